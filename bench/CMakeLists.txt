@@ -1,0 +1,16 @@
+# Programs that ./dev bench runs.
+add_custom_target(bench_programs)
+
+function(kymo_bench_program name)
+  add_executable(${name} programs/${name}.c)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+  add_dependencies(bench_programs ${name})
+endfunction()
+
+kymo_bench_program(peak_memory)
+
+pkg_check_modules(LIBUNWIND QUIET IMPORTED_TARGET libunwind)
+if(LIBUNWIND_FOUND)
+  kymo_bench_program(unwind_speed kymo_unwind PkgConfig::LIBUNWIND)
+endif()

@@ -1,0 +1,1 @@
+"""Benchmarks of kymo beside its peers. `./dev bench` runs them."""

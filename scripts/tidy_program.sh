@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# tidy_program.sh STAMP_FOLDER FILE: runs clang-tidy on a program that CMake does not build,
+# unless it has passed since it last changed.
+set -euo pipefail
+
+stamp=$1/${2//\//_}
+[ ! "$stamp" -nt "$2" ] || exit 0
+log=$(clang-tidy --quiet "$2" -- -Wno-unknown-attributes -Iinclude 2>&1) || {
+    echo "$log" >&2
+    exit 1
+}
+mkdir -p "$1"
+touch "$stamp"

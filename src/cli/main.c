@@ -1,0 +1,99 @@
+/* Finds the verb, runs it, and turns its failure into a message and an exit status. */
+#include "cli/verb.h"
+#include "format/failure.h"
+#include "format/printable.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+static const Verb *const verbs[] = {
+    &record_verb, &report_verb, &info_verb, &export_verb, &doctor_verb,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("kymo shows where a program's time goes.\n\n"
+          "Usage: kymo VERB [OPTION...] [ARGUMENT...]\n\nVerbs:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        print_help_entry(out, verbs[i]->name, verbs[i]->summary);
+    fputs("\nExamples:\n"
+          "  kymo record -- ./my-program input.txt\n"
+          "  kymo report\n\n"
+          "'kymo VERB --help' has the options of each verb, and 'kymo --version' the version.\n",
+          out);
+}
+
+static void print_help(const Verb *verb)
+{
+    printf("%s.\n\nUsage: kymo %s %s\n\nOptions:\n", verb->summary, verb->name, verb->synopsis);
+    options_print_help(stdout, verb->options);
+    if (verb->print_lists)
+        verb->print_lists(stdout);
+    printf("\nExamples:\n%s", verb->examples);
+}
+
+static const Verb *find_verb(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (strcmp(verbs[i]->name, name) == 0)
+            return verbs[i];
+        g_ptr_array_add(known, (void *)verbs[i]->name);
+    }
+    fail_unknown(error, "verb", name, known);
+    return NULL;
+}
+
+static int status_of(const GError *error, const Verb *verb)
+{
+    if (!verb || !verb->runs_command)
+        return error->code == FAILURE_MISUSE ? STATUS_MISUSE : STATUS_FAILURE;
+    if (error->code == FAILURE_NOT_FOUND)
+        return STATUS_NOT_FOUND;
+    return error->code == FAILURE_NOT_EXECUTABLE ? STATUS_NOT_EXECUTABLE : STATUS_KYMO_FAILED;
+}
+
+static int dispatch(int count, char **words, const Verb **verb, GError **error)
+{
+    bool is_help = g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, words[0]);
+    if (strcmp(words[0], "--version") == 0) {
+        puts("kymo " KYMO_VERSION);
+        return 0;
+    }
+    if (is_help && count == 1) {
+        print_overview(stdout);
+        return 0;
+    }
+    Arguments arguments = {.wants_help = is_help};
+    *verb = find_verb(words[is_help], error);
+    if (!*verb || (!is_help && !options_parse((*verb)->options, (*verb)->runs_command, count, words,
+                                              &arguments, error)))
+        return 0;
+    if (!arguments.wants_help)
+        return (*verb)->run(&arguments, error);
+    print_help(*verb);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers are written the same way everywhere. */
+    setlocale(LC_CTYPE, "");
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_MISUSE;
+    }
+    const Verb *verb = NULL;
+    g_autoptr(GError) error = NULL;
+    int status = dispatch(argc - 1, argv + 1, &verb, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        fail(&error, "cannot write to standard output: %s", g_strerror(errno));
+    if (!error)
+        return status;
+    g_autofree char *message = printable(error->message);
+    fprintf(stderr, "kymo: %s\n", message);
+    return status ? status : status_of(error, verb);
+}

@@ -1,0 +1,34 @@
+/* A verb of the command line, and the statuses with which verbs exit. */
+#pragma once
+
+#include "cli/options.h"
+
+#define DEFAULT_RECORDING "profile.kymo"
+
+enum {
+    STATUS_FAILURE = 1,
+    STATUS_MISUSE = 2,
+    STATUS_KYMO_FAILED = 125, /* these three are env(1)'s */
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+typedef struct Verb {
+    const char *name;
+    const char *summary;
+    const char *synopsis; /* what follows the verb */
+    const Option *options;
+    void (*print_lists)(FILE *out); /* more help, such as the list of views; may be NULL */
+    const char *examples;
+    /* The operands are a command to run, and kymo's own failures exit with 125. */
+    bool runs_command;
+    /* Returns the exit status. If it sets `error` and returns 0, the error decides the status. */
+    int (*run)(const Arguments *arguments, GError **error);
+} Verb;
+
+/* To add a verb, write its file and list it here and in main.c. */
+extern const Verb record_verb;
+extern const Verb report_verb;
+extern const Verb info_verb;
+extern const Verb export_verb;
+extern const Verb doctor_verb;

@@ -1,0 +1,12 @@
+/* Writes a recording's notes about itself: settings, warnings and losses. */
+#pragma once
+
+#include "format/writer.h"
+
+void note_setting(Writer *writer, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Every report of the recording shows the message, once however often it is noted.
+ * It says what is missing or doubtful, and then the remedy. */
+void note_warning(Writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void note_loss(Writer *writer, const char *source, uint64_t count);

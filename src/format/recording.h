@@ -1,0 +1,43 @@
+/* A recording opened for reading. Opening checks every chunk and loads schemas and strings; rows
+ * stay on disk until a RowReader streams them. One thread at a time. */
+#pragma once
+
+#include "format/chunk_file.h"
+#include "format/progress.h"
+#include "format/schema.h"
+
+/* Ids in a dictionary may skip, where chunks were lost, by this many in all. */
+enum { MAX_MISSING_IDS = 1 << 22 };
+
+typedef struct StoredTable {
+    Table *table;
+    GArray *chunks; /* of Chunk, in the order of the file */
+    uint64_t row_count;
+} StoredTable;
+
+typedef struct Recording {
+    char *path;
+    ChunkFile *file;
+    Progress *progress;
+    bool is_complete;    /* the recorder finished it */
+    uint64_t end_time;   /* the latest time that it covers */
+    GPtrArray *tables;   /* of StoredTable, in the order of their declaration */
+    GPtrArray *strings;  /* by id; NULL where lost */
+    GPtrArray *warnings; /* what reading has found so far; the recorder's own are in a table */
+    GStringChunk *text;
+    struct StackDictionary *stacks; /* see stack_dictionary.h */
+} Recording;
+
+/* `progress` may be NULL, and must outlive the recording. */
+Recording *recording_open(const char *path, Progress *progress, GError **error);
+void recording_close(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
+
+/* Returns NULL if the file has no such table. */
+const StoredTable *recording_table(const Recording *recording, const char *name);
+
+/* Returns "[unknown]" for an id that was lost. The text lives as long as the recording. */
+const char *recording_string(const Recording *recording, uint64_t id);
+
+/* Adds to `warnings`, unless the same text is there. */
+void recording_warn(Recording *recording, const char *format, ...) G_GNUC_PRINTF(2, 3);

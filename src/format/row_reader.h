@@ -1,0 +1,21 @@
+/* Streams the rows of a stored table, a chunk at a time. */
+#pragma once
+
+#include "format/recording.h"
+#include "format/row_buffer.h"
+
+#define COLUMN_BIT(index) (1ULL << (index))
+#define ALL_COLUMNS UINT64_MAX
+
+typedef struct RowReader RowReader;
+
+/* Rows come with the columns of `table`, which are matched by name to those in the file: one that
+ * the file lacks reads as 0, as does one without a COLUMN_BIT in `wanted`. A table that the file
+ * lacks has no rows. */
+RowReader *row_reader_open(Recording *recording, const Table *table, uint64_t wanted);
+void row_reader_close(RowReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowReader, row_reader_close)
+
+/* Returns the next rows, valid until the next call, or NULL at the end. A chunk that cannot be
+ * decoded is passed over, with a warning on the recording. */
+const RowBuffer *row_reader_next(RowReader *reader);

@@ -1,0 +1,67 @@
+/* The declaration of a table: its name, its typed columns and their documentation. */
+#pragma once
+
+#include "base/cursor.h"
+
+#include <glib.h>
+
+enum { MAX_COLUMNS = 64, MAX_TABLES = 65535, MAX_ENUM_STATES = 65536 };
+
+/* In memory every value is a uint64_t. The numbers are part of the file format. */
+typedef enum ColumnType {
+    COLUMN_BOOL = 0,
+    COLUMN_I32 = 1, /* sign-extended */
+    COLUMN_U32 = 2,
+    COLUMN_I64 = 3,
+    COLUMN_U64 = 4,
+    COLUMN_F64 = 5,    /* the bits of the double */
+    COLUMN_STRING = 6, /* an id in the string dictionary */
+    COLUMN_ENUM = 7,   /* an index into the column's states */
+    COLUMN_ADDRESS = 8,
+    COLUMN_TIME = 9, /* CLOCK_MONOTONIC nanoseconds */
+    COLUMN_DURATION = 10,
+    COLUMN_STACK = 11, /* an id in kymo_stacks; 0 is the empty stack */
+    COLUMN_TYPE_COUNT,
+} ColumnType;
+
+typedef struct EnumState {
+    const char *name;
+    const char *doc;
+} EnumState;
+
+typedef struct Column {
+    const char *name;
+    ColumnType type;
+    const char *unit; /* "ns", "bytes" or "" */
+    const char *doc;
+    const EnumState *states;
+    size_t state_count;
+} Column;
+
+/* If the first column is of type time, it is the time of the row. */
+typedef struct Table {
+    const char *name;
+    const char *doc;
+    const Column *columns;
+    size_t column_count;
+    bool is_dictionary; /* other rows refer to its rows, so it is written before them */
+} Table;
+
+/* Fills an array member and its count in an initializer. */
+#define WITH_COUNT(array) (array), G_N_ELEMENTS(array)
+
+/* Returns the index of a column, or -1. */
+int table_column(const Table *table, const char *name);
+
+bool table_has_time(const Table *table);
+
+/* Returns the name of an enum's state, or "?" for a value that has none. */
+const char *column_state_name(const Column *column, uint64_t value);
+
+void table_encode(const Table *table, GByteArray *out);
+
+/* Returns NULL if the bytes are malformed. The table's text is interned in `text`. */
+Table *table_decode(Cursor *cursor, GStringChunk *text);
+
+/* Frees what table_decode returned. */
+void table_free(Table *table);

@@ -1,0 +1,248 @@
+/* Gathers rows and strings, and writes them as chunks, each after all that it refers to. */
+#include "format/writer.h"
+
+#include "format/bytes.h"
+#include "format/column_codec.h"
+#include "format/row_buffer.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { COMPRESSION_LEVEL = 3, PENDING_BYTES_LIMIT = 1 << 20 };
+
+struct TableWriter {
+    Writer *writer;
+    const Table *table;
+    uint32_t id;
+    RowBuffer rows;
+};
+
+struct Writer {
+    int fd;
+    int error;
+    ZSTD_CCtx *compressor;
+    GByteArray *plain;  /* the payload being built */
+    GByteArray *packed; /* the same, compressed */
+    GByteArray *output; /* whole chunks that are not written yet */
+
+    GPtrArray *tables; /* of TableWriter, by id - 1 */
+    GHashTable *table_by_declaration;
+    guint declared_count; /* tables whose schemas are in the file */
+
+    GStringChunk *text;
+    GHashTable *string_ids;
+    GByteArray *new_strings;
+    uint32_t new_string_count;
+};
+
+static void write_output(Writer *writer)
+{
+    for (size_t done = 0; done < writer->output->len && !writer->error;) {
+        ssize_t written =
+            write(writer->fd, writer->output->data + done, writer->output->len - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            writer->error = errno;
+    }
+    g_byte_array_set_size(writer->output, 0);
+}
+
+/* Adds a chunk to the output, and empties `payload`. */
+static void put_chunk(Writer *writer, ChunkHeader header, GByteArray *payload)
+{
+    GByteArray *packed = writer->packed;
+    size_t size = 0;
+    if (payload->len) {
+        g_byte_array_set_size(packed, (guint)ZSTD_compressBound(payload->len));
+        size = ZSTD_compressCCtx(writer->compressor, packed->data, packed->len, payload->data,
+                                 payload->len, COMPRESSION_LEVEL);
+    }
+    if (ZSTD_isError(size)) {
+        writer->error = ENOMEM;
+    } else {
+        header.plain_bytes = payload->len;
+        header.stored_bytes = (uint32_t)size;
+        header.payload_crc = checksum(packed->data, size);
+        chunk_header_encode(&header, writer->output);
+        g_byte_array_append(writer->output, packed->data, (guint)size);
+    }
+    g_byte_array_set_size(payload, 0);
+}
+
+static void put_schemas(Writer *writer, guint first)
+{
+    uint32_t count = 0;
+    for (guint i = first; i < writer->tables->len; i++) {
+        const TableWriter *table = writer->tables->pdata[i];
+        bytes_put_varint(writer->plain, table->id);
+        table_encode(table->table, writer->plain);
+        count++;
+        if (i + 1 == writer->tables->len || writer->plain->len > PENDING_BYTES_LIMIT) {
+            put_chunk(writer, (ChunkHeader){.kind = CHUNK_SCHEMAS, .count = count}, writer->plain);
+            count = 0;
+        }
+    }
+    writer->declared_count = writer->tables->len;
+}
+
+static void put_strings(Writer *writer)
+{
+    if (!writer->new_string_count)
+        return;
+    ChunkHeader header = {
+        .kind = CHUNK_STRINGS,
+        .subject = g_hash_table_size(writer->string_ids) - writer->new_string_count + 1,
+        .count = writer->new_string_count,
+    };
+    put_chunk(writer, header, writer->new_strings);
+    writer->new_string_count = 0;
+}
+
+static void put_rows(TableWriter *table)
+{
+    RowBuffer *rows = &table->rows;
+    if (!rows->count)
+        return;
+    ChunkHeader header = {.kind = CHUNK_ROWS, .subject = table->id, .count = (uint32_t)rows->count};
+    if (table_has_time(table->table)) {
+        row_buffer_sort(rows);
+        header.first_time = rows->columns[0][0];
+        header.last_time = rows->columns[0][rows->count - 1];
+    }
+    for (size_t i = 0; i < rows->column_count; i++)
+        column_encode(rows->columns[i], rows->count, table->writer->plain);
+    put_chunk(table->writer, header, table->writer->plain);
+    rows->count = 0;
+}
+
+static void put_tables(Writer *writer, bool dictionaries)
+{
+    for (guint i = 0; i < writer->tables->len; i++) {
+        TableWriter *table = writer->tables->pdata[i];
+        if (table->table->is_dictionary == dictionaries)
+            put_rows(table);
+    }
+}
+
+/* Puts out everything that rows may refer to. */
+static void put_definitions(Writer *writer)
+{
+    put_schemas(writer, writer->declared_count);
+    put_strings(writer);
+    put_tables(writer, true);
+}
+
+static void put_mark(Writer *writer, ChunkKind kind, uint64_t time)
+{
+    put_chunk(writer, (ChunkHeader){.kind = kind, .first_time = time, .last_time = time},
+              writer->plain);
+    write_output(writer);
+}
+
+static void free_table(void *pointer)
+{
+    TableWriter *table = pointer;
+    row_buffer_clear(&table->rows);
+    g_free(table);
+}
+
+Writer *writer_new(int fd, const FileHeader *header)
+{
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){
+        .fd = fd,
+        .compressor = ZSTD_createCCtx(),
+        .plain = g_byte_array_new(),
+        .packed = g_byte_array_new(),
+        .output = g_byte_array_new(),
+        .tables = g_ptr_array_new_with_free_func(free_table),
+        .table_by_declaration = g_hash_table_new(NULL, NULL),
+        .text = g_string_chunk_new(1 << 16),
+        .string_ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .new_strings = g_byte_array_new(),
+    };
+    file_header_encode(header, writer->output);
+    write_output(writer);
+    return writer;
+}
+
+void writer_free(Writer *writer)
+{
+    ZSTD_freeCCtx(writer->compressor);
+    g_byte_array_unref(writer->plain);
+    g_byte_array_unref(writer->packed);
+    g_byte_array_unref(writer->output);
+    g_ptr_array_unref(writer->tables);
+    g_hash_table_unref(writer->table_by_declaration);
+    g_string_chunk_free(writer->text);
+    g_hash_table_unref(writer->string_ids);
+    g_byte_array_unref(writer->new_strings);
+    g_free(writer);
+}
+
+int writer_error(const Writer *writer)
+{
+    return writer->error;
+}
+
+uint32_t writer_string(Writer *writer, const char *text)
+{
+    static const char cut_mark[] = "[cut]";
+    if (!text || !*text)
+        return 0;
+    g_autofree char *cut = NULL;
+    if (strlen(text) > MAX_STRING_BYTES)
+        text = cut =
+            g_strdup_printf("%.*s%s", MAX_STRING_BYTES - (int)strlen(cut_mark), text, cut_mark);
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->string_ids, text));
+    if (id)
+        return id;
+    id = g_hash_table_size(writer->string_ids) + 1;
+    g_hash_table_insert(writer->string_ids, g_string_chunk_insert(writer->text, text),
+                        GUINT_TO_POINTER(id));
+    bytes_put_string(writer->new_strings, text);
+    if (++writer->new_string_count == MAX_CHUNK_ROWS ||
+        writer->new_strings->len > PENDING_BYTES_LIMIT)
+        put_strings(writer);
+    return id;
+}
+
+TableWriter *writer_table(Writer *writer, const Table *table)
+{
+    TableWriter *handle = g_hash_table_lookup(writer->table_by_declaration, table);
+    if (handle)
+        return handle;
+    handle = g_new(TableWriter, 1);
+    *handle = (TableWriter){writer, table, writer->tables->len + 1, row_buffer_for(table)};
+    g_ptr_array_add(writer->tables, handle);
+    g_hash_table_insert(writer->table_by_declaration, (void *)table, handle);
+    return handle;
+}
+
+void table_writer_append(TableWriter *table, const uint64_t *values)
+{
+    row_buffer_append(&table->rows, values);
+    if (table->rows.count < MAX_CHUNK_ROWS)
+        return;
+    put_definitions(table->writer);
+    put_rows(table);
+    write_output(table->writer);
+}
+
+void writer_flush(Writer *writer, uint64_t watermark)
+{
+    put_definitions(writer);
+    put_tables(writer, false);
+    put_mark(writer, CHUNK_WATERMARK, watermark);
+}
+
+void writer_finish(Writer *writer, uint64_t end_time)
+{
+    put_definitions(writer);
+    put_tables(writer, false);
+    /* A second copy, so that damage to one schema chunk does not cost whole tables. */
+    put_schemas(writer, 0);
+    put_mark(writer, CHUNK_END, end_time);
+}

@@ -1,0 +1,39 @@
+/* Writes a recording. One thread at a time.
+ *
+ * A failed write is remembered, not returned: from then on the writer drops what it is given, and
+ * the file stays a valid recording of what came before. */
+#pragma once
+
+#include "format/layout.h"
+#include "format/schema.h"
+
+typedef struct Writer Writer;
+typedef struct TableWriter TableWriter;
+
+/* Writes the header at once. The descriptor stays the caller's. */
+Writer *writer_new(int fd, const FileHeader *header);
+void writer_free(Writer *writer);
+
+/* Returns the errno of the first failed write, or 0. */
+int writer_error(const Writer *writer);
+
+/* Returns the id of a string. NULL and "" are 0. Text past MAX_STRING_BYTES is cut and marked. */
+uint32_t writer_string(Writer *writer, const char *text);
+
+/* Returns the handle for a table's rows, declaring the table at the first call. The declaration
+ * must outlive the writer. A declared table is in the file even if it gets no rows. */
+TableWriter *writer_table(Writer *writer, const Table *table);
+
+/* `values` has one value for each column. Rows may come in any order of time. */
+void table_writer_append(TableWriter *table, const uint64_t *values);
+
+/* Appends a row given as designated initializers, `[COLUMN] = value`; the rest is 0.
+ * For rare rows: frequent ones keep a TableWriter. */
+#define writer_add_row(writer, table, ...) \
+    table_writer_append(writer_table(writer, table), (uint64_t[MAX_COLUMNS]){__VA_ARGS__})
+
+/* Writes out all that is held, and promises that no later row is older than `watermark`. */
+void writer_flush(Writer *writer, uint64_t watermark);
+
+/* Flushes, and marks the recording as complete. */
+void writer_finish(Writer *writer, uint64_t end_time);

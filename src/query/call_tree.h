@@ -1,0 +1,35 @@
+/* A query's events, summed into a tree of calls between functions. Every stack view and export
+ * starts from it. Trees can be tens of thousands deep: walk them without recursion. */
+#pragma once
+
+#include "query/function_set.h"
+#include "query/query.h"
+
+typedef struct CallNode {
+    uint32_t function;
+    uint32_t parent;      /* always less than the node's own index */
+    uint32_t first_child; /* the heaviest, or 0 */
+    uint32_t next_sibling;
+    uint64_t self;
+    uint64_t total;
+} CallNode;
+
+/* Node 0 stands above the roots and has no function. Its total is that of the whole query. */
+typedef struct CallTree {
+    FunctionSet *functions;
+    CallNode *nodes;
+    size_t node_count;
+} CallTree;
+
+typedef enum CallTreeFlags {
+    TREE_FOLDS_RECURSION = 1, /* a function that calls itself directly is one node */
+    TREE_BY_NAME_ALONE = 2,   /* see function_set_new */
+} CallTreeFlags;
+
+CallTree *call_tree_build(const Query *query, CallTreeFlags flags);
+void call_tree_free(CallTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* Returns the node that follows `node` in depth-first order, or 0 at the end; start from 0.
+ * `depth` goes up by 1 for a step down, and down by 1 for each step up. */
+uint32_t call_tree_next(const CallTree *tree, uint32_t node, bool enters_children, int *depth);

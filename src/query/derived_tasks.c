@@ -1,0 +1,93 @@
+/* Folds each task's events into a row. The row is the task's last event, with its start in place
+ * of the time and its end in place of the change, so one pass serves processes and threads. */
+#include "query/derived_tasks.h"
+
+#include "format/tables_run.h"
+
+static const Column process_columns[] = {
+    [PROCESS_START] = {"start", COLUMN_TIME, "ns", "When it began"},
+    [PROCESS_ID] = {"id", COLUMN_U32, "", "Id of the process; exec makes a new one"},
+    [PROCESS_END] = {"end", COLUMN_TIME, "ns", "When it ended, or else the recording did"},
+    [PROCESS_PID] = {"pid", COLUMN_U32, "", "The kernel's process id"},
+    [PROCESS_PARENT] = {"parent", COLUMN_U32, "", "Id of the process it came from, or 0"},
+    [PROCESS_NAME] = {"name", COLUMN_STRING, "", "Name of the program"},
+    [PROCESS_COMMAND] = {"command", COLUMN_STRING, "", "Its command line, if known"},
+};
+const Table processes_table = {"kymo_processes", "Processes", WITH_COUNT(process_columns)};
+
+static const Column thread_columns[] = {
+    [THREAD_START] = {"start", COLUMN_TIME, "ns", "When it began"},
+    [THREAD_ID] = {"id", COLUMN_U32, "", "Id of the thread"},
+    [THREAD_END] = {"end", COLUMN_TIME, "ns", "When it ended, or else the recording did"},
+    [THREAD_PROCESS] = {"process", COLUMN_U32, "", "Id of its process"},
+    [THREAD_TID] = {"tid", COLUMN_U32, "", "The kernel's thread id"},
+    [THREAD_NAME] = {"name", COLUMN_STRING, "", "Its last name"},
+};
+const Table threads_table = {"kymo_threads", "Threads", WITH_COUNT(thread_columns)};
+
+enum { TIME = PROCESS_EVENT_TIME, ID = PROCESS_EVENT_PROCESS, CHANGE = PROCESS_EVENT_CHANGE };
+_Static_assert((int)THREAD_EVENT_THREAD == ID && (int)THREAD_EVENT_CHANGE == CHANGE &&
+                   (int)THREAD_ID == ID && (int)THREAD_END == CHANGE && (int)PROCESS_ID == ID &&
+                   (int)PROCESS_END == CHANGE,
+               "events and rows share a layout");
+
+typedef struct Lives {
+    Recording *recording;
+    RowReader *events;
+    GHashTable *live; /* rows, by id */
+} Lives;
+
+static void *open_lives(const DerivedTable *derived, Recording *recording)
+{
+    Lives *lives = g_new(Lives, 1);
+    *lives = (Lives){recording, row_reader_open(recording, derived->source, ALL_COLUMNS),
+                     g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return lives;
+}
+
+static void apply_event(Lives *lives, const RowBuffer *events, size_t index, RowBuffer *rows)
+{
+    void *id = GSIZE_TO_POINTER(events->columns[ID][index]);
+    uint64_t time = events->columns[TIME][index];
+    uint64_t *row = g_hash_table_lookup(lives->live, id);
+    uint64_t start = row ? row[TIME] : time;
+    if (!row) {
+        row = g_new(uint64_t, events->column_count);
+        g_hash_table_insert(lives->live, id, row);
+    }
+    row_buffer_get(events, index, row);
+    bool has_ended = row[CHANGE] == TASK_END;
+    row[TIME] = start;
+    row[CHANGE] = has_ended ? time : lives->recording->end_time;
+    if (has_ended) {
+        row_buffer_append(rows, row);
+        g_hash_table_remove(lives->live, id);
+    }
+}
+
+static bool produce_lives(void *state, RowBuffer *rows)
+{
+    Lives *lives = state;
+    const RowBuffer *events = row_reader_next(lives->events);
+    for (size_t i = 0; events && i < events->count; i++)
+        apply_event(lives, events, i, rows);
+    if (events)
+        return true;
+    g_autoptr(GList) unended = g_hash_table_get_values(lives->live);
+    for (GList *link = unended; link; link = link->next)
+        row_buffer_append(rows, link->data);
+    return false;
+}
+
+static void close_lives(void *state)
+{
+    Lives *lives = state;
+    row_reader_close(lives->events);
+    g_hash_table_unref(lives->live);
+    g_free(lives);
+}
+
+const DerivedTable derived_processes = {&processes_table, &process_events_table, open_lives,
+                                        produce_lives, close_lives};
+const DerivedTable derived_threads = {&threads_table, &thread_events_table, open_lives,
+                                      produce_lives, close_lives};

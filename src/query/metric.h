@@ -1,0 +1,30 @@
+/* A metric says which rows to add up, by what weight, and on which stack to charge them. */
+#pragma once
+
+#include "format/schema.h"
+
+enum { MAX_METRIC_PARTS = 3 };
+
+/* Columns are given by name. */
+typedef struct MetricPart {
+    const Table *table;
+    const char *stack;
+    const char *weight; /* NULL: each row counts 1 */
+    /* If not NULL, an enum or bool column: a row counts only if `states` has its value's bit. */
+    const char *selector;
+    uint64_t states;
+} MetricPart;
+
+typedef struct Metric {
+    const char *name;
+    const char *doc;
+    const char *unit;   /* "ns", "bytes" or "" */
+    const char *remedy; /* how to get a recording that has it */
+    MetricPart parts[MAX_METRIC_PARTS];
+} Metric;
+
+/* The first is the default. */
+extern const Metric all_metrics[];
+extern const size_t metric_count;
+
+const Metric *metric_find(const char *name, GError **error);

@@ -1,0 +1,84 @@
+/* Reads a metric's tables as batches of weighted events. */
+#include "query/query.h"
+
+#include "format/failure.h"
+#include "query/run_facts.h"
+#include "query/scan.h"
+
+bool query_check(const Query *query, GError **error)
+{
+    const Metric *metric = query->metric;
+    for (guint i = 0; i < query->recordings->len; i++) {
+        const Recording *recording = query->recordings->pdata[i];
+        /* A file that was cut before its first schema has no tables, and says so in a warning. */
+        for (size_t j = 0; recording->tables->len && j < MAX_METRIC_PARTS; j++)
+            if (metric->parts[j].table && !recording_has_table(recording, metric->parts[j].table))
+                return fail(error, "%s: has no data for the metric '%s'; %s", recording->path,
+                            metric->name, metric->remedy);
+    }
+    return true;
+}
+
+GPtrArray *query_warnings(const Query *query)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < query->recordings->len; i++) {
+        Recording *recording = query->recordings->pdata[i];
+        g_autoptr(GPtrArray) own = recording_all_warnings(recording);
+        for (guint j = 0; j < own->len; j++)
+            g_ptr_array_add(all, query->recordings->len > 1
+                                     ? g_strconcat(recording->path, ": ", own->pdata[j], NULL)
+                                     : g_strdup(own->pdata[j]));
+    }
+    return all;
+}
+
+/* Returns the index of a column and adds it to `wanted`, or returns -1. */
+static int want(const Table *table, const char *name, uint64_t *wanted)
+{
+    int column = name ? table_column(table, name) : -1;
+    *wanted |= column < 0 ? 0 : COLUMN_BIT(column);
+    return column;
+}
+
+static void visit_part(const MetricPart *part, Recording *recording, EventFields fields,
+                       EventVisitor *visit, void *context)
+{
+    const Table *table = part->table;
+    uint64_t wanted = 0;
+    int weight = want(table, part->weight, &wanted);
+    int selector = want(table, part->selector, &wanted);
+    int stack = want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
+    int process = want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
+    int thread = want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
+
+    enum { ZEROES, WEIGHTS };
+    RowBuffer made = {.column_count = 2};
+    g_autoptr(Scan) scan = scan_open(recording, table, wanted);
+    for (const RowBuffer *rows; (rows = scan_next(scan));) {
+        row_buffer_reserve(&made, rows->count);
+        uint64_t *const *columns = rows->columns;
+        bool is_plain = weight >= 0 && selector < 0;
+        for (size_t i = 0; !is_plain && i < rows->count; i++) {
+            uint64_t state = selector < 0 ? 0 : columns[selector][i];
+            bool is_selected = selector < 0 || (state < 64 && part->states >> state & 1);
+            made.columns[WEIGHTS][i] = is_selected * (weight < 0 ? 1 : columns[weight][i]);
+        }
+        const uint64_t *zeroes = made.columns[ZEROES];
+        visit(context, &(Events){
+                           .count = rows->count,
+                           .weight = is_plain ? columns[weight] : made.columns[WEIGHTS],
+                           .stack = stack < 0 ? zeroes : columns[stack],
+                           .process = process < 0 ? zeroes : columns[process],
+                           .thread = thread < 0 ? zeroes : columns[thread],
+                       });
+    }
+    row_buffer_clear(&made);
+}
+
+void query_visit(const Query *query, Recording *recording, EventFields fields, EventVisitor *visit,
+                 void *context)
+{
+    for (size_t i = 0; i < MAX_METRIC_PARTS && query->metric->parts[i].table; i++)
+        visit_part(&query->metric->parts[i], recording, fields, visit, context);
+}

@@ -1,0 +1,37 @@
+/* What a recording says of itself. Text lives as long as the recording. */
+#pragma once
+
+#include "format/recording.h"
+
+typedef struct Outcome {
+    bool is_known; /* if not, `wall_ns` is how much the recording covers, and the rest is 0 */
+    int exit_status;
+    int signal;
+    uint64_t wall_ns;
+    uint64_t user_ns;
+    uint64_t system_ns;
+} Outcome;
+
+typedef struct Setting {
+    const char *name;
+    const char *value;
+} Setting;
+
+typedef struct Loss {
+    const char *source;
+    uint64_t count;
+} Loss;
+
+Outcome recording_outcome(Recording *recording);
+
+/* Returns an array of Setting, with one entry for each name. */
+GArray *recording_settings(Recording *recording);
+
+/* Returns NULL if there is no such setting. */
+const char *recording_setting(Recording *recording, const char *name);
+
+/* Returns an array of Loss, with one entry for each source. */
+GArray *recording_losses(Recording *recording);
+
+/* Returns the recorder's warnings, and those that reading has raised so far, as strings. */
+GPtrArray *recording_all_warnings(Recording *recording);

@@ -1,0 +1,99 @@
+/* Hides the difference between stored and derived tables. */
+#include "query/scan.h"
+
+#include "query/derived.h"
+
+struct Scan {
+    RowReader *reader; /* for a stored table */
+
+    const DerivedTable *derived;
+    void *state;
+    bool has_more;
+    RowBuffer produced;
+
+    const RowBuffer *current; /* for scan_next_row */
+    size_t next_row;
+};
+
+static const DerivedTable *find_derived(const Table *table)
+{
+    for (const DerivedTable *const *derived = all_derived_tables; *derived; derived++)
+        if ((*derived)->table == table)
+            return *derived;
+    return NULL;
+}
+
+Scan *scan_open(Recording *recording, const Table *table, uint64_t wanted)
+{
+    Scan *scan = g_new0(Scan, 1);
+    scan->derived = find_derived(table);
+    if (scan->derived) {
+        scan->state = scan->derived->open(scan->derived, recording);
+        scan->has_more = true;
+        scan->produced = row_buffer_for(table);
+    } else {
+        scan->reader = row_reader_open(recording, table, wanted);
+    }
+    return scan;
+}
+
+void scan_close(Scan *scan)
+{
+    if (scan->derived)
+        scan->derived->close(scan->state);
+    else
+        row_reader_close(scan->reader);
+    row_buffer_clear(&scan->produced);
+    g_free(scan);
+}
+
+const RowBuffer *scan_next(Scan *scan)
+{
+    if (!scan->derived)
+        return row_reader_next(scan->reader);
+    scan->produced.count = 0;
+    while (scan->has_more && !scan->produced.count)
+        scan->has_more = scan->derived->produce(scan->state, &scan->produced);
+    return scan->produced.count ? &scan->produced : NULL;
+}
+
+bool scan_next_row(Scan *scan, uint64_t row[MAX_COLUMNS])
+{
+    if (!scan->current || scan->next_row == scan->current->count) {
+        scan->current = scan_next(scan);
+        scan->next_row = 0;
+    }
+    if (scan->current)
+        row_buffer_get(scan->current, scan->next_row++, row);
+    return scan->current;
+}
+
+bool recording_has_table(const Recording *recording, const Table *table)
+{
+    const DerivedTable *derived = find_derived(table);
+    return recording_table(recording, derived ? derived->source->name : table->name);
+}
+
+GPtrArray *recording_all_tables(const Recording *recording)
+{
+    GPtrArray *tables = g_ptr_array_new();
+    for (guint i = 0; i < recording->tables->len; i++)
+        g_ptr_array_add(tables, ((const StoredTable *)recording->tables->pdata[i])->table);
+    for (const DerivedTable *const *derived = all_derived_tables; *derived; derived++)
+        if (recording_has_table(recording, (*derived)->table))
+            g_ptr_array_add(tables, (void *)(*derived)->table);
+    return tables;
+}
+
+uint64_t recording_count_rows(Recording *recording, const Table *table)
+{
+    if (!find_derived(table)) {
+        const StoredTable *stored = recording_table(recording, table->name);
+        return stored ? stored->row_count : 0;
+    }
+    uint64_t count = 0;
+    g_autoptr(Scan) scan = scan_open(recording, table, 0);
+    for (const RowBuffer *rows; (rows = scan_next(scan));)
+        count += rows->count;
+    return count;
+}

@@ -1,0 +1,24 @@
+/* Streams any table of a recording, stored or derived. */
+#pragma once
+
+#include "format/row_reader.h"
+
+typedef struct Scan Scan;
+
+/* As row_reader_open. A derived table must be given by its own declaration. */
+Scan *scan_open(Recording *recording, const Table *table, uint64_t wanted);
+void scan_close(Scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_close)
+
+/* Returns the next rows, at least one, valid until the next call; or NULL at the end. */
+const RowBuffer *scan_next(Scan *scan);
+
+/* For small tables: gives one row at a time. Do not mix it with scan_next. */
+bool scan_next_row(Scan *scan, uint64_t row[MAX_COLUMNS]);
+
+bool recording_has_table(const Recording *recording, const Table *table);
+
+/* Returns the declarations of all of a recording's tables, the stored ones first. */
+GPtrArray *recording_all_tables(const Recording *recording);
+
+uint64_t recording_count_rows(Recording *recording, const Table *table);

@@ -1,0 +1,53 @@
+/* Writes the rows of CPU time, and keeps their sum equal to the kernel's own account.
+ *
+ * Samples alone fall short of it: an ordinary user gets none in system calls, and a brief thread
+ * may get none at all. They can also exceed it, where a hypervisor takes the processor away. The
+ * ledger adds [kernel] and [unsampled] rows for the first, and lightens rows for the second. */
+#pragma once
+
+#include "resolve/resolver.h"
+
+struct Process;
+struct Thread;
+
+typedef struct ThreadAccount {
+    int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
+} ThreadAccount;
+
+typedef struct ProcessAccount {
+    uint64_t charged_ns;    /* in rows, since the fork */
+    int64_t unexplained_ns; /* the sum of its threads' */
+    uint64_t excess_ns;     /* by which its rows were last seen to exceed its CPU clock */
+} ProcessAccount;
+
+/* A stretch of time in which a thread held a processor. */
+typedef struct Run {
+    int cpu;
+    uint64_t start;
+    uint64_t end;
+    bool gaps_are_kernel; /* the sampler sees all user time, and no other */
+} Run;
+
+typedef struct Ledger Ledger;
+
+/* `cpu_limit` is above the number of every processor. */
+Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int cpu_limit);
+void ledger_free(Ledger *ledger);
+
+/* Adds a row for each period of the run that has brought no sample. */
+void ledger_add_run(Ledger *ledger, struct Thread *thread, Run run);
+
+/* Adds a sample that stands for one period. Report the run up to it first. */
+void ledger_add_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
+                       uint32_t stack, bool is_in_kernel);
+
+/* Adds a row for the thread's last part of a period. */
+void ledger_close_thread(Ledger *ledger, struct Thread *thread, uint64_t time);
+
+/* Compares a live process's rows, which are up to date as of `time`, with its CPU clock. */
+void ledger_check_process(Ledger *ledger, struct Process *process, uint64_t time);
+
+/* Adds rows for whatever is still missing from the kernel's final account, such as the time that
+ * processes take to exit. `unreaped_ns` is what was charged to processes outside that account. */
+void ledger_finish(Ledger *ledger, uint64_t user_ns, uint64_t system_ns, uint64_t unreaped_ns,
+                   bool is_one_process, uint64_t time);

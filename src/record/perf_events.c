@@ -1,0 +1,188 @@
+/* Negotiates event attributes and ring sizes with the kernel. */
+#include "record/perf_events.h"
+
+#include "base/clock.h"
+#include "format/failure.h"
+#include "record/machine.h"
+#include "record/perf_registers.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MAX_SAMPLE_RING_BYTES = 4 << 20,
+    MIN_SAMPLE_RING_BYTES = 128 << 10,
+    MAX_TASK_RING_BYTES = 256 << 10,
+    MAX_TOTAL_RING_BYTES = 64 << 20,
+    /* The ring pays for the whole copy of every sample, even of a shallow stack. */
+    MAX_DEFAULT_STACK_BYTES = 32 << 10,
+    MIN_DEFAULT_STACK_BYTES = 8 << 10,
+    RING_FILLS_PER_SECOND = 32,
+};
+
+static size_t task_ring_bytes(size_t sample_ring_bytes)
+{
+    return MIN(sample_ring_bytes / 8, MAX_TASK_RING_BYTES);
+}
+
+static size_t first_ring_bytes(size_t cpu_count)
+{
+    struct rlimit locked = {0};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    size_t shared =
+        geteuid() == 0 ? MAX_TOTAL_RING_BYTES : MIN(locked.rlim_cur, MAX_TOTAL_RING_BYTES);
+    size_t budget =
+        (size_t)machine_setting("kernel/perf_event_mlock_kb", 0) * 1024 + shared / cpu_count;
+    size_t bytes = MAX_SAMPLE_RING_BYTES;
+    while (bytes > MIN_SAMPLE_RING_BYTES &&
+           bytes + task_ring_bytes(bytes) + RING_ROLE_COUNT * (size_t)getpagesize() > budget)
+        bytes /= 2;
+    return bytes;
+}
+
+static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole role,
+                                             size_t ring_bytes)
+{
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+        .read_format = events->counts_losses ? PERF_FORMAT_LOST : 0,
+        .disabled = 1,
+        .inherit = 1,
+        .enable_on_exec = 1,
+        .exclude_kernel = !events->sees_kernel,
+        .exclude_hv = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+        .watermark = 1,
+    };
+    if (role == RING_SAMPLES) {
+        attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+        attributes.sample_period = events->period_ns;
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes.sample_regs_user = perf_registers_mask();
+        attributes.sample_stack_user = (uint32_t)events->stack_bytes;
+        attributes.context_switch = 1;
+        attributes.wakeup_watermark = (uint32_t)(ring_bytes / 4);
+    } else {
+        attributes.config = PERF_COUNT_SW_DUMMY;
+        attributes.mmap = 1;
+        attributes.mmap2 = 1;
+        attributes.build_id = events->has_build_ids;
+        attributes.comm = 1;
+        attributes.comm_exec = 1;
+        attributes.task = 1;
+        attributes.wakeup_watermark = 1;
+    }
+    return attributes;
+}
+
+/* Gives up whatever the kernel may have objected to. Returns false if there is nothing left. */
+static bool ask_for_less(PerfEvents *events, int open_error)
+{
+    bool *wish = NULL;
+    if (open_error == EACCES || open_error == EPERM)
+        wish = &events->sees_kernel;
+    else if (open_error == EINVAL) /* these came with Linux 6.0 and 5.12 */
+        wish = events->counts_losses ? &events->counts_losses : &events->has_build_ids;
+    if (!wish || !*wish)
+        return false;
+    *wish = false;
+    return true;
+}
+
+static bool fail_to_open(int open_error, GError **error)
+{
+    long paranoid = machine_setting("kernel/perf_event_paranoid", 0);
+    if (open_error == EMFILE || open_error == ENFILE)
+        return fail(error, "cannot open perf events: %s; raise 'ulimit -n'",
+                    g_strerror(open_error));
+    if (open_error == EACCES && paranoid > 2)
+        return fail(error,
+                    "perf events are refused, since kernel.perf_event_paranoid is %ld; to allow "
+                    "them: sudo sysctl kernel.perf_event_paranoid=2",
+                    paranoid);
+    return fail(error,
+                "perf events are refused (%s); in a container, allow perf_event_open in its "
+                "seccomp profile, or add the PERFMON capability",
+                g_strerror(open_error));
+}
+
+static void close_rings(PerfEvents *events)
+{
+    for (size_t i = 0; i < events->ring_count; i++)
+        perf_ring_close(&events->rings[i]);
+    events->ring_count = 0;
+}
+
+/* Returns 0, or an errno. `is_unmapped` tells whether it is that of a mapping. */
+static int open_rings(PerfEvents *events, const GArray *cpus, size_t ring_bytes, bool *is_unmapped)
+{
+    for (size_t i = 0; i < (size_t)cpus->len * RING_ROLE_COUNT; i++) {
+        RingRole role = i % RING_ROLE_COUNT;
+        struct perf_event_attr attributes = attributes_for(events, role, ring_bytes);
+        int cpu = g_array_index(cpus, int, i / RING_ROLE_COUNT);
+        PerfRing *ring = &events->rings[events->ring_count++];
+        *ring = (PerfRing){perf_event_open(&attributes, 0, cpu), cpu};
+        *is_unmapped = ring->fd >= 0;
+        if (ring->fd < 0 ||
+            !perf_ring_map(ring, role == RING_SAMPLES ? ring_bytes : task_ring_bytes(ring_bytes)))
+            return errno;
+    }
+    return 0;
+}
+
+static size_t stack_bytes_for(const RecordOptions *options, size_t ring_bytes)
+{
+    size_t fitting = ring_bytes / (size_t)options->rate_hz * RING_FILLS_PER_SECOND;
+    size_t bytes = CLAMP(fitting, MIN_DEFAULT_STACK_BYTES, MAX_DEFAULT_STACK_BYTES);
+    return (options->stack_bytes ? (size_t)options->stack_bytes : bytes) / 8 * 8;
+}
+
+bool perf_events_open(PerfEvents *events, const RecordOptions *options, GError **error)
+{
+    g_autoptr(GArray) cpus = machine_cpus();
+    *events = (PerfEvents){
+        .rings = g_new(PerfRing, (size_t)cpus->len * RING_ROLE_COUNT),
+        .period_ns = NS_PER_SECOND / (uint64_t)options->rate_hz,
+        .sees_kernel = true,
+        .counts_losses = true,
+        .has_build_ids = true,
+    };
+    for (size_t ring_bytes = first_ring_bytes(cpus->len);;) {
+        events->stack_bytes = stack_bytes_for(options, ring_bytes);
+        bool is_unmapped = false;
+        int failure = open_rings(events, cpus, ring_bytes, &is_unmapped);
+        if (!failure)
+            return true;
+        close_rings(events);
+        /* The allowance of locked memory is shared with the user's other recordings. */
+        if (is_unmapped ? (ring_bytes /= 2) >= MIN_SAMPLE_RING_BYTES
+                        : ask_for_less(events, failure))
+            continue;
+        perf_events_close(events);
+        if (!is_unmapped)
+            return fail_to_open(failure, error);
+        return fail(error,
+                    "cannot lock memory for perf's rings (%s); end other recordings, or raise "
+                    "'ulimit -l'",
+                    g_strerror(failure));
+    }
+}
+
+void perf_events_close(PerfEvents *events)
+{
+    close_rings(events);
+    g_clear_pointer(&events->rings, g_free);
+}
+
+uint64_t perf_events_lost(const PerfEvents *events, const PerfRing *ring)
+{
+    uint64_t value_and_lost[2];
+    return events->counts_losses &&
+                   read(ring->fd, value_and_lost, sizeof value_and_lost) == sizeof value_and_lost
+               ? value_and_lost[1]
+               : 0;
+}

@@ -1,0 +1,237 @@
+/* Merges the perf rings by time, and turns their records into samples and runs. */
+#include "record/perf_sampler.h"
+
+#include "base/clock.h"
+#include "format/notes.h"
+#include "record/perf_events.h"
+#include "record/perf_registers.h"
+#include "record/perf_tasks.h"
+
+/* The sooner a long stack is read from the live thread, the likelier it is still there. */
+#define BUSY_DRAIN_DELAY_NS (10 * NS_PER_MS)
+#define LONG_STACK_DRAIN_DELAY_NS NS_PER_MS
+enum { LONG_STACK_REST_FACTOR = 10 }; /* how much longer the recorder rests than it worked */
+
+typedef struct RingState {
+    uint64_t lost;
+    bool was_full; /* what followed the records now in it may be lost */
+} RingState;
+
+typedef struct Processor {
+    pid_t tid; /* the thread that is running there, or 0 */
+    uint64_t since;
+    bool is_throttled;
+} Processor;
+
+typedef struct PerfSampler {
+    Session *session;
+    PerfEvents events;
+    RingState *ring_states;
+    Processor *processors; /* in the order of the rings */
+    uint64_t last_overrun_time;
+    bool was_throttled;
+    uint64_t scratch[PERF_MAX_RECORD_BYTES / 8];
+} PerfSampler;
+
+/* Accounts for the time that a ring's processor has run its thread, and notes who runs next. */
+static void run_until(PerfSampler *sampler, size_t ring, uint64_t time, pid_t next_tid)
+{
+    Processor *processor = &sampler->processors[ring / RING_ROLE_COUNT];
+    Thread *thread = processor->tid ? tasks_find(sampler->session->tasks, processor->tid) : NULL;
+    if (thread && time > processor->since)
+        ledger_add_run(sampler->session->ledger, thread,
+                       (Run){sampler->events.rings[ring].cpu, processor->since, time,
+                             !sampler->events.sees_kernel && !processor->is_throttled});
+    processor->since = MAX(processor->since, time);
+    processor->tid = next_tid;
+}
+
+/* Any record but that of a loss was written by the thread that it names, while it was running. */
+static void note_running(PerfSampler *sampler, size_t ring, pid_t tid, uint64_t time)
+{
+    Processor *processor = &sampler->processors[ring / RING_ROLE_COUNT];
+    if (processor->tid != tid)
+        processor->tid = 0;
+    run_until(sampler, ring, time, tid);
+}
+
+static uint32_t stack_of(Session *session, Thread *thread, Cursor *body, uint64_t time,
+                         bool is_in_kernel)
+{
+    uint64_t abi = cursor_u64(body);
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+        return 0;
+    RawSample sample = {.time = time, .task = thread->tid};
+    perf_registers_read(body, &sample.registers);
+    uint64_t requested_bytes = cursor_u64(body);
+    sample.stack.start = sample.registers.value[REGISTER_SP];
+    sample.stack.bytes = cursor_take(body, requested_bytes);
+    uint64_t copied_bytes = requested_bytes ? cursor_u64(body) : 0;
+    sample.stack.size = MIN(copied_bytes, requested_bytes);
+    /* In the middle of exec, the registers are still those of the program that is gone. */
+    AddressSpace *space = thread->process->space;
+    if (is_in_kernel && !address_space_find(space, sample.registers.value[REGISTER_PC]))
+        return 0;
+    tasks_note_command(session->tasks, thread->process, time);
+    return resolver_unwind(session->resolver, space, thread->stacks, &sample);
+}
+
+static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Cursor body)
+{
+    Session *session = sampler->session;
+    pid_t pid = (pid_t)cursor_u32(&body);
+    pid_t tid = (pid_t)cursor_u32(&body);
+    uint64_t time = cursor_u64(&body);
+    Thread *thread = tasks_get(session->tasks, pid, tid, time);
+    note_running(sampler, ring, tid, time);
+    bool is_in_kernel = (flags & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+    uint32_t stack = stack_of(session, thread, &body, time, is_in_kernel);
+    if (is_in_kernel || !stack)
+        stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
+    ledger_add_sample(session->ledger, thread, sampler->events.rings[ring].cpu, time, stack,
+                      is_in_kernel);
+    session_drain_within(session, BUSY_DRAIN_DELAY_NS);
+}
+
+static void take_loss(PerfSampler *sampler, size_t ring, uint64_t count)
+{
+    Session *session = sampler->session;
+    sampler->ring_states[ring].lost += count;
+    if (ring % RING_ROLE_COUNT == RING_SAMPLES) {
+        sampler->processors[ring / RING_ROLE_COUNT].tid = 0;
+        note_loss(session->writer, "perf samples and switches", count);
+        return;
+    }
+    note_loss(session->writer, "perf mappings and tasks", count);
+    g_autoptr(GList) processes = tasks_processes(session->tasks);
+    for (GList *link = processes; link; link = link->next)
+        resolver_map_live(session->resolver, ((Process *)link->data)->space);
+}
+
+static void take_record(PerfSampler *sampler, size_t ring, const struct perf_event_header *record,
+                        uint64_t time)
+{
+    Cursor body = cursor_over(record + 1, record->size - sizeof *record);
+    if (record->type == PERF_RECORD_SAMPLE) {
+        take_sample(sampler, ring, record->misc, body);
+        return;
+    }
+    if (record->type == PERF_RECORD_LOST) {
+        cursor_take(&body, sizeof(uint64_t)); /* the event's id */
+        take_loss(sampler, ring, cursor_u64(&body));
+        return;
+    }
+    /* The others end with the pid, the tid and the time. */
+    Cursor trailer = body;
+    cursor_take(&trailer, cursor_left(&body) - sizeof(uint32_t) - sizeof(uint64_t));
+    note_running(sampler, ring, (pid_t)cursor_u32(&trailer), time);
+    Processor *processor = &sampler->processors[ring / RING_ROLE_COUNT];
+    bool is_switch = record->type == PERF_RECORD_SWITCH;
+    if (record->type == PERF_RECORD_EXIT ||
+        (is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        processor->tid = 0;
+    if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
+        processor->is_throttled = record->type == PERF_RECORD_THROTTLE;
+        sampler->was_throttled = true;
+    } else if (!is_switch) {
+        perf_tasks_apply(sampler->session, record, body, time);
+    }
+}
+
+/* Takes records from the ring that has the earliest, until another has. Returns false if none is
+ * left that is no later than `limit`. */
+static bool take_earliest(PerfSampler *sampler, uint64_t limit)
+{
+    PerfRing *rings = sampler->events.rings;
+    size_t earliest = 0;
+    uint64_t time = UINT64_MAX;
+    for (size_t i = 0; i < sampler->events.ring_count; i++) {
+        uint64_t next_time = perf_ring_next_time(&rings[i]);
+        limit = MIN(limit, MAX(time, next_time));
+        earliest = next_time < time ? i : earliest;
+        time = MIN(time, next_time);
+    }
+    if (time > limit)
+        return false;
+    for (; time <= limit; time = perf_ring_next_time(&rings[earliest])) {
+        const struct perf_event_header *record = perf_ring_peek(&rings[earliest], sampler->scratch);
+        take_record(sampler, earliest, record, time);
+        perf_ring_release(&rings[earliest], record);
+        if (sampler->ring_states[earliest].was_full && rings[earliest].tail == rings[earliest].head)
+            sampler->processors[earliest / RING_ROLE_COUNT].tid = 0;
+    }
+    return true;
+}
+
+/* A record of `time` or earlier may still be on its way, but none that another one depends on:
+ * whatever caused a record was written before that record's time was read. */
+static void drain(void *state, uint64_t time)
+{
+    PerfSampler *sampler = state;
+    PerfEvents *events = &sampler->events;
+    uint64_t overruns = resolver_counts(sampler->session->resolver)->overran;
+    for (size_t i = 0; i < events->ring_count; i++)
+        sampler->ring_states[i].was_full =
+            perf_ring_refresh(&events->rings[i]) < events->stack_bytes + 1024 &&
+            i % RING_ROLE_COUNT == RING_SAMPLES;
+    while (take_earliest(sampler, time))
+        continue;
+    for (size_t i = RING_SAMPLES; i < events->ring_count; i += RING_ROLE_COUNT) {
+        pid_t tid = sampler->processors[i / RING_ROLE_COUNT].tid;
+        run_until(sampler, i, time, tid);
+        if (tid)
+            session_drain_within(sampler->session, BUSY_DRAIN_DELAY_NS);
+    }
+
+    if (resolver_counts(sampler->session->resolver)->overran != overruns)
+        sampler->last_overrun_time = time;
+    if (time - sampler->last_overrun_time < BUSY_DRAIN_DELAY_NS)
+        session_drain_within(
+            sampler->session,
+            MAX(LONG_STACK_DRAIN_DELAY_NS, (clock_now_ns() - time) * LONG_STACK_REST_FACTOR));
+}
+
+static bool is_wanted(const RecordOptions *options)
+{
+    return options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_PERF;
+}
+
+static void *open_sampler(Session *session, GError **error)
+{
+    PerfEvents events;
+    if (!perf_events_open(&events, session->options, error))
+        return NULL;
+    PerfSampler *sampler = g_new0(PerfSampler, 1);
+    sampler->session = session;
+    sampler->events = events;
+    sampler->ring_states = g_new0(RingState, events.ring_count);
+    sampler->processors = g_new0(Processor, events.ring_count / RING_ROLE_COUNT);
+    for (size_t i = 0; i < events.ring_count; i++)
+        session_watch(session, events.rings[i].fd);
+    note_setting(session->writer, "sampler", "perf");
+    note_setting(session->writer, "stack_bytes", "%zu", events.stack_bytes);
+    note_setting(session->writer, "ring_bytes", "%zu", events.rings[RING_SAMPLES].size);
+    note_setting(session->writer, "kernel_callers", events.sees_kernel ? "yes" : "no");
+    return sampler;
+}
+
+static void close_sampler(void *state)
+{
+    PerfSampler *sampler = state;
+    /* The kernel reports a loss in the ring only along with a later record. */
+    for (size_t i = 0; i < sampler->events.ring_count; i++) {
+        uint64_t lost = perf_events_lost(&sampler->events, &sampler->events.rings[i]);
+        if (lost > sampler->ring_states[i].lost)
+            take_loss(sampler, i, lost - sampler->ring_states[i].lost);
+    }
+    if (sampler->was_throttled)
+        note_warning(sampler->session->writer,
+                     "the kernel held back sampling, and that time is " NAME_UNSAMPLED
+                     "; lower --rate below kernel.perf_event_max_sample_rate");
+    perf_events_close(&sampler->events);
+    g_free(sampler->ring_states);
+    g_free(sampler->processors);
+    g_free(sampler);
+}
+
+const Source perf_sampler_source = {is_wanted, open_sampler, drain, close_sampler};

@@ -1,0 +1,25 @@
+/* The frames of one process's generated code, named from its perf map. */
+#pragma once
+
+#include "format/stack_writer.h"
+
+#include <sys/types.h>
+
+typedef struct GeneratedCode GeneratedCode;
+
+/* `start_time` is when the process began, on the recording's clock. */
+GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start_time);
+
+/* Names what it still can. Returns whether some frames are left without a name. */
+bool generated_code_finish(GeneratedCode *code);
+
+GeneratedCode *generated_code_ref(GeneratedCode *code);
+void generated_code_unref(GeneratedCode *code);
+
+/* Catches up with the perf map, and names the frames that had to wait for it. */
+void generated_code_refresh(GeneratedCode *code);
+
+/* Returns where the function that covers an address starts, or 0. */
+uint64_t generated_code_start(GeneratedCode *code, uint64_t address);
+
+uint32_t generated_code_frame(GeneratedCode *code, uint64_t address);

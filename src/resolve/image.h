@@ -1,0 +1,39 @@
+/* An executable or library that was mapped, with what unwinding needs from it, loaded on demand.
+ * For the resolver's own thread; the naming thread uses only `path`, `is_vdso` and `binary`. */
+#pragma once
+
+#include "symbols/symbol_table.h"
+#include "unwind/cfi_table.h"
+
+typedef struct CfiSection {
+    bool is_loaded;
+    CfiTable table;
+    GBytes *contents;
+    GBytes *header;
+} CfiSection;
+
+typedef struct Image {
+    uint32_t id;
+    char *path;
+    bool is_vdso;
+    Binary *binary; /* NULL if the file could not be had */
+    int open_error; /* and then, the errno */
+    bool is_used;   /* a stack has passed through it */
+
+    CfiSection eh_frame;
+    CfiSection debug_frame;
+    bool has_sought_debug_file;
+    Binary *debug_file;
+    SymbolTable *symbols;
+} Image;
+
+void image_free(Image *image);
+
+/* Addresses are those of the ELF file. */
+bool image_find_cfi(Image *image, uint64_t address, CfiFunction *function);
+
+/* Uses only symbols that are on this machine. Returns NULL if none covers the address. */
+const CodeSymbol *image_find_symbol(Image *image, uint64_t address);
+
+/* Whether the image was built with CFI, and does not merely have some from its start-up code. */
+bool image_has_cfi_throughout(Image *image);

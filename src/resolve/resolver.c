@@ -1,0 +1,224 @@
+/* Joins the unwinder, the address spaces and the namer, and interns what they find. */
+#include "resolve/resolver.h"
+
+#include "format/id_map.h"
+#include "format/notes.h"
+#include "resolve/code_describer.h"
+#include "resolve/long_stack.h"
+#include "resolve/namer.h"
+
+#include <errno.h>
+
+typedef struct InternedFrame {
+    uint64_t address;
+    uint32_t stack;
+} InternedFrame;
+
+struct ThreadStacks {
+    /* The outer part of the last stack, root first: the next one mostly begins the same way. */
+    GArray *last;
+    uint64_t last_version;
+    bool last_was_whole;
+    LongStacks *long_stacks;
+};
+
+struct Resolver {
+    Writer *writer;
+    StackWriter *stacks;
+    ImageSet *images;
+    Namer *namer;
+    IdMap native_frames; /* by address in the file, and image */
+    Trace trace;
+    uint64_t *slots;
+    ResolverCounts counts;
+    bool has_warned_of_access;
+};
+
+typedef struct LiveMapping {
+    Resolver *resolver;
+    AddressSpace *space;
+} LiveMapping;
+
+Resolver *resolver_new(Writer *writer)
+{
+    Resolver *resolver = g_new0(Resolver, 1);
+    resolver->writer = writer;
+    resolver->stacks = stack_writer_new(writer);
+    resolver->images = image_set_new(writer);
+    resolver->namer = namer_new(writer, resolver->stacks);
+    resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
+    resolver->trace.capacity = MAX_STACK_DEPTH;
+    resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
+    return resolver;
+}
+
+void resolver_free(Resolver *resolver)
+{
+    namer_free(resolver->namer);
+    image_set_free(resolver->images);
+    stack_writer_free(resolver->stacks);
+    id_map_clear(&resolver->native_frames);
+    g_free(resolver->trace.addresses);
+    g_free(resolver->slots);
+    g_free(resolver);
+}
+
+ThreadStacks *thread_stacks_new(void)
+{
+    ThreadStacks *thread = g_new0(ThreadStacks, 1);
+    thread->last = g_array_new(false, false, sizeof(InternedFrame));
+    return thread;
+}
+
+void thread_stacks_free(ThreadStacks *thread)
+{
+    g_array_unref(thread->last);
+    g_clear_pointer(&thread->long_stacks, long_stacks_free);
+    g_free(thread);
+}
+
+AddressSpace *resolver_open_space(Resolver *resolver, pid_t pid, uint64_t start_time,
+                                  const AddressSpace *parent)
+{
+    return address_space_new(resolver->stacks, pid, start_time, parent);
+}
+
+void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *program)
+{
+    if (generated_code_finish(space->generated))
+        note_warning(resolver->writer,
+                     "%s ran generated code that it did not name, shown as " NAME_GENERATED
+                     "; have it write /tmp/perf-PID.map (for node: --perf-basic-prof)",
+                     program);
+    address_space_free(space);
+}
+
+void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event)
+{
+    address_space_map(space, event, image_set_get(resolver->images, space->pid, event));
+}
+
+static void map_live(void *context, const MapEvent *event)
+{
+    LiveMapping *target = context;
+    resolver_map(target->resolver, target->space, event);
+}
+
+void resolver_map_live(Resolver *resolver, AddressSpace *space)
+{
+    live_process_code(space->pid, map_live, &(LiveMapping){resolver, space});
+}
+
+/* Returns the address in the file where CFI says that the function starts, or 0. */
+static uint64_t function_start(const Mapping *mapping, uint64_t address)
+{
+    CfiFunction function;
+    return mapping && mapping->image &&
+                   image_find_cfi(mapping->image, address - mapping->bias, &function)
+               ? function.start
+               : 0;
+}
+
+static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_t address)
+{
+    Image *image = mapping->image;
+    uint64_t offset = address - mapping->bias;
+    uint32_t *frame = id_map_slot(&resolver->native_frames, offset, image->id);
+    if (!*frame) {
+        *frame = stack_writer_add_frame(resolver->stacks, FRAME_NATIVE, image->id, offset);
+        image_set_use(resolver->images, image);
+        namer_request(resolver->namer, *frame, image, offset, function_start(mapping, address));
+    }
+    return *frame;
+}
+
+static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping *mapping,
+                         uint64_t address, uint64_t time)
+{
+    if (!mapping)
+        return stack_writer_label(resolver->stacks, NAME_UNKNOWN);
+    if (mapping->image)
+        return native_frame(resolver, mapping, address);
+    return generated_code_frame(address_space_generated(space, address, time), address);
+}
+
+uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const uint64_t *addresses, size_t count, bool is_whole, uint64_t time)
+{
+    GArray *last = thread->last;
+    bool is_comparable =
+        thread->last_version == space->version && thread->last_was_whole == is_whole;
+    size_t depth = 0;
+    while (is_comparable && depth < MIN(count, last->len) &&
+           g_array_index(last, InternedFrame, depth).address == addresses[count - 1 - depth])
+        depth++;
+    g_array_set_size(last, (guint)depth);
+    thread->last_version = space->version;
+    thread->last_was_whole = is_whole;
+
+    uint32_t stack = is_whole ? 0 : resolver_label(resolver, 0, NAME_TRUNCATED);
+    if (depth)
+        stack = g_array_index(last, InternedFrame, depth - 1).stack;
+    for (; depth < count; depth++) {
+        uint64_t address = addresses[count - 1 - depth];
+        const Mapping *mapping = address_space_find(space, address);
+        stack = stack_writer_push(resolver->stacks, stack,
+                                  frame_at(resolver, space, mapping, address, time));
+        /* Generated code may be another function next time, with no change of mapping. */
+        if (last->len == depth && mapping && mapping->image)
+            g_array_append_vals(last, &(InternedFrame){address, stack}, 1);
+    }
+    return stack;
+}
+
+static bool complete_long_stack(Resolver *resolver, const AddressSpace *space, ThreadStacks *thread,
+                                const Unwinder *unwinder, const RawSample *sample)
+{
+    if (!thread->long_stacks)
+        thread->long_stacks = long_stacks_new();
+    uint64_t leaf = resolver->trace.addresses[0];
+    CutSample cut = {&sample->registers, &sample->stack, sample->task, sample->time,
+                     function_start(address_space_find(space, leaf), leaf)};
+    int read_error = 0;
+    bool is_whole = long_stacks_complete(thread->long_stacks, unwinder, &cut, &resolver->trace,
+                                         resolver->slots, &read_error);
+    if ((read_error == EPERM || read_error == ENOSYS) && !resolver->has_warned_of_access) {
+        resolver->has_warned_of_access = true;
+        note_warning(resolver->writer,
+                     "the program's memory may not be read, so long stacks are " NAME_TRUNCATED
+                     "; raise --stack-bytes, or see 'kymo doctor'");
+    }
+    resolver->counts.overran++;
+    return is_whole;
+}
+
+uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const RawSample *sample)
+{
+    CodeDescriber describer = {resolver->images, space, sample->time};
+    Unwinder unwinder = code_describer_unwinder(&describer);
+    Trace *trace = &resolver->trace;
+    WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, trace);
+    bool is_whole = end == WALK_COMPLETE;
+    if (end == WALK_OUT_OF_MEMORY)
+        is_whole = complete_long_stack(resolver, space, thread, &unwinder, sample);
+    resolver->counts.walked++;
+    resolver->counts.truncated += !is_whole;
+    return resolver_intern(resolver, space, thread, trace->addresses, trace->count, is_whole,
+                           sample->time);
+}
+
+uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
+{
+    return stack_writer_push(resolver->stacks, parent, stack_writer_label(resolver->stacks, name));
+}
+
+size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns)
+{
+    return namer_collect(resolver->namer, wait_ns);
+}
+
+const ResolverCounts *resolver_counts(const Resolver *resolver)
+{
+    return &resolver->counts;
+}

@@ -1,0 +1,189 @@
+/* Gathers code symbols, picks one name for each address, and searches them. */
+#include "symbols/symbol_table.h"
+
+#include "base/cursor.h"
+#include "base/search.h"
+#include "symbols/dynamic_symbols.h"
+#include "symbols/plt.h"
+
+/* How many symbols may lie inside another, as the entry points of assembly code do. */
+enum { MAX_NESTED_SYMBOLS = 8 };
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct SymbolTable {
+    GArray *symbols;
+    Elf *elf; /* the names point into these three */
+    Elf *debug_elf;
+    GBytes *dynamic_strings;
+    bool is_damaged;
+};
+
+/* Prefers what a caller would have written: malloc to __libc_malloc, free to the outdated cfree. */
+static uint32_t rank_of(const GElf_Sym *symbol, const char *name, bool is_outdated)
+{
+    size_t length = strcspn(name, "@");
+    is_outdated |= name[length] && name[length + 1] != '@';
+    bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+    size_t underscores = g_str_has_prefix(name, "__vdso_") ? 0 : 1 + MIN(strspn(name, "_"), 6);
+    return (uint32_t)(!symbol->st_size << 30 | is_local << 29 | is_outdated << 28 |
+                      underscores << 24 | MIN(length, 0xffffff));
+}
+
+static void add(SymbolTable *table, const GElf_Sym *symbol, const char *name, uint64_t label_end,
+                bool is_outdated)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+        symbol->st_shndx == SHN_UNDEF)
+        return;
+    table->is_damaged |= !name;
+    if (!name || !*name)
+        return;
+    CodeSymbol entry = {
+        .address = symbol->st_value,
+        .end = symbol->st_size ? symbol->st_value + symbol->st_size : label_end,
+        .name = name,
+        .rank = rank_of(symbol, name, is_outdated),
+        .is_label = !symbol->st_size,
+    };
+    if (entry.end > entry.address)
+        g_array_append_val(table->symbols, entry);
+}
+
+/* Returns false if there is no such section. */
+static bool add_section(SymbolTable *table, Elf *elf, const char *section_name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(elf, section_name, &header);
+    if (!section)
+        return false;
+    bool is_full = header.sh_type == SHT_SYMTAB;
+    GElf_Shdr other;
+    Elf_Data *versions =
+        is_full ? NULL : elf_getdata(find_section(elf, ".gnu.version", &other), NULL);
+    Elf_Data *data = elf_getdata(section, NULL);
+    table->is_damaged |= !data;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        if (!gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &other) ||
+            !(other.sh_flags & SHF_EXECINSTR))
+            continue;
+        GElf_Versym version = 0;
+        gelf_getversym(versions, i, &version);
+        /* Among exported symbols alone, the next one says nothing of where a label's code ends. */
+        uint64_t label_end = is_full ? other.sh_addr + other.sh_size : 0;
+        add(table, &symbol, elf_strptr(elf, header.sh_link, symbol.st_name), label_end,
+            version & VERSION_HIDDEN);
+    }
+    return true;
+}
+
+static void add_from_segments(SymbolTable *table, const Binary *binary)
+{
+    g_autoptr(GBytes) symbols = NULL;
+    if (!dynamic_symbols_read(binary, &symbols, &table->dynamic_strings))
+        return;
+    const Elf64_Sym *symbol = g_bytes_get_data(symbols, NULL);
+    for (size_t i = 0; i < g_bytes_get_size(symbols) / sizeof *symbol; i++) {
+        Cursor names = cursor_over(g_bytes_get_data(table->dynamic_strings, NULL),
+                                   g_bytes_get_size(table->dynamic_strings));
+        cursor_take(&names, symbol[i].st_name);
+        add(table, &symbol[i], cursor_string(&names), 0, false);
+    }
+}
+
+static int compare_symbols(const void *left_pointer, const void *right_pointer)
+{
+    const CodeSymbol *left = left_pointer;
+    const CodeSymbol *right = right_pointer;
+    int order = compare_u64(left->address, right->address);
+    return order ? order : compare_u64(left->rank, right->rank);
+}
+
+/* Sorts, keeps the best name of each address, and drops labels inside functions. */
+static void tidy(GArray *array)
+{
+    g_array_sort(array, compare_symbols);
+    CodeSymbol *symbols = (CodeSymbol *)(void *)array->data;
+    guint kept = 0;
+    uint64_t covered_end = 0;
+    for (guint i = 0; i < array->len; i++) {
+        CodeSymbol symbol = symbols[i];
+        CodeSymbol *previous = kept ? &symbols[kept - 1] : NULL;
+        if ((previous && previous->address == symbol.address) ||
+            (symbol.is_label && symbol.address < covered_end))
+            continue;
+        if (previous && previous->is_label)
+            previous->end = MIN(previous->end, symbol.address);
+        if (!symbol.is_label)
+            covered_end = MAX(covered_end, symbol.end);
+        symbols[kept++] = symbol;
+    }
+    g_array_set_size(array, kept);
+}
+
+static void add_stubs(SymbolTable *table)
+{
+    g_autoptr(GArray) stubs = plt_stubs(table->elf);
+    g_autoptr(GArray) named = g_array_new(false, false, sizeof(CodeSymbol));
+    for (guint i = 0; i < stubs->len; i++) {
+        const PltStub *stub = &g_array_index(stubs, PltStub, i);
+        const CodeSymbol *ifunc = stub->resolver ? symbol_table_find(table, stub->resolver) : NULL;
+        const char *name = ifunc ? ifunc->name : stub->target;
+        CodeSymbol symbol = {stub->address, stub->address + stub->size,
+                             name && *name ? name : "[ifunc]", .is_stub = true};
+        g_array_append_val(named, symbol);
+    }
+    g_array_append_vals(table->symbols, named->data, named->len);
+    tidy(table->symbols);
+}
+
+static bool has_broken_sections(Elf *elf)
+{
+    GElf_Ehdr header;
+    size_t names = 0;
+    return !gelf_getehdr(elf, &header) ||
+           (header.e_shoff && (elf_getshdrstrndx(elf, &names) != 0 || !elf_strptr(elf, names, 0)));
+}
+
+SymbolTable *symbol_table_load(const Binary *binary, const Binary *debug_file)
+{
+    SymbolTable *table = g_new0(SymbolTable, 1);
+    table->symbols = g_array_new(false, false, sizeof(CodeSymbol));
+    table->elf = binary_elf(binary);
+    table->debug_elf = debug_file ? binary_elf(debug_file) : NULL;
+    table->is_damaged = has_broken_sections(table->elf);
+    if (!add_section(table, table->debug_elf, ".symtab"))
+        add_section(table, table->elf, ".symtab");
+    if (!add_section(table, table->elf, ".dynsym"))
+        add_from_segments(table, binary);
+    tidy(table->symbols);
+    if (binary->is_native)
+        add_stubs(table);
+    return table;
+}
+
+void symbol_table_free(SymbolTable *table)
+{
+    g_array_unref(table->symbols);
+    elf_end(table->elf);
+    elf_end(table->debug_elf);
+    g_clear_pointer(&table->dynamic_strings, g_bytes_unref);
+    g_free(table);
+}
+
+const CodeSymbol *symbol_table_find(const SymbolTable *table, uint64_t address)
+{
+    const CodeSymbol *symbols = (const CodeSymbol *)(void *)table->symbols->data;
+    size_t count = count_at_most(symbols, table->symbols->len, sizeof *symbols, address);
+    for (size_t back = 1; back <= MIN(count, MAX_NESTED_SYMBOLS); back++)
+        if (address < symbols[count - back].end)
+            return &symbols[count - back];
+    return NULL;
+}
+
+bool symbol_table_is_damaged(const SymbolTable *table)
+{
+    return table->is_damaged;
+}

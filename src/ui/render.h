@@ -1,0 +1,21 @@
+/* Writes a whole result, with its warnings, in one of the output formats. */
+#pragma once
+
+#include "views/info.h"
+#include "views/result.h"
+
+#include <stdio.h>
+
+typedef enum OutputFormat { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
+
+/* By OutputFormat. It ends with NULL. */
+extern const char *const output_format_names[];
+
+/* CSV has no place for warnings, so they go to standard error. */
+void render_result(FILE *out, OutputFormat format, const Result *result);
+
+void render_info_text(FILE *out, const Info *info);
+void render_info_json(FILE *out, const Info *info);
+
+/* Gives "exited with status 1" or "was killed by SIGKILL". Free it with g_free. */
+char *describe_outcome(const Outcome *outcome);

@@ -1,0 +1,34 @@
+/* Where text goes, and what it may use there. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct Screen {
+    FILE *out;
+    size_t width; /* 0: no limit, as for a file or pipe where COLUMNS is not set */
+    bool has_color;
+    bool has_unicode;
+} Screen;
+
+typedef enum Style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAR, STYLE_WARNING } Style;
+
+Screen screen_for(FILE *out);
+
+/* `text` must already be printable. */
+void screen_put(const Screen *screen, Style style, const char *text);
+
+/* Prints untrusted text after a label, as a paragraph that is wrapped to the width. */
+void screen_paragraph(const Screen *screen, Style style, const char *label, const char *text);
+
+void screen_warnings(const Screen *screen, const GPtrArray *warnings);
+
+/* Prints untrusted text on one line, cut to the width. */
+void screen_line(const Screen *screen, Style style, const char *text);
+
+/* Returns how many cells printable text takes. */
+size_t text_width(const char *text);
+
+/* Returns printable text cut to `width`, with a mark if it was cut. Free it with g_free. */
+char *screen_fit(const Screen *screen, const char *text, size_t width);

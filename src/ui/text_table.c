@@ -1,0 +1,196 @@
+/* Lays a result out in fields, fits them to the width, and prints them. */
+#include "ui/text_table.h"
+
+#include "format/printable.h"
+#include "ui/tree_guides.h"
+#include "views/units.h"
+
+#include <math.h>
+
+enum {
+    GAP = 2,
+    BAR_CELLS = 10,
+    MINOR_WIDTH = 18, /* what a minor name is narrowed to, before the main name is touched */
+    COMFORTABLE_WIDTH = 32,
+    LEAST_WIDTH = 8,
+    MAX_PADDED_WIDTH = 72, /* with no limit on the line, a longer name just overflows */
+};
+
+typedef enum FieldKind { FIELD_AMOUNT, FIELD_BAR, FIELD_MINOR, FIELD_NUMBER, FIELD_NAME } FieldKind;
+
+/* A column of the screen. One column of the result may give three: share, amount and bar. */
+typedef struct Field {
+    FieldKind kind;
+    GPtrArray *lines; /* the heading, then each row */
+    size_t width;
+} Field;
+
+static void clear_field(void *field)
+{
+    g_ptr_array_unref(((Field *)field)->lines);
+}
+
+static Field *add_field(GArray *fields, FieldKind kind, const char *heading)
+{
+    Field field = {kind, g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(field.lines, printable(heading));
+    return &g_array_index(g_array_append_val(fields, field), Field, fields->len - 1);
+}
+
+static char *draw_bar(double share, bool has_unicode)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    GString *bar = g_string_new(NULL);
+    long left = (long)ceil(CLAMP(share, 0, 1) * BAR_CELLS * 8);
+    for (; left > 0; left -= 8)
+        g_string_append(bar, has_unicode ? eighths[MIN(left, 8)] : left >= 4 ? "#" : ".");
+    return g_string_free(bar, false);
+}
+
+static char *number_text(const ResultColumn *column, Cell cell)
+{
+    if (column->type == CELL_BOOL)
+        return g_strdup(cell.integer ? "yes" : "no");
+    bool is_real = column->type == CELL_REAL;
+    if (is_real && !(column->unit && *column->unit))
+        return g_strdup_printf("%.4g", cell.real);
+    if (!column->unit)
+        return g_strdup_printf("%" G_GINT64_FORMAT, cell.integer);
+    return g_strdup(format_amount(is_real ? cell.real : (double)cell.integer, column->unit).text);
+}
+
+static double share_of(const Result *result, size_t row, size_t column)
+{
+    return result->whole ? (double)result_row(result, row)[column].integer / (double)result->whole
+                         : 0;
+}
+
+static void add_numbers(GArray *fields, const Screen *screen, const Result *result, size_t index)
+{
+    const ResultColumn *column = &result->columns[index];
+    size_t count = result_row_count(result);
+    bool has_share = column->look & LOOK_SHARE;
+    GPtrArray *lines = add_field(fields, FIELD_NUMBER, column->name)->lines;
+    for (size_t row = 0; has_share && row < count; row++)
+        g_ptr_array_add(lines, g_strdup(format_share(share_of(result, row, index)).text));
+    if (has_share)
+        lines = add_field(fields, FIELD_AMOUNT, "")->lines;
+    for (size_t row = 0; row < count; row++)
+        g_ptr_array_add(lines, number_text(column, result_row(result, row)[index]));
+    if (!(column->look & LOOK_BAR))
+        return;
+    lines = add_field(fields, FIELD_BAR, "")->lines;
+    for (size_t row = 0; row < count; row++)
+        g_ptr_array_add(lines, draw_bar(share_of(result, row, index), screen->has_unicode));
+}
+
+static void add_names(GArray *fields, const Result *result, size_t index, const GPtrArray *guides)
+{
+    const ResultColumn *column = &result->columns[index];
+    Field *field =
+        add_field(fields, column->look & LOOK_MINOR ? FIELD_MINOR : FIELD_NAME, column->name);
+    for (size_t row = 0; row < result_row_count(result); row++) {
+        g_autofree char *name = printable(result_row(result, row)[index].text);
+        g_ptr_array_add(field->lines, g_strconcat(guides ? guides->pdata[row] : "", name, NULL));
+    }
+}
+
+static GArray *make_fields(const Screen *screen, const Result *result)
+{
+    GArray *fields = g_array_new(false, false, sizeof(Field));
+    g_array_set_clear_func(fields, clear_field);
+    g_autoptr(GPtrArray) guides = NULL;
+    for (int place = 0; place < 3; place++) {
+        for (size_t i = 0; i < result->column_count; i++) {
+            const ResultColumn *column = &result->columns[i];
+            int own_place = column->type == CELL_TEXT ? 2 : !(column->look & LOOK_SHARE);
+            if (own_place != place || column->look & LOOK_HIDDEN)
+                continue;
+            if (column->look & LOOK_DEPTH) {
+                guides = tree_guides(result, i, screen->has_unicode);
+            } else if (column->type == CELL_TEXT) {
+                add_names(fields, result, i, guides);
+                g_clear_pointer(&guides, g_ptr_array_unref);
+            } else {
+                add_numbers(fields, screen, result, i);
+            }
+        }
+    }
+    for (guint i = 0; i < fields->len; i++) {
+        Field *field = &g_array_index(fields, Field, i);
+        for (guint line = 0; line < field->lines->len; line++) {
+            size_t width = text_width(field->lines->pdata[line]);
+            field->width = MAX(field->width, width);
+        }
+    }
+    return fields;
+}
+
+/* Narrows fields of one kind, from the right, until the line fits. A width of 0 drops a field. */
+static void narrow(GArray *fields, size_t limit, FieldKind kind, size_t least, bool spares_first)
+{
+    size_t line_width = 0;
+    guint first = fields->len;
+    for (guint i = fields->len; i-- > 0;) {
+        const Field *field = &g_array_index(fields, Field, i);
+        line_width += field->width ? field->width + GAP : 0;
+        first = field->kind == kind ? i : first;
+    }
+    for (guint i = fields->len; i-- > first + spares_first && line_width > limit + GAP;) {
+        Field *field = &g_array_index(fields, Field, i);
+        if (field->kind != kind || field->width <= least)
+            continue;
+        size_t cut = least ? MIN(field->width - least, line_width - limit - GAP) : field->width;
+        field->width -= cut;
+        line_width -= least ? cut : cut + GAP;
+    }
+}
+
+static void fit(GArray *fields, size_t limit)
+{
+    narrow(fields, limit, FIELD_MINOR, MINOR_WIDTH, false);
+    narrow(fields, limit, FIELD_AMOUNT, 0, true);
+    narrow(fields, limit, FIELD_NAME, COMFORTABLE_WIDTH, false);
+    narrow(fields, limit, FIELD_MINOR, LEAST_WIDTH + 4, false);
+    narrow(fields, limit, FIELD_AMOUNT, 0, false);
+    narrow(fields, limit, FIELD_MINOR, 0, false);
+    narrow(fields, limit, FIELD_BAR, 0, false);
+    narrow(fields, limit, FIELD_NAME, LEAST_WIDTH, false);
+    narrow(fields, limit, FIELD_NUMBER, 0, true);
+}
+
+static void print_line(const Screen *screen, const GArray *fields, guint line)
+{
+    static const Style styles[] = {[FIELD_AMOUNT] = STYLE_DIM,
+                                   [FIELD_BAR] = STYLE_BAR,
+                                   [FIELD_MINOR] = STYLE_DIM,
+                                   [FIELD_NUMBER] = STYLE_PLAIN,
+                                   [FIELD_NAME] = STYLE_PLAIN};
+    size_t owed_spaces = 0;
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = &g_array_index(fields, Field, i);
+        if (!field->width)
+            continue;
+        g_autofree char *text = screen_fit(screen, field->lines->pdata[line], field->width);
+        size_t padded_width = screen->width ? field->width : MIN(field->width, MAX_PADDED_WIDTH);
+        size_t padding = padded_width - MIN(padded_width, text_width(text));
+        bool is_number = field->kind == FIELD_NUMBER || field->kind == FIELD_AMOUNT;
+        owed_spaces += is_number ? padding : 0;
+        if (*text) {
+            fprintf(screen->out, "%*s", (int)owed_spaces, "");
+            screen_put(screen, line ? styles[field->kind] : STYLE_BOLD, text);
+            owed_spaces = 0;
+        }
+        owed_spaces += GAP + (is_number ? 0 : padding);
+    }
+    fputc('\n', screen->out);
+}
+
+void text_table_print(const Screen *screen, const Result *result)
+{
+    g_autoptr(GArray) fields = make_fields(screen, result);
+    if (screen->width)
+        fit(fields, screen->width);
+    for (guint line = 0; line <= result_row_count(result); line++)
+        print_line(screen, fields, line);
+}

@@ -1,0 +1,30 @@
+/* x86-64 register numbers, from the System V ABI. Include registers.h instead. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    REGISTER_PC = 16, /* also the column of the return address */
+    REGISTER_COUNT = 17,
+};
+
+/* Stores pc, sp and the registers that calls preserve. Returns a bit for each. */
+static inline __attribute__((always_inline)) uint64_t
+registers_store(uint64_t *value) // NOLINT(readability-non-const-parameter): the asm writes it
+{
+    __asm__ volatile("mov %%rbx, 3*8(%1)\n\t"
+                     "mov %%rbp, 6*8(%1)\n\t"
+                     "mov %%rsp, 7*8(%1)\n\t"
+                     "mov %%r12, 12*8(%1)\n\t"
+                     "mov %%r13, 13*8(%1)\n\t"
+                     "mov %%r14, 14*8(%1)\n\t"
+                     "mov %%r15, 15*8(%1)\n\t"
+                     "lea 0(%%rip), %%rax\n\t"
+                     "mov %%rax, 16*8(%1)"
+                     : "=m"(*(uint64_t(*)[REGISTER_COUNT])value)
+                     : "r"(value)
+                     : "rax");
+    return 1 << 3 | 1 << REGISTER_FP | 1 << REGISTER_SP | 0xf << 12 | 1 << REGISTER_PC;
+}

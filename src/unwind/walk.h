@@ -1,0 +1,61 @@
+/* Walks a stack, from a copy or in place. Takes no lock and allocates nothing; it is
+ * async-signal-safe if the callbacks are, and needs about 2 KiB of stack. */
+#pragma once
+
+#include "unwind/memory.h"
+#include "unwind/rule.h"
+
+typedef enum CodeKind {
+    CODE_UNMAPPED,      /* not code: whatever led here was no return address */
+    CODE_OPAQUE,        /* code, but nothing says where its caller is */
+    CODE_HAS_CFI,       /* see `cfi` and `bias` */
+    CODE_FRAME_POINTER, /* fp points at the caller's fp, below the return address */
+    CODE_AT_ENTRY,      /* sp points at the return address */
+    CODE_AFTER_PUSH,    /* sp points at the caller's fp, below the return address */
+    CODE_OUTERMOST,     /* an entry point, which has no caller */
+    CODE_PLANTED,       /* a function starts at the next byte, put there as a coroutine's root */
+} CodeKind;
+
+typedef struct CodeInfo {
+    CodeKind kind;
+    CfiFunction cfi;
+    uint64_t bias; /* address in the process, less address in the ELF file */
+} CodeInfo;
+
+/* The frame that the walk needs to know about. */
+typedef struct CodeQuestion {
+    uint64_t address;
+    bool is_interrupted; /* it was stopped at this very instruction, and not in a call */
+    const Registers *registers;
+    const StackMemory *memory;
+} CodeQuestion;
+
+typedef struct Unwinder {
+    RuleCache *cache; /* one for each address space; may be shared by threads */
+    void (*describe)(void *context, const CodeQuestion *question, CodeInfo *info);
+    void *context;
+} Unwinder;
+
+enum { TRACE_HINT_COUNT = 64 };
+
+/* The result of a walk. Reuse one for each thread: a walk like the last one is faster. */
+typedef struct Trace {
+    /* Innermost first. Each lies inside its instruction: a caller's is its return address - 1. */
+    uint64_t *addresses;
+    /* If not NULL, gets the stack address that each was read from, or 0. Slows the walk. */
+    uint64_t *slots;
+    size_t capacity; /* at least 1 */
+    size_t count;
+    Rule hints[TRACE_HINT_COUNT];
+} Trace;
+
+typedef enum WalkEnd {
+    WALK_COMPLETE,
+    WALK_OUT_OF_MEMORY, /* the next frame is in memory that could not be read */
+    WALK_TOO_DEEP,
+    WALK_BROKEN,
+} WalkEnd;
+
+/* `registers` must hold at least pc and sp. */
+WalkEnd unwind_walk(const Unwinder *unwinder, const Registers *registers, const StackMemory *memory,
+                    Trace *trace);

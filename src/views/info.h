@@ -1,0 +1,25 @@
+/* Everything that `kymo info` tells of a recording. */
+#pragma once
+
+#include "query/run_facts.h"
+#include "views/result.h"
+
+/* It lives no longer than its recording. */
+typedef struct Info {
+    const Recording *recording;
+    char *id;
+    char *started;       /* ISO 8601, in UTC; NULL if unknown */
+    const char *command; /* NULL if unknown, like the sampler */
+    const char *sampler;
+    Outcome outcome;
+    uint64_t lost;
+    Result *settings; /* setting, value */
+    Result *losses;   /* source, lost */
+    Result *tables;   /* table, rows, holds */
+    Result *images;   /* path, build_id, size */
+    GPtrArray *warnings;
+} Info;
+
+Info *info_build(Recording *recording);
+void info_free(Info *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Info, info_free)

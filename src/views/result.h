@@ -1,0 +1,72 @@
+/* The table that a view produces and a renderer shows. Numbers are in base units. */
+#pragma once
+
+#include "format/schema.h"
+
+typedef enum CellType { CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOL } CellType;
+
+/* How a column looks in text. CSV and JSON show every column plainly. */
+typedef enum ColumnLook {
+    LOOK_SHARE = 1, /* with its percentage of the whole */
+    LOOK_BAR = 2,   /* and with a bar */
+    LOOK_DEPTH = 4, /* not shown, but makes the first text column a tree */
+    LOOK_MINOR = 8, /* dimmed, and the first to be narrowed */
+    LOOK_HIDDEN = 16,
+} ColumnLook;
+
+/* The name and the unit must outlive the result. */
+typedef struct ResultColumn {
+    const char *name;
+    CellType type;
+    const char *unit; /* "ns", "bytes", "" for a count, or NULL for a plain number, such as an id */
+    ColumnLook look;
+} ResultColumn;
+
+typedef union Cell {
+    const char *text;
+    int64_t integer; /* also for CELL_BOOL */
+    double real;
+} Cell;
+
+typedef struct Result {
+    char *title;
+    ResultColumn *columns;
+    size_t column_count;
+    GArray *cells;    /* row after row */
+    uint64_t whole;   /* what shares are shares of */
+    GPtrArray *notes; /* lines that help to read the table, for text alone */
+    GPtrArray *warnings;
+    GStringChunk *text;
+} Result;
+
+Result *result_new(const ResultColumn *columns, size_t column_count);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* `cells` has one for each column. Text is copied. */
+void result_add_row(Result *result, const Cell *cells);
+
+void result_add_note(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline Cell cell_text(const char *text)
+{
+    return (Cell){.text = text};
+}
+
+static inline Cell cell_count(uint64_t count)
+{
+    return (Cell){.integer = (int64_t)count};
+}
+
+static inline size_t result_row_count(const Result *result)
+{
+    return result->column_count ? result->cells->len / result->column_count : 0;
+}
+
+static inline const Cell *result_row(const Result *result, size_t row)
+{
+    return &g_array_index(result->cells, Cell, row * result->column_count);
+}
+
+/* Sorts by the given columns in turn: numbers from the largest down, text from A up. */
+void result_sort(Result *result, const size_t *keys, size_t key_count);

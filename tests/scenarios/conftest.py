@@ -1,0 +1,67 @@
+"""Fixtures: `kymo` is an ordinary user, `root_kymo` is root, and `any_kymo` is each in turn."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import NOBODY, ROOT, Kymo
+
+
+@pytest.fixture(scope="session")
+def playground():
+    """A folder that every user can reach, with a copy of the build. The checkout may be private."""
+    with tempfile.TemporaryDirectory(prefix="kymo-test-") as name:
+        folder = Path(name)
+        for part in ("bin", "lib"):
+            if (ROOT / "build" / part).is_dir():
+                shutil.copytree(ROOT / "build" / part, folder / part, symlinks=True)
+        for path in (folder, *folder.rglob("*")):
+            path.chmod(0o755)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def make_kymo(playground):
+    def make(as_root=False):
+        if as_root and os.geteuid() != 0:
+            pytest.skip("needs root")
+        uid = 0 if as_root else os.geteuid() or NOBODY
+        folder = Path(tempfile.mkdtemp(dir=playground))
+        folder.chmod(0o755)
+        os.chown(folder, uid, -1)
+        return Kymo(playground / "bin" / "kymo", folder, uid)
+
+    return make
+
+
+@pytest.fixture
+def kymo(make_kymo):
+    return make_kymo()
+
+
+@pytest.fixture
+def root_kymo(make_kymo):
+    return make_kymo(as_root=True)
+
+
+@pytest.fixture(params=["user", "root"])
+def any_kymo(request, make_kymo):
+    return make_kymo(as_root=request.param == "root")
+
+
+@pytest.fixture(scope="session")
+def perf_allowed(make_kymo):
+    """Skips a test of the perf sampler where the machine refuses it."""
+    done = make_kymo().record("true", flags=["--sampler", "perf"], status=None)
+    if "perf events are refused" in done.stderr:
+        pytest.skip(done.stderr)
+
+
+@pytest.fixture(scope="session")
+def recorded(make_kymo, perf_allowed):
+    """A user whose profile.kymo is of cpu_split, for tests that only read it."""
+    kymo = make_kymo()
+    kymo.profile("cpu_split.c", 900)
+    return kymo

@@ -1,0 +1,15 @@
+# Each test_*.c is a cmocka program.
+pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  return()
+endif()
+
+add_custom_target(unit_tests)
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE kymo_record kymo_export kymo_ui PkgConfig::CMOCKA)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
+  add_dependencies(unit_tests ${name})
+endforeach()
