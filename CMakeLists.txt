@@ -71,6 +71,11 @@ add_executable(kymo ${cli_sources})
 target_link_libraries(kymo PRIVATE kymo_record kymo_export kymo_ui)
 install(TARGETS kymo)
 
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
+
 # Tests and benchmarks are built on request, and only where their libraries are installed.
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

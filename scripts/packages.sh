@@ -18,6 +18,11 @@ lint_packages=(
     git clang clang-format clang-tidy shellcheck black flake8 mypy
 )
 
+for more in "${root:?}"/scripts/packages.d/*.sh; do
+    # shellcheck disable=SC1090
+    [ ! -f "$more" ] || source "$more"
+done
+
 # Installs those of the packages that are missing. Leaves standard input and output alone.
 need_packages() {
     if ! command -v dpkg-query >/dev/null; then

@@ -9,7 +9,12 @@
 static RecordOptions settings = {.output_path = DEFAULT_RECORDING, .rate_hz = DEFAULT_RATE_HZ};
 static bool is_quiet;
 
-static const char *const samplers[] = {[SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", NULL};
+static const char *const samplers[] = {
+    [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
+
+#define ROWS_RECORD_OPTION_DECLS
+#include "rows/declarations.inc"
+#undef ROWS_RECORD_OPTION_DECLS
 
 static const Option options[] = {
     {"output", 'o', "FILE",
@@ -18,11 +23,15 @@ static const Option options[] = {
     {"quiet", 'q', NULL, "Print no summary", parse_flag, &is_quiet},
     {"rate", 0, "HZ", "Take HZ samples in each second of CPU time (default: 999)", parse_integer,
      &settings.rate_hz, 1, MAX_RATE_HZ},
-    {"sampler", 0, "NAME", "Sample with auto (the default) or perf", parse_choice,
+    {"sampler", 0, "NAME",
+     "Sample with perf, timer, or auto (the default): perf where it is allowed", parse_choice,
      &settings.sampler, .choices = samplers},
     {"stack-bytes", 0, "BYTES",
      "Copy this much stack with each perf sample (default: 8192 to 32768, as memory allows)",
      parse_integer, &settings.stack_bytes, MIN_STACK_COPY_BYTES, MAX_STACK_COPY_BYTES},
+#define ROWS_RECORD_OPTIONS
+#include "rows/all.inc"
+#undef ROWS_RECORD_OPTIONS
     {NULL},
 };
 

@@ -4,8 +4,15 @@
 #include "format/failure.h"
 #include "format/tables_cpu.h"
 
+#define ROWS_METRIC_DECLS
+#include "rows/declarations.inc"
+#undef ROWS_METRIC_DECLS
+
 const Metric all_metrics[] = {
     {"cpu", "CPU time", "ns", "record it again", {{&samples_table, "stack", "weight"}}},
+#define ROWS_METRICS
+#include "rows/all.inc"
+#undef ROWS_METRICS
 };
 
 const size_t metric_count = G_N_ELEMENTS(all_metrics);

@@ -10,7 +10,7 @@ enum {
     MAX_STACK_COPY_BYTES = 65528, /* the kernel's limit */
 };
 
-typedef enum SamplerChoice { SAMPLER_AUTO, SAMPLER_PERF } SamplerChoice;
+typedef enum SamplerChoice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_TIMER } SamplerChoice;
 
 typedef struct RecordOptions {
     const char *output_path;
@@ -18,4 +18,7 @@ typedef struct RecordOptions {
     int rate_hz;
     int sampler;     /* a SamplerChoice */
     int stack_bytes; /* 0: as much as the rings have room for */
+#define ROWS_OPTION_FIELDS
+#include "rows/all.inc"
+#undef ROWS_OPTION_FIELDS
 } RecordOptions;

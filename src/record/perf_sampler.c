@@ -191,9 +191,14 @@ static void drain(void *state, uint64_t time)
             MAX(LONG_STACK_DRAIN_DELAY_NS, (clock_now_ns() - time) * LONG_STACK_REST_FACTOR));
 }
 
-static bool is_wanted(const RecordOptions *options)
+static bool is_wanted(const Session *session)
 {
-    return options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_PERF;
+    return session->options->sampler != SAMPLER_TIMER;
+}
+
+static bool is_optional(const Session *session)
+{
+    return session->options->sampler == SAMPLER_AUTO;
 }
 
 static void *open_sampler(Session *session, GError **error)
@@ -202,6 +207,7 @@ static void *open_sampler(Session *session, GError **error)
     if (!perf_events_open(&events, session->options, error))
         return NULL;
     PerfSampler *sampler = g_new0(PerfSampler, 1);
+    session->sampler = SAMPLER_PERF;
     sampler->session = session;
     sampler->events = events;
     sampler->ring_states = g_new0(RingState, events.ring_count);
@@ -234,4 +240,4 @@ static void close_sampler(void *state)
     g_free(sampler);
 }
 
-const Source perf_sampler_source = {is_wanted, open_sampler, drain, close_sampler};
+const Source perf_sampler_source = {is_wanted, open_sampler, drain, close_sampler, is_optional};

@@ -80,12 +80,17 @@ static bool open_session(Recorder *recorder, GError **error)
     if (session->poll_fd < 0)
         return fail(error, "cannot wait for events: %s", g_strerror(errno));
     for (const Source *const *source = all_sources; *source; source++) {
-        if (!(*source)->is_wanted(options))
+        if (!(*source)->is_wanted(session))
             continue;
         OpenSource opened = {*source, (*source)->open(session, error)};
-        if (!opened.state)
+        if (opened.state) {
+            g_array_append_val(recorder->sources, opened);
+            continue;
+        }
+        if (!(*source)->is_optional || !(*source)->is_optional(session))
             return false;
-        g_array_append_val(recorder->sources, opened);
+        note_setting(session->writer, "fallback_reason", "%s", (*error)->message);
+        g_clear_error(error);
     }
     writer_flush(session->writer, header.monotonic_ns);
     int write_error = writer_error(session->writer);

@@ -11,19 +11,22 @@ typedef struct Session {
     Resolver *resolver;
     Ledger *ledger;
     Tasks *tasks;
+    SamplerChoice sampler; /* the one that has opened; SAMPLER_AUTO while none has */
     int poll_fd;
     uint64_t drain_delay_ns; /* see session_drain_within */
 } Session;
 
 /* One kind of data. To add one, write its file and list it in sources.c. */
 typedef struct Source {
-    bool (*is_wanted)(const RecordOptions *options);
+    bool (*is_wanted)(const Session *session);
     /* Called before the program starts. Returns the source's state, or NULL on failure. */
     void *(*open)(Session *session, GError **error);
     /* Records all that happened up to `time`. It must not block. */
     void (*drain)(void *state, uint64_t time);
     /* Called after the last drain, or when the start or the recording has failed. */
     void (*close)(void *state);
+    /* May be NULL. If it gives true after a failed open, recording goes on without the source. */
+    bool (*is_optional)(const Session *session);
 } Source;
 
 /* In the order in which they are opened and drained. It ends with NULL. */

@@ -12,6 +12,7 @@ struct Tasks {
     GHashTable *processes; /* by pid */
     GHashTable *threads;   /* by tid */
     GHashTable *seen_pids;
+    GArray *observers;
     uint32_t last_process_id;
     uint32_t last_thread_id;
 };
@@ -25,6 +26,7 @@ Tasks *tasks_new(Writer *writer, Resolver *resolver, Ledger *ledger)
                      .processes = g_hash_table_new(NULL, NULL),
                      .threads = g_hash_table_new(NULL, NULL),
                      .seen_pids = g_hash_table_new(NULL, NULL)};
+    tasks->observers = g_array_new(false, false, sizeof(TaskObserver));
     writer_table(writer, &process_events_table);
     writer_table(writer, &thread_events_table);
     return tasks;
@@ -35,7 +37,20 @@ void tasks_free(Tasks *tasks)
     g_hash_table_unref(tasks->processes);
     g_hash_table_unref(tasks->threads);
     g_hash_table_unref(tasks->seen_pids);
+    g_array_unref(tasks->observers);
     g_free(tasks);
+}
+
+void tasks_observe(Tasks *tasks, TaskObserver observer)
+{
+    g_array_append_val(tasks->observers, observer);
+}
+
+void tasks_stop_observing(Tasks *tasks, const void *context)
+{
+    for (guint i = tasks->observers->len; i-- > 0;)
+        if (g_array_index(tasks->observers, TaskObserver, i).context == context)
+            g_array_remove_index(tasks->observers, i);
 }
 
 static void write_process(Tasks *tasks, const Process *process, TaskChange change, uint64_t time)
@@ -99,10 +114,20 @@ static void begin_thread(Tasks *tasks, Thread *thread, const char *name, TaskCha
     thread->stacks = thread_stacks_new();
     g_strlcpy(thread->name, name, sizeof thread->name);
     write_thread(tasks, thread, change, time);
+    for (guint i = 0; i < tasks->observers->len; i++) {
+        const TaskObserver *observer = &g_array_index(tasks->observers, TaskObserver, i);
+        if (observer->thread_began)
+            observer->thread_began(observer->context, thread, time);
+    }
 }
 
 static void end_thread(Tasks *tasks, Thread *thread, uint64_t time)
 {
+    for (guint i = 0; i < tasks->observers->len; i++) {
+        const TaskObserver *observer = &g_array_index(tasks->observers, TaskObserver, i);
+        if (observer->thread_ending)
+            observer->thread_ending(observer->context, thread, time);
+    }
     write_thread(tasks, thread, TASK_END, time);
     thread_stacks_free(thread->stacks);
 }

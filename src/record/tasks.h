@@ -33,6 +33,17 @@ typedef struct Tasks Tasks;
 Tasks *tasks_new(Writer *writer, Resolver *resolver, Ledger *ledger);
 void tasks_free(Tasks *tasks);
 
+/* For a source that keeps state for each thread. At exec a thread ends, and begins with a new id.
+ * Either function may be NULL. */
+typedef struct TaskObserver {
+    void (*thread_began)(void *context, Thread *thread, uint64_t time);
+    void (*thread_ending)(void *context, Thread *thread, uint64_t time);
+    void *context;
+} TaskObserver;
+
+void tasks_observe(Tasks *tasks, TaskObserver observer);
+void tasks_stop_observing(Tasks *tasks, const void *context);
+
 /* Returns NULL if there is no such live thread. A Thread is freed when it ends. */
 Thread *tasks_find(const Tasks *tasks, pid_t tid);
 

@@ -34,11 +34,18 @@ static void print_top_functions(const Screen *screen, Recording *recording, cons
     fputc('\n', screen->out);
 }
 
+#define ROWS_SUMMARY_DECLS
+#include "rows/declarations.inc"
+#undef ROWS_SUMMARY_DECLS
+
 void summary_print(FILE *out, Recording *recording, const char *file_argument)
 {
     Screen screen = screen_for(out);
     print_outcome(&screen, recording);
     print_top_functions(&screen, recording, "cpu");
+#define ROWS_SUMMARY
+#include "rows/all.inc"
+#undef ROWS_SUMMARY
     g_autoptr(GPtrArray) warnings = recording_all_warnings(recording);
     screen_warnings(&screen, warnings);
     g_autofree char *text =

@@ -5,6 +5,10 @@
 #include "query/run_facts.h"
 #include "views/units.h"
 
+#define ROWS_VIEW_DECLS
+#include "rows/declarations.inc"
+#undef ROWS_VIEW_DECLS
+
 const View all_views[] = {
     {"functions", "each function's own share, and its total with all that it calls",
      build_functions_view},
@@ -12,6 +16,9 @@ const View all_views[] = {
     {"callers", "from each busy function up through its callers", build_callers_view,
      .is_tree = true},
     {"threads", "the share of each thread", build_threads_view},
+#define ROWS_VIEWS
+#include "rows/all.inc"
+#undef ROWS_VIEWS
 };
 
 const size_t view_count = G_N_ELEMENTS(all_views);
