@@ -4,6 +4,7 @@
 #include "cli/verb.h"
 #include "export/exporter.h"
 #include "format/failure.h"
+#include "query/recorded_metrics.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
 
@@ -37,17 +38,17 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE,
                        "export needs a format; try: kymo export --to folded");
     const Exporter *exporter = exporter_find(settings.format, error);
-    const Metric *metric = exporter ? metric_find(settings.metric, error) : NULL;
-    if (!metric)
+    if (!exporter)
         return 0;
     ProgressLine line = progress_line_new();
     bool shares_terminal = !settings.output_path && isatty(STDOUT_FILENO);
     g_autoptr(GPtrArray) recordings =
         open_inputs(arguments, shares_terminal ? NULL : &line.progress, error);
+    const Metric *metric = recordings ? metric_find_in(recordings, settings.metric, error) : NULL;
     Query query = {recordings, metric};
     OutputStream output;
     bool is_written =
-        recordings && query_check(&query, error) &&
+        metric && query_check(&query, error) &&
         output_stream_open(&output, settings.output_path, recordings, error) &&
         output_stream_close(&output, exporter->write(&query, output.stream, error), error);
     progress_line_clear(&line);

@@ -1,6 +1,7 @@
 /* kymo report */
 #include "cli/inputs.h"
 #include "cli/verb.h"
+#include "query/recorded_metrics.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
 #include "views/view.h"
@@ -11,14 +12,16 @@ enum { UNSET = -1, TEXT_ROWS = 30 };
 static struct {
     const char *view;
     const char *metric;
+    const char *by;
     int format;
     int limit;
     double min_percent;
-} settings = {"functions", "cpu", FORMAT_TEXT, UNSET, UNSET};
+} settings = {"functions", NULL, NULL, FORMAT_TEXT, UNSET, UNSET};
 
 static const Option options[] = {
     {"view", 0, "VIEW", "What to show (default: functions)", parse_text, &settings.view},
     {"metric", 0, "METRIC", "What to add up (default: cpu)", parse_text, &settings.metric},
+    {"by", 0, "EXPR,...", "What to group by", parse_text, &settings.by},
     {"format", 0, "FORMAT", "text (the default), csv or json", parse_choice, &settings.format,
      .choices = output_format_names},
     {"limit", 'n', "ROWS",
@@ -41,9 +44,10 @@ static void print_lists(FILE *out)
 static int run(const Arguments *arguments, GError **error)
 {
     const View *view = view_find(settings.view, error);
-    const Metric *metric = view ? metric_find(settings.metric, error) : NULL;
-    if (!metric)
+    if (!view)
         return 0;
+    if (!settings.metric)
+        settings.metric = view->metric ? view->metric : all_metrics[0].name;
     bool is_text = settings.format == FORMAT_TEXT;
     if (settings.limit == UNSET)
         settings.limit = is_text && !view->is_tree ? TEXT_ROWS : 0;
@@ -52,9 +56,10 @@ static int run(const Arguments *arguments, GError **error)
 
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
+    const Metric *metric = recordings ? metric_find_in(recordings, settings.metric, error) : NULL;
     ViewRequest request = {
-        {recordings, metric}, (size_t)settings.limit, settings.min_percent / 100};
-    g_autoptr(Result) result = recordings ? view_run(view, &request, error) : NULL;
+        {recordings, metric}, (size_t)settings.limit, settings.min_percent / 100, settings.by};
+    g_autoptr(Result) result = metric ? view_run(view, &request, error) : NULL;
     progress_line_clear(&line);
     if (result)
         render_result(stdout, settings.format, result);

@@ -171,6 +171,7 @@ Recording *recording_open(const char *path, Progress *progress, GError **error)
 
 void recording_close(Recording *recording)
 {
+    g_datalist_clear(&recording->caches);
     g_clear_pointer(&recording->stacks, stack_dictionary_free);
     chunk_file_close(recording->file);
     g_ptr_array_unref(recording->tables);

@@ -26,6 +26,7 @@ typedef struct Recording {
     GPtrArray *warnings; /* what reading has found so far; the recorder's own are in a table */
     GStringChunk *text;
     struct StackDictionary *stacks; /* see stack_dictionary.h */
+    GData *caches; /* what readers have worked out from it, by name; freed with it */
 } Recording;
 
 /* `progress` may be NULL, and must outlive the recording. */

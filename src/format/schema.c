@@ -13,6 +13,19 @@ int table_column(const Table *table, const char *name)
     return -1;
 }
 
+int table_stack_column(const Table *table)
+{
+    int found = -1;
+    for (size_t i = table->column_count; i-- > 0;) {
+        if (table->columns[i].type != COLUMN_STACK)
+            continue;
+        found = (int)i;
+        if (strcmp(table->columns[i].name, "stack") == 0)
+            break;
+    }
+    return found;
+}
+
 bool table_has_time(const Table *table)
 {
     return table->column_count && table->columns[0].type == COLUMN_TIME;

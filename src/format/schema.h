@@ -7,6 +7,9 @@
 
 enum { MAX_COLUMNS = 64, MAX_TABLES = 65535, MAX_ENUM_STATES = 65536 };
 
+/* The names of kymo's own tables start with this, and those of a program's events do not. */
+#define BUILT_IN_PREFIX "kymo_"
+
 /* In memory every value is a uint64_t. The numbers are part of the file format. */
 typedef enum ColumnType {
     COLUMN_BOOL = 0,
@@ -52,6 +55,9 @@ typedef struct Table {
 
 /* Returns the index of a column, or -1. */
 int table_column(const Table *table, const char *name);
+
+/* Returns the index of the column "stack", or else of the first that holds stacks, or -1. */
+int table_stack_column(const Table *table);
 
 bool table_has_time(const Table *table);
 

@@ -3,7 +3,6 @@
 
 #include "format/failure.h"
 #include "query/run_facts.h"
-#include "query/scan.h"
 
 bool query_check(const Query *query, GError **error)
 {
@@ -17,6 +16,22 @@ bool query_check(const Query *query, GError **error)
                             metric->name, metric->remedy);
     }
     return true;
+}
+
+bool query_check_table(const Query *query, const Table *table, const char *remedy, GError **error)
+{
+    for (guint i = 0; i < query->recordings->len; i++) {
+        const Recording *recording = query->recordings->pdata[i];
+        if (recording->tables->len && !recording_has_table(recording, table))
+            return fail(error, "%s: has no table %s; %s", recording->path, table->name, remedy);
+    }
+    return true;
+}
+
+Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted)
+{
+    (void)query;
+    return scan_open(recording, table, wanted);
 }
 
 GPtrArray *query_warnings(const Query *query)

@@ -1,8 +1,8 @@
 /* A question to some recordings, and the weighted events that answer it. */
 #pragma once
 
-#include "format/row_reader.h"
 #include "query/metric.h"
+#include "query/scan.h"
 
 typedef struct Query {
     GPtrArray *recordings;
@@ -11,6 +11,12 @@ typedef struct Query {
 
 /* Fails if a recording lacks the metric, which would otherwise read as a silent zero. */
 bool query_check(const Query *query, GError **error);
+
+/* Fails if a recording lacks the table. `remedy` says how to get one that has it. */
+bool query_check_table(const Query *query, const Table *table, const char *remedy, GError **error);
+
+/* As scan_open, but gives only the rows that the query's filter selects. */
+Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted);
 
 /* Returns the warnings of all of the recordings, as strings. Call it after reading them. */
 GPtrArray *query_warnings(const Query *query);

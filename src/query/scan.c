@@ -85,6 +85,21 @@ GPtrArray *recording_all_tables(const Recording *recording)
     return tables;
 }
 
+const Table *recording_find_table(const Recording *recording, const char *name)
+{
+    g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+    g_autofree char *prefixed = g_strconcat(BUILT_IN_PREFIX, name, NULL);
+    const Table *found = NULL;
+    for (guint i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        if (g_str_equal(table->name, name))
+            return table;
+        if (g_str_equal(table->name, prefixed))
+            found = table;
+    }
+    return found;
+}
+
 uint64_t recording_count_rows(Recording *recording, const Table *table)
 {
     if (!find_derived(table)) {

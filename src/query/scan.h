@@ -21,4 +21,7 @@ bool recording_has_table(const Recording *recording, const Table *table);
 /* Returns the declarations of all of a recording's tables, the stored ones first. */
 GPtrArray *recording_all_tables(const Recording *recording);
 
+/* Finds a stored or derived table by its name, with or without "kymo_". Returns NULL if none. */
+const Table *recording_find_table(const Recording *recording, const char *name);
+
 uint64_t recording_count_rows(Recording *recording, const Table *table);

@@ -28,21 +28,42 @@ const View *view_find(const char *name, GError **error)
     return find_named(all_views, view_count, sizeof *all_views, "view", name, error);
 }
 
-static char *title_of(const Query *query, uint64_t whole)
+static char *title_of(const View *view, const Query *query, uint64_t whole)
 {
-    Amount amount = format_amount((double)whole, query->metric->unit);
+    g_autofree char *subject =
+        view->table && !view->metric
+            ? g_strdup(view->table->doc)
+            : g_strdup_printf("%s: %s", query->metric->doc,
+                              format_amount((double)whole, query->metric->unit).text);
     if (query->recordings->len > 1)
-        return g_strdup_printf("%s: %s in %u recordings", query->metric->doc, amount.text,
-                               query->recordings->len);
+        return g_strdup_printf("%s in %u recordings", subject, query->recordings->len);
     Recording *recording = query->recordings->pdata[0];
     const char *command = recording_setting(recording, "command");
-    return g_strdup_printf("%s: %s in %s", query->metric->doc, amount.text,
-                           command ? command : recording->path);
+    return g_strdup_printf("%s in %s", subject, command ? command : recording->path);
+}
+
+size_t view_grouping(const ViewRequest *request, const char *const *groupings)
+{
+    for (size_t i = 0; request->by && groupings[i]; i++)
+        if (g_str_equal(groupings[i], request->by))
+            return i;
+    return 0;
+}
+
+static bool check_needs(const View *view, const ViewRequest *request, GError **error)
+{
+    if (request->by && view->groupings &&
+        !find_named(view->groupings, g_strv_length((char **)view->groupings), sizeof(char *),
+                    "grouping", request->by, error))
+        return false;
+    if (view->table && !query_check_table(&request->query, view->table, view->remedy, error))
+        return false;
+    return (view->table && !view->metric) || query_check(&request->query, error);
 }
 
 Result *view_run(const View *view, const ViewRequest *request, GError **error)
 {
-    Result *result = query_check(&request->query, error) ? view->build(request, error) : NULL;
+    Result *result = check_needs(view, request, error) ? view->build(request, error) : NULL;
     if (!result)
         return NULL;
     size_t count = result_row_count(result);
@@ -52,7 +73,7 @@ Result *view_run(const View *view, const ViewRequest *request, GError **error)
                         count);
     }
     if (!result->title)
-        result->title = title_of(&request->query, result->whole);
+        result->title = title_of(view, &request->query, result->whole);
     g_ptr_array_extend_and_steal(result->warnings, query_warnings(&request->query));
     return result;
 }

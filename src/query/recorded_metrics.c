@@ -1,0 +1,106 @@
+/* Makes metrics out of tables. */
+#include "query/recorded_metrics.h"
+
+#include "format/failure.h"
+#include "query/scan.h"
+
+#define COUNTER_PREFIX "kymo_counter_"
+
+bool recording_has_metric(const Recording *recording, const Metric *metric)
+{
+    for (size_t i = 0; i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
+        if (!recording_has_table(recording, metric->parts[i].table))
+            return false;
+    return true;
+}
+
+static Metric *make_metric(Recording *recording, const char *name, const Table *table,
+                           const Column *weight)
+{
+    int stack = table_stack_column(table);
+    Metric *metric = g_new(Metric, 1);
+    *metric = (Metric){
+        g_string_chunk_insert_const(recording->text, name),
+        table->doc,
+        weight ? weight->unit : "",
+        "record it with the same options as the others",
+        {{table, stack < 0 ? NULL : table->columns[stack].name, weight ? weight->name : NULL}},
+    };
+    g_autofree char *key = g_strconcat("metric ", name, NULL);
+    g_datalist_set_data_full(&recording->caches, key, metric, g_free);
+    return metric;
+}
+
+static void add_own_metric(Recording *recording, const Table *table, GPtrArray *metrics)
+{
+    int weight = table_column(table, "weight");
+    if (g_str_has_prefix(table->name, COUNTER_PREFIX) && weight >= 0 &&
+        table_column(table, "stack") >= 0)
+        g_ptr_array_add(metrics, make_metric(recording, table->name + strlen(COUNTER_PREFIX), table,
+                                             &table->columns[weight]));
+    else if (!g_str_has_prefix(table->name, BUILT_IN_PREFIX) && !metric_find(table->name, NULL))
+        g_ptr_array_add(metrics, make_metric(recording, table->name, table, NULL));
+}
+
+const GPtrArray *recording_metrics(Recording *recording)
+{
+    GPtrArray *metrics = g_datalist_get_data(&recording->caches, "metrics");
+    if (metrics)
+        return metrics;
+    metrics = g_ptr_array_new();
+    for (size_t i = 0; i < metric_count; i++)
+        if (recording_has_metric(recording, &all_metrics[i]))
+            g_ptr_array_add(metrics, (void *)&all_metrics[i]);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < recording->tables->len; i++) {
+        const Table *table = ((const StoredTable *)recording->tables->pdata[i])->table;
+        const char *name = table->name;
+        name += g_str_has_prefix(name, COUNTER_PREFIX) ? strlen(COUNTER_PREFIX) : 0;
+        if (g_hash_table_add(seen, (void *)name))
+            add_own_metric(recording, table, metrics);
+    }
+    g_datalist_set_data_full(&recording->caches, "metrics", metrics,
+                             (GDestroyNotify)g_ptr_array_unref);
+    return metrics;
+}
+
+static bool can_be_added_up(const Column *column)
+{
+    return column->type <= COLUMN_U64 || column->type == COLUMN_DURATION;
+}
+
+static const Metric *metric_of_table(Recording *recording, const char *name)
+{
+    g_autofree char *key = g_strconcat("metric ", name, NULL);
+    const Metric *made = g_datalist_get_data(&recording->caches, key);
+    g_auto(GStrv) words = g_strsplit(name, ".", 2);
+    const Table *table = words[0] ? recording_find_table(recording, words[0]) : NULL;
+    if (made || !table)
+        return made;
+    if (!words[1])
+        return make_metric(recording, name, table, NULL);
+    int column = table_column(table, words[1]);
+    return column >= 0 && can_be_added_up(&table->columns[column])
+               ? make_metric(recording, name, table, &table->columns[column])
+               : NULL;
+}
+
+const Metric *metric_find_in(const GPtrArray *recordings, const char *name, GError **error)
+{
+    const Metric *found = metric_find(name, NULL);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (size_t i = 0; i < metric_count; i++)
+        g_ptr_array_add(known, (void *)all_metrics[i].name);
+    for (guint i = 0; !found && i < recordings->len; i++) {
+        const GPtrArray *metrics = recording_metrics(recordings->pdata[i]);
+        for (guint j = 0; j < metrics->len; j++) {
+            const Metric *metric = metrics->pdata[j];
+            if (!g_ptr_array_find_with_equal_func(known, metric->name, g_str_equal, NULL))
+                g_ptr_array_add(known, (void *)metric->name);
+        }
+        found = metric_of_table(recordings->pdata[i], name);
+    }
+    if (!found)
+        fail_unknown(error, "metric", name, known);
+    return found;
+}
