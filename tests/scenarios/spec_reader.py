@@ -1,4 +1,4 @@
-"""A reader of whole, undamaged recordings that follows docs/format.md and shares no code with kymo."""
+"""Reads whole recordings by following docs/format.md. It shares no code with kymo."""
 
 import itertools
 import struct
@@ -70,10 +70,10 @@ def chunks(content):
 
 
 def read_schema(payload):
-    name, _doc, _flags = payload.text(), payload.text(), payload.varint()
+    name, _, _ = payload.text(), payload.text(), payload.varint()
     columns = []
     for _ in range(payload.varint()):
-        column, kind, _unit, _doc = payload.text(), payload.varint(), payload.text(), payload.text()
+        column, kind, _, _ = payload.text(), payload.varint(), payload.text(), payload.text()
         states = [(payload.text(), payload.text())[0] for _ in range(payload.varint())]
         columns.append((column, kind, states))
     return name, columns
