@@ -6,14 +6,36 @@
 /* The dynamic loader's entry code has no CFI and no size, and is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };
 
+enum { MAX_SCANNED_BYTES = 4096 };
+
+static bool is_return_address(const AddressSpace *space, uint64_t word)
+{
+    uint8_t code[CALL_BYTES];
+    return address_space_read_code(space, word - sizeof code, code, sizeof code) == sizeof code &&
+           code_ends_in_call(code);
+}
+
 static bool has_return_address_on_top(const AddressSpace *space, const CodeQuestion *question)
 {
     uint64_t top;
-    uint8_t code[CALL_BYTES];
     return question->is_interrupted &&
            stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
-           address_space_read_code(space, top - sizeof code, code, sizeof code) == sizeof code &&
-           code_ends_in_call(code);
+           is_return_address(space, top);
+}
+
+/* If fp were an outer function's, this one's return address would lie between sp and fp. */
+static bool owns_frame_pointer(const AddressSpace *space, const CodeQuestion *question)
+{
+    uint64_t at = question->registers->value[REGISTER_SP];
+    uint64_t fp;
+    uint64_t word;
+    if (!registers_get(question->registers, REGISTER_FP, &fp) || fp - at > MAX_SCANNED_BYTES)
+        return false;
+    for (; at < fp; at += sizeof word)
+        if (!stack_memory_read(question->memory, at, &word) || is_return_address(space, word))
+            return false;
+    return stack_memory_read(question->memory, fp + sizeof word, &word) &&
+           address_space_find(space, word);
 }
 
 static CodeKind kind_with_frame_pointer(const AddressSpace *space, const CodeQuestion *question)
@@ -38,7 +60,9 @@ static CodeKind kind_without_cfi(const AddressSpace *space, const CodeQuestion *
         return kind;
     if ((size || !presumes_frame_pointer) && has_return_address_on_top(space, question))
         return CODE_AT_ENTRY;
-    return presumes_frame_pointer ? kind_with_frame_pointer(space, question) : CODE_OPAQUE;
+    if (presumes_frame_pointer || owns_frame_pointer(space, question))
+        return kind_with_frame_pointer(space, question);
+    return CODE_OPAQUE;
 }
 
 static CodeKind native_kind_without_cfi(const AddressSpace *space, const Mapping *mapping,

@@ -2,7 +2,8 @@
  * Build: gcc -O2 -g -Wall -Wextra odd_frames.c -o odd_frames     Run: ./odd_frames
  * Answer: each of these has its time under the callers named: main > by_rbx > under_rbx_spin,
  * main > realigned > under_realigned_spin, main > call_bare > bare_leaf (no CFI, no frame),
- * main > call_bare > framed_leaf (no CFI, frame pointer), coroutine > coroutine_spin (whole).
+ * main > call_bare > framed_leaf and late_frame_leaf (no CFI, frame pointer),
+ * coroutine > coroutine_spin (whole).
  * opaque_leaf (no CFI, pushes, no frame pointer) is under [truncated], never straight under main. */
 #include "case.h"
 
@@ -12,6 +13,7 @@
 void by_rbx(void);
 void bare_leaf(long turns);
 void framed_leaf(long turns);
+void late_frame_leaf(long turns);
 void opaque_leaf(long turns);
 
 #define FUNCTION(name, body)                                                                       \
@@ -24,6 +26,8 @@ FUNCTION(by_rbx, ".cfi_startproc\n push %rbx\n .cfi_def_cfa_offset 16\n .cfi_off
                  "pop %rbx\n .cfi_def_cfa_offset 8\n ret\n .cfi_endproc\n");
 FUNCTION(bare_leaf, "1: dec %rdi\n jnz 1b\n ret\n");
 FUNCTION(framed_leaf, "push %rbp\n mov %rsp,%rbp\n push $1\n 1: dec %rdi\n jnz 1b\n leave\n ret\n");
+FUNCTION(late_frame_leaf, ".fill 64,1,0x90\n push %rbp\n mov %rsp,%rbp\n push $1\n"
+                          "1: dec %rdi\n jnz 1b\n leave\n ret\n");
 FUNCTION(opaque_leaf, "push $1\n 1: dec %rdi\n jnz 1b\n pop %rax\n ret\n");
 
 NOINLINE void under_rbx_spin(void)
@@ -65,6 +69,7 @@ int main(void)
     realigned(100);
     call_bare(bare_leaf);
     call_bare(framed_leaf);
+    call_bare(late_frame_leaf);
     call_bare(opaque_leaf);
     CHECK(getcontext(&inner) == 0);
     inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};

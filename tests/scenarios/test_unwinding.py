@@ -40,6 +40,9 @@ def test_unusual_frames_are_crossed_or_marked_but_never_guessed(kymo, flags):
     assert stacks.is_always("_start", "main", "realigned", "under_realigned_spin"), stacks
     assert stacks.is_always("_start", "main", "call_bare", "bare_leaf"), stacks
     assert stacks.is_always("_start", "main", "call_bare", "framed_leaf"), stacks
+    assert stacks.total("main", "call_bare", "late_frame_leaf") > 0.9 * stacks.total(
+        "late_frame_leaf"
+    )
     assert stacks.is_always("coroutine", "coroutine_spin")
     assert stacks.total("[truncated]", "coroutine") == 0, stacks
     cut = stacks.total("[truncated]", "opaque_leaf")
