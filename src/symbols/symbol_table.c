@@ -93,27 +93,41 @@ static void add_from_segments(SymbolTable *table, const Binary *binary)
     }
 }
 
-static int compare_symbols(const void *left_pointer, const void *right_pointer)
+/* A radix sort. The recorder may wait for this with samples piling up, and for a program with
+ * 100,000 symbols a comparison sort takes longer than the rings last. */
+static void sort_by_address(CodeSymbol *symbols, size_t count)
 {
-    const CodeSymbol *left = left_pointer;
-    const CodeSymbol *right = right_pointer;
-    int order = compare_u64(left->address, right->address);
-    return order ? order : compare_u64(left->rank, right->rank);
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    uint64_t varying_bits = 0;
+    for (size_t i = 0; i < count; i++)
+        varying_bits |= symbols[i].address ^ symbols[0].address;
+    g_autofree CodeSymbol *unsorted = g_new(CodeSymbol, count);
+    for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += DIGIT_BITS) {
+        memcpy(unsorted, symbols, count * sizeof *symbols);
+        size_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(unsorted[i].address >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < count; i++)
+            symbols[starts[(unsorted[i].address >> shift) % DIGITS]++] = unsorted[i];
+    }
 }
 
 /* Sorts, keeps the best name of each address, and drops labels inside functions. */
 static void tidy(GArray *array)
 {
-    g_array_sort(array, compare_symbols);
     CodeSymbol *symbols = (CodeSymbol *)(void *)array->data;
+    sort_by_address(symbols, array->len);
     guint kept = 0;
     uint64_t covered_end = 0;
     for (guint i = 0; i < array->len; i++) {
         CodeSymbol symbol = symbols[i];
-        CodeSymbol *previous = kept ? &symbols[kept - 1] : NULL;
-        if ((previous && previous->address == symbol.address) ||
-            (symbol.is_label && symbol.address < covered_end))
+        for (; i + 1 < array->len && symbols[i + 1].address == symbol.address; i++)
+            symbol = symbols[i + 1].rank < symbol.rank ? symbols[i + 1] : symbol;
+        if (symbol.is_label && symbol.address < covered_end)
             continue;
+        CodeSymbol *previous = kept ? &symbols[kept - 1] : NULL;
         if (previous && previous->is_label)
             previous->end = MIN(previous->end, symbol.address);
         if (!symbol.is_label)
