@@ -1,6 +1,7 @@
 /* Hashing of integers for in-memory tables. Async-signal-safe. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Every bit of the result depends on both words. */
@@ -9,4 +10,21 @@ static inline uint64_t hash_pair(uint64_t first, uint64_t second)
     uint64_t mixed = (first ^ (second * 0xd6e8feb86659fd93ULL)) * 0x9e3779b97f4a7c15ULL;
     mixed = (mixed ^ (mixed >> 32)) * 0x9e3779b97f4a7c15ULL;
     return mixed ^ (mixed >> 32);
+}
+
+/* Folds the 128-bit product of two words. */
+static inline uint64_t hash_product(uint64_t first, uint64_t second)
+{
+    unsigned __int128 product =
+        (unsigned __int128)(first ^ 0x9e3779b97f4a7c15ULL) * (second ^ 0xd6e8feb86659fd93ULL);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Good enough to stand for the words themselves. It takes one multiplication for each two. */
+static inline uint64_t hash_words(const uint64_t *words, size_t count, uint64_t seed)
+{
+    uint64_t hash = hash_product(seed, count);
+    for (size_t i = 0; i + 1 < count; i += 2)
+        hash = hash_product(hash ^ words[i], words[i + 1]);
+    return hash_product(hash, count % 2 ? words[count - 1] : 0);
 }

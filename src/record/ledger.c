@@ -20,6 +20,7 @@ struct Ledger {
     int64_t period_ns;
     int cpu_limit;
     uint64_t tick_ns;
+    bool uses_timers;
 
     /* When related threads take turns, the kernel hands the running timer from one to the next.
      * So one that ends may have been charged for more than it ran, and another for less. */
@@ -126,8 +127,24 @@ void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, u
     write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
 }
 
+void ledger_use_timers(Ledger *ledger)
+{
+    ledger->uses_timers = true;
+}
+
+void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
+                             uint64_t weight_ns)
+{
+    thread->account.timed_ns += weight_ns;
+    thread->process->account.charged_ns += weight_ns;
+    write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
+}
+
 void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
 {
+    const ThreadAccount *account = &thread->account;
+    if (account->clock_ns > account->timed_ns)
+        charge_gap(ledger, thread, -1, time, false, account->clock_ns - account->timed_ns);
     int64_t rest_ns = 0;
     for (int cpu = 0; thread->account.unexplained_ns && cpu < ledger->cpu_limit; cpu++)
         rest_ns += thread->account.unexplained_ns[cpu];
@@ -143,6 +160,9 @@ void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
 
 void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
 {
+    /* A timer that is late still brings all of its time. */
+    if (ledger->uses_timers)
+        return;
     clockid_t clock;
     uint64_t used_ns = clock_getcpuclockid(process->pid, &clock) == 0 ? clock_read_ns(clock) : 0;
     if (!used_ns)
@@ -168,15 +188,24 @@ void ledger_finish(Ledger *ledger, uint64_t user_ns, uint64_t system_ns, uint64_
 {
     uint64_t missing_ns = user_ns + system_ns + unreaped_ns;
     draw(&missing_ns, ledger->charged_ns);
-    draw(&system_ns, ledger->kernel_ns);
+    draw(&system_ns, ledger->uses_timers ? system_ns : ledger->kernel_ns);
     Owner owner = is_one_process ? ledger->last_leader : (Owner){0};
     write_gap(ledger, owner, -1, time, true, draw(&missing_ns, system_ns));
     write_gap(ledger, owner, -1, time, false, missing_ns);
 
-    if (ledger->unsampled_ns > MAX(NOTABLE_UNSAMPLED_NS, ledger->charged_ns / 10))
+    if (ledger->unsampled_ns <= MAX(NOTABLE_UNSAMPLED_NS, ledger->charged_ns / 10))
+        return;
+    double percent = 100.0 * (double)ledger->unsampled_ns / (double)ledger->charged_ns;
+    if (ledger->uses_timers)
+        note_warning(ledger->writer,
+                     "%.0f%% of the CPU time is " NAME_UNSAMPLED ": it was spent in threads that "
+                     "ended before the kernel's next tick (every %.3g ms), or in programs that the "
+                     "runtime cannot enter; use --sampler perf where that is allowed",
+                     percent, (double)ledger->tick_ns / NS_PER_MS);
+    else
         note_warning(ledger->writer,
                      "%.0f%% of the CPU time is " NAME_UNSAMPLED ": it was spent in threads that "
                      "ran for less than a sampling period or in set-uid programs, or its samples "
                      "were lost; a higher --rate sees more of brief threads",
-                     100.0 * (double)ledger->unsampled_ns / (double)ledger->charged_ns);
+                     percent);
 }

@@ -12,6 +12,8 @@ struct Thread;
 
 typedef struct ThreadAccount {
     int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
+    uint64_t timed_ns;       /* in the rows of timer samples */
+    uint64_t clock_ns;       /* its CPU clock near its end, if the runtime has told it */
 } ThreadAccount;
 
 typedef struct ProcessAccount {
@@ -40,6 +42,14 @@ void ledger_add_run(Ledger *ledger, struct Thread *thread, Run run);
 /* Adds a sample that stands for one period. Report the run up to it first. */
 void ledger_add_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
                        uint32_t stack, bool is_in_kernel);
+
+/* Says that samples come from CPU timers, which see time in the kernel too, and that no runs will
+ * be reported. */
+void ledger_use_timers(Ledger *ledger);
+
+/* Adds a timer's sample, which stands for all of the periods since the one before. */
+void ledger_add_timed_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
+                             uint32_t stack, uint64_t weight_ns);
 
 /* Adds a row for the thread's last part of a period. */
 void ledger_close_thread(Ledger *ledger, struct Thread *thread, uint64_t time);

@@ -19,6 +19,7 @@ typedef struct Image {
     Binary *binary; /* NULL if the file could not be had */
     int open_error; /* and then, the errno */
     bool is_used;   /* a stack has passed through it */
+    bool has_warned_of_cfi;
 
     CfiSection eh_frame;
     CfiSection debug_frame;

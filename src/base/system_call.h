@@ -1,0 +1,16 @@
+/* Calls the kernel directly: no errno, no cancellation point, and no library that could have
+ * hooked the call. A failure is the negated error number. Async-signal-safe. */
+#pragma once
+
+#if defined(__x86_64__)
+#include "base/system_call_x86_64.h"
+#else
+#error "kymo has no system calls for this architecture"
+#endif
+
+#include <sys/syscall.h>
+
+/* Takes a SYS_ number, and up to six integers or pointers. */
+#define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...) \
+    system_call_6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -1,0 +1,87 @@
+/* The memory that the recorder shares with every process of the program.
+ *
+ * It is a System V segment: a number finds it, it needs no descriptor and no file system, and the
+ * kernel removes it with its last user. Each ring has one writing thread. A ring borrows its pages
+ * from a common pool, so a busy thread has megabytes and an idle one has a page. */
+#pragma once
+
+#include "channel/records.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stddef.h>
+
+#define CHANNEL_VARIABLE "KYMO_CHANNEL" /* holds the id of the segment */
+#define CHANNEL_MAGIC 0x6c6e68636f6d796bULL
+
+enum {
+    CHANNEL_VERSION = 1,
+    CHANNEL_RINGS = 4096,
+    CHANNEL_PAGES = CHANNEL_RINGS + 512, /* so idle rings can never hold them all */
+    CHANNEL_PAGE_BYTES = 8192,
+    RING_PAGES = 256,
+    CACHE_LINE_BYTES = 64,
+};
+
+typedef enum RingState {
+    RING_UNUSED,
+    RING_LIVE,
+    RING_ENDING, /* its thread is about to exit, but may write until it has */
+} RingState;
+
+/* Positions count bytes from the ring's start. No record crosses a page. */
+typedef struct Ring {
+    _Alignas(CACHE_LINE_BYTES) uint64_t head; /* stored with release by the writer */
+    uint64_t page_count;                      /* borrowed so far */
+    _Alignas(CACHE_LINE_BYTES) uint64_t tail; /* stored with release by the reader */
+    _Alignas(CACHE_LINE_BYTES) uint32_t state;
+    uint32_t instance; /* tells processes apart: fork and exec each make a new one */
+    int32_t pid;
+    int32_t tid;
+    uint16_t pages[RING_PAGES];
+} Ring;
+
+typedef struct Channel {
+    uint64_t magic;
+    uint32_t version;
+    uint32_t kind_count;
+    uint64_t size;
+
+    ChannelSettings settings;
+    bool counts_cycles;
+    uint64_t pid_namespace; /* the inode of the recorder's */
+    char runtime_path[PATH_MAX];
+
+    pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */
+    uint32_t doorbell;        /* a futex; 1 asks for a drain */
+    uint32_t last_instance;
+    uint64_t lost_records;
+    uint64_t unseen_threads;    /* for want of a ring or of memory */
+    uint64_t foreign_processes; /* in another pid namespace */
+
+    _Alignas(CACHE_LINE_BYTES) uint64_t used_rings[CHANNEL_RINGS / 64];
+    _Alignas(CACHE_LINE_BYTES) uint64_t used_pages[CHANNEL_PAGES / 64];
+    Ring rings[CHANNEL_RINGS];
+    _Alignas(4096) uint8_t pages[CHANNEL_PAGES][CHANNEL_PAGE_BYTES];
+} Channel;
+
+/* For the recorder, whose calling thread must live until channel_close. Returns NULL with errno
+ * set. `id` gets what channel_attach takes. */
+Channel *channel_create(int *id);
+void channel_close(Channel *channel);
+
+/* Blocks until the doorbell is rung, and resets it. */
+void channel_await_doorbell(Channel *channel);
+
+/* The rest is async-signal-safe, and leaves errno alone. */
+
+/* Returns NULL unless the segment is an open channel of this very layout. */
+Channel *channel_attach(int id);
+
+/* Whether the recorder lives and reads. */
+bool channel_is_open(const Channel *channel);
+
+void channel_ring_doorbell(Channel *channel);
+
+/* Returns the inode of the caller's pid namespace, or 0. */
+uint64_t own_pid_namespace(void);

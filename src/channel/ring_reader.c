@@ -1,0 +1,66 @@
+/* Follows a ring from page to page, and gives back those that have been read. */
+#include "channel/ring_reader.h"
+
+RingReader ring_reader_for(Channel *channel, size_t index)
+{
+    return (RingReader){channel, &channel->rings[index]};
+}
+
+static void give_bit(uint64_t *bits, size_t index) // NOLINT(readability-non-const-parameter)
+{
+    __atomic_fetch_and(&bits[index / 64], ~(1ULL << index % 64), __ATOMIC_RELEASE);
+}
+
+static size_t page_of(const RingReader *reader, uint64_t number)
+{
+    return __atomic_load_n(&reader->ring->pages[number % RING_PAGES], __ATOMIC_RELAXED) %
+           CHANNEL_PAGES;
+}
+
+static void return_pages(RingReader *reader, uint64_t count)
+{
+    for (; reader->returned_pages < count; reader->returned_pages++)
+        give_bit(reader->channel->used_pages, page_of(reader, reader->returned_pages));
+}
+
+bool ring_refresh(RingReader *reader)
+{
+    uint64_t head = __atomic_load_n(&reader->ring->head, __ATOMIC_ACQUIRE);
+    if (head - reader->tail <= (uint64_t)RING_PAGES * CHANNEL_PAGE_BYTES &&
+        head % RECORD_ALIGNMENT == 0)
+        reader->head = head;
+    return reader->head != reader->tail;
+}
+
+const uint8_t *ring_peek_slowly(RingReader *reader, Record *header)
+{
+    for (;;) {
+        uint64_t number = reader->tail / CHANNEL_PAGE_BYTES;
+        if (reader->returned_pages < number) {
+            return_pages(reader, number);
+            __atomic_store_n(&reader->ring->tail, reader->tail, __ATOMIC_RELEASE);
+        }
+        uint64_t offset = reader->tail % CHANNEL_PAGE_BYTES;
+        uint64_t left = reader->head - reader->tail;
+        if (left > CHANNEL_PAGE_BYTES - offset)
+            left = CHANNEL_PAGE_BYTES - offset;
+        reader->at = reader->channel->pages[page_of(reader, number)] + offset;
+        reader->end = reader->at + left;
+        if (!left)
+            return NULL;
+        if (ring_has_record_in_hand(reader, header))
+            return reader->at + sizeof *header;
+        reader->damaged_pages += *(const uint16_t *)(const void *)reader->at != RECORD_PADDING;
+        reader->tail += left;
+    }
+}
+
+void ring_retire(RingReader *reader)
+{
+    Ring *ring = reader->ring;
+    uint64_t page_count = __atomic_load_n(&ring->page_count, __ATOMIC_RELAXED);
+    if (page_count - reader->returned_pages <= RING_PAGES)
+        return_pages(reader, page_count);
+    *ring = (Ring){0};
+    give_bit(reader->channel->used_rings, (size_t)(ring - reader->channel->rings));
+}

@@ -1,0 +1,94 @@
+/* Takes rings and pages from the channel's pools, without a lock that a killed thread could hold. */
+#include "channel/ring_writer.h"
+
+#include "base/system_call.h"
+
+#include <time.h>
+
+enum { PAUSE_NS = 200000, MAX_PAUSES_FOR_RING = 500, DOORBELL_PAGES = RING_PAGES / 8 };
+
+/* Sets the lowest clear bit, which keeps the memory in use small. Returns its index, or -1. */
+static int take_bit(uint64_t *bits, int count) // NOLINT(readability-non-const-parameter)
+{
+    for (int word = 0; word < count / 64; word++) {
+        uint64_t used = __atomic_load_n(&bits[word], __ATOMIC_RELAXED);
+        while (~used)
+            if (__atomic_compare_exchange_n(&bits[word], &used, used | (used + 1), false,
+                                            __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+                return 64 * word + __builtin_ctzll(~used);
+    }
+    return -1;
+}
+
+static void pause_for_reader(Channel *channel)
+{
+    static const struct timespec pause = {0, PAUSE_NS};
+    channel_ring_doorbell(channel);
+    system_call(SYS_nanosleep, &pause);
+}
+
+bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid, int tid,
+               bool waits)
+{
+    int index = take_bit(channel->used_rings, CHANNEL_RINGS);
+    /* The rings of threads that have ended come back with the next drain. */
+    for (int i = 0; index < 0 && waits && i < MAX_PAUSES_FOR_RING && channel_is_open(channel) &&
+                    !__atomic_load_n(&channel->unseen_threads, __ATOMIC_RELAXED);
+         i++) {
+        pause_for_reader(channel);
+        index = take_bit(channel->used_rings, CHANNEL_RINGS);
+    }
+    if (index < 0)
+        return false;
+    Ring *ring = &channel->rings[index];
+    ring->instance = instance;
+    ring->pid = pid;
+    ring->tid = tid;
+    __atomic_store_n(&ring->state, RING_LIVE, __ATOMIC_RELEASE);
+    *writer = (RingWriter){.ring = ring, .channel = channel, .waits = waits};
+    return true;
+}
+
+void ring_announce_end(RingWriter *writer)
+{
+    __atomic_store_n(&writer->ring->state, RING_ENDING, __ATOMIC_RELEASE);
+}
+
+/* Committing the padding lets the reader give the page back. */
+static void close_page(RingWriter *writer)
+{
+    if (writer->at == writer->end)
+        return;
+    *(uint16_t *)(void *)writer->at = RECORD_PADDING;
+    writer->head += (uint64_t)(writer->end - writer->at);
+    writer->at = writer->end;
+    ring_commit(writer);
+}
+
+bool ring_turn_page(RingWriter *writer)
+{
+    Channel *channel = writer->channel;
+    Ring *ring = writer->ring;
+    close_page(writer);
+    uint64_t number = writer->head / CHANNEL_PAGE_BYTES;
+    while (channel_is_open(channel)) {
+        uint64_t held =
+            number - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) / CHANNEL_PAGE_BYTES;
+        int page = held < RING_PAGES ? take_bit(channel->used_pages, CHANNEL_PAGES) : -1;
+        if (page >= 0) {
+            ring->pages[number % RING_PAGES] = (uint16_t)page;
+            ring->page_count = number + 1;
+            writer->at = channel->pages[page];
+            writer->end = writer->at + CHANNEL_PAGE_BYTES;
+            if (held == DOORBELL_PAGES)
+                channel_ring_doorbell(channel);
+            return true;
+        }
+        if (!writer->waits) {
+            __atomic_fetch_add(&channel->lost_records, 1, __ATOMIC_RELAXED);
+            return false;
+        }
+        pause_for_reader(channel);
+    }
+    return false;
+}

@@ -1,0 +1,43 @@
+/* The writing end of a ring. Owner thread only; async-signal-safe; leaves errno alone. */
+#pragma once
+
+#include "channel/channel.h"
+
+typedef struct RingWriter {
+    uint8_t *at; /* in the current page */
+    uint8_t *end;
+    uint64_t head;
+    Ring *ring;
+    Channel *channel;
+    bool waits; /* for room, as long as the recorder lives; if not, a record is lost and counted */
+} RingWriter;
+
+/* Takes an unused ring. Returns false if there is none. */
+bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid, int tid,
+               bool waits);
+
+/* Lets the reader take the ring back once the thread is gone. */
+void ring_announce_end(RingWriter *writer);
+
+/* Private to ring_reserve. */
+bool ring_turn_page(RingWriter *writer);
+
+/* Returns a record with its kind and size filled in, or NULL if there is no room. The reader sees
+ * nothing until ring_commit. `body_bytes` is at most MAX_RECORD_BODY_BYTES. */
+static inline Record *ring_reserve(RingWriter *writer, RecordKind kind, size_t body_bytes)
+{
+    size_t size = (sizeof(Record) + body_bytes + RECORD_ALIGNMENT - 1) & -(size_t)RECORD_ALIGNMENT;
+    if (__builtin_expect((size_t)(writer->end - writer->at) < size, 0) && !ring_turn_page(writer))
+        return NULL;
+    Record *record = (Record *)(void *)writer->at;
+    record->kind = kind;
+    record->size = (uint16_t)size;
+    writer->at += size;
+    writer->head += size;
+    return record;
+}
+
+static inline void ring_commit(RingWriter *writer)
+{
+    __atomic_store_n(&writer->ring->head, writer->head, __ATOMIC_RELEASE);
+}

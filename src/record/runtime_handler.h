@@ -1,0 +1,49 @@
+/* The recorder's half of a source that runs inside the program. See docs/runtime.md. */
+#pragma once
+
+#include "channel/records.h"
+#include "record/session.h"
+
+/* One record. Those of all threads come in the order of time. */
+typedef struct RuntimeEvent {
+    RecordKind kind;
+    uint64_t time;
+    uint64_t ticks;     /* the same moment, as runtime_now gave it */
+    double ns_per_tick; /* see runtime_ns_since */
+    uint32_t process;   /* ids, for the columns of those names */
+    uint32_t thread;
+    uint32_t stack; /* the id of the stack that the record's token stood for, or 0 */
+    Cursor body;    /* padded to a multiple of 8 bytes; the program may have written anything */
+    pid_t pid;
+    pid_t tid;
+    bool is_forked;       /* the process began as a copy of another */
+    AddressSpace *space;  /* has only the code that stacks have passed through */
+    void **process_state; /* the handler's own, for this process; NULL at first */
+    void **thread_state;
+} RuntimeEvent;
+
+/* How long before the event `ticks` was. */
+static inline uint64_t runtime_ns_since(const RuntimeEvent *event, uint64_t ticks)
+{
+    return (uint64_t)((double)(event->ticks - MIN(ticks, event->ticks)) * event->ns_per_tick);
+}
+
+/* The runtime is preloaded if any handler is wanted. */
+typedef struct RuntimeHandler {
+    const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */
+    RecordKind first_kind;
+    RecordKind last_kind;
+    bool (*is_wanted)(const Session *session);
+    /* Declares its tables and sets its settings, before the program starts. Returns its state. */
+    void *(*open)(Session *session, ChannelSettings *settings);
+    void (*take)(void *state, RuntimeEvent *event);
+    void (*close)(void *state);
+    /* These may be NULL. They get a state that is not NULL, after its owner's last event. */
+    void (*forget_process)(void *state, void *process_state);
+    void (*forget_thread)(void *state, void *thread_state);
+} RuntimeHandler;
+
+enum { MAX_RUNTIME_HANDLERS = 12 };
+
+/* It ends with NULL. To add a handler, write its file and list it in runtime_handlers.c. */
+extern const RuntimeHandler *const all_runtime_handlers[];

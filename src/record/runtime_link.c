@@ -1,0 +1,269 @@
+/* Opens the channel, and merges its rings by time. */
+#include "record/runtime_link.h"
+
+#include "base/clock.h"
+#include "format/failure.h"
+#include "format/notes.h"
+#include "record/doorbell.h"
+#include "record/runtime_preload.h"
+#include "record/runtime_stacks.h"
+#include "record/tick_clock.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define ACTIVE_DRAIN_DELAY_NS (20 * NS_PER_MS)
+
+typedef struct RuntimeLink {
+    Session *session;
+    Channel *channel;
+    Doorbell doorbell;
+    TickClock clock;
+    Peers peers;
+    uint8_t handler_of[RECORD_KIND_COUNT]; /* 1 + an index into the peers' handlers, or 0 */
+    char *subjects;
+    int library_fd;
+    Obstacle obstacle; /* of the command itself */
+    bool has_drained;
+    uint64_t last_time; /* no later event is older */
+    uint64_t noted_losses;
+    Feed *queue[CHANNEL_RINGS]; /* a binary heap, by the time of each feed's next record */
+} RuntimeLink;
+
+static void take_obstacle(RuntimeLink *link, Cursor body)
+{
+    uint64_t obstacle = cursor_u64(&body);
+    g_autofree char *program = g_strndup((const char *)body.at, cursor_left(&body));
+    if (obstacle < OBSTACLE_COUNT)
+        warn_of_obstacle(link->session->writer, (Obstacle)obstacle, program, link->subjects);
+}
+
+static void take_core_record(RuntimeLink *link, Feed *feed, Cursor body, uint64_t time)
+{
+    RecordKind kind = feed->next.kind;
+    if (kind != RECORD_PROCESS_START && kind != RECORD_THREAD_START && !feed->thread)
+        peers_identify(&link->peers, feed, time);
+    if (kind == RECORD_FRAMES)
+        runtime_stacks_define(link->session, feed, body, time);
+    else if (kind == RECORD_CODE)
+        runtime_stacks_map(link->session, feed->peer, body, time);
+    else if (kind == RECORD_OBSTACLE)
+        take_obstacle(link, body);
+    else
+        peers_take(&link->peers, feed, body, time);
+}
+
+static inline void take_record(RuntimeLink *link, Feed *feed)
+{
+    const Record *record = &feed->next;
+    uint64_t time = MAX(link->last_time, tick_clock_time(&link->clock, record->ticks));
+    link->last_time = time;
+    Cursor body = {feed->body, feed->body + record->size - sizeof *record};
+    if (record->kind < RECORD_FIRST_OF_SOURCES) {
+        take_core_record(link, feed, body, time);
+        return;
+    }
+    if (!link->handler_of[record->kind])
+        return;
+    if (!feed->thread)
+        peers_identify(&link->peers, feed, time);
+    size_t index = link->handler_of[record->kind] - 1U;
+    Peer *peer = feed->peer;
+    RuntimeEvent event = {
+        .kind = record->kind,
+        .time = time,
+        .ticks = record->ticks,
+        .ns_per_tick = link->clock.ns_per_tick,
+        .process = peer->process,
+        .thread = feed->thread,
+        .stack = runtime_stacks_get(feed, record->stack),
+        .body = body,
+        .pid = peer->pid,
+        .tid = feed->tid,
+        .is_forked = peer->is_forked,
+        .space = peer->space,
+        .process_state = &peer->states[index],
+        .thread_state = &feed->states[index],
+    };
+    const OpenHandler *open = &link->peers.handlers[index];
+    open->handler->take(open->state, &event);
+}
+
+/* Returns whether the feed's next record is due. */
+static inline bool peek(Feed *feed, uint64_t limit)
+{
+    feed->body = ring_peek(&feed->reader, &feed->next);
+    return feed->body && feed->next.ticks <= limit;
+}
+
+static inline void sift_down(Feed **queue, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && queue[child + 1]->next.ticks < queue[child]->next.ticks;
+        if (queue[at]->next.ticks <= queue[child]->next.ticks)
+            return;
+        Feed *later = queue[at];
+        queue[at] = queue[child];
+        queue[child] = later;
+    }
+}
+
+/* A record of `time` or earlier may still be on its way, but none that another one depends on:
+ * a cause is committed before the time of its effect is read. Returns whether there were any. */
+static bool read_until(RuntimeLink *link, uint64_t time)
+{
+    tick_clock_update(&link->clock);
+    uint64_t limit = tick_clock_ticks(&link->clock, time);
+    peers_find_feeds(&link->peers);
+    size_t count = 0;
+    for (guint i = 0; i < link->peers.feeds->len; i++) {
+        Feed *feed = link->peers.feeds->pdata[i];
+        if (!ring_refresh(&feed->reader))
+            continue;
+        if (peek(feed, limit)) {
+            link->queue[count++] = feed;
+        } else if (feed->body &&
+                   feed->next.ticks >
+                       tick_clock_ticks(&link->clock, clock_now_ns() + NS_PER_SECOND)) {
+            /* A time in the future would hold the ring up for ever. */
+            ring_skip(&feed->reader, &feed->next);
+            feed->reader.damaged_pages++;
+        }
+    }
+    bool has_records = count;
+    for (size_t i = count / 2; i-- > 0;)
+        sift_down(link->queue, count, i);
+    while (count) {
+        Feed *feed = link->queue[0];
+        take_record(link, feed);
+        ring_skip(&feed->reader, &feed->next);
+        if (!peek(feed, limit))
+            link->queue[0] = link->queue[--count];
+        sift_down(link->queue, count, 0);
+    }
+    link->last_time = MAX(link->last_time, time);
+    return has_records;
+}
+
+/* Perf's records are read first, so a thread's own must be read before it is forgotten. */
+static void on_thread_ending(void *state, Thread *thread, uint64_t time)
+{
+    (void)thread;
+    read_until(state, time);
+}
+
+static void note_losses(RuntimeLink *link)
+{
+    uint64_t lost = __atomic_load_n(&link->channel->lost_records, __ATOMIC_RELAXED);
+    if (lost > link->noted_losses)
+        note_loss(link->session->writer, "timer samples", lost - link->noted_losses);
+    link->noted_losses = lost;
+}
+
+static void drain(void *state, uint64_t time)
+{
+    RuntimeLink *link = state;
+    link->has_drained = true;
+    doorbell_listen(&link->doorbell);
+    if (read_until(link, time))
+        session_drain_within(link->session, ACTIVE_DRAIN_DELAY_NS);
+    peers_sweep(&link->peers, link->last_time, false);
+    note_losses(link);
+}
+
+static void warn_of_gaps(RuntimeLink *link)
+{
+    Writer *writer = link->session->writer;
+    const Channel *channel = link->channel;
+    if (link->peers.damaged_pages)
+        note_loss(writer, "channel pages that the program wrote over", link->peers.damaged_pages);
+    if (channel->unseen_threads)
+        note_warning(writer,
+                     "%" G_GUINT64_FORMAT " threads got no ring or no memory, so kymo cannot see "
+                     "their %s; run fewer than %d at a time, and check 'ulimit -v'",
+                     channel->unseen_threads, link->subjects, CHANNEL_RINGS / 2);
+    if (channel->foreign_processes)
+        note_warning(writer,
+                     "some processes ran in another pid namespace, so kymo cannot see their %s; "
+                     "run kymo inside it",
+                     link->subjects);
+    if (link->has_drained && !link->peers.has_seen_any && link->obstacle == OBSTACLE_NONE)
+        warn_of_obstacle(writer, OBSTACLE_NONE, link->session->options->command[0], link->subjects);
+}
+
+static void close_link(void *state)
+{
+    RuntimeLink *link = state;
+    tasks_stop_observing(link->session->tasks, link);
+    peers_sweep(&link->peers, link->last_time, true);
+    peers_clear(&link->peers, link->last_time);
+    for (size_t i = 0; i < link->peers.handler_count; i++)
+        link->peers.handlers[i].handler->close(link->peers.handlers[i].state);
+    warn_of_gaps(link);
+    doorbell_close(&link->doorbell);
+    channel_close(link->channel);
+    if (link->library_fd >= 0)
+        close(link->library_fd);
+    g_free(link->subjects);
+    g_free(link);
+}
+
+static bool is_wanted(const Session *session)
+{
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        if ((*handler)->is_wanted(session))
+            return true;
+    return false;
+}
+
+static void open_handlers(RuntimeLink *link)
+{
+    Peers *peers = &link->peers;
+    GString *subjects = g_string_new(NULL);
+    for (const RuntimeHandler *const *entry = all_runtime_handlers; *entry; entry++) {
+        const RuntimeHandler *handler = *entry;
+        if (!handler->is_wanted(link->session))
+            continue;
+        peers->handlers[peers->handler_count++] =
+            (OpenHandler){handler, handler->open(link->session, &link->channel->settings)};
+        for (RecordKind kind = handler->first_kind; kind <= handler->last_kind; kind++)
+            link->handler_of[kind] = (uint8_t)peers->handler_count;
+        g_string_append_printf(subjects, "%s%s", subjects->len ? " or " : "", handler->subject);
+    }
+    link->subjects = g_string_free(subjects, false);
+}
+
+static void *open_link(Session *session, GError **error)
+{
+    if (!session->options->command) {
+        fail(error, "cannot load kymo's runtime into a process that is already running, and perf "
+                    "cannot give what was asked for; start the program with 'kymo record'");
+        return NULL;
+    }
+    int id;
+    Channel *channel = channel_create(&id);
+    if (!channel) {
+        fail(error,
+             "cannot make %zu MiB of System V shared memory for the runtime: %s; check 'ipcs -l' "
+             "and 'ulimit -v'",
+             sizeof *channel >> 20, g_strerror(errno));
+        return NULL;
+    }
+    RuntimeLink *link = g_new(RuntimeLink, 1);
+    *link =
+        (RuntimeLink){session, channel, doorbell_for(channel), tick_clock_new(), .library_fd = -1};
+    channel->counts_cycles = link->clock.counts_cycles;
+    peers_init(&link->peers, session, channel);
+    open_handlers(link);
+    if (!runtime_preload(session, channel, id, link->subjects, &link->library_fd, &link->obstacle,
+                         error)) {
+        close_link(link);
+        return NULL;
+    }
+    session_watch(session, link->doorbell.fd);
+    if (session->sampler == SAMPLER_PERF)
+        tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, link});
+    return link;
+}
+
+const Source runtime_link_source = {is_wanted, open_link, drain, close_link};

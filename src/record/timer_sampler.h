@@ -1,0 +1,6 @@
+/* The recorder's half of the timer sampler, which takes over where perf has not opened. */
+#pragma once
+
+#include "record/runtime_handler.h"
+
+extern const RuntimeHandler timer_sampler_handler;

@@ -1,0 +1,132 @@
+/* Describes frames from the CFI that is in memory, and forgets it when a library is unloaded. */
+#include "runtime/code.h"
+
+#include "base/system_call.h"
+#include "runtime/process.h"
+#include "runtime/segments.h"
+#include "unwind/machine_code.h"
+
+#include <errno.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    ENTRY_CODE_BYTES = 128, /* the loader's entry code has no CFI, and is shorter than this */
+    START_UP_FUNCTIONS = 4, /* a build without CFI still has this many entries */
+    MAX_CODE_BYTES_PER_FUNCTION = 16 << 10,
+};
+
+DECLARE_NEXT(dlclose);
+
+/* The kernel reads the mask before it rejects the operation, so the error tells if it could. */
+static bool is_readable(Lane *lane, uint64_t address)
+{
+    uint64_t page = address & -(uint64_t)PAGE_BYTES;
+    if (!page || (page != lane->readable_page &&
+                  system_call(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EINVAL))
+        return false;
+    lane->readable_page = page;
+    return true;
+}
+
+static bool read_memory(Lane *lane, uint64_t address, void *out, size_t size)
+{
+    if (!is_readable(lane, address) || !is_readable(lane, address + size - 1))
+        return false;
+    memcpy(out, (const void *)address, size);
+    return true;
+}
+
+bool code_read_word(void *context, uint64_t address, uint64_t *word)
+{
+    return read_memory(context, address, word, sizeof *word);
+}
+
+static bool load_table(const struct dl_find_object *object, CfiTable *table)
+{
+    const uint8_t *header = object->dlfo_eh_frame;
+    /* The object's end may be that of one segment only. These bytes are the linker's, and the C++
+     * runtime trusts them as they are. */
+    *table = (CfiTable){0};
+    if (!header || !cfi_table_use_header(table, header, INT32_MAX, (uintptr_t)header))
+        return false;
+    table->bytes = (const uint8_t *)table->address;
+    table->size = INT32_MAX;
+    return true;
+}
+
+bool code_find_cfi(uint64_t address, CfiTable *table, CfiFunction *function)
+{
+    struct dl_find_object object;
+    return _dl_find_object((void *)address, &object) == 0 && load_table(&object, table) &&
+           cfi_table_find(table, address, function);
+}
+
+static bool follows_call(Lane *lane, uint64_t address)
+{
+    uint8_t code[CALL_BYTES];
+    return read_memory(lane, address - sizeof code, code, sizeof code) && code_ends_in_call(code);
+}
+
+static CodeKind kind_with_frame_pointer(Lane *lane, const CodeQuestion *question)
+{
+    uint8_t instruction[INSTRUCTION_BYTES] = {0};
+    if (question->is_interrupted)
+        read_memory(lane, question->address, instruction, sizeof instruction);
+    return code_kind_at(instruction);
+}
+
+/* Only a build that has no CFI at all is presumed to keep frame pointers. */
+static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const Segment *segment)
+{
+    if (segment->entry && question->address - segment->entry < ENTRY_CODE_BYTES &&
+        segment->is_loader)
+        return CODE_OUTERMOST;
+    CfiFunction next;
+    size_t count = lane->cfi.function_count;
+    if (!question->is_interrupted && count &&
+        cfi_table_find(&lane->cfi, question->address + 1, &next) &&
+        !follows_call(lane, question->address + 1))
+        return CODE_PLANTED;
+    if (count <= START_UP_FUNCTIONS || segment->size / count >= MAX_CODE_BYTES_PER_FUNCTION) {
+        lane->lacked_cfi = true;
+        return kind_with_frame_pointer(lane, question);
+    }
+    uint64_t top;
+    bool is_at_entry =
+        question->is_interrupted &&
+        stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
+        follows_call(lane, top);
+    return is_at_entry ? CODE_AT_ENTRY : CODE_OPAQUE;
+}
+
+void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
+{
+    Lane *lane = context;
+    struct dl_find_object object;
+    Segment segment;
+    info->bias = 0;
+    if (_dl_find_object((void *)question->address, &object) != 0) {
+        bool is_generated = question->is_interrupted || follows_call(lane, question->address + 1);
+        info->kind = is_generated ? kind_with_frame_pointer(lane, question) : CODE_UNMAPPED;
+    } else if (!segment_find(&object, question->address, &segment) ||
+               !segment_announce(lane, &segment)) {
+        info->kind = CODE_UNMAPPED;
+    } else if (load_table(&object, &lane->cfi) &&
+               cfi_table_find(&lane->cfi, question->address, &info->cfi)) {
+        info->kind = CODE_HAS_CFI;
+    } else {
+        info->kind = kind_without_cfi(lane, question, &segment);
+    }
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+RUNTIME_EXPORT int dlclose(void *library)
+{
+    int result = NEXT(dlclose)(library);
+    if (runtime.channel) {
+        segments_forget();
+        rule_cache_clear(&runtime_process->rules);
+        __atomic_fetch_add(&runtime_process->unload_count, 1, __ATOMIC_RELEASE);
+    }
+    return result;
+}

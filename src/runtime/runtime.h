@@ -1,0 +1,142 @@
+/* What a source inside the program needs. See docs/runtime.md.
+ *
+ * Everything here leaves errno alone, takes no lock and is no cancellation point. Once the runtime
+ * has started, it is all async-signal-safe. */
+#pragma once
+
+#include "channel/ticks.h"
+#include "runtime/next.h"
+#include "runtime/stack.h"
+
+#define RUNTIME_EXPORT __attribute__((visibility("default")))
+#define RUNTIME_HIDDEN __attribute__((visibility("hidden")))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Zeroed in the child of a fork. */
+typedef struct RuntimeThread {
+    bool is_ready;
+    Lane hooks;
+    Lane signals; /* the timer's own, since it interrupts the hooks */
+} RuntimeThread;
+
+typedef struct RuntimeLocal {
+    RuntimeThread *thread;
+    bool is_inside;
+    uintptr_t stack_low; /* from any sp between these two, the stack can be read up to the top */
+    uintptr_t stack_top;
+} RuntimeLocal;
+
+typedef struct Runtime {
+    bool has_started;
+    bool counts_cycles;
+    ChannelSettings settings; /* all zero while nothing is recorded */
+    Channel *channel;
+    int channel_id;
+} Runtime;
+
+extern RUNTIME_HIDDEN Runtime runtime;
+extern RUNTIME_HIDDEN __thread RuntimeLocal runtime_local;
+
+/* What a source wants to be told. Each may be NULL, and is called as if after runtime_enter. */
+typedef struct RuntimeSource {
+    /* In each new program and in the child of each fork, before its thread's thread_began. */
+    void (*process_began)(RuntimeThread *thread, bool is_fork);
+    void (*thread_began)(RuntimeThread *thread);
+    void (*thread_ending)(RuntimeThread *thread);
+} RuntimeSource;
+
+/* Registers a source: RUNTIME_SOURCE(.thread_began = begin); at most once in a file. */
+#define RUNTIME_SOURCE(...)                                                             \
+    static const RuntimeSource *const runtime_source                                    \
+        __attribute__((used, retain, section("kymo_sources"))) = &(const RuntimeSource) \
+    {                                                                                   \
+        __VA_ARGS__                                                                     \
+    }
+
+/* Private to this header. */
+void runtime_start(void);
+RuntimeThread *runtime_adopt_thread(void);
+void runtime_check_channel(void);
+
+/* A hook may be called before any constructor, so the first call of this starts the runtime. */
+ALWAYS_INLINE const ChannelSettings *runtime_settings(void)
+{
+    if (UNLIKELY(!runtime.has_started))
+        runtime_start();
+    return &runtime.settings;
+}
+
+/* Returns NULL if the thread is already inside the runtime, or is not being recorded: the hook
+ * then just calls the next function. Otherwise, call runtime_leave. Do not stay inside across a
+ * call that may block, be cancelled, throw or run the program's code. */
+ALWAYS_INLINE RuntimeThread *runtime_enter(void)
+{
+    if (UNLIKELY(runtime_local.is_inside))
+        return NULL;
+    runtime_local.is_inside = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    RuntimeThread *thread = runtime_local.thread;
+    return LIKELY(thread && thread->is_ready) ? thread : runtime_adopt_thread();
+}
+
+ALWAYS_INLINE void runtime_leave(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    runtime_local.is_inside = false;
+}
+
+/* The time, in ticks that the recorder converts. Works outside runtime_enter too. */
+ALWAYS_INLINE uint64_t runtime_now(void)
+{
+    return ticks_now(runtime.counts_cycles);
+}
+
+/* Returns a token for the caller's stack, less the runtime's own frames. It is valid for this
+ * thread's records until the next call. Call it before runtime_reserve. */
+ALWAYS_INLINE uint32_t runtime_stack(RuntimeThread *thread)
+{
+    Registers registers;
+    registers_capture(&registers);
+    return stack_of_call(&thread->hooks, &registers);
+}
+
+ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, size_t body_bytes)
+{
+    Record *record = ring_reserve(&lane->writer, kind, body_bytes);
+    if (UNLIKELY(!record)) {
+        runtime_check_channel();
+        return NULL;
+    }
+    record->stack = stack;
+    record->ticks = runtime_now();
+    return record + 1;
+}
+
+/* Returns room for the body of a record that has the present time. `stack` is a token, or 0.
+ * Waits for room while the recorder lives, and returns NULL once it does not. */
+ALWAYS_INLINE void *runtime_reserve(RuntimeThread *thread, RecordKind kind, uint32_t stack,
+                                    size_t body_bytes)
+{
+    return lane_reserve(&thread->hooks, kind, stack, body_bytes);
+}
+
+ALWAYS_INLINE void runtime_commit(RuntimeThread *thread)
+{
+    ring_commit(&thread->hooks.writer);
+}
+
+/* Reserves, copies and commits. */
+ALWAYS_INLINE void runtime_send(RuntimeThread *thread, RecordKind kind, uint32_t stack,
+                                const void *body, size_t body_bytes)
+{
+    void *room = runtime_reserve(thread, kind, stack, body_bytes);
+    if (UNLIKELY(!room))
+        return;
+    memcpy(room, body, body_bytes);
+    runtime_commit(thread);
+}
+
+/* Returns zeroed pages that no hook sees, or NULL. */
+void *runtime_map(size_t size);

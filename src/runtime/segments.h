@@ -1,0 +1,28 @@
+/* The executable segments of loaded objects, and the recorder's knowledge of them.
+ * Async-signal-safe. */
+#pragma once
+
+#include "runtime/stack.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+typedef struct Segment {
+    uint64_t start; /* these three are whole pages, as mapped */
+    uint64_t size;
+    uint64_t file_offset;
+    uint64_t entry; /* of the object, or 0 */
+    bool is_loader;
+    const struct link_map *object;
+    const ElfW(Phdr) * headers;
+    size_t header_count;
+} Segment;
+
+/* Returns false if the address is not in the object's code. */
+bool segment_find(const struct dl_find_object *object, uint64_t address, Segment *segment);
+
+/* Sends a RECORD_CODE, unless one was sent. Returns false if it could not. */
+bool segment_announce(Lane *lane, const Segment *segment);
+
+/* Call when a library may have been unloaded. */
+void segments_forget(void);

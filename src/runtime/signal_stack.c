@@ -1,0 +1,99 @@
+/* Stands in with an alternate stack where the program has none, or none that a frame fits on, and
+ * holds the timer back while a handler of the program's runs on a small one. */
+#include "runtime/signal_stack.h"
+
+#include "base/system_call.h"
+#include "runtime/threads.h"
+
+#include <unistd.h>
+
+enum { HANDLER_BYTES = 256, AMPLE_STACK_BYTES = 64 << 10 };
+
+#define TIMER_SIGNAL_BIT (1UL << (TIMER_SIGNAL - 1))
+
+static __thread stack_t stand_in;
+static __thread stack_t programs; /* what the program is told while the stand-in is installed */
+static bool has_seen_small_stack;
+
+DECLARE_NEXT(sigaltstack);
+DECLARE_NEXT(sigaction);
+
+void signal_stack_provide(RuntimeThread *thread)
+{
+    stack_t current = {0};
+    system_call(SYS_sigaltstack, NULL, &current);
+    stand_in = thread_signal_stack(thread);
+    if (!(current.ss_flags & SS_DISABLE))
+        return;
+    programs = current;
+    system_call(SYS_sigaltstack, &stand_in);
+}
+
+/* sigaddset refuses the timer's signal. */
+static void hold_timer_back(struct sigaction *action)
+{
+    action->sa_mask.__val[0] |= TIMER_SIGNAL_BIT;
+}
+
+static void protect_installed_handlers(void)
+{
+    if (__atomic_exchange_n(&has_seen_small_stack, true, __ATOMIC_RELAXED))
+        return;
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        bool is_reserved = number >= __SIGRTMIN && number < SIGRTMIN;
+        if (is_reserved || NEXT(sigaction)(number, NULL, &action) != 0 ||
+            !(action.sa_flags & SA_ONSTACK))
+            continue;
+        hold_timer_back(&action);
+        NEXT(sigaction)(number, &action, NULL);
+    }
+}
+
+static void take_programs_stack(stack_t stack)
+{
+    bool is_disabled = stack.ss_flags & SS_DISABLE;
+    if (is_disabled || stack.ss_size < (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_BYTES) {
+        programs = is_disabled ? (stack_t){.ss_flags = SS_DISABLE} : stack;
+        system_call(SYS_sigaltstack, &stand_in);
+    } else if (stack.ss_size < AMPLE_STACK_BYTES) {
+        protect_installed_handlers();
+    }
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+RUNTIME_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    runtime_settings();
+    stack_t previous;
+    int result = NEXT(sigaltstack)(stack, &previous);
+    if (result != 0)
+        return result;
+    if (stand_in.ss_sp && previous.ss_sp == stand_in.ss_sp) {
+        int in_use = programs.ss_sp ? previous.ss_flags & SS_ONSTACK : 0;
+        previous = programs;
+        previous.ss_flags |= in_use;
+    }
+    if (stand_in.ss_sp && stack)
+        take_programs_stack(*stack);
+    if (old)
+        *old = previous;
+    return 0;
+}
+
+RUNTIME_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    if (!__atomic_load_n(&has_seen_small_stack, __ATOMIC_RELAXED))
+        return NEXT(sigaction)(number, action, old);
+    struct sigaction held;
+    if (action && action->sa_flags & SA_ONSTACK) {
+        held = *action;
+        hold_timer_back(&held);
+        action = &held;
+    }
+    int result = NEXT(sigaction)(number, action, old);
+    if (result == 0 && old)
+        old->sa_mask.__val[0] &= ~TIMER_SIGNAL_BIT;
+    return result;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,30 @@
+/* Walks the calling thread's stack, and names it to the recorder by a token. */
+#pragma once
+
+#include "channel/ring_writer.h"
+#include "unwind/walk.h"
+
+/* A ring, and what its writer needs to put stacks in it. One caller at a time. */
+typedef struct Lane {
+    RingWriter writer;
+    uint64_t generation; /* changes with the ring, whose reader knows none of the old tokens */
+    uintptr_t readable_page;
+    bool lacked_cfi;
+    CfiTable cfi;
+    Trace trace;
+    uint64_t addresses[MAX_RUNTIME_DEPTH];
+    uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
+} Lane;
+
+/* Call when the lane has a new ring. */
+void lane_reset(Lane *lane);
+
+/* For a hook. Leaves out the runtime's own frames. Returns 0 if the stack could not be sent. */
+uint32_t stack_of_call(Lane *lane, const Registers *registers);
+
+/* For a signal handler, given the state that it interrupted. */
+uint32_t stack_of_interruption(Lane *lane, const Registers *registers);
+
+/* Leaves a function out where it is the innermost of a call's stack, as operator new is of
+ * malloc's. Call it while the process has one thread. */
+void stack_hide_function(const void *function);
