@@ -197,6 +197,16 @@ const CodeSymbol *symbol_table_find(const SymbolTable *table, uint64_t address)
     return NULL;
 }
 
+size_t symbol_table_count(const SymbolTable *table)
+{
+    return table->symbols->len;
+}
+
+const CodeSymbol *symbol_table_get(const SymbolTable *table, size_t index)
+{
+    return &g_array_index(table->symbols, CodeSymbol, index);
+}
+
 bool symbol_table_is_damaged(const SymbolTable *table)
 {
     return table->is_damaged;

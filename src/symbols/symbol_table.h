@@ -21,5 +21,9 @@ void symbol_table_free(SymbolTable *table);
 /* Returns the symbol that covers an address, or NULL. */
 const CodeSymbol *symbol_table_find(const SymbolTable *table, uint64_t address);
 
+/* The symbols in the order of their addresses. */
+size_t symbol_table_count(const SymbolTable *table);
+const CodeSymbol *symbol_table_get(const SymbolTable *table, size_t index);
+
 /* Whether the binary has symbols or section headers that could not be read. */
 bool symbol_table_is_damaged(const SymbolTable *table);
