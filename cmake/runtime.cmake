@@ -1,6 +1,7 @@
 # The channel, and the library that is preloaded into the program.
 kymo_layer(channel)
 target_link_libraries(kymo_record PUBLIC kymo_channel)
+target_link_libraries(kymo_format PUBLIC m)
 
 kymo_sources(runtime_sources runtime)
 kymo_sources(channel_sources channel)
@@ -11,6 +12,6 @@ target_compile_options(kymo-runtime PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOU
                        -ftls-model=initial-exec -fasynchronous-unwind-tables -ffunction-sections)
 # Lazy binding would run the loader in signal handlers, and on small stacks.
 target_link_options(kymo-runtime PRIVATE -fno-sanitize=all
-                    -Wl,-z,now,-z,defs,-z,nodelete,--gc-sections)
+                    -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections)
 add_dependencies(kymo kymo-runtime)
 install(TARGETS kymo-runtime LIBRARY DESTINATION lib)

@@ -41,6 +41,8 @@ typedef struct RuntimeHandler {
     /* These may be NULL. They get a state that is not NULL, after its owner's last event. */
     void (*forget_process)(void *state, void *process_state);
     void (*forget_thread)(void *state, void *thread_state);
+    /* May be NULL. Comes just before forget_process, for rows that need the time. */
+    void (*end_process)(void *state, void *process_state, uint64_t time);
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

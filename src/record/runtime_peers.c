@@ -169,9 +169,13 @@ static void end_tasks(Peers *peers, const Peer *peer, uint64_t time)
 
 static void remove_peer(Peers *peers, Peer *peer, uint64_t time)
 {
-    for (size_t i = 0; i < peers->handler_count; i++)
-        if (peer->states[i] && peers->handlers[i].handler->forget_process)
-            peers->handlers[i].handler->forget_process(peers->handlers[i].state, peer->states[i]);
+    for (size_t i = 0; i < peers->handler_count; i++) {
+        const OpenHandler *open = &peers->handlers[i];
+        if (peer->states[i] && open->handler->end_process)
+            open->handler->end_process(open->state, peer->states[i], time);
+        if (peer->states[i] && open->handler->forget_process)
+            open->handler->forget_process(open->state, peer->states[i]);
+    }
     if (peer->space)
         resolver_close_space(peers->session->resolver, peer->space, peer->name);
     if (follows_tasks(peers) && peer->is_gone)

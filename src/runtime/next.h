@@ -9,7 +9,7 @@ typedef struct NextFunction {
 } NextFunction;
 
 /* Declares, at file scope, that NEXT(name) is used. All such functions are looked up when the
- * runtime starts, so that no hook takes the loader's lock or clears the program's dlerror. */
+ * runtime is loaded, so that no hook takes the loader's lock or clears the program's dlerror. */
 #define DECLARE_NEXT(name)                           \
     static NextFunction next_##name = {NULL, #name}; \
     static NextFunction *const next_entry_##name     \

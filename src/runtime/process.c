@@ -130,7 +130,6 @@ void runtime_start(void)
         return;
     int saved_errno = errno;
     runtime_local.is_inside = true;
-    next_look_up_all();
     const char *id = environment_get(environ, CHANNEL_VARIABLE);
     if (id)
         attach(id);
@@ -144,6 +143,7 @@ void runtime_start(void)
 static __attribute__((constructor)) void on_load(void)
 {
     runtime_settings();
+    next_look_up_all();
     if (!runtime.channel || !runtime_enter())
         return;
     environment_hide();

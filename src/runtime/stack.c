@@ -31,8 +31,9 @@ void stack_hide_function(const void *function)
 {
     CfiTable table;
     CfiFunction found;
-    if (hidden_count < MAX_HIDDEN && code_find_cfi((uintptr_t)function, &table, &found))
-        hidden[hidden_count++] = (Range){found.start, found.end};
+    if (code_find_cfi((uintptr_t)function, &table, &found))
+        hidden[__atomic_fetch_add(&hidden_count, 1, __ATOMIC_RELAXED) % MAX_HIDDEN] =
+            (Range){found.start, found.end};
 }
 
 static bool is_own(uint64_t address)
@@ -42,7 +43,7 @@ static bool is_own(uint64_t address)
 
 static bool is_hidden(uint64_t address)
 {
-    for (size_t i = 0; i < hidden_count; i++)
+    for (size_t i = 0; i < MAX_HIDDEN; i++)
         if (address >= hidden[i].start && address < hidden[i].end)
             return true;
     return false;

@@ -26,5 +26,5 @@ uint32_t stack_of_call(Lane *lane, const Registers *registers);
 uint32_t stack_of_interruption(Lane *lane, const Registers *registers);
 
 /* Leaves a function out where it is the innermost of a call's stack, as operator new is of
- * malloc's. Call it while the process has one thread. */
+ * malloc's. */
 void stack_hide_function(const void *function);

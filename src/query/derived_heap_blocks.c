@@ -1,0 +1,191 @@
+/* Joins each allocation with its free. It holds only the blocks that are live. */
+#include "format/block_map.h"
+#include "format/tables_heap.h"
+#include "query/derived_heap.h"
+
+static const EnumState fates[] = {
+    [FATE_FREED] = {"freed", "It was freed"},
+    [FATE_TEMPORARY] = {"temporary", "Its thread freed it before allocating another"},
+    [FATE_LEAKED] = {"leaked", "It was live when its process, or the recording, ended"},
+};
+
+static const Column block_columns[] = {
+    [BLOCK_TIME] = {"time", COLUMN_TIME, "ns", "When it was allocated"},
+    [BLOCK_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},
+    [BLOCK_THREAD] = {"thread", COLUMN_U32, "", "Id of the thread that allocated it"},
+    [BLOCK_STACK] = {"stack", COLUMN_STACK, "", "Who allocated it"},
+    [BLOCK_SIZE] = {"size", COLUMN_U64, "bytes", "What was asked for"},
+    [BLOCK_COUNT] = {"count", COLUMN_U64, "", "Blocks that the row stands for: 1, unless sampled"},
+    [BLOCK_BYTES] = {"bytes", COLUMN_U64, "bytes", "Bytes that the row stands for"},
+    [BLOCK_LIFETIME] = {"lifetime", COLUMN_DURATION, "ns", "How long it was live"},
+    [BLOCK_FATE] = {"fate", COLUMN_ENUM, "", "How it ended", WITH_COUNT(fates)},
+};
+const Table heap_blocks_table = {"kymo_heap_blocks", "Heap blocks", WITH_COUNT(block_columns)};
+const Table heap_peak_table = {"kymo_heap_peak", "The blocks of the largest heap, at its peak",
+                               WITH_COUNT(block_columns)};
+
+typedef struct Block {
+    uint64_t id;
+    uint64_t time;
+    uint64_t size;
+    uint32_t thread;
+    uint32_t stack;
+} Block;
+
+enum { BLOCK_WORDS = sizeof(Block) / sizeof(uint64_t) };
+
+typedef struct Heap {
+    uint64_t process;
+    BlockMap blocks;
+    uint64_t end_time;
+    size_t next_leak; /* a slot of `blocks`, once the process has ended */
+} Heap;
+
+typedef struct Join {
+    RowReader *events;
+    uint64_t interval_bytes;
+    GHashTable *heaps; /* by process */
+    Heap *current;     /* the last one used, or NULL */
+    GQueue ended;      /* heaps whose leaks are still to be produced */
+    uint64_t end_time;
+    bool is_peak_only;
+    uint64_t peak_process;
+    uint64_t peak_id;
+} Join;
+
+static void free_heap(void *heap)
+{
+    block_map_clear(&((Heap *)heap)->blocks);
+    g_free(heap);
+}
+
+static void *open_join(const DerivedTable *derived, Recording *recording)
+{
+    uint64_t peak[MAX_COLUMNS] = {0};
+    if (derived == &derived_heap_peak)
+        recording_heap_peak(recording, peak);
+    Join *join = g_new(Join, 1);
+    *join = (Join){row_reader_open(recording, &heap_events_table, ALL_COLUMNS),
+                   recording_heap_interval(recording),
+                   g_hash_table_new_full(NULL, NULL, NULL, free_heap),
+                   .end_time = recording->end_time,
+                   .is_peak_only = derived == &derived_heap_peak,
+                   .peak_process = peak[HEAP_SIZE_PROCESS],
+                   .peak_id = peak[HEAP_SIZE_EVENT]};
+    return join;
+}
+
+static inline Heap *heap_of(Join *join, uint64_t process)
+{
+    if (G_LIKELY(join->current && join->current->process == process))
+        return join->current;
+    join->current = g_hash_table_lookup(join->heaps, GSIZE_TO_POINTER(process));
+    if (!join->current) {
+        join->current = g_memdup2(&(Heap){process, .end_time = join->end_time}, sizeof(Heap));
+        g_hash_table_insert(join->heaps, GSIZE_TO_POINTER(process), join->current);
+    }
+    return join->current;
+}
+
+static inline void append_block(const Join *join, const Heap *heap, const Block *block,
+                                uint64_t end_time, BlockFate fate, RowBuffer *rows)
+{
+    BlockWeight weight = block_weight(block->id, block->size, join->interval_bytes);
+    const uint64_t row[] = {
+        [BLOCK_TIME] = block->time,
+        [BLOCK_PROCESS] = heap->process,
+        [BLOCK_THREAD] = block->thread,
+        [BLOCK_STACK] = block->stack,
+        [BLOCK_SIZE] = block->size,
+        [BLOCK_COUNT] = weight.count,
+        [BLOCK_BYTES] = weight.bytes,
+        [BLOCK_LIFETIME] = end_time - MIN(end_time, block->time),
+        [BLOCK_FATE] = fate,
+    };
+    row_buffer_append(rows, row);
+}
+
+static void end_heap(Join *join, Heap *heap)
+{
+    g_hash_table_steal(join->heaps, GSIZE_TO_POINTER(heap->process));
+    g_queue_push_tail(&join->ended, heap);
+    join->current = NULL;
+}
+
+static void apply_events(Join *join, const RowBuffer *events, RowBuffer *rows)
+{
+    uint64_t *const *columns = events->columns;
+    for (size_t i = 0; i < events->count; i++) {
+        uint64_t process = columns[HEAP_EVENT_PROCESS][i];
+        uint64_t id = columns[HEAP_EVENT_ID][i];
+        if (!id || (join->is_peak_only && process != join->peak_process))
+            continue;
+        Heap *heap = heap_of(join, process);
+        uint64_t time = columns[HEAP_EVENT_TIME][i];
+        uint64_t thread = columns[HEAP_EVENT_THREAD][i];
+        uint64_t change = columns[HEAP_EVENT_CHANGE][i];
+        bool is_past_peak = join->is_peak_only && id > join->peak_id;
+        Block block;
+        if (change == HEAP_ALLOCATE && !is_past_peak) {
+            *(Block *)block_map_put(&heap->blocks, BLOCK_WORDS, id) =
+                (Block){id, time, columns[HEAP_EVENT_SIZE][i], (uint32_t)thread,
+                        (uint32_t)columns[HEAP_EVENT_STACK][i]};
+        } else if ((change == HEAP_FREE || change == HEAP_FREE_TEMPORARY) &&
+                   block_map_take(&heap->blocks, BLOCK_WORDS, id - columns[HEAP_EVENT_BACK][i],
+                                  &block)) {
+            bool is_temporary = change == HEAP_FREE_TEMPORARY && thread == block.thread;
+            if (!join->is_peak_only || is_past_peak)
+                append_block(join, heap, &block, time, is_temporary ? FATE_TEMPORARY : FATE_FREED,
+                             rows);
+        } else if (change == HEAP_END) {
+            heap->end_time = time;
+            end_heap(join, heap);
+        }
+    }
+}
+
+/* A batch at a time, so that the leaks are not held twice. */
+static void produce_leaks(Join *join, RowBuffer *rows)
+{
+    Heap *heap = g_queue_peek_head(&join->ended);
+    while (rows->count < MAX_CHUNK_ROWS) {
+        const Block *block = block_map_next(&heap->blocks, BLOCK_WORDS, &heap->next_leak);
+        if (!block) {
+            free_heap(g_queue_pop_head(&join->ended));
+            return;
+        }
+        append_block(join, heap, block, heap->end_time, FATE_LEAKED, rows);
+    }
+}
+
+static bool produce_blocks(void *state, RowBuffer *rows)
+{
+    Join *join = state;
+    if (join->ended.length) {
+        produce_leaks(join, rows);
+        return true;
+    }
+    const RowBuffer *events = row_reader_next(join->events);
+    if (events) {
+        apply_events(join, events, rows);
+        return true;
+    }
+    g_autoptr(GList) unended = g_hash_table_get_values(join->heaps);
+    for (GList *link = unended; link; link = link->next)
+        end_heap(join, link->data);
+    return unended;
+}
+
+static void close_join(void *state)
+{
+    Join *join = state;
+    row_reader_close(join->events);
+    g_hash_table_unref(join->heaps);
+    g_queue_clear_full(&join->ended, free_heap);
+    g_free(join);
+}
+
+const DerivedTable derived_heap_blocks = {&heap_blocks_table, &heap_events_table, open_join,
+                                          produce_blocks, close_join};
+const DerivedTable derived_heap_peak = {&heap_peak_table, &heap_events_table, open_join,
+                                        produce_blocks, close_join};
