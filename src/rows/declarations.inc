@@ -3,3 +3,4 @@
 #include "rows/waits.inc"
 #include "rows/locks.inc"
 #include "rows/drill.inc"
+#include "rows/events.inc"
