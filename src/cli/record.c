@@ -1,4 +1,5 @@
 /* kymo record */
+#include "cli/record_control.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "record/recorder.h"
@@ -6,7 +7,9 @@
 #include "ui/progress_line.h"
 #include "ui/summary.h"
 
-static RecordOptions settings = {.output_path = DEFAULT_RECORDING, .rate_hz = DEFAULT_RATE_HZ};
+static RecordOptions settings = {.output_path = DEFAULT_RECORDING,
+                                 .rate_hz = DEFAULT_RATE_HZ,
+                                 .interval_ns = DEFAULT_INTERVAL_NS};
 static bool is_quiet;
 
 static const char *const samplers[] = {
@@ -32,6 +35,25 @@ static const Option options[] = {
 #define ROWS_RECORD_OPTIONS
 #include "rows/all.inc"
 #undef ROWS_RECORD_OPTIONS
+    {"counters", 0, "LIST",
+     "Sample these counters, each as NAME or NAME/PERIOD; 'list' shows them all", parse_text,
+     &settings.counters},
+    {"interval", 0, "TIME", "Note each process's resource use this often (default: 200ms)",
+     parse_duration, &settings.interval_ns, 0.01},
+    {"pid", 'p', "PID", "Attach to a running process, until it ends or kymo is interrupted",
+     parse_integer, &settings.attach_pid, 1, INT_MAX},
+    {"delay", 0, "TIME", "Start to record after TIME, such as 2s or 300ms", parse_duration,
+     &settings.delay_ns},
+    {"duration", 0, "TIME", "Stop recording after TIME; the program runs on", parse_duration,
+     &settings.duration_ns, 0.001},
+    {"paused", 0, NULL, "Record nothing until the toggle signal comes (default: USR2)", parse_flag,
+     &settings.starts_paused},
+    {"toggle-signal", 0, "SIGNAL", "Pause or resume whenever kymo gets this signal",
+     parse_toggle_signal, &settings.toggle_signal},
+    {"no-children", 0, NULL, "Leave out the processes that the program starts", parse_flag,
+     &settings.omits_children},
+    {"comment", 0, "TEXT", "Keep TEXT in the recording, for 'kymo info' to show", parse_text,
+     &settings.comment},
     {NULL},
 };
 
@@ -53,10 +75,13 @@ static void print_summary(ProgressLine *line)
 
 static int run(const Arguments *arguments, GError **error)
 {
-    if (!arguments->count)
-        return fail_as(error, FAILURE_MISUSE,
-                       "no command to record; try: kymo record -- ./my-program");
-    settings.command = arguments->operands;
+    if (g_strcmp0(settings.counters, "list") == 0) {
+        print_counters(error);
+        return 0;
+    }
+    settings.command = arguments->count ? arguments->operands : NULL;
+    if (!record_options_check(&settings, error))
+        return 0;
     ProgressLine line = progress_line_new();
     int exit_status;
     bool is_recorded =
@@ -70,11 +95,13 @@ static int run(const Arguments *arguments, GError **error)
 const Verb record_verb = {
     .name = "record",
     .summary = "Run a command, and record where its time goes",
-    .synopsis = "[OPTION...] [--] COMMAND [ARGUMENT...]",
+    .synopsis = "[OPTION...] (-p PID | [--] COMMAND [ARGUMENT...])",
     .options = options,
     .examples = "  kymo record -- sqlite3 data.db 'SELECT count(*) FROM orders'\n"
                 "  kymo record -o build.kymo -- make -j2\n"
-                "  kymo record --rate 9999 -q -- ./brief-test\n",
+                "  kymo record --rate 9999 -q -- ./brief-test\n"
+                "  kymo record --counters page-faults -- ./my-program\n"
+                "  kymo record -p 4242 --duration 10s\n",
     .runs_command = true,
     .run = run,
 };

@@ -34,7 +34,7 @@ static void check_perf(GArray *findings)
 {
     PerfEvents events;
     g_autoptr(GError) error = NULL;
-    if (!perf_events_open(&events, &(RecordOptions){.rate_hz = DEFAULT_RATE_HZ}, &error)) {
+    if (!perf_events_open(&events, &(RecordOptions){.rate_hz = DEFAULT_RATE_HZ}, NULL, &error)) {
         add(findings, "perf sampler", VERDICT_FAILED, "", "%s", error->message);
         return;
     }

@@ -20,15 +20,17 @@ static void fill_standard_descriptors(void)
             open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
-bool launch_prepare(Launch *launch, GError **error)
+bool launch_prepare(Launch *launch, int toggle_signal, GError **error)
 {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    *launch = (Launch){0};
+    *launch = (Launch){.toggle_signal = toggle_signal};
     fill_standard_descriptors();
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)
         sigaddset(&signals, handled[i]);
+    if (toggle_signal)
+        sigaddset(&signals, toggle_signal);
     launch->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (launch->signal_fd < 0)
         return fail(error, "cannot wait for signals: %s", g_strerror(errno));
@@ -110,6 +112,7 @@ bool launch_start(Launch *launch, char **command, char **environment, GError **e
         return fail_to_execute(command[0], start_error, error);
     }
     launch->pid = pid;
+    launch->has_started = true;
     release_inherited_descriptors();
     return true;
 }
@@ -128,8 +131,13 @@ SignalNews launch_relay_signals(const Launch *launch)
     struct signalfd_siginfo signal;
     while (read(launch->signal_fd, &signal, sizeof signal) == sizeof signal) {
         int number = (int)signal.ssi_signo;
+        if (number == launch->toggle_signal) {
+            news.is_toggled = !news.is_toggled;
+            continue;
+        }
         news.child_changed |= number == SIGCHLD;
-        news.asked_to_stop |= number == SIGINT || number == SIGTERM;
+        news.asked_to_stop |= number == SIGINT || number == SIGTERM ||
+                              (!launch->has_started && (number == SIGHUP || number == SIGQUIT));
         if (number != SIGCHLD && launch->pid && missed_the_program(launch, &signal))
             kill(launch->pid, number);
     }

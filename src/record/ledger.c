@@ -8,6 +8,8 @@
 
 #define NOTABLE_UNSAMPLED_NS (100 * NS_PER_MS)
 
+enum { JITTER_DIVISOR = 128 };
+
 typedef struct Owner {
     uint32_t process;
     uint32_t thread;
@@ -16,15 +18,13 @@ typedef struct Owner {
 struct Ledger {
     Writer *writer;
     Resolver *resolver;
-    TableWriter *samples;
+    TableWriter *samples; /* or NULL */
     int64_t period_ns;
     int cpu_limit;
     uint64_t tick_ns;
     bool uses_timers;
+    bool is_paused;
 
-    /* When related threads take turns, the kernel hands the running timer from one to the next.
-     * So one that ends may have been charged for more than it ran, and another for less. */
-    uint64_t credit_ns;
     uint64_t charged_ns;
     uint64_t kernel_ns;
     uint64_t unsampled_ns;
@@ -36,15 +36,24 @@ Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int c
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){
-        writer,    resolver,         writer_table(writer, &samples_table), (int64_t)period_ns,
-        cpu_limit, timespec_ns(tick)};
+    TableWriter *samples = period_ns ? writer_table(writer, &samples_table) : NULL;
+    *ledger = (Ledger){writer, resolver, samples, (int64_t)period_ns, cpu_limit, timespec_ns(tick)};
     return ledger;
 }
 
 void ledger_free(Ledger *ledger)
 {
     g_free(ledger);
+}
+
+void ledger_pause(Ledger *ledger, bool is_paused)
+{
+    ledger->is_paused = is_paused;
+}
+
+static bool is_writing(const Ledger *ledger)
+{
+    return ledger->samples && !ledger->is_paused;
 }
 
 static Owner owner_of(const Thread *thread)
@@ -60,7 +69,8 @@ static void write_row(Ledger *ledger, Owner owner, int cpu, uint64_t time, uint3
         [SAMPLE_THREAD] = owner.thread, [SAMPLE_CPU] = (uint64_t)cpu,
         [SAMPLE_STACK] = stack,         [SAMPLE_WEIGHT] = weight_ns,
     };
-    table_writer_append(ledger->samples, row);
+    if (is_writing(ledger))
+        table_writer_append(ledger->samples, row);
     ledger->charged_ns += weight_ns;
 }
 
@@ -72,7 +82,8 @@ static void write_gap(Ledger *ledger, Owner owner, int cpu, uint64_t time, bool 
     write_row(ledger, owner, cpu, time,
               resolver_label(ledger->resolver, 0, is_kernel ? NAME_KERNEL : NAME_UNSAMPLED),
               weight_ns);
-    *(is_kernel ? &ledger->kernel_ns : &ledger->unsampled_ns) += weight_ns;
+    if (is_kernel || is_writing(ledger))
+        *(is_kernel ? &ledger->kernel_ns : &ledger->unsampled_ns) += weight_ns;
 }
 
 /* Takes up to `most` out of a balance, and returns how much it took. */
@@ -83,13 +94,18 @@ static uint64_t draw(uint64_t *balance, uint64_t most)
     return taken;
 }
 
+static void charge(Thread *thread, uint32_t stack, uint64_t weight_ns)
+{
+    thread->process->account.charged_ns += weight_ns;
+    thread->account.charged_ns += weight_ns;
+    thread->account.last_stack = stack;
+}
+
 static void charge_gap(Ledger *ledger, Thread *thread, int cpu, uint64_t time, bool is_kernel,
                        uint64_t gap_ns)
 {
-    ProcessAccount *account = &thread->process->account;
-    gap_ns -= draw(&ledger->credit_ns, gap_ns);
-    gap_ns -= draw(&account->excess_ns, gap_ns);
-    account->charged_ns += gap_ns;
+    gap_ns -= draw(&thread->process->account.excess_ns, gap_ns);
+    charge(thread, 0, gap_ns);
     write_gap(ledger, owner_of(thread), cpu, time, is_kernel, gap_ns);
 }
 
@@ -106,6 +122,10 @@ void ledger_add_run(Ledger *ledger, Thread *thread, Run run)
 {
     int64_t period_ns = ledger->period_ns;
     int64_t length_ns = (int64_t)(run.end - run.start);
+    if (!period_ns) {
+        charge(thread, 0, (uint64_t)length_ns);
+        return;
+    }
     int64_t unexplained_ns = add_unexplained(ledger, thread, run.cpu, length_ns);
     /* A sample that is half a period late is not coming. */
     while (unexplained_ns >= period_ns + period_ns / 2) {
@@ -115,14 +135,25 @@ void ledger_add_run(Ledger *ledger, Thread *thread, Run run)
     }
 }
 
+int64_t ledger_unexplained_ns(const Ledger *ledger, const Thread *thread)
+{
+    int64_t sum_ns = 0;
+    for (int cpu = 0; thread->account.unexplained_ns && cpu < ledger->cpu_limit; cpu++)
+        sum_ns += thread->account.unexplained_ns[cpu];
+    return sum_ns;
+}
+
 void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
                        bool is_in_kernel)
 {
-    ProcessAccount *account = &thread->process->account;
-    uint64_t weight_ns = (uint64_t)ledger->period_ns;
-    add_unexplained(ledger, thread, cpu, -ledger->period_ns);
-    weight_ns -= draw(&account->excess_ns, weight_ns / 4);
-    account->charged_ns += weight_ns;
+    /* When related threads take turns, the kernel hands the running timer from one to the next.
+     * A thread is still charged for no more than it ran, give or take the timer's jitter. */
+    int64_t most_ns = ledger_unexplained_ns(ledger, thread) +
+                      (int64_t)thread->account.charged_ns / JITTER_DIVISOR;
+    uint64_t weight_ns = (uint64_t)CLAMP(most_ns, 1, ledger->period_ns);
+    add_unexplained(ledger, thread, cpu, -(int64_t)weight_ns);
+    weight_ns -= draw(&thread->process->account.excess_ns, weight_ns / 4);
+    charge(thread, stack, weight_ns);
     ledger->kernel_ns += is_in_kernel ? weight_ns : 0;
     write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
 }
@@ -136,24 +167,21 @@ void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t t
                              uint64_t weight_ns)
 {
     thread->account.timed_ns += weight_ns;
-    thread->process->account.charged_ns += weight_ns;
+    charge(thread, stack, weight_ns);
     write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
 }
 
 void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
 {
-    const ThreadAccount *account = &thread->account;
+    ThreadAccount *account = &thread->account;
     if (account->clock_ns > account->timed_ns)
         charge_gap(ledger, thread, -1, time, false, account->clock_ns - account->timed_ns);
-    int64_t rest_ns = 0;
-    for (int cpu = 0; thread->account.unexplained_ns && cpu < ledger->cpu_limit; cpu++)
-        rest_ns += thread->account.unexplained_ns[cpu];
+    account->timed_ns = MAX(account->timed_ns, account->clock_ns);
+    int64_t rest_ns = ledger_unexplained_ns(ledger, thread);
     g_clear_pointer(&thread->account.unexplained_ns, g_free);
     thread->process->account.unexplained_ns -= rest_ns;
     if (rest_ns > 0)
         charge_gap(ledger, thread, -1, time, false, (uint64_t)rest_ns);
-    else
-        ledger->credit_ns += (uint64_t)-rest_ns;
     if (thread->tid == thread->process->pid)
         ledger->last_leader = owner_of(thread);
 }
@@ -177,9 +205,14 @@ void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
     uint64_t known_ns = account->charged_ns + (uint64_t)MAX(account->unexplained_ns, 0) + lead_ns;
     if (used_ns <= known_ns + lag_ns)
         return;
-    Owner owner = owner_of(process->threads->pdata[0]);
-    owner.thread = process->threads->len == 1 ? owner.thread : 0;
-    account->charged_ns += used_ns - known_ns;
+    Thread *first = process->threads->pdata[0];
+    Owner owner = owner_of(first);
+    if (process->threads->len == 1) {
+        charge(first, 0, used_ns - known_ns);
+    } else {
+        owner.thread = 0;
+        account->charged_ns += used_ns - known_ns;
+    }
     write_gap(ledger, owner, -1, time, false, used_ns - known_ns);
 }
 

@@ -12,6 +12,8 @@ struct Thread;
 
 typedef struct ThreadAccount {
     int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
+    uint64_t charged_ns;     /* in rows, since the fork */
+    uint32_t last_stack;     /* of its latest row, or 0 */
     uint64_t timed_ns;       /* in the rows of timer samples */
     uint64_t clock_ns;       /* its CPU clock near its end, if the runtime has told it */
 } ThreadAccount;
@@ -32,9 +34,13 @@ typedef struct Run {
 
 typedef struct Ledger Ledger;
 
-/* `cpu_limit` is above the number of every processor. */
+/* `cpu_limit` is above the number of every processor. With a `period_ns` of 0 the accounts are
+ * kept, but the file gets no table of CPU time. */
 Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int cpu_limit);
 void ledger_free(Ledger *ledger);
+
+/* While paused, it keeps its accounts and writes no rows. */
+void ledger_pause(Ledger *ledger, bool is_paused);
 
 /* Adds a row for each period of the run that has brought no sample. */
 void ledger_add_run(Ledger *ledger, struct Thread *thread, Run run);
@@ -51,7 +57,10 @@ void ledger_use_timers(Ledger *ledger);
 void ledger_add_timed_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
                              uint32_t stack, uint64_t weight_ns);
 
-/* Adds a row for the thread's last part of a period. */
+/* Returns the time that a thread has run, and that is in no row yet. */
+int64_t ledger_unexplained_ns(const Ledger *ledger, const struct Thread *thread);
+
+/* Adds a row for the thread's last part of a period, when it exits or calls exec. */
 void ledger_close_thread(Ledger *ledger, struct Thread *thread, uint64_t time);
 
 /* Compares a live process's rows, which are up to date as of `time`, with its CPU clock. */

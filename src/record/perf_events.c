@@ -7,6 +7,7 @@
 #include "record/perf_registers.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ static size_t task_ring_bytes(size_t sample_ring_bytes)
     return MIN(sample_ring_bytes / 8, MAX_TASK_RING_BYTES);
 }
 
-static size_t first_ring_bytes(size_t cpu_count)
+static size_t first_ring_bytes(size_t cpu_count, size_t role_count)
 {
     struct rlimit locked = {0};
     getrlimit(RLIMIT_MEMLOCK, &locked);
@@ -36,7 +37,8 @@ static size_t first_ring_bytes(size_t cpu_count)
         (size_t)machine_setting("kernel/perf_event_mlock_kb", 0) * 1024 + shared / cpu_count;
     size_t bytes = MAX_SAMPLE_RING_BYTES;
     while (bytes > MIN_SAMPLE_RING_BYTES &&
-           bytes + task_ring_bytes(bytes) + RING_ROLE_COUNT * (size_t)getpagesize() > budget)
+           (role_count - 1) * bytes + task_ring_bytes(bytes) + role_count * (size_t)getpagesize() >
+               budget)
         bytes /= 2;
     return bytes;
 }
@@ -47,10 +49,11 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .read_format = events->counts_losses ? PERF_FORMAT_LOST : 0,
+        .read_format =
+            PERF_FORMAT_TOTAL_TIME_RUNNING | (events->counts_losses ? PERF_FORMAT_LOST : 0),
         .disabled = 1,
-        .inherit = 1,
-        .enable_on_exec = 1,
+        .inherit = !events->followers,
+        .enable_on_exec = !events->followers,
         .exclude_kernel = !events->sees_kernel,
         .exclude_hv = 1,
         .sample_id_all = 1,
@@ -58,14 +61,19 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
         .clockid = CLOCK_MONOTONIC,
         .watermark = 1,
     };
-    if (role == RING_SAMPLES) {
-        attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-        attributes.sample_period = events->period_ns;
+    if (role != RING_TASKS) {
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes.sample_regs_user = perf_registers_mask();
         attributes.sample_stack_user = (uint32_t)events->stack_bytes;
-        attributes.context_switch = 1;
         attributes.wakeup_watermark = (uint32_t)(ring_bytes / 4);
+    }
+    if (role == RING_SAMPLES) {
+        attributes.config = events->period_ns ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY;
+        attributes.sample_period = events->period_ns;
+        attributes.context_switch = 1;
+    } else if (role >= RING_FIRST_COUNTER) {
+        counter_configure(events->counters->pdata[role - RING_FIRST_COUNTER], &attributes);
+        attributes.sample_stack_user = (uint32_t)events->counter_stack_bytes;
     } else {
         attributes.config = PERF_COUNT_SW_DUMMY;
         attributes.mmap = 1;
@@ -120,15 +128,15 @@ static void close_rings(PerfEvents *events)
 /* Returns 0, or an errno. `is_unmapped` tells whether it is that of a mapping. */
 static int open_rings(PerfEvents *events, const GArray *cpus, size_t ring_bytes, bool *is_unmapped)
 {
-    for (size_t i = 0; i < (size_t)cpus->len * RING_ROLE_COUNT; i++) {
-        RingRole role = i % RING_ROLE_COUNT;
+    for (size_t i = 0; i < (size_t)cpus->len * events->role_count; i++) {
+        RingRole role = i % events->role_count;
         struct perf_event_attr attributes = attributes_for(events, role, ring_bytes);
-        int cpu = g_array_index(cpus, int, i / RING_ROLE_COUNT);
+        int cpu = g_array_index(cpus, int, i / events->role_count);
         PerfRing *ring = &events->rings[events->ring_count++];
         *ring = (PerfRing){perf_event_open(&attributes, 0, cpu), cpu};
         *is_unmapped = ring->fd >= 0;
         if (ring->fd < 0 ||
-            !perf_ring_map(ring, role == RING_SAMPLES ? ring_bytes : task_ring_bytes(ring_bytes)))
+            !perf_ring_map(ring, role == RING_TASKS ? task_ring_bytes(ring_bytes) : ring_bytes))
             return errno;
     }
     return 0;
@@ -141,17 +149,24 @@ static size_t stack_bytes_for(const RecordOptions *options, size_t ring_bytes)
     return (options->stack_bytes ? (size_t)options->stack_bytes : bytes) / 8 * 8;
 }
 
-bool perf_events_open(PerfEvents *events, const RecordOptions *options, GError **error)
+bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GPtrArray *counters,
+                      GError **error)
 {
     g_autoptr(GArray) cpus = machine_cpus();
+    size_t role_count = RING_FIRST_COUNTER + (counters ? counters->len : 0);
     *events = (PerfEvents){
-        .rings = g_new(PerfRing, (size_t)cpus->len * RING_ROLE_COUNT),
-        .period_ns = NS_PER_SECOND / (uint64_t)options->rate_hz,
+        .rings = g_new(PerfRing, (size_t)cpus->len * role_count),
+        .role_count = role_count,
+        .counters = counters,
+        .followers = options->attach_pid ? g_array_new(false, false, sizeof(int)) : NULL,
+        .period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz,
+        .counter_stack_bytes =
+            options->stack_bytes ? (size_t)options->stack_bytes / 8 * 8 : MIN_DEFAULT_STACK_BYTES,
         .sees_kernel = true,
         .counts_losses = true,
         .has_build_ids = true,
     };
-    for (size_t ring_bytes = first_ring_bytes(cpus->len);;) {
+    for (size_t ring_bytes = first_ring_bytes(cpus->len, role_count);;) {
         events->stack_bytes = stack_bytes_for(options, ring_bytes);
         bool is_unmapped = false;
         int failure = open_rings(events, cpus, ring_bytes, &is_unmapped);
@@ -174,15 +189,51 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, GError *
 
 void perf_events_close(PerfEvents *events)
 {
+    for (guint i = 0; events->followers && i < events->followers->len; i++)
+        if (g_array_index(events->followers, int, i) >= 0)
+            close(g_array_index(events->followers, int, i));
+    g_clear_pointer(&events->followers, g_array_unref);
     close_rings(events);
     g_clear_pointer(&events->rings, g_free);
 }
 
-uint64_t perf_events_lost(const PerfEvents *events, const PerfRing *ring)
+int perf_events_follow(PerfEvents *events, pid_t tid)
 {
-    uint64_t value_and_lost[2];
-    return events->counts_losses &&
-                   read(ring->fd, value_and_lost, sizeof value_and_lost) == sizeof value_and_lost
-               ? value_and_lost[1]
-               : 0;
+    guint first = events->followers->len;
+    g_array_set_size(events->followers, first + (guint)events->ring_count);
+    int *fds = &g_array_index(events->followers, int, first);
+    memset(fds, -1, events->ring_count * sizeof *fds);
+    /* Tasks come last, so that a new thread that is reported has inherited all of the rest. */
+    for (size_t turn = 0; turn < 2 * events->ring_count; turn++) {
+        size_t i = turn % events->ring_count;
+        RingRole role = i % events->role_count;
+        if ((role == RING_TASKS) != (turn >= events->ring_count))
+            continue;
+        struct perf_event_attr attributes = attributes_for(events, role, events->rings[i].size);
+        attributes.disabled = 0;
+        attributes.inherit = 1;
+        fds[i] = perf_event_open(&attributes, tid, events->rings[i].cpu);
+        if (fds[i] < 0 || ioctl(fds[i], PERF_EVENT_IOC_SET_OUTPUT, events->rings[i].fd) != 0)
+            return errno;
+    }
+    return 0;
+}
+
+static void add_totals(PerfTotals *sum, int fd)
+{
+    PerfTotals totals = {0};
+    if (fd < 0 || read(fd, &totals, sizeof totals) <= 0)
+        return;
+    sum->value += totals.value;
+    sum->running_ns += totals.running_ns;
+    sum->lost += totals.lost;
+}
+
+PerfTotals perf_events_totals(const PerfEvents *events, size_t ring)
+{
+    PerfTotals sum = {0};
+    add_totals(&sum, events->rings[ring].fd);
+    for (size_t i = ring; events->followers && i < events->followers->len; i += events->ring_count)
+        add_totals(&sum, g_array_index(events->followers, int, i));
+    return sum;
 }

@@ -57,6 +57,11 @@ uint64_t perf_ring_next_time(const PerfRing *ring)
     return *(const uint64_t *)word_at(ring, ring->tail + offset);
 }
 
+uint32_t perf_ring_next_type(const PerfRing *ring)
+{
+    return ((const struct perf_event_header *)word_at(ring, ring->tail))->type;
+}
+
 const struct perf_event_header *perf_ring_peek(const PerfRing *ring,
                                                uint64_t scratch[PERF_MAX_RECORD_BYTES / 8])
 {

@@ -36,6 +36,9 @@ size_t perf_ring_refresh(PerfRing *ring);
 /* Returns the time of the next record, or UINT64_MAX if there is none. */
 uint64_t perf_ring_next_time(const PerfRing *ring);
 
+/* There must be a next record. */
+uint32_t perf_ring_next_type(const PerfRing *ring);
+
 /* Returns the next record: in place, or in `scratch` if it wraps round the end. */
 const struct perf_event_header *perf_ring_peek(const PerfRing *ring,
                                                uint64_t scratch[PERF_MAX_RECORD_BYTES / 8]);

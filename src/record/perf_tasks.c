@@ -1,6 +1,8 @@
 /* Parses the records that describe tasks, as perf_event_open(2) lays them out. */
 #include "record/perf_tasks.h"
 
+#include "format/notes.h"
+
 enum { MAX_BUILD_ID_BYTES = 20 };
 
 static void read_build_id(Cursor *body, char hex[2 * MAX_BUILD_ID_BYTES + 1])
@@ -18,6 +20,8 @@ static void apply_mapping(Session *session, uint16_t flags, Cursor *body, uint64
 {
     pid_t pid = (pid_t)cursor_u32(body);
     pid_t tid = (pid_t)cursor_u32(body);
+    if (!session_follows(session, pid))
+        return;
     MapEvent event = {.time = time};
     event.start = cursor_u64(body);
     event.size = cursor_u64(body);
@@ -43,7 +47,7 @@ static void apply_name(Session *session, uint16_t flags, Cursor *body, uint64_t 
     pid_t tid = (pid_t)cursor_u32(body);
     const char *name = cursor_string(body);
     Thread *thread = tasks_find(session->tasks, tid);
-    if (flags & PERF_RECORD_MISC_COMM_EXEC)
+    if (flags & PERF_RECORD_MISC_COMM_EXEC && session_follows(session, pid))
         tasks_exec(session->tasks, pid, name, time);
     else if (thread)
         tasks_rename(session->tasks, thread, name, time);
@@ -56,10 +60,17 @@ static void apply_fork_or_exit(Session *session, bool is_fork, Cursor *body, uin
     pid_t tid = (pid_t)cursor_u32(body);
     pid_t creator_tid = (pid_t)cursor_u32(body);
     Thread *thread = tasks_find(session->tasks, tid);
-    if (is_fork)
+    if (is_fork && session_follows(session, pid))
         tasks_fork(session->tasks, pid, tid, creator_tid, time);
-    else if (thread)
-        tasks_exit(session->tasks, thread, time);
+    if (is_fork || !thread)
+        return;
+    /* The kernel drops the events of such a program at exec, and reports that as its exit. */
+    if (!thread->process->space->mappings->len)
+        note_warning(session->writer,
+                     "%s could not be observed, as it is set-uid or unreadable; record it as root, "
+                     "or record a plain copy",
+                     thread->process->name);
+    tasks_exit(session->tasks, thread, time);
 }
 
 void perf_tasks_apply(Session *session, const struct perf_event_header *record, Cursor body,

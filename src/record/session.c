@@ -1,7 +1,18 @@
-/* How sources tell the recorder when to drain them. */
+/* What sources ask of the recorder. */
 #include "record/session.h"
 
+#include "format/failure.h"
+
 #include <sys/epoll.h>
+
+bool session_may_preload(const Session *session, const char *option, GError **error)
+{
+    return session->options->command ||
+           fail_as(error, FAILURE_MISUSE,
+                   "%s cannot be used with -p, as it needs a library that is loaded when a program "
+                   "starts; start the program with 'kymo record'",
+                   option);
+}
 
 void session_watch(Session *session, int fd)
 {

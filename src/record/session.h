@@ -4,6 +4,8 @@
 #include "record/options.h"
 #include "record/tasks.h"
 
+#include <sys/resource.h>
+
 typedef struct Session {
     const RecordOptions *options;
     char **environment; /* the program's; a source may change it when it opens */
@@ -14,6 +16,15 @@ typedef struct Session {
     SamplerChoice sampler; /* the one that has opened; SAMPLER_AUTO while none has */
     int poll_fd;
     uint64_t drain_delay_ns; /* see session_drain_within */
+    pid_t root_pid;          /* of the program, once it has started or been attached to */
+    bool is_attaching;       /* the threads that begin now were there before */
+    /* While this is set, sources take their records but write no rows. It changes only between two
+     * drains, after the sources have settled with `is_pausing` set. */
+    bool is_paused;
+    bool is_pausing;
+    bool was_paused;     /* at any time */
+    GPtrArray *counters; /* of Counter */
+    struct Waits *waits; /* while that source is open */
 } Session;
 
 /* One kind of data. To add one, write its file and list it in sources.c. */
@@ -27,10 +38,32 @@ typedef struct Source {
     void (*close)(void *state);
     /* May be NULL. If it gives true after a failed open, recording goes on without the source. */
     bool (*is_optional)(const Session *session);
+    /* These may be NULL too. `start` is called once all sources are open and `root_pid` is set. */
+    bool (*start)(void *state, GError **error);
+    /* Writes what it has held back up to `time`, that of the last drain: before each flush, pause
+     * and resumption, and before the sources close. */
+    void (*settle)(void *state, uint64_t time);
+    /* One of the run's processes has ended, and can still be read. `usage` includes its children. */
+    void (*reaping)(void *state, pid_t pid, const struct rusage *usage);
 } Source;
 
 /* In the order in which they are opened and drained. It ends with NULL. */
 extern const Source *const all_sources[];
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+    return ((uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec) * 1000;
+}
+
+/* Whether a process is to be recorded: under --no-children, only the first is. */
+static inline bool session_follows(const Session *session, pid_t pid)
+{
+    return !session->options->omits_children || pid == session->root_pid;
+}
+
+/* For a source that needs the preloaded runtime: fails if the program is running already.
+ * `option` is the one that asked for the source. */
+bool session_may_preload(const Session *session, const char *option, GError **error);
 
 /* Has the sources drained whenever `fd` has news. */
 void session_watch(Session *session, int fd);

@@ -1,5 +1,7 @@
 /* The list of sources. */
 #include "record/perf_sampler.h"
+#include "record/resources.h"
+#include "record/waits.h"
 
 #define ROWS_SOURCE_DECLS
 #include "rows/declarations.inc"
@@ -10,5 +12,7 @@ const Source *const all_sources[] = {
 #define ROWS_SOURCES
 #include "rows/all.inc"
 #undef ROWS_SOURCES
+    &waits_source,
+    &resources_source,
     NULL,
 };

@@ -207,6 +207,8 @@ Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time)
     for (guint i = process->threads->len; i-- > 0;)
         if (process->threads->pdata[i] != thread)
             tasks_exit(tasks, process->threads->pdata[i], time);
+    ledger_close_thread(tasks->ledger, thread, time);
+    thread->account.last_stack = 0;
     end_thread(tasks, thread, time);
     end_process(tasks, process, time);
     process->parent_id = process->id;

@@ -1,0 +1,191 @@
+/* The recorder's loop. */
+#include "record/follower.h"
+
+#include "base/clock.h"
+#include "format/tables_control.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
+#define MIN_DRAIN_DELAY_NS (500 * NS_PER_US) /* a burst of forks is taken in batches */
+#define CHECK_INTERVAL_NS (100 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define FLUSH_NAMING_WAIT_NS (2 * NS_PER_MS)
+
+enum { CHECK_REST_FACTOR = 200 };
+enum { FD_SIGNALS, FD_ATTACHED, FD_SOURCES, FD_COUNT };
+
+static void drain(Follower *follower)
+{
+    follower->drain_time = clock_now_ns();
+    follower->session.drain_delay_ns = IDLE_DRAIN_DELAY_NS;
+    source_set_drain(&follower->sources, follower->drain_time);
+}
+
+static void check_processes(Follower *follower)
+{
+    Session *session = &follower->session;
+    uint64_t check_start = clock_now_ns();
+    g_autoptr(GList) processes = tasks_processes(session->tasks);
+    for (GList *link = processes; link; link = link->next)
+        ledger_check_process(session->ledger, link->data, follower->drain_time);
+    follower->check_time =
+        follower->drain_time +
+        MAX(CHECK_INTERVAL_NS, (clock_now_ns() - check_start) * CHECK_REST_FACTOR);
+}
+
+static void do_chores(Follower *follower)
+{
+    Session *session = &follower->session;
+    uint64_t time = follower->drain_time;
+    if (time >= follower->check_time)
+        check_processes(follower);
+    bool is_flush_due = time >= follower->flush_time;
+    if (is_flush_due)
+        source_set_settle(&follower->sources, time);
+    resolver_collect_names(session->resolver, is_flush_due ? FLUSH_NAMING_WAIT_NS : 0);
+    if (is_flush_due) {
+        writer_flush(session->writer, time - LATE_ROW_MARGIN_NS);
+        follower->flush_time = time + FLUSH_INTERVAL_NS;
+    }
+    /* With nowhere to write, the least that kymo can do is to stop slowing the program down. */
+    if (writer_error(session->writer))
+        source_set_close(&follower->sources);
+}
+
+static void settle_for_good(Follower *follower)
+{
+    follower->session.is_pausing = true;
+    source_set_settle(&follower->sources, follower->drain_time);
+    follower->session.is_pausing = false;
+}
+
+static void obey_control(Follower *follower)
+{
+    Session *session = &follower->session;
+    if (session->is_paused != follower->control.is_on)
+        return;
+    settle_for_good(follower);
+    session->is_paused = !session->is_paused;
+    session->was_paused = true;
+    ledger_pause(session->ledger, session->is_paused);
+    session_drain_within(session, MIN_DRAIN_DELAY_NS);
+    writer_add_row(
+        session->writer,
+        &pauses_table, [PAUSE_TIME] = follower->drain_time, [PAUSE_PAUSED] = session->is_paused);
+}
+
+void follower_begin(Follower *follower)
+{
+    uint64_t time = clock_now_ns();
+    follower->start_time = follower->drain_time = time;
+    follower->check_time = time + CHECK_INTERVAL_NS;
+    follower->flush_time = time + FLUSH_INTERVAL_NS;
+    follower->control = control_new(follower->session.options, time);
+    obey_control(follower);
+}
+
+/* Returns a child that has ended, which stays a zombie; or 0. Only the bare call gives its usage. */
+static pid_t peek_at_child(struct rusage *usage)
+{
+    siginfo_t child = {0};
+    syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT, usage);
+    return child.si_pid;
+}
+
+static void reap(Follower *follower)
+{
+    struct rusage usage;
+    for (pid_t pid; (pid = peek_at_child(&usage));) {
+        bool is_root = pid == follower->launch.pid;
+        if (is_root)
+            follower->end_time = clock_now_ns();
+        drain(follower);
+        /* A shell that ran kymo by exec may have left it children of its own. */
+        if (is_root || tasks_has_seen(follower->session.tasks, pid)) {
+            source_set_reaping(&follower->sources, pid, &usage);
+            follower->user_ns += timeval_ns(usage.ru_utime);
+            follower->system_ns += timeval_ns(usage.ru_stime);
+        }
+        waitpid(pid, is_root ? &follower->wait_status : NULL, 0);
+        if (is_root) {
+            follower->launch.pid = 0;
+            follower->has_ended = true;
+        }
+    }
+}
+
+/* Returns whether a signal came, or an attached process ended. */
+static bool wait_until(struct pollfd *fds, nfds_t count, uint64_t deadline)
+{
+    uint64_t now = clock_now_ns();
+    uint64_t left_ns = deadline - MIN(deadline, now);
+    struct timespec timeout = {(time_t)(left_ns / NS_PER_SECOND), (long)(left_ns % NS_PER_SECOND)};
+    return ppoll(fds, count, &timeout, NULL) > 0 &&
+           (fds[FD_SIGNALS].revents || fds[FD_ATTACHED].revents);
+}
+
+/* Rests until the next drain is due. Returns whether the toggle signal came. */
+static bool rest(Follower *follower)
+{
+    Session *session = &follower->session;
+    struct pollfd fds[] = {[FD_SIGNALS] = {follower->launch.signal_fd, POLLIN},
+                           [FD_ATTACHED] = {follower->attach_fd, POLLIN},
+                           [FD_SOURCES] = {session->poll_fd, POLLIN}};
+    uint64_t latest =
+        MIN(follower->drain_time + session->drain_delay_ns, control_deadline(&follower->control));
+    uint64_t earliest = MIN(latest, follower->drain_time + MIN_DRAIN_DELAY_NS);
+    bool has_news = wait_until(fds, FD_COUNT, latest);
+    if (fds[FD_SOURCES].revents) {
+        struct epoll_event events[64];
+        epoll_wait(session->poll_fd, events, G_N_ELEMENTS(events), 0);
+    }
+    if (!has_news && clock_now_ns() < earliest)
+        has_news = wait_until(fds, FD_SOURCES, earliest);
+    if (!has_news)
+        return false;
+    SignalNews news = launch_relay_signals(&follower->launch);
+    if (news.child_changed)
+        reap(follower);
+    if (follower->attach_fd >= 0 && (news.asked_to_stop || fds[FD_ATTACHED].revents))
+        follower->has_ended = true;
+    return news.is_toggled;
+}
+
+void follower_follow(Follower *follower)
+{
+    for (bool is_toggled = false;; is_toggled = rest(follower)) {
+        drain(follower);
+        if (follower->has_ended || follower->drain_time >= follower->control.stop_time)
+            break;
+        control_update(&follower->control, follower->drain_time, is_toggled);
+        obey_control(follower);
+        do_chores(follower);
+    }
+    settle_for_good(follower);
+    if (follower->attach_fd >= 0) {
+        follower->has_ended = true;
+        follower->end_time = follower->drain_time;
+    }
+}
+
+void follower_wait(Follower *follower)
+{
+    uint64_t last_drain_time = follower->drain_time;
+    while (!follower->has_ended) {
+        poll(&(struct pollfd){follower->launch.signal_fd, POLLIN}, 1,
+             (int)(FLUSH_INTERVAL_NS / NS_PER_MS));
+        if (launch_relay_signals(&follower->launch).child_changed)
+            reap(follower);
+        Session *session = &follower->session;
+        /* Names come in the meantime, so that the file can be read while the program runs on. */
+        resolver_collect_names(session->resolver, 0);
+        writer_flush(session->writer, last_drain_time);
+    }
+    follower->drain_time = last_drain_time;
+}

@@ -1,0 +1,32 @@
+/* Follows the program while it runs: drains the sources, flushes, pauses, and reaps. */
+#pragma once
+
+#include "record/control.h"
+#include "record/launch.h"
+#include "record/source_set.h"
+
+typedef struct Follower {
+    Session session;
+    SourceSet sources;
+    Launch launch;
+    Control control;
+    int attach_fd;  /* readable once an attached process has ended; or -1 */
+    bool has_ended; /* the program has, or kymo has let go of it */
+    int wait_status;
+    uint64_t start_time;
+    uint64_t end_time;
+    uint64_t user_ns; /* by rusage, of the processes reaped so far */
+    uint64_t system_ns;
+    uint64_t drain_time;
+    uint64_t check_time;
+    uint64_t flush_time;
+} Follower;
+
+/* Call just before the program is started or attached to. */
+void follower_begin(Follower *follower);
+
+/* Returns when the program has ended or the duration is over, with the sources settled. */
+void follower_follow(Follower *follower);
+
+/* Returns when a command that has outlasted the duration ends. */
+void follower_wait(Follower *follower);

@@ -1,0 +1,74 @@
+/* Calls each open source in turn. */
+#include "record/source_set.h"
+
+#include "format/notes.h"
+
+typedef struct OpenSource {
+    const Source *source;
+    void *state;
+} OpenSource;
+
+/* Returns NULL past the last. */
+static const OpenSource *source_at(const SourceSet *set, guint index)
+{
+    return set->open && index < set->open->len ? &g_array_index(set->open, OpenSource, index)
+                                               : NULL;
+}
+
+bool source_set_open(SourceSet *set, Session *session, GError **error)
+{
+    set->open = g_array_new(false, false, sizeof(OpenSource));
+    for (const Source *const *source = all_sources; *source; source++) {
+        if (!(*source)->is_wanted(session))
+            continue;
+        OpenSource opened = {*source, (*source)->open(session, error)};
+        if (opened.state) {
+            g_array_append_val(set->open, opened);
+            continue;
+        }
+        if (!(*source)->is_optional || !(*source)->is_optional(session))
+            return false;
+        note_setting(session->writer, "fallback_reason", "%s", (*error)->message);
+        g_clear_error(error);
+    }
+    return true;
+}
+
+void source_set_close(SourceSet *set)
+{
+    for (guint i = set->open ? set->open->len : 0; i-- > 0;)
+        source_at(set, i)->source->close(source_at(set, i)->state);
+    g_clear_pointer(&set->open, g_array_unref);
+}
+
+bool source_set_start(const SourceSet *set, GError **error)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        if (opened->source->start && !opened->source->start(opened->state, error))
+            return false;
+    return true;
+}
+
+void source_set_drain(const SourceSet *set, uint64_t time)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        opened->source->drain(opened->state, time);
+}
+
+void source_set_settle(const SourceSet *set, uint64_t time)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        if (opened->source->settle)
+            opened->source->settle(opened->state, time);
+}
+
+void source_set_reaping(const SourceSet *set, pid_t pid, const struct rusage *usage)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        if (opened->source->reaping)
+            opened->source->reaping(opened->state, pid, usage);
+}
