@@ -9,10 +9,10 @@ build_packages=(
 )
 test_packages=(
     g++ clang lld binutils make libcmocka-dev libc6-dbg
-    python3 python3-pytest python3-zstandard xz-utils
+    python3 python3-pytest python3-zstandard xz-utils strace
 )
 bench_packages=(
-    python3 linux-perf libunwind-dev
+    python3 linux-perf libunwind-dev strace
 )
 lint_packages=(
     git clang clang-format clang-tidy shellcheck black flake8 mypy

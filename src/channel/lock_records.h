@@ -1,0 +1,24 @@
+/* The body of the records about locks. */
+#pragma once
+
+#include <stdint.h>
+
+/* In the order of the states of the `kind` column. */
+typedef enum LockKind {
+    KIND_MUTEX,
+    KIND_READ_LOCK,
+    KIND_WRITE_LOCK,
+    KIND_SPIN_LOCK,
+    KIND_SEMAPHORE, /* this and those before it can have a holder */
+    KIND_CONDITION,
+    KIND_BARRIER,
+    KIND_JOIN,
+    LOCK_KIND_COUNT,
+} LockKind;
+
+typedef struct LockRecord {
+    uint64_t address;
+    uint32_t kind;
+    /* RECORD_LOCK_WAIT: the thread that holds it, or 0. RECORD_LOCK_WAIT_END: an errno, or 0. */
+    int32_t detail;
+} LockRecord;
