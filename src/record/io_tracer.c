@@ -83,7 +83,8 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
     IoRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     IoCall call = record.call;
-    if (event->body.failed || call > CALL_COPY_SOURCE || record.result < -MAX_ERRNO)
+    if (tracer->session->is_paused || event->body.failed || call > CALL_COPY_SOURCE ||
+        record.result < -MAX_ERRNO)
         return;
     Opening opening = opening_of(event, &record);
     /* What follows an address is only padding. */

@@ -83,6 +83,8 @@ static void end_wait(LockTracer *tracer, LockWait *wait, LockOutcome outcome, ui
     const Session *session = tracer->session;
     time = MAX(time, wait->start + 1);
     const Lock *lock = lock_wait_stop(wait, outcome, time);
+    if (session->is_paused)
+        return;
     if (time - wait->start >= session->options->lock_threshold_ns) {
         write_wait(tracer, wait, lock, outcome, time);
         return;

@@ -1,12 +1,29 @@
 #ifdef ROWS_OPTION_FIELDS
 bool traces_locks;
-unsigned long lock_threshold_ns;
+uint64_t lock_threshold_ns;
 bool traces_io;
+#endif
+#ifdef ROWS_RECORD_OPTION_DECLS
+static bool parse_all(const Option *option, const char *text, GError **error)
+{
+    (void)text;
+    (void)error;
+    RecordOptions *all = option->target;
+    all->heap_interval_bytes = MAX(all->heap_interval_bytes, 1);
+    all->traces_locks = true;
+    all->traces_io = true;
+    return true;
+}
+#endif
+#ifdef ROWS_SUMMARY
+print_top(&screen, recording, "locks", "cpu");
+print_top(&screen, recording, "io", "cpu");
 #endif
 #ifdef ROWS_RECORD_OPTIONS
 {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag, &settings.traces_locks},
-{"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us", parse_flag, &settings.lock_threshold_ns},
+{"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us", parse_duration, &settings.lock_threshold_ns},
 {"io", 0, NULL, "Record each call on files, pipes and sockets", parse_flag, &settings.traces_io},
+{"all", 0, NULL, "The same as --heap --locks --io", parse_all, &settings},
 #endif
 #ifdef ROWS_CHANNEL_SETTINGS
 bool traces_locks;

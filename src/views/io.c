@@ -3,6 +3,8 @@
 
 #include "format/id_map.h"
 #include "format/tables_io.h"
+#include "format/tables_resources.h"
+#include "query/derived_tasks.h"
 #include "views/call_site.h"
 #include "views/units.h"
 
@@ -13,6 +15,9 @@ const char *const io_groupings[] = {
     [BY_SIZE] = "size", [BY_SLOWEST] = "slowest", NULL};
 
 enum { SIZE_CLASSES = 65, KEPT_SLOWEST = 100, NOTED_SLOWEST = 3 };
+
+/* More than the kernel and the dynamic loader read in starting a program. */
+enum { LOADER_BYTES_PER_PROCESS = 256 << 10 };
 
 /* Its text is interned, or the recording's. */
 typedef struct Group {
@@ -101,8 +106,34 @@ static void keep_if_slow(Sums *sums, Recording *recording, const uint64_t *row)
     g_array_set_size(slowest, MIN(slowest->len, KEPT_SLOWEST));
 }
 
+static uint64_t bytes_in(Recording *recording, const Table *table, size_t read, size_t written)
+{
+    uint64_t bytes = 0;
+    g_autoptr(Scan) scan = scan_open(recording, table, COLUMN_BIT(read) | COLUMN_BIT(written));
+    for (const RowBuffer *rows; (rows = scan_next(scan));)
+        for (size_t i = 0; i < rows->count; i++)
+            bytes += rows->columns[read][i] + rows->columns[written][i];
+    return bytes;
+}
+
+static void compare_with_kernel(Recording *recording)
+{
+    uint64_t traced = bytes_in(recording, &io_calls_table, IO_READ_BYTES, IO_WRITE_BYTES);
+    uint64_t counted =
+        bytes_in(recording, &resources_table, RESOURCE_READ_BYTES, RESOURCE_WRITE_BYTES);
+    uint64_t loaded = recording_count_rows(recording, &processes_table) * LOADER_BYTES_PER_PROCESS;
+    if (counted > traced + traced / 10 + loaded)
+        recording_warn(
+            recording,
+            "the kernel counted %s read and written, but only %s went through calls that "
+            "kymo can trace; the 'resources' view has the totals by process",
+            format_amount((double)counted, "bytes").text,
+            format_amount((double)traced, "bytes").text);
+}
+
 static void add_recording(Sums *sums, const Query *query, Recording *recording)
 {
+    compare_with_kernel(recording);
     g_autoptr(Scan) scan = query_scan(query, recording, &io_calls_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         add_call(&sums->whole, row);

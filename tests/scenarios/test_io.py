@@ -97,3 +97,18 @@ def test_bytes_by_file_are_straces(kymo, script):
 def test_a_recording_without_io_says_how_to_get_it(recorded):
     assert "--io" in recorded.refuses("report", "--view", "io", status=1)
     assert "--io" in recorded.refuses("export", "--to", "folded", "--metric", "io_time", status=1)
+
+
+def test_bytes_moved_by_direct_system_calls_are_a_warning(kymo):
+    loop = "for (int i = 0; i < 50; i++) syscall(SYS_write, 1, data, sizeof data);"
+    includes = "#include <sys/syscall.h>\n#include <unistd.h>\n"
+    kymo.write("raw.c", f"{includes}char data[99999];\nint main(void) {{ {loop} }}\n")
+    kymo.shell("gcc raw.c && $KYMO record --io ./a.out > out")
+    assert "the kernel counted" in kymo.report("--view", "io")["warnings"][0]
+
+
+def test_all_traces_heap_locks_and_io_together(kymo):
+    kymo.profile("waits.c", "data", flags=["--all"])
+    assert bytes_by_file(kymo) == {"data": (4_096_000, 4_096_000)}
+    assert kymo.stacks("--metric", "lock_count").total("want_lock") == 5
+    assert kymo.stacks("--metric", "alloc_count").total("read_stdio") == 2
