@@ -15,3 +15,6 @@ target_link_options(kymo-runtime PRIVATE -fno-sanitize=all
                     -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections)
 add_dependencies(kymo kymo-runtime)
 install(TARGETS kymo-runtime LIBRARY DESTINATION lib)
+
+# Heap tracing sends millions of rows a second through its loops, which -O2 does not vectorize.
+set_source_files_properties(src/format/column_codec.c PROPERTIES COMPILE_OPTIONS -O3)

@@ -20,11 +20,15 @@ static inline uint64_t hash_product(uint64_t first, uint64_t second)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* Good enough to stand for the words themselves. It takes one multiplication for each two. */
+/* Good enough to stand for the words themselves. Each two take one multiplication, with keys that
+ * depend on their place, and no multiplication waits for another. */
 static inline uint64_t hash_words(const uint64_t *words, size_t count, uint64_t seed)
 {
-    uint64_t hash = hash_product(seed, count);
-    for (size_t i = 0; i + 1 < count; i += 2)
-        hash = hash_product(hash ^ words[i], words[i + 1]);
-    return hash_product(hash, count % 2 ? words[count - 1] : 0);
+    uint64_t hash = hash_product(seed, count % 2 ? words[count - 1] : 0);
+    uint64_t key = 0;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        key += 0xa0761d6478bd642fULL;
+        hash += hash_product(words[i] + key, words[i + 1] - key);
+    }
+    return hash + count;
 }

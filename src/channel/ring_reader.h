@@ -28,10 +28,14 @@ static inline bool ring_has_record_in_hand(const RingReader *reader, Record *hea
     size_t left = (size_t)(reader->end - reader->at);
     if (left < sizeof *header)
         return false;
-    *header = *(const volatile Record *)(const void *)reader->at;
-    return header->kind != RECORD_PADDING && header->kind < RECORD_KIND_COUNT &&
-           header->size >= sizeof *header && header->size <= left &&
-           header->size % RECORD_ALIGNMENT == 0;
+    __builtin_prefetch(reader->at + 12 * CACHE_LINE_BYTES);
+    const volatile Record *record = (const void *)reader->at;
+    uint16_t kind = header->kind = record->kind;
+    uint16_t size = header->size = record->size;
+    header->stack = record->stack;
+    header->ticks = record->ticks;
+    return kind != RECORD_PADDING && kind < RECORD_KIND_COUNT && size >= sizeof *header &&
+           size <= left && size % RECORD_ALIGNMENT == 0;
 }
 
 /* Copies the next record's header and returns its body, or returns NULL if there is none.

@@ -30,6 +30,8 @@ static inline Record *ring_reserve(RingWriter *writer, RecordKind kind, size_t b
     if (__builtin_expect((size_t)(writer->end - writer->at) < size, 0) && !ring_turn_page(writer))
         return NULL;
     Record *record = (Record *)(void *)writer->at;
+    /* The line was last in the reader's cache. */
+    __builtin_prefetch(writer->at + 8 * CACHE_LINE_BYTES, 1);
     record->kind = kind;
     record->size = (uint16_t)size;
     writer->at += size;

@@ -3,6 +3,7 @@
 #include "format/column_codec.h"
 
 #include "base/hash.h"
+#include "base/vector.h"
 #include "format/bytes.h"
 
 typedef enum Encoding { ENCODING_FIXED, ENCODING_DELTA, ENCODING_DICTIONARY } Encoding;
@@ -20,7 +21,7 @@ static unsigned bit_length(uint64_t value)
 }
 
 /* Compares as signed, so that a column of -1, 0 and 1 is one byte wide. */
-static Spread spread_of(const uint64_t *values, size_t count)
+static WITH_WIDE_VECTORS Spread spread_of(const uint64_t *values, size_t count)
 {
     int64_t least = count ? (int64_t)values[0] : 0;
     int64_t most = least;
@@ -31,7 +32,7 @@ static Spread spread_of(const uint64_t *values, size_t count)
     return (Spread){(uint64_t)least, (bit_length((uint64_t)most - (uint64_t)least) + 7) / 8};
 }
 
-static void put_planes(const uint64_t *values, size_t count, Spread spread, GByteArray *out)
+static WITH_WIDE_VECTORS void put_planes(const uint64_t *values, size_t count, Spread spread, GByteArray *out)
 {
     bytes_put_varint(out, zigzag_encode(spread.least));
     bytes_put_uint(out, spread.width, 1);
@@ -44,7 +45,7 @@ static void put_planes(const uint64_t *values, size_t count, Spread spread, GByt
     }
 }
 
-static void take_planes(Cursor *cursor, uint64_t *restrict values, size_t count)
+static WITH_WIDE_VECTORS void take_planes(Cursor *cursor, uint64_t *restrict values, size_t count)
 {
     uint64_t least = zigzag_decode(cursor_varint(cursor));
     unsigned width = cursor_u8(cursor);
@@ -70,12 +71,12 @@ static bool suits_delta(const uint64_t *values, size_t count, Spread spread)
     return delta_bits < value_bits;
 }
 
-static void put_delta(uint64_t *values, size_t count, GByteArray *out)
+static WITH_WIDE_VECTORS void put_delta(uint64_t *values, size_t count, GByteArray *out)
 {
     bytes_put_varint(out, values[0]);
-    for (size_t i = count - 1; i > 0; i--)
-        values[i] = zigzag_encode(values[i] - values[i - 1]);
-    put_planes(values + 1, count - 1, spread_of(values + 1, count - 1), out);
+    for (size_t i = 0; i + 1 < count; i++)
+        values[i] = zigzag_encode(values[i + 1] - values[i]);
+    put_planes(values, count - 1, spread_of(values, count - 1), out);
 }
 
 static void take_delta(Cursor *cursor, uint64_t *values, size_t count)

@@ -11,11 +11,15 @@
 
 enum { COMPRESSION_LEVEL = 3, PENDING_BYTES_LIMIT = 1 << 20 };
 
+/* The rows of a bulk table are mostly noise, in which a search for matches finds little. */
+enum { BULK_LEVEL = 1, BULK_MIN_MATCH = 7, BULK_HASH_BITS = 6 };
+
 struct TableWriter {
     Writer *writer;
     const Table *table;
     uint32_t id;
     RowBuffer rows;
+    bool is_bulk;
 };
 
 struct Writer {
@@ -49,16 +53,10 @@ static void write_output(Writer *writer)
     g_byte_array_set_size(writer->output, 0);
 }
 
-/* Adds a chunk to the output, and empties `payload`. */
-static void put_chunk(Writer *writer, ChunkHeader header, GByteArray *payload)
+/* Adds a chunk whose payload has been compressed to `size` bytes, and empties the payload. */
+static void put_packed(Writer *writer, ChunkHeader header, GByteArray *payload, size_t size)
 {
-    GByteArray *packed = writer->packed;
-    size_t size = 0;
-    if (payload->len) {
-        g_byte_array_set_size(packed, (guint)ZSTD_compressBound(payload->len));
-        size = ZSTD_compressCCtx(writer->compressor, packed->data, packed->len, payload->data,
-                                 payload->len, COMPRESSION_LEVEL);
-    }
+    const GByteArray *packed = writer->packed;
     if (ZSTD_isError(size)) {
         writer->error = ENOMEM;
     } else {
@@ -69,6 +67,43 @@ static void put_chunk(Writer *writer, ChunkHeader header, GByteArray *payload)
         g_byte_array_append(writer->output, packed->data, (guint)size);
     }
     g_byte_array_set_size(payload, 0);
+}
+
+static void put_chunk(Writer *writer, ChunkHeader header, GByteArray *payload)
+{
+    GByteArray *packed = writer->packed;
+    size_t size = 0;
+    if (payload->len) {
+        g_byte_array_set_size(packed, (guint)ZSTD_compressBound(payload->len));
+        size = ZSTD_compressCCtx(writer->compressor, packed->data, packed->len, payload->data,
+                                 payload->len, COMPRESSION_LEVEL);
+    }
+    put_packed(writer, header, payload, size);
+}
+
+/* Ends a zstd block after each plane of bytes, so that each gets a Huffman table of its own. */
+static size_t compress_planes(Writer *writer, const guint *column_ends, size_t column_count,
+                              size_t plane_bytes)
+{
+    ZSTD_CCtx *compressor = writer->compressor;
+    const GByteArray *plain = writer->plain;
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, BULK_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, BULK_MIN_MATCH);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, BULK_HASH_BITS);
+    ZSTD_CCtx_setPledgedSrcSize(compressor, plain->len);
+    g_byte_array_set_size(writer->packed, (guint)ZSTD_compressBound(2 * (size_t)plain->len));
+    ZSTD_outBuffer out = {writer->packed->data, writer->packed->len};
+    ZSTD_inBuffer in = {plain->data};
+    for (size_t i = 0; i < column_count; i++) {
+        for (size_t planes = (column_ends[i] - in.pos + 1) / plane_bytes; planes-- > 0;) {
+            in.size = column_ends[i] - planes * plane_bytes;
+            if (ZSTD_compressStream2(compressor, &out, &in, ZSTD_e_flush) != 0)
+                return SIZE_MAX;
+        }
+    }
+    in.size = plain->len;
+    return ZSTD_compressStream2(compressor, &out, &in, ZSTD_e_end) == 0 ? out.pos : SIZE_MAX;
 }
 
 static void put_schemas(Writer *writer, guint first)
@@ -111,9 +146,17 @@ static void put_rows(TableWriter *table)
         header.first_time = rows->columns[0][0];
         header.last_time = rows->columns[0][rows->count - 1];
     }
-    for (size_t i = 0; i < rows->column_count; i++)
-        column_encode(rows->columns[i], rows->count, table->writer->plain);
-    put_chunk(table->writer, header, table->writer->plain);
+    Writer *writer = table->writer;
+    guint column_ends[MAX_COLUMNS];
+    for (size_t i = 0; i < rows->column_count; i++) {
+        column_encode(rows->columns[i], rows->count, writer->plain);
+        column_ends[i] = writer->plain->len;
+    }
+    if (table->is_bulk && rows->count == BULK_CHUNK_ROWS)
+        put_packed(writer, header, writer->plain,
+                   compress_planes(writer, column_ends, rows->column_count, rows->count));
+    else
+        put_chunk(writer, header, writer->plain);
     rows->count = 0;
 }
 
@@ -221,14 +264,25 @@ TableWriter *writer_table(Writer *writer, const Table *table)
     return handle;
 }
 
-void table_writer_append(TableWriter *table, const uint64_t *values)
+RowBuffer *table_writer_open_bulk(TableWriter *table)
 {
-    row_buffer_append(&table->rows, values);
-    if (table->rows.count < MAX_CHUNK_ROWS)
-        return;
+    table->is_bulk = true;
+    row_buffer_reserve(&table->rows, BULK_CHUNK_ROWS);
+    return &table->rows;
+}
+
+void table_writer_put(TableWriter *table)
+{
     put_definitions(table->writer);
     put_rows(table);
     write_output(table->writer);
+}
+
+void table_writer_append(TableWriter *table, const uint64_t *values)
+{
+    row_buffer_append(&table->rows, values);
+    if (table->rows.count == MAX_CHUNK_ROWS)
+        table_writer_put(table);
 }
 
 void writer_flush(Writer *writer, uint64_t watermark)

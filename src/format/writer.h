@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/layout.h"
-#include "format/schema.h"
+#include "format/row_buffer.h"
 
 typedef struct Writer Writer;
 typedef struct TableWriter TableWriter;
@@ -23,6 +23,15 @@ uint32_t writer_string(Writer *writer, const char *text);
 /* Returns the handle for a table's rows, declaring the table at the first call. The declaration
  * must outlive the writer. A declared table is in the file even if it gets no rows. */
 TableWriter *writer_table(Writer *writer, const Table *table);
+
+/* So few that they stay in the processor's cache until they are written. */
+enum { BULK_CHUNK_ROWS = 8192 };
+
+/* For a table that may get millions of rows a second, which is compressed faster and a little
+ * less. The caller adds rows straight to the buffer, and calls table_writer_put when it holds
+ * BULK_CHUNK_ROWS. A flush empties it too. */
+RowBuffer *table_writer_open_bulk(TableWriter *table);
+void table_writer_put(TableWriter *table);
 
 /* `values` has one value for each column. Rows may come in any order of time. */
 void table_writer_append(TableWriter *table, const uint64_t *values);

@@ -6,7 +6,9 @@
 #include "format/tables_heap.h"
 #include "record/mapped_ranges.h"
 
-enum { PAGE_BYTES = 4096 };
+#define HOT static inline __attribute__((always_inline))
+
+enum { PAGE_BYTES = 4096, MAX_WAITING = 32 };
 
 typedef struct Block {
     uint64_t address;
@@ -18,6 +20,7 @@ enum { BLOCK_WORDS = sizeof(Block) / sizeof(uint64_t) };
 
 typedef struct ProcessHeap {
     uint32_t process;
+    bool is_forked;
     BlockMap blocks;
     MappedRanges *mappings;
     BlockWeight allocated;
@@ -31,57 +34,74 @@ typedef struct Resize {
     bool is_temporary;
 } Resize;
 
+typedef struct Call {
+    ProcessHeap *heap;
+    uint64_t time;
+    uint64_t address;
+    uint64_t size;
+    uint32_t thread;
+    uint32_t stack;
+    RecordKind kind;
+} Call;
+
 typedef struct HeapTracer {
     Session *session;
     TableWriter *events;
     uint64_t interval_bytes; /* 0 if tracing is exact */
     uint64_t last_id;
+    RowBuffer *rows; /* of `events` */
+    /* Allocations and frees wait here while their part of the map comes into the cache. */
+    size_t waiting_count;
+    Call waiting[MAX_WAITING];
 } HeapTracer;
 
 /* `origin` is the id of the row that this one undoes, or 0. Returns the new row's id. */
-static inline uint64_t write_event(HeapTracer *tracer, const RuntimeEvent *event, HeapChange change,
+HOT uint64_t write_event(HeapTracer *tracer, const Call *call, HeapChange change,
                                    uint64_t size, uint64_t origin)
 {
     uint64_t id = ++tracer->last_id;
-    const uint64_t row[] = {
-        [HEAP_EVENT_TIME] = event->time,
-        [HEAP_EVENT_ID] = id,
-        [HEAP_EVENT_PROCESS] = event->process,
-        [HEAP_EVENT_THREAD] = event->thread,
-        [HEAP_EVENT_STACK] = event->stack,
-        [HEAP_EVENT_CHANGE] = change,
-        [HEAP_EVENT_SIZE] = size,
-        [HEAP_EVENT_BACK] = origin ? id - origin : 0,
-    };
-    table_writer_append(tracer->events, row);
+    RowBuffer *rows = tracer->rows;
+    size_t row = rows->count++;
+    rows->columns[HEAP_EVENT_TIME][row] = call->time;
+    rows->columns[HEAP_EVENT_ID][row] = id;
+    rows->columns[HEAP_EVENT_PROCESS][row] = call->heap->process;
+    rows->columns[HEAP_EVENT_THREAD][row] = call->thread;
+    rows->columns[HEAP_EVENT_STACK][row] = call->stack;
+    rows->columns[HEAP_EVENT_CHANGE][row] = change;
+    rows->columns[HEAP_EVENT_SIZE][row] = size;
+    rows->columns[HEAP_EVENT_BACK][row] = origin ? id - origin : 0;
+    if (G_UNLIKELY(row + 1 == BULK_CHUNK_ROWS))
+        table_writer_put(tracer->events);
     return id;
 }
 
-static inline void release(HeapTracer *tracer, ProcessHeap *heap, const RuntimeEvent *event,
+HOT void release(HeapTracer *tracer, const Call *call,
                            Block block, bool is_temporary)
 {
+    ProcessHeap *heap = call->heap;
     /* Unknown blocks are to be expected where blocks are sampled, or inherited from a parent. */
     if (!block.id) {
-        if (!tracer->interval_bytes && !event->is_forked)
-            write_event(tracer, event, HEAP_FREE, 0, 0);
+        if (!tracer->interval_bytes && !heap->is_forked)
+            write_event(tracer, call, HEAP_FREE, 0, 0);
         return;
     }
     BlockWeight weight = block_weight(block.id, block.size, tracer->interval_bytes);
     heap->live.count -= weight.count;
     heap->live.bytes -= weight.bytes;
-    write_event(tracer, event, is_temporary ? HEAP_FREE_TEMPORARY : HEAP_FREE, 0, block.id);
+    write_event(tracer, call, is_temporary ? HEAP_FREE_TEMPORARY : HEAP_FREE, 0, block.id);
 }
 
-static inline void allocate(HeapTracer *tracer, ProcessHeap *heap, const RuntimeEvent *event,
-                            uint64_t address, uint64_t size)
+HOT void allocate(HeapTracer *tracer, const Call *call)
 {
-    Block *block = block_map_put(&heap->blocks, BLOCK_WORDS, address);
+    ProcessHeap *heap = call->heap;
+    uint64_t size = call->size;
+    Block *block = block_map_put(&heap->blocks, BLOCK_WORDS, call->address);
     if (block->id) {
         /* It was freed by a function that has no hook. */
-        RuntimeEvent unseen = {.time = event->time, .process = event->process};
-        release(tracer, heap, &unseen, *block, false);
+        Call unseen = {.time = call->time, .heap = heap};
+        release(tracer, &unseen, *block, false);
     }
-    block->id = write_event(tracer, event, HEAP_ALLOCATE, size, 0);
+    block->id = write_event(tracer, call, HEAP_ALLOCATE, size, 0);
     block->size = size;
     BlockWeight weight = block_weight(block->id, size, tracer->interval_bytes);
     heap->allocated.count += weight.count;
@@ -91,41 +111,55 @@ static inline void allocate(HeapTracer *tracer, ProcessHeap *heap, const Runtime
     heap->peak_bytes = MAX(heap->peak_bytes, heap->live.bytes);
 }
 
-static inline Block take_block(ProcessHeap *heap, uint64_t address)
+HOT Block take_block(ProcessHeap *heap, uint64_t address)
 {
     Block block = {address};
     block_map_take(&heap->blocks, BLOCK_WORDS, address, &block);
     return block;
 }
 
-static void resize(HeapTracer *tracer, ProcessHeap *heap, RuntimeEvent *event, uint64_t address)
+static void resize(HeapTracer *tracer, const Call *call, void **thread_state)
 {
-    if (!*event->thread_state)
-        *event->thread_state = g_new0(Resize, 1);
-    Resize *pending = *event->thread_state;
-    if (event->kind == RECORD_RESIZE || event->kind == RECORD_RESIZE_TEMPORARY) {
-        *pending = (Resize){take_block(heap, address), event->kind == RECORD_RESIZE_TEMPORARY};
+    if (!*thread_state)
+        *thread_state = g_new0(Resize, 1);
+    Resize *pending = *thread_state;
+    if (call->kind == RECORD_RESIZE || call->kind == RECORD_RESIZE_TEMPORARY) {
+        *pending = (Resize){take_block(call->heap, call->address), call->kind == RECORD_RESIZE_TEMPORARY};
         return;
     }
-    if (event->kind == RECORD_RESIZE_DONE)
-        release(tracer, heap, event, pending->block, pending->is_temporary);
-    else if (pending->block.id)
-        *(Block *)block_map_put(&heap->blocks, BLOCK_WORDS, pending->block.address) =
-            pending->block;
+    Block block = pending->block;
     pending->block.id = 0;
+    if (call->kind == RECORD_RESIZE_DONE)
+        release(tracer, call, block, pending->is_temporary);
+    else if (block.id)
+        *(Block *)block_map_put(&call->heap->blocks, BLOCK_WORDS, block.address) = block;
 }
 
 /* A new mapping replaces whatever was in its pages. */
-static void map_or_unmap(HeapTracer *tracer, ProcessHeap *heap, const RuntimeEvent *event,
-                         uint64_t start, uint64_t size)
+static void map_or_unmap(HeapTracer *tracer, const Call *call)
 {
-    uint64_t end = start + ((size + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES);
+    MappedRanges *mappings = call->heap->mappings;
+    uint64_t start = call->address;
+    uint64_t end = start + ((call->size + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES);
     uint64_t id;
-    for (uint64_t bytes; (bytes = mapped_ranges_cut(heap->mappings, start, end, &id));)
-        write_event(tracer, event, HEAP_UNMAP, bytes, id);
-    if (event->kind == RECORD_MAP)
-        mapped_ranges_add(heap->mappings, start, start + size,
-                          write_event(tracer, event, HEAP_MAP, size, 0));
+    for (uint64_t bytes; (bytes = mapped_ranges_cut(mappings, start, end, &id));)
+        write_event(tracer, call, HEAP_UNMAP, bytes, id);
+    if (call->kind == RECORD_MAP)
+        mapped_ranges_add(mappings, start, start + call->size,
+                          write_event(tracer, call, HEAP_MAP, call->size, 0));
+}
+
+static void catch_up(void *state)
+{
+    HeapTracer *tracer = state;
+    for (size_t i = 0; i < tracer->waiting_count; i++) {
+        const Call *call = &tracer->waiting[i];
+        if (call->kind == RECORD_ALLOCATE)
+            allocate(tracer, call);
+        else
+            release(tracer, call, take_block(call->heap, call->address), call->kind == RECORD_FREE_TEMPORARY);
+    }
+    tracer->waiting_count = 0;
 }
 
 static void warn_of_own_allocator(const HeapTracer *tracer, const RuntimeEvent *event)
@@ -141,36 +175,49 @@ static ProcessHeap *heap_of(RuntimeEvent *event)
 {
     if (G_UNLIKELY(!*event->process_state)) {
         ProcessHeap *heap = g_new(ProcessHeap, 1);
-        *heap = (ProcessHeap){event->process, .mappings = mapped_ranges_new()};
+        *heap = (ProcessHeap){event->process, event->is_forked, .mappings = mapped_ranges_new()};
         *event->process_state = heap;
     }
     return *event->process_state;
 }
 
+static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const RuntimeEvent *event, Call call)
+{
+    catch_up(tracer);
+    if (call.kind == RECORD_OWN_ALLOCATOR)
+        warn_of_own_allocator(tracer, event);
+    else if (call.kind == RECORD_MAP || call.kind == RECORD_UNMAP)
+        map_or_unmap(tracer, &call);
+    else
+        resize(tracer, &call, event->thread_state);
+}
+
 static void take(void *state, RuntimeEvent *event)
 {
     HeapTracer *tracer = state;
-    ProcessHeap *heap = heap_of(event);
+    Call *call = &tracer->waiting[tracer->waiting_count];
     Cursor body = event->body;
-    uint64_t address = cursor_u64(&body);
-    RecordKind kind = event->kind;
-    if (kind == RECORD_OWN_ALLOCATOR)
-        warn_of_own_allocator(tracer, event);
-    else if (kind == RECORD_MAP || kind == RECORD_UNMAP)
-        map_or_unmap(tracer, heap, event, address, cursor_u64(&body));
-    else if (kind == RECORD_FREE || kind == RECORD_FREE_TEMPORARY)
-        release(tracer, heap, event, take_block(heap, address), kind == RECORD_FREE_TEMPORARY);
-    else if (kind != RECORD_ALLOCATE)
-        resize(tracer, heap, event, address);
-    else if (address)
-        allocate(tracer, heap, event, address, cursor_u64(&body));
+    call->heap = heap_of(event);
+    call->time = event->time;
+    call->address = cursor_u64(&body);
+    call->size = cursor_u64(&body);
+    call->thread = event->thread;
+    call->stack = event->stack;
+    call->kind = event->kind;
+    if (call->kind > RECORD_FREE_TEMPORARY) {
+        take_rare(tracer, event, *call);
+        return;
+    }
+    block_map_prefetch(&call->heap->blocks, BLOCK_WORDS, call->address);
+    if (++tracer->waiting_count == MAX_WAITING)
+        catch_up(tracer);
 }
 
 static void end_process(void *state, void *process_state, uint64_t time)
 {
     HeapTracer *tracer = state;
-    const ProcessHeap *heap = process_state;
-    write_event(tracer, &(RuntimeEvent){.time = time, .process = heap->process}, HEAP_END, 0, 0);
+    ProcessHeap *heap = process_state;
+    write_event(tracer, &(Call){heap, time}, HEAP_END, 0, 0);
     writer_add_row(
         tracer->session->writer, &heap_totals_table, [HEAP_TOTAL_TIME] = time,
         [HEAP_TOTAL_PROCESS] = heap->process, [HEAP_TOTAL_ALLOC_COUNT] = heap->allocated.count,
@@ -206,6 +253,7 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
     HeapTracer *tracer = g_new(HeapTracer, 1);
     *tracer = (HeapTracer){session, writer_table(session->writer, &heap_events_table),
                            interval == HEAP_EXACT ? 0 : (uint64_t)interval};
+    tracer->rows = table_writer_open_bulk(tracer->events);
     writer_table(session->writer, &heap_totals_table);
     if (tracer->interval_bytes) {
         note_setting(session->writer, HEAP_INTERVAL_SETTING, "%d", interval);
@@ -228,4 +276,5 @@ const RuntimeHandler heap_tracer_handler = {
     .forget_process = forget_process,
     .forget_thread = forget_thread,
     .end_process = end_process,
+    .catch_up = catch_up,
 };

@@ -43,6 +43,8 @@ typedef struct RuntimeHandler {
     void (*forget_thread)(void *state, void *thread_state);
     /* May be NULL. Comes just before forget_process, for rows that need the time. */
     void (*end_process)(void *state, void *process_state, uint64_t time);
+    /* May be NULL. Comes after each run of events, for a handler that takes them in batches. */
+    void (*catch_up)(void *state);
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

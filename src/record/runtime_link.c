@@ -141,6 +141,9 @@ static bool read_until(RuntimeLink *link, uint64_t time)
             link->queue[0] = link->queue[--count];
         sift_down(link->queue, count, 0);
     }
+    for (size_t i = 0; i < link->peers.handler_count; i++)
+        if (link->peers.handlers[i].handler->catch_up)
+            link->peers.handlers[i].handler->catch_up(link->peers.handlers[i].state);
     link->last_time = MAX(link->last_time, time);
     return has_records;
 }

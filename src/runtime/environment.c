@@ -44,7 +44,7 @@ void environment_hide(void)
         char *rest = after_runtime(libraries);
         if (value_in(*entry, CHANNEL_VARIABLE) || (rest && !*rest))
             continue;
-        if (rest)
+        if (libraries && rest)
             memmove(libraries, rest + 1, strlen(rest));
         *kept++ = *entry;
     }

@@ -46,7 +46,7 @@ ALWAYS_INLINE void *end_allocation(RuntimeThread *thread, void *block, size_t si
     if (!thread)
         return block;
     if (LIKELY(block))
-        heap_send_allocation(thread, runtime_stack(thread), block, size);
+        heap_send_allocation(thread, NULL, block, size);
     runtime_leave();
     return block;
 }
@@ -81,7 +81,7 @@ OUT_OF_LINE void *trace_realloc(void *old, size_t size)
     if (releases_old && has_failed)
         heap_remember(old);
     if (takes_new && block)
-        heap_send_allocation(thread, stack, block, size);
+        heap_send_allocation(thread, &stack, block, size);
     runtime_leave();
     return block;
 }

@@ -98,7 +98,7 @@ static __attribute__((noinline)) void *trace_new(size_t size, size_t second, siz
     void *block = next(size, second, third);
     RuntimeThread *thread = block && block != heap_local.last_block ? runtime_enter() : NULL;
     if (thread) {
-        heap_send_allocation(thread, runtime_stack(thread), block, size);
+        heap_send_allocation(thread, NULL, block, size);
         runtime_leave();
     }
     return block;

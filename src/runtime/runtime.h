@@ -93,16 +93,21 @@ ALWAYS_INLINE uint64_t runtime_now(void)
     return ticks_now(runtime.counts_cycles);
 }
 
+ALWAYS_INLINE uint32_t runtime_stack_of_kind(RuntimeThread *thread, WalkKind kind)
+{
+    Registers registers;
+    registers_capture(&registers);
+    return stack_of_call(&thread->hooks, kind, &registers);
+}
+
 /* Returns a token for the caller's stack, less the runtime's own frames. It is valid for this
  * thread's records until the next call. Call it before runtime_reserve. */
 ALWAYS_INLINE uint32_t runtime_stack(RuntimeThread *thread)
 {
-    Registers registers;
-    registers_capture(&registers);
-    return stack_of_call(&thread->hooks, &registers);
+    return runtime_stack_of_kind(thread, WALK_KIND_ANY);
 }
 
-ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, size_t body_bytes)
+ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks, uint32_t stack, size_t body_bytes)
 {
     Record *record = ring_reserve(&lane->writer, kind, body_bytes);
     if (UNLIKELY(!record)) {
@@ -110,8 +115,13 @@ ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, si
         return NULL;
     }
     record->stack = stack;
-    record->ticks = runtime_now();
+    record->ticks = ticks;
     return record + 1;
+}
+
+ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, size_t body_bytes)
+{
+    return lane_reserve_at(lane, kind, runtime_now(), stack, body_bytes);
 }
 
 /* Returns room for the body of a record that has the present time. `stack` is a token, or 0.

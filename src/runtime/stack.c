@@ -23,8 +23,8 @@ static size_t hidden_count;
 void lane_reset(Lane *lane)
 {
     lane->generation++;
-    lane->trace.addresses = lane->addresses;
-    lane->trace.capacity = MAX_RUNTIME_DEPTH;
+    for (size_t i = 0; i < WALK_KIND_COUNT; i++)
+        lane->traces[i] = (Trace){lane->addresses, .capacity = MAX_RUNTIME_DEPTH};
 }
 
 void stack_hide_function(const void *function)
@@ -49,7 +49,7 @@ static bool is_hidden(uint64_t address)
     return false;
 }
 
-ALWAYS_INLINE FramesEnd walk(Lane *lane, const Registers *registers)
+ALWAYS_INLINE FramesEnd walk(Lane *lane, Trace *trace, const Registers *registers)
 {
     uint64_t sp = registers->value[REGISTER_SP];
     bool is_home = sp >= runtime_local.stack_low && sp < runtime_local.stack_top;
@@ -59,7 +59,7 @@ ALWAYS_INLINE FramesEnd walk(Lane *lane, const Registers *registers)
     Unwinder unwinder = {&runtime_process->rules, code_describe, lane};
     lane->readable_page = 0;
     lane->lacked_cfi = false;
-    WalkEnd end = unwind_walk(&unwinder, registers, &memory, &lane->trace);
+    WalkEnd end = unwind_walk(&unwinder, registers, &memory, trace);
     if (LIKELY(end == WALK_COMPLETE))
         return FRAMES_WHOLE;
     return lane->lacked_cfi && end != WALK_TOO_DEEP ? FRAMES_LACK_CFI : FRAMES_CUT;
@@ -80,10 +80,10 @@ static size_t drop_hidden_frames(Trace *trace, bool is_call)
     return kept;
 }
 
-static __attribute__((noinline)) bool send_frames(Lane *lane, uint32_t token, FramesEnd end,
+static __attribute__((noinline)) bool send_frames(Lane *lane, Trace *trace, uint32_t token, FramesEnd end,
                                                   bool is_call)
 {
-    size_t count = drop_hidden_frames(&lane->trace, is_call);
+    size_t count = drop_hidden_frames(trace, is_call);
     size_t first = 0;
     do {
         size_t part = count - first < FRAMES_PER_RECORD ? count - first : FRAMES_PER_RECORD;
@@ -99,16 +99,20 @@ static __attribute__((noinline)) bool send_frames(Lane *lane, uint32_t token, Fr
     return true;
 }
 
-uint32_t stack_of_call(Lane *lane, const Registers *registers)
+uint32_t stack_of_call(Lane *lane, WalkKind kind, const Registers *registers)
 {
-    FramesEnd end = walk(lane, registers);
+    Trace *trace = &lane->traces[kind];
+    FramesEnd end = walk(lane, trace, registers);
     /* After a library is unloaded, the same addresses may be another stack. */
     uint64_t unloads = __atomic_load_n(&runtime_process->unload_count, __ATOMIC_RELAXED);
     uint64_t hash =
-        hash_words(lane->addresses, lane->trace.count, lane->generation << 32 ^ unloads);
+        hash_words(lane->addresses, trace->count, lane->generation << 32 ^ unloads);
+    /* A stack may have either slot of a pair, so that two busy ones seldom evict each other. */
     uint32_t slot = hash % STACK_TOKENS;
+    slot ^= lane->sent[slot] != hash;
     if (UNLIKELY(lane->sent[slot] != hash)) {
-        if (!send_frames(lane, slot + 1, end, true))
+        slot ^= lane->send_count++ % 2;
+        if (!send_frames(lane, trace, slot + 1, end, true))
             return 0;
         lane->sent[slot] = hash;
     }
@@ -118,5 +122,6 @@ uint32_t stack_of_call(Lane *lane, const Registers *registers)
 /* Samples are few, and generated code may be another function each time, so none is remembered. */
 uint32_t stack_of_interruption(Lane *lane, const Registers *registers)
 {
-    return send_frames(lane, 1, walk(lane, registers), false) ? 1 : 0;
+    Trace *trace = &lane->traces[WALK_KIND_ANY];
+    return send_frames(lane, trace, 1, walk(lane, trace, registers), false) ? 1 : 0;
 }

@@ -4,14 +4,18 @@
 #include "channel/ring_writer.h"
 #include "unwind/walk.h"
 
+/* A walk is faster if the last of its kind was like it. */
+typedef enum WalkKind { WALK_KIND_ANY, WALK_KIND_FREE, WALK_KIND_COUNT } WalkKind;
+
 /* A ring, and what its writer needs to put stacks in it. One caller at a time. */
 typedef struct Lane {
     RingWriter writer;
     uint64_t generation; /* changes with the ring, whose reader knows none of the old tokens */
+    uint32_t send_count;
     uintptr_t readable_page;
     bool lacked_cfi;
     CfiTable cfi;
-    Trace trace;
+    Trace traces[WALK_KIND_COUNT]; /* they share `addresses` */
     uint64_t addresses[MAX_RUNTIME_DEPTH];
     uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
 } Lane;
@@ -20,7 +24,7 @@ typedef struct Lane {
 void lane_reset(Lane *lane);
 
 /* For a hook. Leaves out the runtime's own frames. Returns 0 if the stack could not be sent. */
-uint32_t stack_of_call(Lane *lane, const Registers *registers);
+uint32_t stack_of_call(Lane *lane, WalkKind kind, const Registers *registers);
 
 /* For a signal handler, given the state that it interrupted. */
 uint32_t stack_of_interruption(Lane *lane, const Registers *registers);
