@@ -27,6 +27,7 @@ Channel *channel_create(int *id)
     channel->version = CHANNEL_VERSION;
     channel->kind_count = RECORD_KIND_COUNT;
     channel->size = sizeof *channel;
+    channel->id = *id;
     channel->pid_namespace = own_pid_namespace();
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);

@@ -47,6 +47,7 @@ typedef struct Channel {
     uint32_t kind_count;
     uint64_t size;
 
+    int32_t id; /* what channel_attach takes */
     ChannelSettings settings;
     bool counts_cycles;
     uint64_t pid_namespace; /* the inode of the recorder's */

@@ -28,7 +28,7 @@ static inline uint64_t runtime_ns_since(const RuntimeEvent *event, uint64_t tick
     return (uint64_t)((double)(event->ticks - MIN(ticks, event->ticks)) * event->ns_per_tick);
 }
 
-/* The runtime is preloaded if any handler is wanted. */
+/* The runtime is preloaded if any handler that needs that is wanted. */
 typedef struct RuntimeHandler {
     const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */
     RecordKind first_kind;
@@ -45,6 +45,7 @@ typedef struct RuntimeHandler {
     void (*end_process)(void *state, void *process_state, uint64_t time);
     /* May be NULL. Comes after each run of events, for a handler that takes them in batches. */
     void (*catch_up)(void *state);
+    bool needs_no_preload; /* the programs that it serves load the runtime themselves */
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

@@ -24,6 +24,7 @@ typedef struct RuntimeLink {
     char *subjects;
     int library_fd;
     Obstacle obstacle; /* of the command itself */
+    bool preloads;
     bool has_drained;
     uint64_t last_time; /* no later event is older */
     uint64_t noted_losses;
@@ -190,7 +191,8 @@ static void warn_of_gaps(RuntimeLink *link)
                      "some processes ran in another pid namespace, so kymo cannot see their %s; "
                      "run kymo inside it",
                      link->subjects);
-    if (link->has_drained && !link->peers.has_seen_any && link->obstacle == OBSTACLE_NONE)
+    if (link->preloads && link->has_drained && !link->peers.has_seen_any &&
+        link->obstacle == OBSTACLE_NONE)
         warn_of_obstacle(writer, OBSTACLE_NONE, link->session->options->command[0], link->subjects);
 }
 
@@ -219,10 +221,19 @@ static bool is_wanted(const Session *session)
     return false;
 }
 
+static bool is_optional(const Session *session)
+{
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        if (!(*handler)->needs_no_preload && (*handler)->is_wanted(session))
+            return false;
+    return true;
+}
+
 static void open_handlers(RuntimeLink *link)
 {
     Peers *peers = &link->peers;
     GString *subjects = g_string_new(NULL);
+    link->preloads = !is_optional(link->session);
     for (const RuntimeHandler *const *entry = all_runtime_handlers; *entry; entry++) {
         const RuntimeHandler *handler = *entry;
         if (!handler->is_wanted(link->session))
@@ -231,6 +242,8 @@ static void open_handlers(RuntimeLink *link)
             (OpenHandler){handler, handler->open(link->session, &link->channel->settings)};
         for (RecordKind kind = handler->first_kind; kind <= handler->last_kind; kind++)
             link->handler_of[kind] = (uint8_t)peers->handler_count;
+        if (link->preloads && handler->needs_no_preload)
+            continue;
         g_string_append_printf(subjects, "%s%s", subjects->len ? " or " : "", handler->subject);
     }
     link->subjects = g_string_free(subjects, false);
@@ -258,8 +271,8 @@ static void *open_link(Session *session, GError **error)
     channel->counts_cycles = link->clock.counts_cycles;
     peers_init(&link->peers, session, channel);
     open_handlers(link);
-    if (!runtime_preload(session, channel, id, link->subjects, &link->library_fd, &link->obstacle,
-                         error)) {
+    if (link->preloads && !runtime_preload(session, channel, id, link->subjects, &link->library_fd,
+                                           &link->obstacle, error)) {
         close_link(link);
         return NULL;
     }
@@ -269,4 +282,4 @@ static void *open_link(Session *session, GError **error)
     return link;
 }
 
-const Source runtime_link_source = {is_wanted, open_link, drain, close_link};
+const Source runtime_link_source = {is_wanted, open_link, drain, close_link, is_optional};

@@ -106,9 +106,9 @@ static void take_in_thread(void)
         runtime_leave();
 }
 
-static void attach(const char *id)
+static void attach(int id)
 {
-    runtime.channel_id = (int)strtol(id, NULL, 10);
+    runtime.channel_id = id;
     Channel *channel = channel_attach(runtime.channel_id);
     if (!channel)
         return;
@@ -132,11 +132,18 @@ void runtime_start(void)
     runtime_local.is_inside = true;
     const char *id = environment_get(environ, CHANNEL_VARIABLE);
     if (id)
-        attach(id);
+        attach((int)strtol(id, NULL, 10));
     runtime.has_started = true;
     runtime_leave();
     take_in_thread();
     errno = saved_errno;
+}
+
+void process_join(int channel_id)
+{
+    attach(channel_id);
+    pthread_atfork(before_fork, NULL, take_in_thread);
+    take_in_thread();
 }
 
 /* What takes a lock of the C library is left to here, since the first hook may be under one. */

@@ -20,6 +20,9 @@ extern RUNTIME_HIDDEN RuntimeProcess *runtime_process;
 /* Stops recording in this process, for good. */
 void runtime_switch_off(void);
 
+/* Attaches to a channel, in a program that has loaded the runtime by itself. */
+void process_join(int channel_id);
+
 /* Gives a new process its identity. Returns false if it cannot be recorded. */
 bool process_begin(void);
 

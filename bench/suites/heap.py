@@ -1,0 +1,106 @@
+"""Heap tracing beside heaptrack, and the cost of the runtime where it is left on."""
+
+import statistics
+from typing import Iterator
+
+from bench.measure import (
+    KYMO,
+    TEST_PROGRAMS,
+    Bench,
+    Command,
+    Row,
+    added,
+    duration,
+    fraction,
+    fraction_row,
+    interleave,
+    median_ratio,
+    size,
+)
+
+RECORD_HEAP: Command = [KYMO, "record", "--heap", "--no-cpu"]
+# Without --raw, heaptrack analyses as it goes, and takes all of the machine's memory.
+HEAPTRACK: Command = ["heaptrack", "--raw", "-o", "peer"]
+SQLITE: Command = ["sqlite3", ":memory:"]
+ORDERS = TEST_PROGRAMS / "orders.sql"
+ALLOCATIONS = 3_000_000
+
+
+def exact_rows(bench: Bench, threads: int) -> Iterator[Row]:
+    program: Command = [bench.compile("alloc_storm.c"), str(ALLOCATIONS), str(threads)]
+    bare, own, peer = interleave(
+        5,
+        lambda: bench.seconds(program),
+        lambda: bench.seconds([*RECORD_HEAP, *program]),
+        lambda: bench.seconds([*HEAPTRACK, *program]),
+    )
+    own, peer = added(own, bare), added(peer, bare)
+    subject = f"alloc_storm on {threads} thread{'s' * (threads > 1)}"
+    yield fraction_row(
+        f"Time added by exact tracing of {subject}",
+        duration(own),
+        f"heaptrack {duration(peer)}",
+        median_ratio(own, peer),
+        5,
+    )
+    own_bytes = bench.size("profile.kymo")
+    (peer_bytes,) = (path.stat().st_size for path in bench.folder.glob("peer.raw.*"))
+    yield Row(
+        f"File for {subject}",
+        size(own_bytes),
+        f"heaptrack {size(peer_bytes)}",
+        fraction(own_bytes / peer_bytes),
+        "no larger",
+        own_bytes <= peer_bytes,
+    )
+
+
+def bench_heap_exact(bench: Bench) -> Iterator[Row]:
+    yield from exact_rows(bench, 1)
+    yield from exact_rows(bench, 2)
+
+
+def slowdown_row(measure: str, own: list[float], bare: list[float]) -> Row:
+    ratio = median_ratio(own, bare)
+    beside = f"{duration(bare)} alone"
+    return Row(measure, duration(own), beside, f"{ratio - 1:+.1%}", "+3%", ratio <= 1.03)
+
+
+def bench_heap_sampled(bench: Bench) -> Iterator[Row]:
+    record: Command = [KYMO, "record", "--heap=524288", "--no-cpu"]
+    bare, own = interleave(
+        15, lambda: bench.seconds(SQLITE, ORDERS), lambda: bench.seconds([*record, *SQLITE], ORDERS)
+    )
+    yield slowdown_row("Slowdown of orders.sql under --heap=524288 --no-cpu", own, bare)
+
+
+def bench_timer(bench: Bench) -> Iterator[Row]:
+    program: Command = [bench.compile("cpu_split.c"), "1200"]
+    bare, own = interleave(
+        9,
+        lambda: bench.seconds(program),
+        lambda: bench.seconds([KYMO, "record", "--sampler", "timer", *program]),
+    )
+    yield slowdown_row("Slowdown of cpu_split under the timer sampler", own, bare)
+
+
+def bench_heap_memory(bench: Bench) -> Iterator[Row]:
+    program = bench.compile("alloc_storm.c")
+
+    def peaks(count: int) -> tuple[float, float]:
+        recorder = statistics.median(
+            bench.peak_bytes([*RECORD_HEAP, program, str(count)]) for _ in range(3)
+        )
+        return recorder, bench.peak_bytes([KYMO, "report", "--view", "heap"])
+
+    for name, few, many in zip(
+        ("recorder", "heap view"), peaks(ALLOCATIONS // 3), peaks(10 * ALLOCATIONS // 3)
+    ):
+        yield Row(
+            f"Memory of the {name} at 10,000,000 allocations",
+            size(many),
+            f"{size(few)} at 1,000,000",
+            f"{many / few:.2f}x",
+            "1.2x",
+            many <= 1.2 * few,
+        )
