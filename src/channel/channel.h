@@ -51,6 +51,8 @@ typedef struct Channel {
     ChannelSettings settings;
     bool counts_cycles;
     uint64_t pid_namespace; /* the inode of the recorder's */
+    int32_t only_parent;    /* if not 0, only the first child of this process is recorded */
+    int32_t only_pid;       /* that child, once it has started */
     char runtime_path[PATH_MAX];
 
     pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */

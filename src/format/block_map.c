@@ -9,9 +9,9 @@ enum { FIRST_BUCKETS = 32, MOST_SPARSE_BUCKETS = 1 << 13, SPARSE_LOAD = 3, DENSE
 void block_map_grow(BlockMap *map, size_t words)
 {
     size_t buckets = MAX(2 * map->bucket_count, FIRST_BUCKETS);
-    BlockMap grown = {g_new0(uint64_t, buckets), g_new(uint64_t, buckets * BLOCK_MAP_SLOTS * words),
-                      buckets,
-                      .limit = buckets * (buckets <= MOST_SPARSE_BUCKETS ? SPARSE_LOAD : DENSE_LOAD)};
+    BlockMap grown = {
+        g_new0(uint64_t, buckets), g_new(uint64_t, buckets * BLOCK_MAP_SLOTS * words), buckets,
+        .limit = buckets * (buckets <= MOST_SPARSE_BUCKETS ? SPARSE_LOAD : DENSE_LOAD)};
     size_t at = 0;
     for (const uint64_t *entry; (entry = block_map_next(map, words, &at));)
         memcpy(block_map_put(&grown, words, entry[0]), entry, words * sizeof *entry);

@@ -57,7 +57,8 @@ BLOCK_MAP_INLINE uint64_t *block_map_find(const BlockMap *map, size_t words, uin
             (differences - BLOCK_MAP_LOW_BITS) & ~differences & tags & BLOCK_MAP_HIGH_BITS;
         for (; matches; matches &= matches - 1) {
             place->slot = (unsigned)__builtin_ctzll(matches) / 8;
-            uint64_t *entry = &map->entries[(place->bucket * BLOCK_MAP_SLOTS + place->slot) * words];
+            uint64_t *entry =
+                &map->entries[(place->bucket * BLOCK_MAP_SLOTS + place->slot) * words];
             if (__builtin_expect(*entry == key, 1))
                 return entry;
         }

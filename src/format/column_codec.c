@@ -32,7 +32,8 @@ static WITH_WIDE_VECTORS Spread spread_of(const uint64_t *values, size_t count)
     return (Spread){(uint64_t)least, (bit_length((uint64_t)most - (uint64_t)least) + 7) / 8};
 }
 
-static WITH_WIDE_VECTORS void put_planes(const uint64_t *values, size_t count, Spread spread, GByteArray *out)
+static WITH_WIDE_VECTORS void put_planes(const uint64_t *values, size_t count, Spread spread,
+                                         GByteArray *out)
 {
     bytes_put_varint(out, zigzag_encode(spread.least));
     bytes_put_uint(out, spread.width, 1);

@@ -1,8 +1,11 @@
 /* The checks behind `kymo doctor`. */
 #include "record/doctor.h"
 
+#include "base/clock.h"
+#include "format/failure.h"
 #include "record/machine.h"
 #include "record/perf_events.h"
+#include "record/runtime_preload.h"
 #include "resolve/live_process.h"
 #include "symbols/debug_file.h"
 
@@ -30,12 +33,45 @@ static Verdict limited_unless(bool is_fine)
     return is_fine ? VERDICT_OK : VERDICT_LIMITED;
 }
 
-static void check_perf(GArray *findings)
+static bool try_timer(GError **error)
+{
+    g_autofree char *library = runtime_library_find(error);
+    if (!library)
+        return false;
+    int id;
+    Channel *channel = channel_create(&id);
+    if (!channel)
+        return fail(error,
+                    "System V shared memory is refused (%s); check 'ipcs -l' and 'ulimit -v'",
+                    g_strerror(errno));
+    channel_close(channel);
+    timer_t timer;
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
+                     &timer) != 0)
+        return fail(error, "CPU timers are refused (%s); check 'ulimit -i'", g_strerror(errno));
+    timer_delete(timer);
+    return true;
+}
+
+static void report_timer(GArray *findings, const GError *error)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    if (error)
+        add(findings, "timer sampler", VERDICT_LIMITED, "", "%s", error->message);
+    else
+        add(findings, "timer sampler", VERDICT_OK, "",
+            "works, as does --heap; the kernel's tick allows %.0f samples a second",
+            (double)NS_PER_SECOND / (double)timespec_ns(tick));
+}
+
+static void check_perf(GArray *findings, bool has_timer)
 {
     PerfEvents events;
     g_autoptr(GError) error = NULL;
     if (!perf_events_open(&events, &(RecordOptions){.rate_hz = DEFAULT_RATE_HZ}, NULL, &error)) {
-        add(findings, "perf sampler", VERDICT_FAILED, "", "%s", error->message);
+        add(findings, "perf sampler", has_timer ? VERDICT_LIMITED : VERDICT_FAILED,
+            has_timer ? "meanwhile, kymo record uses the timer sampler" : "", "%s", error->message);
         return;
     }
     add(findings, "perf sampler", VERDICT_OK, "", "allowed, with kernel.perf_event_paranoid at %ld",
@@ -108,7 +144,9 @@ GArray *doctor_examine(void)
 {
     GArray *findings = g_array_new(false, false, sizeof(Finding));
     g_array_set_clear_func(findings, clear_finding);
-    check_perf(findings);
+    g_autoptr(GError) timer_error = NULL;
+    check_perf(findings, try_timer(&timer_error));
+    report_timer(findings, timer_error);
     check_memory_access(findings);
     check_debug_files(findings);
     return findings;

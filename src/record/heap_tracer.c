@@ -56,8 +56,8 @@ typedef struct HeapTracer {
 } HeapTracer;
 
 /* `origin` is the id of the row that this one undoes, or 0. Returns the new row's id. */
-HOT uint64_t write_event(HeapTracer *tracer, const Call *call, HeapChange change,
-                                   uint64_t size, uint64_t origin)
+HOT uint64_t write_event(HeapTracer *tracer, const Call *call, HeapChange change, uint64_t size,
+                         uint64_t origin)
 {
     uint64_t id = ++tracer->last_id;
     RowBuffer *rows = tracer->rows;
@@ -75,13 +75,12 @@ HOT uint64_t write_event(HeapTracer *tracer, const Call *call, HeapChange change
     return id;
 }
 
-HOT void release(HeapTracer *tracer, const Call *call,
-                           Block block, bool is_temporary)
+HOT void release(HeapTracer *tracer, const Call *call, Block block, bool is_temporary)
 {
     ProcessHeap *heap = call->heap;
-    /* Unknown blocks are to be expected where blocks are sampled, or inherited from a parent. */
+    /* Unknown blocks are to be expected where they are sampled, skipped or inherited. */
     if (!block.id) {
-        if (!tracer->interval_bytes && !heap->is_forked)
+        if (!tracer->interval_bytes && !heap->is_forked && !tracer->session->was_paused)
             write_event(tracer, call, HEAP_FREE, 0, 0);
         return;
     }
@@ -124,7 +123,8 @@ static void resize(HeapTracer *tracer, const Call *call, void **thread_state)
         *thread_state = g_new0(Resize, 1);
     Resize *pending = *thread_state;
     if (call->kind == RECORD_RESIZE || call->kind == RECORD_RESIZE_TEMPORARY) {
-        *pending = (Resize){take_block(call->heap, call->address), call->kind == RECORD_RESIZE_TEMPORARY};
+        *pending =
+            (Resize){take_block(call->heap, call->address), call->kind == RECORD_RESIZE_TEMPORARY};
         return;
     }
     Block block = pending->block;
@@ -144,7 +144,7 @@ static void map_or_unmap(HeapTracer *tracer, const Call *call)
     uint64_t id;
     for (uint64_t bytes; (bytes = mapped_ranges_cut(mappings, start, end, &id));)
         write_event(tracer, call, HEAP_UNMAP, bytes, id);
-    if (call->kind == RECORD_MAP)
+    if (call->kind == RECORD_MAP && !tracer->session->is_paused)
         mapped_ranges_add(mappings, start, start + call->size,
                           write_event(tracer, call, HEAP_MAP, call->size, 0));
 }
@@ -154,10 +154,11 @@ static void catch_up(void *state)
     HeapTracer *tracer = state;
     for (size_t i = 0; i < tracer->waiting_count; i++) {
         const Call *call = &tracer->waiting[i];
-        if (call->kind == RECORD_ALLOCATE)
+        if (call->kind != RECORD_ALLOCATE)
+            release(tracer, call, take_block(call->heap, call->address),
+                    call->kind == RECORD_FREE_TEMPORARY);
+        else if (!tracer->session->is_paused)
             allocate(tracer, call);
-        else
-            release(tracer, call, take_block(call->heap, call->address), call->kind == RECORD_FREE_TEMPORARY);
     }
     tracer->waiting_count = 0;
 }
@@ -181,7 +182,8 @@ static ProcessHeap *heap_of(RuntimeEvent *event)
     return *event->process_state;
 }
 
-static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const RuntimeEvent *event, Call call)
+static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const RuntimeEvent *event,
+                                                Call call)
 {
     catch_up(tracer);
     if (call.kind == RECORD_OWN_ALLOCATOR)
@@ -267,6 +269,7 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
 
 const RuntimeHandler heap_tracer_handler = {
     .subject = "heap",
+    .option = "--heap",
     .first_kind = RECORD_ALLOCATE,
     .last_kind = RECORD_OWN_ALLOCATOR,
     .is_wanted = is_wanted,

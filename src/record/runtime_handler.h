@@ -46,6 +46,7 @@ typedef struct RuntimeHandler {
     /* May be NULL. Comes after each run of events, for a handler that takes them in batches. */
     void (*catch_up)(void *state);
     bool needs_no_preload; /* the programs that it serves load the runtime themselves */
+    const char *option;    /* that asks for it, for messages; may be NULL */
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

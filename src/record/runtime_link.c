@@ -70,6 +70,8 @@ static inline void take_record(RuntimeLink *link, Feed *feed)
         peers_identify(&link->peers, feed, time);
     size_t index = link->handler_of[record->kind] - 1U;
     Peer *peer = feed->peer;
+    if (G_UNLIKELY(peer->exit_time))
+        peer->exit_time = time;
     RuntimeEvent event = {
         .kind = record->kind,
         .time = time,
@@ -249,13 +251,18 @@ static void open_handlers(RuntimeLink *link)
     link->subjects = g_string_free(subjects, false);
 }
 
+static const char *option_that_preloads(const Session *session)
+{
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        if ((*handler)->option && (*handler)->is_wanted(session))
+            return (*handler)->option;
+    return "this kind of recording";
+}
+
 static void *open_link(Session *session, GError **error)
 {
-    if (!session->options->command) {
-        fail(error, "cannot load kymo's runtime into a process that is already running, and perf "
-                    "cannot give what was asked for; start the program with 'kymo record'");
+    if (!session_may_preload(session, option_that_preloads(session), error))
         return NULL;
-    }
     int id;
     Channel *channel = channel_create(&id);
     if (!channel) {
@@ -269,6 +276,7 @@ static void *open_link(Session *session, GError **error)
     *link =
         (RuntimeLink){session, channel, doorbell_for(channel), tick_clock_new(), .library_fd = -1};
     channel->counts_cycles = link->clock.counts_cycles;
+    channel->only_parent = session->options->omits_children ? getpid() : 0;
     peers_init(&link->peers, session, channel);
     open_handlers(link);
     if (link->preloads && !runtime_preload(session, channel, id, link->subjects, &link->library_fd,

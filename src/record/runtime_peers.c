@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #define SWEEP_INTERVAL_NS (10 * NS_PER_MS)
+#define MAX_BACKDATING_NS (80 * NS_PER_MS) /* rows must not fall behind the watermark */
 #define MAX_NAME_CHECK_INTERVAL_NS (2 * NS_PER_SECOND)
 
 enum { SWEEP_REST_FACTOR = 100 };
@@ -162,6 +163,9 @@ static void end_tasks(Peers *peers, const Peer *peer, uint64_t time)
     Thread *leader = tasks_find(tasks, peer->pid);
     if (!leader || leader->process->id != peer->process)
         return;
+    /* That it is gone is noticed a little late. */
+    if (peer->exit_time)
+        time = MAX(peer->exit_time, time - MAX_BACKDATING_NS);
     GPtrArray *threads = leader->process->threads;
     for (guint i = threads->len; i-- > 0;)
         tasks_exit(tasks, threads->pdata[i], time);

@@ -18,8 +18,8 @@ typedef struct Peer {
     bool is_forked;
     bool is_gone;
     bool was_replaced;
-    uint32_t process; /* the id, or 0 before the first record */
-    uint64_t exit_time;
+    uint32_t process;   /* the id, or 0 before the first record */
+    uint64_t exit_time; /* of its last record, once it has called exit */
     char name[TASK_NAME_BYTES];
     /* Not the space that Tasks has: under perf, that one has moved on when a record is read. */
     AddressSpace *space;

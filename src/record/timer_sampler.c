@@ -45,6 +45,6 @@ static void close_sampler(void *state)
 }
 
 const RuntimeHandler timer_sampler_handler = {
-    "CPU time", RECORD_TIMER_SAMPLE, RECORD_TIMER_SAMPLE, is_wanted, open_sampler,
-    take,       close_sampler,
+    "CPU time", RECORD_TIMER_SAMPLE, RECORD_TIMER_SAMPLE,           is_wanted, open_sampler,
+    take,       close_sampler,       .option = "the timer sampler",
 };

@@ -18,7 +18,7 @@
 
 enum { FOUND_PATH_BYTES = 512, LEAST_ADDRESS_SPACE_BYTES = 3 * sizeof(Channel) };
 
-typedef enum Lookup { BY_PATH, BY_SEARCH } Lookup;
+typedef enum Manner { BY_PATH = 0, BY_SEARCH = 1, IN_CHILD = 2 } Manner;
 
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
@@ -60,13 +60,16 @@ static void report(Obstacle obstacle, const char *path)
 }
 
 /* Where preloading would only make the loader complain, it tells the recorder instead. */
-static __attribute__((noinline)) bool is_to_follow(int folder_fd, const char *path, Lookup lookup)
+static __attribute__((noinline)) bool is_to_follow(int folder_fd, const char *path, Manner manner)
 {
     runtime_settings();
     if (!runtime.channel || !channel_is_open(runtime.channel))
         return false;
+    if (runtime.channel->only_parent &&
+        (manner & IN_CHILD || system_call(SYS_getpid) != runtime.channel->only_pid))
+        return false;
     char found[FOUND_PATH_BYTES];
-    if (lookup == BY_SEARCH)
+    if (manner & BY_SEARCH)
         path = find_program(path, environment_get(environ, "PATH"), found, sizeof found);
     Obstacle obstacle = obstacle_of_process();
     if (obstacle == OBSTACLE_NONE)
@@ -77,21 +80,21 @@ static __attribute__((noinline)) bool is_to_follow(int folder_fd, const char *pa
 }
 
 /* A macro, since the list lives in the hook's frame. */
-#define FOLLOW(variables, folder_fd, path, lookup)                      \
+#define FOLLOW(variables, folder_fd, path, manner)                      \
     do {                                                                \
-        if (is_to_follow(folder_fd, path, lookup)) {                    \
+        if (is_to_follow(folder_fd, path, manner)) {                    \
             void *room = alloca(environment_extended_bytes(variables)); \
             (variables) = environment_extend(variables, room);          \
         }                                                               \
     } while (0)
 
-static int run(const char *path, Lookup lookup, char *const *arguments, char *const *variables)
+static int run(const char *path, Manner manner, char *const *arguments, char *const *variables)
 {
-    FOLLOW(variables, AT_FDCWD, path, lookup);
-    return (lookup == BY_SEARCH ? NEXT(execvpe) : NEXT(execve))(path, arguments, variables);
+    FOLLOW(variables, AT_FDCWD, path, manner);
+    return (manner == BY_SEARCH ? NEXT(execvpe) : NEXT(execve))(path, arguments, variables);
 }
 
-static int run_list(const char *path, Lookup lookup, const char *first, va_list rest,
+static int run_list(const char *path, Manner manner, const char *first, va_list rest,
                     bool has_variables)
 {
     va_list counted;
@@ -104,13 +107,13 @@ static int run_list(const char *path, Lookup lookup, const char *first, va_list 
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(rest, char *);
-    return run(path, lookup, arguments, has_variables ? va_arg(rest, char **) : environ);
+    return run(path, manner, arguments, has_variables ? va_arg(rest, char **) : environ);
 }
 
 static void expose_for_shell(void)
 {
     int saved_errno = errno;
-    if (is_to_follow(AT_FDCWD, "/bin/sh", BY_PATH) && runtime_enter()) {
+    if (is_to_follow(AT_FDCWD, "/bin/sh", IN_CHILD) && runtime_enter()) {
         environment_expose();
         runtime_leave();
     }
@@ -138,12 +141,12 @@ RUNTIME_EXPORT int execvp(const char *name, char *const arguments[])
     return run(name, BY_SEARCH, arguments, environ);
 }
 
-#define LIST_HOOK(name, lookup, has_variables)                           \
+#define LIST_HOOK(name, manner, has_variables)                           \
     RUNTIME_EXPORT int name(const char *path, const char *first, ...)    \
     {                                                                    \
         va_list rest;                                                    \
         va_start(rest, first);                                           \
-        int result = run_list(path, lookup, first, rest, has_variables); \
+        int result = run_list(path, manner, first, rest, has_variables); \
         va_end(rest);                                                    \
         return result;                                                   \
     }
@@ -166,16 +169,16 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
     return NEXT(fexecve)(fd, arguments, variables);
 }
 
-#define SPAWN_HOOK(name, lookup)                                                               \
+#define SPAWN_HOOK(name, manner)                                                               \
     RUNTIME_EXPORT int name(                                                                   \
         pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
         const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
     {                                                                                          \
-        FOLLOW(variables, AT_FDCWD, path, lookup);                                             \
+        FOLLOW(variables, AT_FDCWD, path, manner);                                             \
         return NEXT(name)(pid, path, actions, attributes, arguments, variables);               \
     }
-SPAWN_HOOK(posix_spawn, BY_PATH)
-SPAWN_HOOK(posix_spawnp, BY_SEARCH)
+SPAWN_HOOK(posix_spawn, BY_PATH | IN_CHILD)
+SPAWN_HOOK(posix_spawnp, BY_SEARCH | IN_CHILD)
 
 RUNTIME_EXPORT int system(const char *command)
 {

@@ -71,13 +71,14 @@ ALWAYS_INLINE void heap_send(RuntimeThread *thread, RecordKind kind, WalkKind wa
 
 /* `known_stack` is NULL, or a token that saves the walk.
  * Send it after the allocator has returned the block, and before the program has it. */
-ALWAYS_INLINE void heap_send_allocation(RuntimeThread *thread, const uint32_t *known_stack, const void *block,
-                                        size_t size)
+ALWAYS_INLINE void heap_send_allocation(RuntimeThread *thread, const uint32_t *known_stack,
+                                        const void *block, size_t size)
 {
     heap_remember(block);
     heap_local.last_block = block;
     heap_local.bytes_at_last_block = heap_local.bytes_to_sample;
-    heap_send(thread, RECORD_ALLOCATE, WALK_KIND_ANY, known_stack, (BlockRecord){(uintptr_t)block, size}, sizeof(BlockRecord));
+    heap_send(thread, RECORD_ALLOCATE, WALK_KIND_ANY, known_stack,
+              (BlockRecord){(uintptr_t)block, size}, sizeof(BlockRecord));
 }
 
 /* Send it before the allocator gets the block, which another thread may then be given. */
@@ -86,7 +87,8 @@ ALWAYS_INLINE void heap_send_free(RuntimeThread *thread, const void *block)
     /* The allocator is about to read the block's header, which can arrive during the walk. */
     __builtin_prefetch((const size_t *)block - 1, 1);
     if (heap_releases(block))
-        heap_send(thread, heap_is_temporary(block) ? RECORD_FREE_TEMPORARY : RECORD_FREE, WALK_KIND_FREE, NULL, (BlockRecord){(uintptr_t)block}, sizeof block);
+        heap_send(thread, heap_is_temporary(block) ? RECORD_FREE_TEMPORARY : RECORD_FREE,
+                  WALK_KIND_FREE, NULL, (BlockRecord){(uintptr_t)block}, sizeof block);
 }
 
 /* Whether an address is in the library that holds the next malloc, if that is not the C library. */

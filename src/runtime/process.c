@@ -39,9 +39,22 @@ void runtime_check_channel(void)
         runtime_switch_off();
 }
 
+static bool is_left_out(Channel *channel)
+{
+    int32_t pid = (int32_t)system_call(SYS_getpid);
+    int32_t only_pid = 0;
+    return channel->only_parent &&
+           (system_call(SYS_getppid) != channel->only_parent ||
+            (!__atomic_compare_exchange_n(&channel->only_pid, &only_pid, pid, false,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
+             only_pid != pid));
+}
+
 bool process_begin(void)
 {
     Channel *channel = runtime.channel;
+    if (is_left_out(channel))
+        return false;
     /* In another namespace, its ids would mean other processes to the recorder. */
     uint64_t pid_namespace = own_pid_namespace();
     if ((pid_namespace && pid_namespace != channel->pid_namespace) || !system_call(SYS_getppid)) {
@@ -166,6 +179,17 @@ static __attribute__((destructor)) void on_exit_of_process(void)
     send_end(thread, RECORD_PROCESS_EXIT);
     runtime_leave();
 }
+
+/* The child of a vfork has its parent's state, and must leave that alone. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+RUNTIME_EXPORT void _exit(int status)
+{
+    if (runtime.channel && runtime_process->pid == system_call(SYS_getpid))
+        on_exit_of_process();
+    for (;;)
+        system_call(SYS_exit_group, status);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /* AddressSanitizer would otherwise refuse to run behind a preloaded library. */
 RUNTIME_EXPORT const char *__asan_default_options(void);

@@ -107,7 +107,8 @@ ALWAYS_INLINE uint32_t runtime_stack(RuntimeThread *thread)
     return runtime_stack_of_kind(thread, WALK_KIND_ANY);
 }
 
-ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks, uint32_t stack, size_t body_bytes)
+ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks, uint32_t stack,
+                                    size_t body_bytes)
 {
     Record *record = ring_reserve(&lane->writer, kind, body_bytes);
     if (UNLIKELY(!record)) {

@@ -80,8 +80,8 @@ static size_t drop_hidden_frames(Trace *trace, bool is_call)
     return kept;
 }
 
-static __attribute__((noinline)) bool send_frames(Lane *lane, Trace *trace, uint32_t token, FramesEnd end,
-                                                  bool is_call)
+static __attribute__((noinline)) bool send_frames(Lane *lane, Trace *trace, uint32_t token,
+                                                  FramesEnd end, bool is_call)
 {
     size_t count = drop_hidden_frames(trace, is_call);
     size_t first = 0;
@@ -105,8 +105,7 @@ uint32_t stack_of_call(Lane *lane, WalkKind kind, const Registers *registers)
     FramesEnd end = walk(lane, trace, registers);
     /* After a library is unloaded, the same addresses may be another stack. */
     uint64_t unloads = __atomic_load_n(&runtime_process->unload_count, __ATOMIC_RELAXED);
-    uint64_t hash =
-        hash_words(lane->addresses, trace->count, lane->generation << 32 ^ unloads);
+    uint64_t hash = hash_words(lane->addresses, trace->count, lane->generation << 32 ^ unloads);
     /* A stack may have either slot of a pair, so that two busy ones seldom evict each other. */
     uint32_t slot = hash % STACK_TOKENS;
     slot ^= lane->sent[slot] != hash;
