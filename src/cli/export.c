@@ -1,6 +1,7 @@
 /* kymo export */
 #include "cli/inputs.h"
 #include "cli/output_stream.h"
+#include "cli/query_options.h"
 #include "cli/verb.h"
 #include "export/exporter.h"
 #include "format/failure.h"
@@ -14,6 +15,7 @@ static struct {
     const char *format;
     const char *metric;
     const char *output_path;
+    QueryOptions query;
 } settings = {.metric = "cpu"};
 
 static const Option options[] = {
@@ -21,6 +23,7 @@ static const Option options[] = {
     {"metric", 0, "METRIC", "What to add up (default: cpu)", parse_text, &settings.metric},
     {"output", 'o', "OUT", "Write to OUT (default: standard output)", parse_text,
      &settings.output_path},
+    QUERY_OPTIONS(settings.query),
     {NULL},
 };
 
@@ -38,14 +41,15 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE,
                        "export needs a format; try: kymo export --to folded");
     const Exporter *exporter = exporter_find(settings.format, error);
-    if (!exporter)
+    g_autoptr(Filter) filter = exporter ? query_options_filter(&settings.query, error) : NULL;
+    if (!filter)
         return 0;
     ProgressLine line = progress_line_new();
     bool shares_terminal = !settings.output_path && isatty(STDOUT_FILENO);
     g_autoptr(GPtrArray) recordings =
         open_inputs(arguments, shares_terminal ? NULL : &line.progress, error);
     const Metric *metric = recordings ? metric_find_in(recordings, settings.metric, error) : NULL;
-    Query query = {recordings, metric};
+    Query query = {recordings, metric, filter, settings.query.style};
     OutputStream output;
     bool is_written =
         metric && query_check(&query, error) &&

@@ -20,7 +20,7 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE, "info takes one file, not %d", arguments->count);
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
-    g_autoptr(Info) info = recordings ? info_build(recordings->pdata[0]) : NULL;
+    g_autoptr(Info) info = recordings ? info_build(recordings) : NULL;
     progress_line_clear(&line);
     if (info)
         (wants_json ? render_info_json : render_info_text)(stdout, info);

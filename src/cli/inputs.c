@@ -2,7 +2,10 @@
 #include "cli/inputs.h"
 
 #include "cli/verb.h"
+#include "format/merged.h"
 #include "query/metric.h"
+
+#include <sys/resource.h>
 
 static gboolean is_same_recording(const void *left_pointer, const void *right_pointer)
 {
@@ -12,19 +15,46 @@ static gboolean is_same_recording(const void *left_pointer, const void *right_po
            memcmp(left->header.recording_id, right->header.recording_id, ID_BYTES) == 0;
 }
 
+static gboolean has_same_origin(const void *left, const void *right)
+{
+    return g_str_equal(((const Recording *)left)->origin, ((const Recording *)right)->origin);
+}
+
+/* Of two copies of a recording, the longer is kept: the other was taken while it was written. */
+static void add_once(GPtrArray *recordings, Recording *recording)
+{
+    guint index;
+    if (g_ptr_array_find_with_equal_func(recordings, recording, is_same_recording, &index)) {
+        if (((Recording *)recordings->pdata[index])->file->size >= recording->file->size) {
+            recording_close(recording);
+            return;
+        }
+        g_ptr_array_remove_index(recordings, index);
+    }
+    g_autofree char *origin = g_strdup(recording->origin);
+    for (int copy = 2;
+         g_ptr_array_find_with_equal_func(recordings, recording, has_same_origin, NULL); copy++) {
+        g_free(recording->origin);
+        recording->origin = g_strdup_printf("%s#%d", origin, copy);
+    }
+    g_ptr_array_add(recordings, recording);
+}
+
 GPtrArray *open_inputs(const Arguments *arguments, Progress *progress, GError **error)
 {
+    /* Each recording keeps a descriptor. */
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     g_autoptr(GPtrArray) recordings =
         g_ptr_array_new_with_free_func((GDestroyNotify)recording_close);
     for (int i = 0; i < MAX(arguments->count, 1); i++) {
-        Recording *recording = recording_open(
+        g_autoptr(GPtrArray) members = merged_open(
             arguments->count ? arguments->operands[i] : DEFAULT_RECORDING, progress, error);
-        if (!recording)
+        if (!members)
             return NULL;
-        if (g_ptr_array_find_with_equal_func(recordings, recording, is_same_recording, NULL))
-            recording_close(recording);
-        else
-            g_ptr_array_add(recordings, recording);
+        while (members->len)
+            add_once(recordings, g_ptr_array_steal_index(members, 0));
     }
     return g_steal_pointer(&recordings);
 }
@@ -34,4 +64,7 @@ void print_metric_list(FILE *out)
     fputs("\nMetrics:\n", out);
     for (size_t i = 0; i < metric_count; i++)
         print_help_entry(out, all_metrics[i].name, all_metrics[i].doc);
+    print_help_entry(out, "NAME", "a counter that was recorded; 'kymo schema' lists them");
+    print_help_entry(out, "TABLE[.COLUMN]",
+                     "the number of rows of any table, or the sum of a column");
 }

@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const Verb *const verbs[] = {
-    &record_verb, &report_verb, &info_verb, &export_verb, &doctor_verb,
+    &record_verb, &report_verb, &diff_verb,   &sql_verb,    &info_verb,
+    &schema_verb, &merge_verb,  &export_verb, &doctor_verb,
 };
 
 static void print_overview(FILE *out)
@@ -49,7 +50,8 @@ static const Verb *find_verb(const char *name, GError **error)
 static int status_of(const GError *error, const Verb *verb)
 {
     if (!verb || !verb->runs_command)
-        return error->code == FAILURE_MISUSE ? STATUS_MISUSE : STATUS_FAILURE;
+        return error->code == FAILURE_MISUSE || error->code == FAILURE_EXPRESSION ? STATUS_MISUSE
+                                                                                  : STATUS_FAILURE;
     if (error->code == FAILURE_NOT_FOUND)
         return STATUS_NOT_FOUND;
     return error->code == FAILURE_NOT_EXECUTABLE ? STATUS_NOT_EXECUTABLE : STATUS_KYMO_FAILED;
@@ -93,7 +95,8 @@ int main(int argc, char **argv)
         fail(&error, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
         return status;
-    g_autofree char *message = printable(error->message);
+    g_autofree char *message =
+        error->code == FAILURE_EXPRESSION ? g_strdup(error->message) : printable(error->message);
     fprintf(stderr, "kymo: %s\n", message);
     return status ? status : status_of(error, verb);
 }

@@ -25,6 +25,15 @@ bool parse_text(const Option *option, const char *text, GError **error)
     return *text || fail_as(error, FAILURE_MISUSE, "--%s needs a value", option->name);
 }
 
+bool parse_texts(const Option *option, const char *text, GError **error)
+{
+    GPtrArray **texts = option->target;
+    if (!*texts)
+        *texts = g_ptr_array_new();
+    g_ptr_array_add(*texts, (void *)text);
+    return *text || fail_as(error, FAILURE_MISUSE, "--%s needs a value", option->name);
+}
+
 bool parse_integer(const Option *option, const char *text, GError **error)
 {
     gint64 value;
@@ -46,6 +55,12 @@ bool parse_real(const Option *option, const char *text, GError **error)
                        option->name, option->least, option->most, text);
     *(double *)option->target = value;
     return true;
+}
+
+bool parse_percent(const Option *option, const char *text, GError **error)
+{
+    g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
+    return parse_real(option, number, error);
 }
 
 bool parse_choice(const Option *option, const char *text, GError **error)

@@ -1,35 +1,78 @@
 /* kymo report */
 #include "cli/inputs.h"
+#include "cli/query_options.h"
 #include "cli/verb.h"
+#include "format/failure.h"
 #include "query/recorded_metrics.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
 #include "views/view.h"
 
-enum { UNSET = -1, TEXT_ROWS = 30 };
+enum { UNSET = -1, TEXT_ROWS = 30, MAX_METRICS = 16 };
 #define TEXT_MIN_PERCENT 1.0
 
+static const char *const orders[] = {"weight", "name", NULL};
+
 static struct {
-    const char *view;
-    const char *metric;
-    const char *by;
     int format;
     int limit;
+    int depth;
     double min_percent;
-} settings = {"functions", NULL, NULL, FORMAT_TEXT, UNSET, UNSET};
+    double gather_percent;
+    int order;
+    const char *view;
+    const char *metrics;
+    const char *interval;
+    QueryOptions query;
+    ViewRequest request;
+} settings = {FORMAT_TEXT, UNSET, UNSET, UNSET};
+
+static bool parse_map(const Option *option, const char *text, GError **error)
+{
+    return strchr(text, '=')
+               ? parse_texts(option, text, error)
+               : fail_as(error, FAILURE_MISUSE, "--%s takes OLD=NEW, not '%s'", option->name, text);
+}
 
 static const Option options[] = {
     {"view", 0, "VIEW", "What to show (default: functions)", parse_text, &settings.view},
-    {"metric", 0, "METRIC", "What to add up (default: cpu)", parse_text, &settings.metric},
-    {"by", 0, "EXPR,...", "What to group by", parse_text, &settings.by},
+    {"metric", 0, "METRIC,...", "What to add up (default: cpu); several stand side by side",
+     parse_text, &settings.metrics},
+    {"by", 0, "EXPR,...", "Group by these, such as thread, cpu, second or bucket(size)", parse_text,
+     &settings.request.by},
     {"format", 0, "FORMAT", "text (the default), csv or json", parse_choice, &settings.format,
      .choices = output_format_names},
+    QUERY_OPTIONS(settings.query),
     {"limit", 'n', "ROWS",
      "Show at most ROWS rows, or all for 0 (default: 30 for a list in text, otherwise all)",
      parse_integer, &settings.limit, 0, G_MAXINT},
     {"min-percent", 0, "PCT",
-     "Leave out a tree's branches under PCT percent (default: 1 in text, otherwise 0)", parse_real,
-     &settings.min_percent, 0, 100},
+     "Leave out a tree's branches under PCT percent (default: 1 in text, otherwise 0)",
+     parse_percent, &settings.min_percent, 0, 100},
+    {"sort", 0, "ORDER", "Sort a list or the drill-down by weight (the default) or name",
+     parse_choice, &settings.order, .choices = orders},
+    {"stretch", 0, NULL, "Scale bars to the largest", parse_flag, &settings.request.stretches_bars},
+    {"at", 0, "PATH", "Drill down to IMAGE/UNIT/FILE/FUNCTION/LINE; any of them may be left out",
+     parse_text, &settings.request.at},
+    {"depth", 0, "LEVELS",
+     "Drill down this far, or to the end for 0 (default: 1 in text, otherwise 0)", parse_integer,
+     &settings.depth, 0, G_MAXINT},
+    {"gather", 0, "PCT",
+     "In the drill-down, fold the rows under PCT percent of their parent into one", parse_percent,
+     &settings.gather_percent, 0, 100},
+    {"all-functions", 0, NULL, "List the functions that were never hit too", parse_flag,
+     &settings.request.lists_unhit},
+    {"function", 0, "NAME", "The function to list; for a butterfly, repeat it to give a chain",
+     parse_texts, &settings.request.functions},
+    {"interval", 0, "TIME", "The width of a timeline's rows, as in 100ms", parse_text,
+     &settings.interval},
+    {"source-map", 0, "OLD=NEW",
+     "Look under NEW for the files that were under OLD; may be repeated", parse_map,
+     &settings.request.paths.maps},
+    {"source-path", 0, "FOLDER", "Look for source files here too; may be repeated", parse_texts,
+     &settings.request.paths.source_folders},
+    {"binary-path", 0, "FOLDER", "Look for binaries here too; may be repeated", parse_texts,
+     &settings.request.paths.binary_folders},
     {NULL},
 };
 
@@ -41,25 +84,88 @@ static void print_lists(FILE *out)
     print_metric_list(out);
 }
 
+static const View *choose_view(GError **error)
+{
+    const ViewRequest *request = &settings.request;
+    const char *implied = request->at          ? "drill"
+                          : request->functions ? "butterfly"
+                          : settings.interval  ? "timeline"
+                          : request->by        ? "groups"
+                                               : all_views[0].name;
+    const View *view = view_find(settings.view ? settings.view : implied, error);
+    const struct {
+        const char *name;
+        bool is_given;
+        ViewOptions needed;
+    } uses[] = {
+        {"at", request->at, TAKES_PATH},
+        {"depth", settings.depth != UNSET, TAKES_PATH},
+        {"gather", settings.gather_percent > 0, TAKES_PATH},
+        {"all-functions", request->lists_unhit, TAKES_UNHIT},
+        {"function", request->functions, TAKES_FUNCTION},
+        {"interval", settings.interval, TAKES_INTERVAL},
+    };
+    for (size_t i = 0; view && i < G_N_ELEMENTS(uses); i++) {
+        if (uses[i].is_given && !(view->options & uses[i].needed)) {
+            fail_as(error, FAILURE_MISUSE, "--%s does not apply to the %s view", uses[i].name,
+                    view->name);
+            return NULL;
+        }
+    }
+    return view;
+}
+
+static bool settle_request(const View *view, GError **error)
+{
+    ViewRequest *request = &settings.request;
+    bool is_text = settings.format == FORMAT_TEXT;
+    bool is_list = !view->is_tree && settings.depth == UNSET && !request->lists_unhit;
+    request->max_rows = (size_t)(settings.limit != UNSET ? settings.limit
+                                 : is_text && is_list    ? TEXT_ROWS
+                                                         : 0);
+    request->min_share = (settings.min_percent >= 0 ? settings.min_percent
+                          : is_text                 ? TEXT_MIN_PERCENT
+                                                    : 0) /
+                         100;
+    request->depth = settings.depth == UNSET ? is_text : settings.depth;
+    request->gather_share = settings.gather_percent / 100;
+    request->sorts_by_name = settings.order;
+    return !settings.interval ||
+           (parse_time_span(settings.interval, &request->interval_ns) && request->interval_ns) ||
+           fail_as(error, FAILURE_MISUSE, "--interval takes a time such as 100ms, not '%s'",
+                   settings.interval);
+}
+
+static GPtrArray *find_metrics(const View *view, const GPtrArray *recordings, GError **error)
+{
+    const char *usual = view->metric ? view->metric : all_metrics[0].name;
+    g_auto(GStrv) names = g_strsplit(settings.metrics ? settings.metrics : usual, ",", MAX_METRICS);
+    g_autoptr(GPtrArray) metrics = g_ptr_array_new();
+    for (char **name = names; *name; name++) {
+        const Metric *metric = metric_find_in(recordings, g_strstrip(*name), error);
+        if (!metric)
+            return NULL;
+        if (!g_ptr_array_find(metrics, metric, NULL))
+            g_ptr_array_add(metrics, (void *)metric);
+    }
+    return g_steal_pointer(&metrics);
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
-    const View *view = view_find(settings.view, error);
-    if (!view)
+    const View *view = choose_view(error);
+    g_autoptr(Filter) filter =
+        view && settle_request(view, error) ? query_options_filter(&settings.query, error) : NULL;
+    if (!filter)
         return 0;
-    if (!settings.metric)
-        settings.metric = view->metric ? view->metric : all_metrics[0].name;
-    bool is_text = settings.format == FORMAT_TEXT;
-    if (settings.limit == UNSET)
-        settings.limit = is_text && !view->is_tree ? TEXT_ROWS : 0;
-    if (settings.min_percent < 0)
-        settings.min_percent = is_text ? TEXT_MIN_PERCENT : 0;
-
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
-    const Metric *metric = recordings ? metric_find_in(recordings, settings.metric, error) : NULL;
-    ViewRequest request = {
-        {recordings, metric}, (size_t)settings.limit, settings.min_percent / 100, settings.by};
-    g_autoptr(Result) result = metric ? view_run(view, &request, error) : NULL;
+    g_autoptr(GPtrArray) metrics = recordings ? find_metrics(view, recordings, error) : NULL;
+    ViewRequest request = settings.request;
+    request.query =
+        (Query){recordings, metrics ? metrics->pdata[0] : NULL, filter, settings.query.style};
+    request.metrics = metrics;
+    g_autoptr(Result) result = metrics ? view_run(view, &request, error) : NULL;
     progress_line_clear(&line);
     if (result)
         render_result(stdout, settings.format, result);
@@ -74,6 +180,8 @@ const Verb report_verb = {
     .print_lists = print_lists,
     .examples = "  kymo report\n"
                 "  kymo report --view tree --min-percent 5\n"
+                "  kymo report --at parser.c/next_token --depth 2\n"
+                "  kymo report --where 'has(\"parse\") && time > 2s' --by thread\n"
                 "  kymo report build.kymo --view threads --format json\n",
     .run = run,
 };

@@ -29,6 +29,10 @@ typedef struct Verb {
 /* To add a verb, write its file and list it here and in main.c. */
 extern const Verb record_verb;
 extern const Verb report_verb;
+extern const Verb diff_verb;
+extern const Verb sql_verb;
 extern const Verb info_verb;
+extern const Verb schema_verb;
+extern const Verb merge_verb;
 extern const Verb export_verb;
 extern const Verb doctor_verb;

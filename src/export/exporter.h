@@ -18,4 +18,7 @@ extern const size_t exporter_count;
 
 bool export_folded(const Query *query, FILE *out, GError **error);
 
+/* "root;...;leaf OLD NEW", with the mean of each side's recordings, as flamegraph.pl reads. */
+bool export_folded_difference(const Query *old, const Query *new, FILE *out, GError **error);
+
 const Exporter *exporter_find(const char *name, GError **error);

@@ -15,7 +15,8 @@ enum { SEARCH_BYTES = 1 << 16 };
 static bool read_at(ChunkFile *file, uint64_t offset, size_t size)
 {
     g_byte_array_set_size(file->stored, (guint)MIN(size, file->size - MIN(offset, file->size)));
-    ssize_t got = pread(file->fd, file->stored->data, file->stored->len, (off_t)offset);
+    ssize_t got =
+        pread(file->fd, file->stored->data, file->stored->len, (off_t)(file->base + offset));
     if (got < 0)
         file->read_error = errno;
     g_byte_array_set_size(file->stored, (guint)MAX(got, 0));
@@ -86,13 +87,31 @@ static bool open_regular(ChunkFile *file, const char *path, GError **error)
     return true;
 }
 
-ChunkFile *chunk_file_open(const char *path, GError **error)
+static ChunkFile *new_file(void)
 {
     ChunkFile *file = g_new0(ChunkFile, 1);
     file->next_offset = FILE_HEADER_BYTES;
     file->stored = g_byte_array_new();
     file->plain = g_byte_array_new();
     file->decompressor = ZSTD_createDCtx();
+    return file;
+}
+
+ChunkFile *chunk_file_open_part(const ChunkFile *whole, uint64_t offset, uint64_t size,
+                                const char *name, GError **error)
+{
+    g_autoptr(ChunkFile) file = new_file();
+    file->fd = fcntl(whole->fd, F_DUPFD_CLOEXEC, 0);
+    file->base = whole->base + offset;
+    file->size = size;
+    if (file->fd < 0)
+        fail(error, "%s: %s", name, g_strerror(errno));
+    return file->fd >= 0 && read_header(file, name, error) ? g_steal_pointer(&file) : NULL;
+}
+
+ChunkFile *chunk_file_open(const char *path, GError **error)
+{
+    ChunkFile *file = new_file();
     if (!open_regular(file, path, error) || !read_header(file, path, error))
         g_clear_pointer(&file, chunk_file_close);
     return file;

@@ -12,6 +12,7 @@ typedef struct Chunk {
 
 typedef struct ChunkFile {
     int fd;
+    uint64_t base; /* where it starts in `fd`; all offsets count from there */
     uint64_t size; /* when it was opened: what is appended later is not read */
     FileHeader header;
     bool header_is_damaged;
@@ -29,7 +30,12 @@ typedef struct ChunkFile {
 
 /* Fails if the file is not a recording that this version can read. */
 ChunkFile *chunk_file_open(const char *path, GError **error);
+
+/* Opens the `size` bytes at `offset` of a file as a file of their own. */
+ChunkFile *chunk_file_open_part(const ChunkFile *whole, uint64_t offset, uint64_t size,
+                                const char *name, GError **error);
 void chunk_file_close(ChunkFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChunkFile, chunk_file_close)
 
 /* Gives the next chunk whose checksums hold, passing over damage. Returns false at the end. */
 bool chunk_file_next(ChunkFile *file, Chunk *chunk);

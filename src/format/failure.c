@@ -36,7 +36,7 @@ static unsigned edit_distance(const char *left, const char *right)
     return cost[left_length][right_length];
 }
 
-static const char *nearest(const char *name, const GPtrArray *known)
+const char *nearest_name(const char *name, const GPtrArray *known)
 {
     size_t letters = strlen(name + strspn(name, "-"));
     const char *best = NULL;
@@ -55,10 +55,12 @@ static const char *nearest(const char *name, const GPtrArray *known)
 
 bool fail_unknown(GError **error, const char *kind, const char *name, const GPtrArray *known)
 {
-    const char *suggestion = nearest(name, known);
+    const char *suggestion = nearest_name(name, known);
     if (suggestion)
         return fail_as(error, FAILURE_MISUSE, "unknown %s '%s'; did you mean '%s'?", kind, name,
                        suggestion);
+    if (!known->len)
+        return fail_as(error, FAILURE_MISUSE, "unknown %s '%s'; there is none", kind, name);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < known->len; i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)known->pdata[i]);

@@ -9,11 +9,15 @@ typedef enum FailureCode {
     FAILURE_MISUSE,         /* the command line asks for something that makes no sense */
     FAILURE_NOT_EXECUTABLE, /* the command to record was found, but cannot be run */
     FAILURE_NOT_FOUND,      /* the command to record was not found */
+    FAILURE_EXPRESSION,     /* misuse, told in printable lines: the cause, the text and a caret */
 } FailureCode;
 
 /* Both set `error`, if it is not NULL, and return false. */
 bool fail_as(GError **error, FailureCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 #define fail(error, ...) fail_as(error, FAILURE_GENERAL, __VA_ARGS__)
+
+/* Returns the one of `known` (of strings) that is most like `name`, or NULL if none is near. */
+const char *nearest_name(const char *name, const GPtrArray *known);
 
 /* Fails as misuse with "unknown KIND 'NAME'", and suggests the nearest of `known` (of strings),
  * or lists them if none is near. */

@@ -38,6 +38,7 @@ typedef enum ChunkKind {
     CHUNK_ROWS = 3,
     CHUNK_WATERMARK = 4,
     CHUNK_END = 5,
+    CHUNK_MEMBER = 6, /* in a merged file: a whole recording follows */
 } ChunkKind;
 
 typedef struct ChunkHeader {

@@ -143,11 +143,15 @@ static void warn_of_gaps(Recording *recording, uint64_t unreadable_chunks)
 Recording *recording_open(const char *path, Progress *progress, GError **error)
 {
     ChunkFile *file = chunk_file_open(path, error);
-    if (!file)
-        return NULL;
+    return file ? recording_adopt(file, path, progress) : NULL;
+}
+
+Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress)
+{
     Recording *recording = g_new(Recording, 1);
     *recording = (Recording){
         .path = g_strdup(path),
+        .origin = g_strdup(path),
         .file = file,
         .progress = progress,
         .end_time = file->header.monotonic_ns,
@@ -160,6 +164,10 @@ Recording *recording_open(const char *path, Progress *progress, GError **error)
 
     Indexer indexer = {recording, g_hash_table_new(NULL, NULL)};
     for (Chunk chunk; chunk_file_next(file, &chunk);) {
+        if (chunk.header.kind == CHUNK_MEMBER) {
+            file->size = chunk.payload_offset - CHUNK_HEADER_BYTES;
+            break;
+        }
         indexer.unreadable_chunks += !index_chunk(&indexer, &chunk);
         progress_update(progress, "checking the file", file->next_offset, file->size);
     }
@@ -179,6 +187,7 @@ void recording_close(Recording *recording)
     g_ptr_array_unref(recording->warnings);
     g_string_chunk_free(recording->text);
     g_free(recording->path);
+    g_free(recording->origin);
     g_free(recording);
 }
 

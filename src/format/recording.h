@@ -17,6 +17,7 @@ typedef struct StoredTable {
 
 typedef struct Recording {
     char *path;
+    char *origin; /* the path that it had before any merge */
     ChunkFile *file;
     Progress *progress;
     bool is_complete;    /* the recorder finished it */
@@ -31,8 +32,17 @@ typedef struct Recording {
 
 /* `progress` may be NULL, and must outlive the recording. */
 Recording *recording_open(const char *path, Progress *progress, GError **error);
+
+/* As recording_open, for a file that is open. It takes the file over. */
+Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress);
 void recording_close(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
+
+/* The time from which filters, views and SQL count. */
+static inline uint64_t recording_start(const Recording *recording)
+{
+    return recording->file->header.monotonic_ns;
+}
 
 /* Returns NULL if the file has no such table. */
 const StoredTable *recording_table(const Recording *recording, const char *name);

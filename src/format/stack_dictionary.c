@@ -75,7 +75,6 @@ static void load(Recording *recording, const Table *table, const Table *entries,
     g_autoptr(RowReader) reader = row_reader_open(recording, table, ALL_COLUMNS);
     for (const RowBuffer *rows; (rows = row_reader_next(reader));) {
         for (size_t i = 0; i < rows->count; i++) {
-
             row_buffer_get(rows, i, row);
             is_sound &=
                 row[0] && row[0] < id_limit && loader(recording->stacks, (guint)row[0], row);
@@ -86,7 +85,7 @@ static void load(Recording *recording, const Table *table, const Table *entries,
                        table->name);
 }
 
-const StackDictionary *recording_stacks(Recording *recording)
+const StackDictionary *recording_frames(Recording *recording)
 {
     if (recording->stacks)
         return recording->stacks;
@@ -100,8 +99,30 @@ const StackDictionary *recording_stacks(Recording *recording)
     load(recording, &images_table, &images_table, load_image);
     load(recording, &frames_table, &frames_table, load_frame);
     load(recording, &symbols_table, &frames_table, load_symbol);
-    load(recording, &stacks_table, &stacks_table, load_stack);
     return recording->stacks;
+}
+
+const StackDictionary *recording_stacks(Recording *recording)
+{
+    if (!recording_frames(recording)->has_stacks) {
+        load(recording, &stacks_table, &stacks_table, load_stack);
+        recording->stacks->has_stacks = true;
+    }
+    return recording->stacks;
+}
+
+CodeExtent frame_unnamed_extent(Recording *recording, const FrameEntry *frame)
+{
+    const StackDictionary *dictionary = recording_frames(recording);
+    uint32_t name = dictionary_symbols(dictionary, frame)->function;
+    const char *mark = g_strrstr(recording_string(recording, name), "+0x");
+    CodeExtent extent = {mark ? g_ascii_strtoull(mark + 1, NULL, 16) : 0, frame->offset};
+    for (guint id = 1; mark && id < dictionary->frames->len; id++) {
+        const FrameEntry *other = dictionary_frame(dictionary, id);
+        if (other->image == frame->image && dictionary_symbols(dictionary, other)->function == name)
+            extent.last = MAX(extent.last, other->offset);
+    }
+    return extent;
 }
 
 void stack_dictionary_free(StackDictionary *dictionary)

@@ -41,11 +41,24 @@ typedef struct StackDictionary {
     GArray *frames;
     GArray *symbols;
     GArray *stacks;
+    bool has_stacks;
 } StackDictionary;
 
 /* Loads the dictionary at the first call. The recording owns it. */
 const StackDictionary *recording_stacks(Recording *recording);
+
+/* Likewise, but the stacks, which are most of it, may be left out. */
+const StackDictionary *recording_frames(Recording *recording);
 void stack_dictionary_free(StackDictionary *dictionary);
+
+typedef struct CodeExtent {
+    uint64_t start; /* 0 if unknown */
+    uint64_t last;
+} CodeExtent;
+
+/* A function with no symbol is named "IMAGE+0xSTART". For a frame in one, returns that start, and
+ * the highest offset of any frame in it. */
+CodeExtent frame_unnamed_extent(Recording *recording, const FrameEntry *frame);
 
 #define DICTIONARY_ENTRY(array, Type, id) \
     (&g_array_index(array, Type, (id) < (array)->len ? (id) : 0))

@@ -29,8 +29,8 @@ const Table frames_table = {"kymo_frames", "Places in code that stacks pass thro
                             WITH_COUNT(frame_columns), .is_dictionary = true};
 
 static const Column stack_columns[] = {
-    [STACK_ID] = {"id", COLUMN_U32, "", "Id of the stack"},
-    [STACK_PARENT] = {"parent", COLUMN_U32, "", "Id of the stack of its callers, or 0"},
+    [STACK_ID] = {"id", COLUMN_STACK, "", "Id of the stack"},
+    [STACK_PARENT] = {"parent", COLUMN_STACK, "", "Id of the stack of its callers, or 0"},
     [STACK_FRAME] = {"frame", COLUMN_U32, "", "Id of its innermost frame"},
 };
 const Table stacks_table = {"kymo_stacks", "Call stacks, as a tree of frames",

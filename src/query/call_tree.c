@@ -13,23 +13,10 @@ typedef struct Builder {
     IdMap children; /* by parent and function */
 } Builder;
 
-typedef struct StackWeights {
-    uint64_t *weights;
-    size_t count;
-} StackWeights;
-
 typedef struct Ranked {
     uint64_t total;
     uint32_t node;
 } Ranked;
-
-static void add_events(void *context, const Events *events)
-{
-    const StackWeights sums = *(const StackWeights *)context;
-    const Events batch = *events;
-    for (size_t i = 0; i < batch.count; i++)
-        sums.weights[batch.stack[i] < sums.count ? batch.stack[i] : 0] += batch.weight[i];
-}
 
 static uint32_t descend(Builder *builder, uint32_t node, Recording *recording, uint32_t frame)
 {
@@ -53,8 +40,7 @@ static void add_recording(Builder *builder, const Query *query, Recording *recor
 {
     const StackDictionary *dictionary = recording_stacks(recording);
     uint32_t count = dictionary->stacks->len;
-    g_autofree uint64_t *weights = g_new0(uint64_t, count);
-    query_visit(query, recording, EVENT_STACK, add_events, &(StackWeights){weights, count});
+    g_autofree uint64_t *weights = query_stack_weights(query, recording);
 
     /* At first this only marks the stacks that have weight at or under them. */
     g_autofree uint32_t *node_of = g_new0(uint32_t, count);
@@ -66,7 +52,9 @@ static void add_recording(Builder *builder, const Query *query, Recording *recor
         if (!weights[stack] && !node_of[stack])
             continue;
         const StackEntry *entry = dictionary_stack(dictionary, stack);
-        uint32_t node = descend(builder, node_of[entry->parent], recording, entry->frame);
+        uint32_t node = node_of[entry->parent];
+        if (!node || !stack_is_folded(&query->style, recording, stack))
+            node = descend(builder, node, recording, entry->frame);
         g_array_index(builder->nodes, CallNode, node).self += weights[stack];
         node_of[stack] = stack ? node : 0;
     }
@@ -98,7 +86,13 @@ static void link_nodes(CallNode *nodes, size_t count)
 
 CallTree *call_tree_build(const Query *query, CallTreeFlags flags)
 {
-    Builder builder = {flags, function_set_new(flags & TREE_BY_NAME_ALONE),
+    return call_tree_build_at(query, flags & TREE_BY_NAME_ALONE ? GRAIN_NAME : GRAIN_FUNCTION,
+                              flags);
+}
+
+CallTree *call_tree_build_at(const Query *query, Grain grain, CallTreeFlags flags)
+{
+    Builder builder = {flags, function_set_new(grain, &query->style),
                        g_array_set_size(g_array_new(false, true, sizeof(CallNode)), 1)};
     for (guint i = 0; i < query->recordings->len; i++)
         add_recording(&builder, query, query->recordings->pdata[i]);
@@ -128,4 +122,22 @@ uint32_t call_tree_next(const CallTree *tree, uint32_t node, bool enters_childre
     for (; node && !nodes[node].next_sibling; node = nodes[node].parent)
         --*depth;
     return nodes[node].next_sibling;
+}
+
+FunctionSum *call_tree_sum_functions(const CallTree *tree)
+{
+    size_t count = function_set_count(tree->functions);
+    FunctionSum *sums = g_new0(FunctionSum, count);
+    g_autofree uint32_t *open_calls = g_new0(uint32_t, count);
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
+    int depth = -1;
+    for (uint32_t at = 0; (at = call_tree_next(tree, at, true, &depth));) {
+        for (; path->len > (guint)depth; g_array_set_size(path, path->len - 1))
+            open_calls[g_array_index(path, uint32_t, path->len - 1)]--;
+        const CallNode *node = &tree->nodes[at];
+        sums[node->function].self += node->self;
+        sums[node->function].total += open_calls[node->function]++ ? 0 : node->total;
+        g_array_append_val(path, node->function);
+    }
+    return sums;
 }

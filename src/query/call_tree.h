@@ -23,13 +23,22 @@ typedef struct CallTree {
 
 typedef enum CallTreeFlags {
     TREE_FOLDS_RECURSION = 1, /* a function that calls itself directly is one node */
-    TREE_BY_NAME_ALONE = 2,   /* see function_set_new */
+    TREE_BY_NAME_ALONE = 2,   /* see Grain */
 } CallTreeFlags;
 
 CallTree *call_tree_build(const Query *query, CallTreeFlags flags);
+CallTree *call_tree_build_at(const Query *query, Grain grain, CallTreeFlags flags);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
 /* Returns the node that follows `node` in depth-first order, or 0 at the end; start from 0.
  * `depth` goes up by 1 for a step down, and down by 1 for each step up. */
 uint32_t call_tree_next(const CallTree *tree, uint32_t node, bool enters_children, int *depth);
+
+typedef struct FunctionSum {
+    uint64_t self;
+    uint64_t total; /* recursion counts once */
+} FunctionSum;
+
+/* Returns a sum for each function, by id. Free it with g_free. */
+FunctionSum *call_tree_sum_functions(const CallTree *tree);

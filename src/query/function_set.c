@@ -1,15 +1,14 @@
 /* Interns functions, and remembers those of each frame of the current recording. */
 #include "query/function_set.h"
 
-#include <inttypes.h>
-
 typedef struct Span {
     uint32_t first;
     uint32_t count;
 } Span;
 
 struct FunctionSet {
-    bool by_name_alone;
+    Grain grain;
+    FrameStyle style;
     GPtrArray *functions;
     GHashTable *ids; /* by Function; each is 1 too high */
     GStringChunk *text;
@@ -22,7 +21,7 @@ struct FunctionSet {
 static guint hash_function(const void *pointer)
 {
     const Function *function = pointer;
-    return g_str_hash(function->name) * 31 + g_str_hash(function->image);
+    return g_str_hash(function->name) * 31 + g_str_hash(function->image) + function->line;
 }
 
 static gboolean is_same_function(const void *left_pointer, const void *right_pointer)
@@ -30,14 +29,15 @@ static gboolean is_same_function(const void *left_pointer, const void *right_poi
     const Function *left = left_pointer;
     const Function *right = right_pointer;
     return g_str_equal(left->name, right->name) && g_str_equal(left->image, right->image) &&
-           g_str_equal(left->declared_in, right->declared_in);
+           g_str_equal(left->declared_in, right->declared_in) && left->line == right->line;
 }
 
-FunctionSet *function_set_new(bool by_name_alone)
+FunctionSet *function_set_new(Grain grain, const FrameStyle *style)
 {
     FunctionSet *set = g_new(FunctionSet, 1);
     *set = (FunctionSet){
-        .by_name_alone = by_name_alone,
+        .grain = grain,
+        .style = *style,
         .functions = g_ptr_array_new_with_free_func(g_free),
         .ids = g_hash_table_new(hash_function, is_same_function),
         .text = g_string_chunk_new(1 << 16),
@@ -69,14 +69,13 @@ const Function *function_set_get(const FunctionSet *set, uint32_t id)
 
 static void add_to_frame(FunctionSet *set, Function function)
 {
-    if (set->by_name_alone)
-        function = (Function){function.name, "", ""};
     uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(set->ids, &function));
     if (!id) {
         Function *kept = g_new(Function, 1);
-        *kept = (Function){g_string_chunk_insert(set->text, function.name),
-                           g_string_chunk_insert_const(set->text, function.image),
-                           g_string_chunk_insert_const(set->text, function.declared_in)};
+        *kept =
+            (Function){g_string_chunk_insert(set->text, function.name),
+                       g_string_chunk_insert_const(set->text, function.image),
+                       g_string_chunk_insert_const(set->text, function.declared_in), function.line};
         g_ptr_array_add(set->functions, kept);
         id = set->functions->len;
         g_hash_table_insert(set->ids, kept, GUINT_TO_POINTER(id));
@@ -85,21 +84,20 @@ static void add_to_frame(FunctionSet *set, Function function)
     g_array_append_val(set->frame_ids, id);
 }
 
-static void add_frame(FunctionSet *set, Recording *recording, const FrameEntry *frame)
+static Function function_of(Grain grain, FrameName name)
 {
-    const StackDictionary *dictionary = recording_stacks(recording);
-    const char *path =
-        recording_string(recording, dictionary_image(dictionary, frame->image)->path);
-    const char *image = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    const SymbolEntry *symbols = dictionary_symbols(dictionary, frame);
-    for (uint32_t i = 0; i < frame->symbol_count; i++)
-        add_to_frame(set, (Function){recording_string(recording, symbols[i].function), image,
-                                     recording_string(recording, symbols[i].declared_in)});
-    if (frame->symbol_count)
-        return;
-    g_autofree char *address = g_strdup_printf("%s+0x%" PRIx64, image, frame->offset);
-    const char *label = frame->kind == FRAME_GENERATED ? NAME_GENERATED : NAME_UNKNOWN;
-    add_to_frame(set, (Function){*image ? address : label, image, ""});
+    switch (grain) {
+    case GRAIN_NAME:
+        return (Function){name.function, "", ""};
+    case GRAIN_NAME_AND_IMAGE:
+        return (Function){name.function, name.image, ""};
+    case GRAIN_IMAGE:
+        return (Function){*name.image ? name.image : name.function, name.image, ""};
+    case GRAIN_LINE:
+        return (Function){name.function, name.image, name.file, name.line};
+    default:
+        return (Function){name.function, name.image, name.declared_in};
+    }
 }
 
 size_t function_set_at_frame(FunctionSet *set, Recording *recording, uint32_t frame,
@@ -114,7 +112,10 @@ size_t function_set_at_frame(FunctionSet *set, Recording *recording, uint32_t fr
     Span *span = DICTIONARY_ENTRY(set->frame_spans, Span, frame);
     if (!span->count) {
         span->first = set->frame_ids->len;
-        add_frame(set, recording, dictionary_frame(dictionary, frame));
+        size_t count = frame_name_count(&set->style, recording, frame);
+        for (size_t depth = 0; depth < count; depth++)
+            add_to_frame(set,
+                         function_of(set->grain, frame_name(&set->style, recording, frame, depth)));
         span->count = set->frame_ids->len - span->first;
     }
     *ids = &g_array_index(set->frame_ids, uint32_t, span->first);

@@ -1,19 +1,28 @@
 /* Gives each function one id across recordings, and finds the functions at a frame. */
 #pragma once
 
-#include "format/stack_dictionary.h"
+#include "query/frame_names.h"
 
-/* Two functions are the same if all three are. None is NULL. */
+/* Two functions are the same if all members are. No text is NULL. */
 typedef struct Function {
     const char *name;
     const char *image;       /* the file's name without its folder, or "" */
     const char *declared_in; /* tells apart static functions of one name; or "" */
+    uint32_t line;
 } Function;
+
+/* What counts as one function. The members that do not tell them apart are left empty. */
+typedef enum Grain {
+    GRAIN_FUNCTION,
+    GRAIN_NAME,
+    GRAIN_NAME_AND_IMAGE,
+    GRAIN_IMAGE, /* `name` is the image's, or the label of a frame that has none */
+    GRAIN_LINE,  /* `declared_in` is the file that the line is in */
+} Grain;
 
 typedef struct FunctionSet FunctionSet;
 
-/* With `by_name_alone`, image and source file are dropped. */
-FunctionSet *function_set_new(bool by_name_alone);
+FunctionSet *function_set_new(Grain grain, const FrameStyle *style);
 void function_set_free(FunctionSet *set);
 
 /* Ids run from 0 to the count, less one. */

@@ -21,6 +21,8 @@ typedef struct Metric {
     const char *unit;   /* "ns", "bytes" or "" */
     const char *remedy; /* how to get a recording that has it */
     MetricPart parts[MAX_METRIC_PARTS];
+    /* The setting, if any, that is above 0 where the metric is estimated from a sample. */
+    const char *sampled_by;
 } Metric;
 
 /* The first is the default. */

@@ -2,6 +2,7 @@
 #include "query/query.h"
 
 #include "format/failure.h"
+#include "query/recorded_metrics.h"
 #include "query/run_facts.h"
 
 bool query_check(const Query *query, GError **error)
@@ -10,10 +11,9 @@ bool query_check(const Query *query, GError **error)
     for (guint i = 0; i < query->recordings->len; i++) {
         const Recording *recording = query->recordings->pdata[i];
         /* A file that was cut before its first schema has no tables, and says so in a warning. */
-        for (size_t j = 0; recording->tables->len && j < MAX_METRIC_PARTS; j++)
-            if (metric->parts[j].table && !recording_has_table(recording, metric->parts[j].table))
-                return fail(error, "%s: has no data for the metric '%s'; %s", recording->path,
-                            metric->name, metric->remedy);
+        if (recording->tables->len && !recording_has_metric(recording, metric))
+            return fail(error, "%s: has no data for the metric '%s'; %s", recording->path,
+                        metric->name, metric->remedy);
     }
     return true;
 }
@@ -28,10 +28,36 @@ bool query_check_table(const Query *query, const Table *table, const char *remed
     return true;
 }
 
+bool query_succeeded(const Query *query, GError **error)
+{
+    if (!query->filter || !query->filter->failure)
+        return true;
+    g_propagate_error(error, g_error_copy(query->filter->failure));
+    return false;
+}
+
+bool query_fits(const Query *query, Recording *recording, const Table *table)
+{
+    g_autoptr(Filter) trial = filter_copy(query->filter);
+    row_filter_free(row_filter_new(trial, recording, table, NULL, &query->style, 0));
+    return !trial->failure;
+}
+
+static Scan *open_filtered(const Query *query, Recording *recording, const Table *table,
+                           const char *stack, uint64_t wanted)
+{
+    if (!query->filter || !query->filter->formulas->len)
+        return scan_open(recording, table, wanted);
+    RowFilter *filter =
+        row_filter_new(query->filter, recording, table, stack, &query->style, wanted);
+    Scan *scan = scan_open(recording, table, row_filter_columns(filter));
+    scan_filter(scan, filter);
+    return scan;
+}
+
 Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted)
 {
-    (void)query;
-    return scan_open(recording, table, wanted);
+    return open_filtered(query, recording, table, NULL, wanted);
 }
 
 GPtrArray *query_warnings(const Query *query)
@@ -56,11 +82,18 @@ static int want(const Table *table, const char *name, uint64_t *wanted)
     return column;
 }
 
-static void visit_part(const MetricPart *part, Recording *recording, EventFields fields,
-                       EventVisitor *visit, void *context)
+const Table *query_part_table(const MetricPart *part, const Recording *recording)
 {
-    const Table *table = part->table;
-    uint64_t wanted = 0;
+    const StoredTable *stored = recording_table(recording, part->table->name);
+    return stored ? stored->table : part->table;
+}
+
+void query_visit_part(const Query *query, Recording *recording, const MetricPart *part,
+                      EventFields fields, uint64_t wanted, EventVisitor *visit, void *context)
+{
+    const Table *table = query_part_table(part, recording);
+    bool has_time = fields & EVENT_TIME && table_has_time(table);
+    wanted |= has_time ? COLUMN_BIT(0) : 0;
     int weight = want(table, part->weight, &wanted);
     int selector = want(table, part->selector, &wanted);
     int stack = want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
@@ -69,7 +102,7 @@ static void visit_part(const MetricPart *part, Recording *recording, EventFields
 
     enum { ZEROES, WEIGHTS };
     RowBuffer made = {.column_count = 2};
-    g_autoptr(Scan) scan = scan_open(recording, table, wanted);
+    g_autoptr(Scan) scan = open_filtered(query, recording, table, part->stack, wanted);
     for (const RowBuffer *rows; (rows = scan_next(scan));) {
         row_buffer_reserve(&made, rows->count);
         uint64_t *const *columns = rows->columns;
@@ -86,6 +119,9 @@ static void visit_part(const MetricPart *part, Recording *recording, EventFields
                            .stack = stack < 0 ? zeroes : columns[stack],
                            .process = process < 0 ? zeroes : columns[process],
                            .thread = thread < 0 ? zeroes : columns[thread],
+                           .time = has_time ? columns[0] : zeroes,
+                           .are_spans = g_strcmp0(part->weight, "duration") == 0,
+                           .rows = rows,
                        });
     }
     row_buffer_clear(&made);
@@ -95,5 +131,26 @@ void query_visit(const Query *query, Recording *recording, EventFields fields, E
                  void *context)
 {
     for (size_t i = 0; i < MAX_METRIC_PARTS && query->metric->parts[i].table; i++)
-        visit_part(&query->metric->parts[i], recording, fields, visit, context);
+        query_visit_part(query, recording, &query->metric->parts[i], fields, 0, visit, context);
+}
+
+typedef struct StackWeights {
+    uint64_t *weights;
+    size_t count;
+} StackWeights;
+
+static void add_by_stack(void *context, const Events *events)
+{
+    const StackWeights sums = *(const StackWeights *)context;
+    const Events batch = *events;
+    for (size_t i = 0; i < batch.count; i++)
+        sums.weights[batch.stack[i] < sums.count ? batch.stack[i] : 0] += batch.weight[i];
+}
+
+uint64_t *query_stack_weights(const Query *query, Recording *recording)
+{
+    size_t count = recording_stacks(recording)->stacks->len;
+    StackWeights sums = {g_new0(uint64_t, count), count};
+    query_visit(query, recording, EVENT_STACK, add_by_stack, &sums);
+    return sums.weights;
 }

@@ -8,23 +8,27 @@
 
 bool recording_has_metric(const Recording *recording, const Metric *metric)
 {
-    for (size_t i = 0; i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
-        if (!recording_has_table(recording, metric->parts[i].table))
+    for (const MetricPart *part = metric->parts;
+         part < metric->parts + MAX_METRIC_PARTS && part->table; part++) {
+        const StoredTable *stored = recording_table(recording, part->table->name);
+        if (!recording_has_table(recording, part->table) ||
+            (stored && part->weight && table_column(stored->table, part->weight) < 0))
             return false;
+    }
     return true;
 }
 
-static Metric *make_metric(Recording *recording, const char *name, const Table *table,
-                           const Column *weight)
+static Metric *make_metric(Recording *recording, const char *name, const Table *table, int weight)
 {
     int stack = table_stack_column(table);
     Metric *metric = g_new(Metric, 1);
     *metric = (Metric){
         g_string_chunk_insert_const(recording->text, name),
         table->doc,
-        weight ? weight->unit : "",
+        weight < 0 ? "" : table->columns[weight].unit,
         "record it with the same options as the others",
-        {{table, stack < 0 ? NULL : table->columns[stack].name, weight ? weight->name : NULL}},
+        {{table, stack < 0 ? NULL : table->columns[stack].name,
+          weight < 0 ? NULL : table->columns[weight].name}},
     };
     g_autofree char *key = g_strconcat("metric ", name, NULL);
     g_datalist_set_data_full(&recording->caches, key, metric, g_free);
@@ -36,10 +40,10 @@ static void add_own_metric(Recording *recording, const Table *table, GPtrArray *
     int weight = table_column(table, "weight");
     if (g_str_has_prefix(table->name, COUNTER_PREFIX) && weight >= 0 &&
         table_column(table, "stack") >= 0)
-        g_ptr_array_add(metrics, make_metric(recording, table->name + strlen(COUNTER_PREFIX), table,
-                                             &table->columns[weight]));
+        g_ptr_array_add(
+            metrics, make_metric(recording, table->name + strlen(COUNTER_PREFIX), table, weight));
     else if (!g_str_has_prefix(table->name, BUILT_IN_PREFIX) && !metric_find(table->name, NULL))
-        g_ptr_array_add(metrics, make_metric(recording, table->name, table, NULL));
+        g_ptr_array_add(metrics, make_metric(recording, table->name, table, -1));
 }
 
 const GPtrArray *recording_metrics(Recording *recording)
@@ -78,10 +82,10 @@ static const Metric *metric_of_table(Recording *recording, const char *name)
     if (made || !table)
         return made;
     if (!words[1])
-        return make_metric(recording, name, table, NULL);
+        return make_metric(recording, name, table, -1);
     int column = table_column(table, words[1]);
     return column >= 0 && can_be_added_up(&table->columns[column])
-               ? make_metric(recording, name, table, &table->columns[column])
+               ? make_metric(recording, name, table, column)
                : NULL;
 }
 

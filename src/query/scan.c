@@ -2,6 +2,7 @@
 #include "query/scan.h"
 
 #include "query/derived.h"
+#include "query/filter.h"
 
 struct Scan {
     RowReader *reader; /* for a stored table */
@@ -10,7 +11,9 @@ struct Scan {
     void *state;
     bool has_more;
     RowBuffer produced;
+    uint64_t position;
 
+    RowFilter *filter;        /* or NULL */
     const RowBuffer *current; /* for scan_next_row */
     size_t next_row;
 };
@@ -43,18 +46,47 @@ void scan_close(Scan *scan)
         scan->derived->close(scan->state);
     else
         row_reader_close(scan->reader);
+    g_clear_pointer(&scan->filter, row_filter_free);
     row_buffer_clear(&scan->produced);
     g_free(scan);
 }
 
-const RowBuffer *scan_next(Scan *scan)
+void scan_skip_outside(Scan *scan, TimeRange range)
+{
+    if (scan->reader)
+        row_reader_skip_outside(scan->reader, range);
+}
+
+void scan_filter(Scan *scan, RowFilter *filter)
+{
+    scan->filter = filter;
+    scan_skip_outside(scan, row_filter_time_range(filter));
+}
+
+static const RowBuffer *next_unfiltered(Scan *scan)
 {
     if (!scan->derived)
         return row_reader_next(scan->reader);
+    scan->position += scan->produced.count;
     scan->produced.count = 0;
     while (scan->has_more && !scan->produced.count)
         scan->has_more = scan->derived->produce(scan->state, &scan->produced);
     return scan->produced.count ? &scan->produced : NULL;
+}
+
+const RowBuffer *scan_next(Scan *scan)
+{
+    for (const RowBuffer *rows; (rows = next_unfiltered(scan));) {
+        rows = scan->filter ? row_filter_apply(scan->filter, rows) : rows;
+        if (rows->count)
+            return rows;
+    }
+    return NULL;
+}
+
+uint64_t scan_position(const Scan *scan)
+{
+    return scan->derived ? scan->position : row_reader_position(scan->reader);
 }
 
 bool scan_next_row(Scan *scan, uint64_t row[MAX_COLUMNS])

@@ -1,5 +1,6 @@
 /* The life of a recording: set up, start the program, follow it, and close the books. */
 #include "record/recorder.h"
+#include "record/archive.h"
 
 #include "base/clock.h"
 #include "format/failure.h"
@@ -195,8 +196,10 @@ static void finish(Recorder *recorder, Progress *progress)
     /* Only its parent learns how a process ended. */
     if (session->options->command)
         write_outcome(follower);
-    if (!writer_error(session->writer))
+    if (!writer_error(session->writer)) {
         wait_for_names(recorder, progress);
+        archive_write(session, recorder->output.fd, time);
+    }
     writer_finish(session->writer, time);
 }
 

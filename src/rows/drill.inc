@@ -1,8 +1,10 @@
 #ifdef ROWS_OPTION_FIELDS
+bool keeps_archive;
 #endif
 #ifdef ROWS_RECORD_OPTION_DECLS
 #endif
 #ifdef ROWS_RECORD_OPTIONS
+{"archive", 0, NULL, "Keep the source and code that were hit, to read them on another machine", parse_flag, &settings.keeps_archive},
 #endif
 #ifdef ROWS_SOURCE_DECLS
 #endif

@@ -21,7 +21,10 @@ static void cut_suffixes(char *name)
     name[strcspn(name, "@")] = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         char *found = strstr(name, suffixes[i]);
-        if (found && found != name && !g_ascii_islower(found[strlen(suffixes[i])]))
+        if (!found || found == name)
+            continue;
+        const char *end = found + strlen(suffixes[i]);
+        if (*end == '\0' || *end == '.' || (end[-1] == '.' && !g_ascii_islower(*end)))
             *found = '\0';
     }
 }

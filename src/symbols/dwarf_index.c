@@ -145,6 +145,12 @@ static const GArray *functions_of(DwarfIndex *index, Dwarf_Die *unit)
     return functions;
 }
 
+static bool is_unit_tag(int tag)
+{
+    return tag == DW_TAG_compile_unit || tag == DW_TAG_partial_unit ||
+           tag == DW_TAG_skeleton_unit || tag == DW_TAG_type_unit;
+}
+
 DwarfIndex *dwarf_index_new(Dwarf *dwarf)
 {
     DwarfIndex *index = g_new(DwarfIndex, 1);
@@ -160,7 +166,7 @@ DwarfIndex *dwarf_index_new(Dwarf *dwarf)
     uint8_t type;
     int status;
     while ((status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0) {
-        index->is_damaged |= !die.addr;
+        index->is_damaged |= !die.addr || !is_unit_tag(dwarf_tag(&die));
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_ranges(index, index->units, &die);
     }

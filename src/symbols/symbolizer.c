@@ -3,7 +3,6 @@
 
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
-#include "symbols/symbol_table.h"
 
 #include <string.h>
 
@@ -108,6 +107,18 @@ size_t symbolizer_lookup(Symbolizer *symbolizer, uint64_t address, uint64_t func
             set_name(symbolizer, &places[i], name);
     }
     return count;
+}
+
+const CodeSymbol *symbolizer_symbol_at(const Symbolizer *symbolizer, uint64_t address)
+{
+    return symbolizer->has_changed ? NULL : symbol_table_find(symbolizer->symbols, address);
+}
+
+const CodeSymbol *symbolizer_symbol(const Symbolizer *symbolizer, size_t index)
+{
+    return symbolizer->has_changed || index >= symbol_table_count(symbolizer->symbols)
+               ? NULL
+               : symbol_table_get(symbolizer->symbols, index);
 }
 
 const char *symbolizer_problem(const Symbolizer *symbolizer)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "symbols/debug_info.h"
+#include "symbols/symbol_table.h"
 
 /* One function at an address. Any text may be NULL; it lives as long as the symbolizer. */
 typedef struct NamedPlace {
@@ -23,6 +24,12 @@ void symbolizer_free(Symbolizer *symbolizer);
  * does not reach past such a start. Code that nothing names gets a NULL function. */
 size_t symbolizer_lookup(Symbolizer *symbolizer, uint64_t address, uint64_t function_start,
                          NamedPlace places[MAX_INLINE_DEPTH]);
+
+/* Returns the symbol that covers an address, or NULL. */
+const CodeSymbol *symbolizer_symbol_at(const Symbolizer *symbolizer, uint64_t address);
+
+/* Returns the symbols in the order of their addresses, and NULL past the last. */
+const CodeSymbol *symbolizer_symbol(const Symbolizer *symbolizer, size_t index);
 
 /* Returns what has gone wrong so far and its remedy, to follow the binary's path; or NULL. */
 const char *symbolizer_problem(const Symbolizer *symbolizer);

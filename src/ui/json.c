@@ -20,7 +20,9 @@ json_t *json_of_texts(const GPtrArray *texts)
 json_t *json_of_cell(const Result *result, size_t row, size_t column)
 {
     Cell cell = result_row(result, row)[column];
-    CellType type = result->columns[column].type;
+    CellType type = result_cell_type(result, row, column);
+    if (type == CELL_NULL)
+        return json_null();
     if (type == CELL_TEXT)
         return json_of_text(cell.text);
     if (type != CELL_REAL)

@@ -5,6 +5,8 @@
 #include "ui/json.h"
 #include "ui/text_table.h"
 
+#include <math.h>
+
 const char *const output_format_names[] = {
     [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
 
@@ -47,24 +49,24 @@ static void put_csv_cell(FILE *out, CellType type, Cell cell)
 {
     if (type == CELL_TEXT)
         put_csv_text(out, cell.text);
-    else if (type == CELL_REAL)
+    else if (type == CELL_REAL && isfinite(cell.real))
         fprintf(out, "%.17g", cell.real);
     else if (type == CELL_BOOL)
         fputs(cell.integer ? "true" : "false", out);
-    else
+    else if (type == CELL_INTEGER)
         fprintf(out, "%" G_GINT64_FORMAT, cell.integer);
 }
 
-static void render_csv(FILE *out, const Result *result)
+static void render_csv(FILE *out, const Result *result, bool is_first)
 {
     size_t count = result->column_count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; is_first && i < count; i++) {
         put_csv_text(out, result->columns[i].name);
         fputc(i + 1 < count ? ',' : '\n', out);
     }
     for (size_t row = 0; row < result_row_count(result); row++) {
         for (size_t i = 0; i < count; i++) {
-            put_csv_cell(out, result->columns[i].type, result_row(result, row)[i]);
+            put_csv_cell(out, result_cell_type(result, row, i), result_row(result, row)[i]);
             fputc(i + 1 < count ? ',' : '\n', out);
         }
     }
@@ -79,24 +81,33 @@ static void put_json(FILE *out, json_t *value)
 }
 
 /* One row at a time, so that a large result is not held twice. */
-static void render_json(FILE *out, const Result *result)
+static void render_json(FILE *out, const Result *result, bool is_first, bool is_last)
 {
-    fputs("{\"rows\": [", out);
+    if (is_first)
+        fputs("{\"rows\": [", out);
     for (size_t row = 0; row < result_row_count(result); row++) {
-        fputs(row ? ",\n  " : "\n  ", out);
+        fputs(row || !is_first ? ",\n  " : "\n  ", out);
         put_json(out, json_of_row(result, row));
     }
+    if (!is_last)
+        return;
     fputs("\n], \"warnings\": ", out);
     put_json(out, json_of_texts(result->warnings));
     fputs("}\n", out);
 }
 
-void render_result(FILE *out, OutputFormat format, const Result *result)
+void render_result_part(FILE *out, OutputFormat format, const Result *part, bool is_first,
+                        bool is_last)
 {
     if (format == FORMAT_JSON)
-        render_json(out, result);
+        render_json(out, part, is_first, is_last);
     else if (format == FORMAT_CSV)
-        render_csv(out, result);
+        render_csv(out, part, is_first);
     else
-        render_text(out, result);
+        render_text(out, part);
+}
+
+void render_result(FILE *out, OutputFormat format, const Result *result)
+{
+    render_result_part(out, format, result, true, true);
 }

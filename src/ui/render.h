@@ -14,6 +14,14 @@ extern const char *const output_format_names[];
 /* CSV has no place for warnings, so they go to standard error. */
 void render_result(FILE *out, OutputFormat format, const Result *result);
 
+/* Writes a result that comes in parts with the same columns, so that it is never held whole.
+ * Only the last part has warnings. */
+void render_result_part(FILE *out, OutputFormat format, const Result *part, bool is_first,
+                        bool is_last);
+
+/* A table of the columns that text shows, in GitHub's Markdown. */
+void render_markdown(FILE *out, const Result *result);
+
 void render_info_text(FILE *out, const Info *info);
 void render_info_json(FILE *out, const Info *info);
 

@@ -29,9 +29,13 @@ void render_info_text(FILE *out, const Info *info)
     Screen screen = screen_for(out);
     const ChunkFile *file = info->recording->file;
     const Outcome *outcome = &info->outcome;
+    if (result_row_count(info->origins) > 1) {
+        text_table_print(&screen, info->origins);
+        fputs("\nRows and losses are summed; the other facts are those of the first.\n\n", out);
+    }
     fact(&screen, "file", "%s (%s, format %u.%u, %s)", info->recording->path,
          format_amount((double)file->size, "bytes").text, file->header.major, file->header.minor,
-         info->recording->is_complete ? "complete" : "incomplete");
+         info->is_complete ? "complete" : "incomplete");
     fact(&screen, "id", "%s", info->id);
     fact(&screen, "command", "%s", info->command ? info->command : "unknown");
     fact(&screen, "host", "%s", *file->header.host ? file->header.host : "unknown");
@@ -89,7 +93,7 @@ void render_info_json(FILE *out, const Info *info)
         const char *name;
         json_t *value;
     } fields[] = {
-        {"complete", json_boolean(info->recording->is_complete)},
+        {"complete", json_boolean(info->is_complete)},
         {"format", json_integer(header->major)},
         {"id", json_of_text(info->id)},
         {"command", json_of_text(info->command)},
@@ -106,6 +110,7 @@ void render_info_json(FILE *out, const Info *info)
         {"settings", object_of(info->settings)},
         {"tables", object_of(info->tables)},
         {"images", array_of(info->images)},
+        {"origins", array_of(info->origins)},
         {"warnings", json_of_texts(info->warnings)},
     };
     json_t *object = json_object();

@@ -3,8 +3,10 @@
 
 #include "format/printable.h"
 #include "ui/tree_guides.h"
+#include "views/cell_text.h"
 #include "views/units.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -47,22 +49,25 @@ static char *draw_bar(double share, bool has_unicode)
     return g_string_free(bar, false);
 }
 
-static char *number_text(const ResultColumn *column, Cell cell)
+static double share_of(const Result *result, size_t row, size_t index)
 {
-    if (column->type == CELL_BOOL)
-        return g_strdup(cell.integer ? "yes" : "no");
-    bool is_real = column->type == CELL_REAL;
-    if (is_real && !(column->unit && *column->unit))
-        return g_strdup_printf("%.4g", cell.real);
-    if (!column->unit)
-        return g_strdup_printf("%" G_GINT64_FORMAT, cell.integer);
-    return g_strdup(format_amount(is_real ? cell.real : (double)cell.integer, column->unit).text);
+    const ResultColumn *column = &result->columns[index];
+    Cell cell = result_row(result, row)[index];
+    uint64_t whole = column->whole ? column->whole : result->whole;
+    if (column->look & LOOK_FRACTION)
+        return cell.real;
+    return whole ? (double)cell.integer / (double)whole : 0;
 }
 
-static double share_of(const Result *result, size_t row, size_t column)
+static void add_bars(GArray *fields, const Screen *screen, const Result *result, size_t index)
 {
-    return result->whole ? (double)result_row(result, row)[column].integer / (double)result->whole
-                         : 0;
+    size_t count = result_row_count(result);
+    double full = result->stretches_bars ? DBL_MIN : 1;
+    for (size_t row = 0; row < count; row++)
+        full = MAX(full, share_of(result, row, index));
+    GPtrArray *lines = add_field(fields, FIELD_BAR, "")->lines;
+    for (size_t row = 0; row < count; row++)
+        g_ptr_array_add(lines, draw_bar(share_of(result, row, index) / full, screen->has_unicode));
 }
 
 static void add_numbers(GArray *fields, const Screen *screen, const Result *result, size_t index)
@@ -71,17 +76,17 @@ static void add_numbers(GArray *fields, const Screen *screen, const Result *resu
     size_t count = result_row_count(result);
     bool has_share = column->look & LOOK_SHARE;
     GPtrArray *lines = add_field(fields, FIELD_NUMBER, column->name)->lines;
-    for (size_t row = 0; has_share && row < count; row++)
-        g_ptr_array_add(lines, g_strdup(format_share(share_of(result, row, index)).text));
+    for (size_t row = 0; has_share && row < count; row++) {
+        double share = share_of(result, row, index);
+        bool is_blank = column->look & LOOK_SPARSE && share == 0;
+        g_ptr_array_add(lines, g_strdup(is_blank ? "" : format_share(share).text));
+    }
     if (has_share)
         lines = add_field(fields, FIELD_AMOUNT, "")->lines;
     for (size_t row = 0; row < count; row++)
-        g_ptr_array_add(lines, number_text(column, result_row(result, row)[index]));
-    if (!(column->look & LOOK_BAR))
-        return;
-    lines = add_field(fields, FIELD_BAR, "")->lines;
-    for (size_t row = 0; row < count; row++)
-        g_ptr_array_add(lines, draw_bar(share_of(result, row, index), screen->has_unicode));
+        g_ptr_array_add(lines, cell_to_text(result, row, index));
+    if (column->look & LOOK_BAR)
+        add_bars(fields, screen, result, index);
 }
 
 static void add_names(GArray *fields, const Result *result, size_t index, const GPtrArray *guides)
@@ -90,7 +95,7 @@ static void add_names(GArray *fields, const Result *result, size_t index, const 
     Field *field =
         add_field(fields, column->look & LOOK_MINOR ? FIELD_MINOR : FIELD_NAME, column->name);
     for (size_t row = 0; row < result_row_count(result); row++) {
-        g_autofree char *name = printable(result_row(result, row)[index].text);
+        g_autofree char *name = cell_to_text(result, row, index);
         g_ptr_array_add(field->lines, g_strconcat(guides ? guides->pdata[row] : "", name, NULL));
     }
 }
@@ -100,11 +105,14 @@ static GArray *make_fields(const Screen *screen, const Result *result)
     GArray *fields = g_array_new(false, false, sizeof(Field));
     g_array_set_clear_func(fields, clear_field);
     g_autoptr(GPtrArray) guides = NULL;
+    int section = result_column_with(result, LOOK_SECTION);
     for (int place = 0; place < 3; place++) {
         for (size_t i = 0; i < result->column_count; i++) {
             const ResultColumn *column = &result->columns[i];
             int own_place = column->type == CELL_TEXT ? 2 : !(column->look & LOOK_SHARE);
-            if (own_place != place || column->look & LOOK_HIDDEN)
+            if (column->look & LOOK_IN_PLACE)
+                own_place = 0;
+            if (own_place != place || column->look & LOOK_HIDDEN || (int)i == section)
                 continue;
             if (column->look & LOOK_DEPTH) {
                 guides = tree_guides(result, i, screen->has_unicode);
@@ -191,6 +199,15 @@ void text_table_print(const Screen *screen, const Result *result)
     g_autoptr(GArray) fields = make_fields(screen, result);
     if (screen->width)
         fit(fields, screen->width);
-    for (guint line = 0; line <= result_row_count(result); line++)
-        print_line(screen, fields, line);
+    print_line(screen, fields, 0);
+    int section = result_column_with(result, LOOK_SECTION);
+    const char *heading = NULL;
+    for (guint row = 0; row < result_row_count(result); row++) {
+        if (section >= 0 && g_strcmp0(heading, result_row(result, row)[section].text) != 0) {
+            heading = result_row(result, row)[section].text;
+            fputc('\n', screen->out);
+            screen_line(screen, STYLE_BOLD, heading);
+        }
+        print_line(screen, fields, row + 1);
+    }
 }

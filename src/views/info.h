@@ -12,7 +12,9 @@ typedef struct Info {
     const char *command; /* NULL if unknown, like the sampler */
     const char *sampler;
     Outcome outcome;
+    bool is_complete;
     uint64_t lost;
+    Result *origins;  /* origin, id, host, command */
     Result *settings; /* setting, value */
     Result *losses;   /* source, lost */
     Result *tables;   /* table, rows, holds */
@@ -20,6 +22,7 @@ typedef struct Info {
     GPtrArray *warnings;
 } Info;
 
-Info *info_build(Recording *recording);
+/* Of a merged file's recordings, counts are summed, and the other facts are those of the first. */
+Info *info_build(const GPtrArray *recordings);
 void info_free(Info *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Info, info_free)

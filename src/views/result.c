@@ -29,6 +29,7 @@ void result_free(Result *result)
     g_ptr_array_unref(result->notes);
     g_ptr_array_unref(result->warnings);
     g_string_chunk_free(result->text);
+    g_clear_pointer(&result->cell_types, g_byte_array_unref);
     g_free(result);
 }
 
@@ -40,6 +41,40 @@ void result_add_row(Result *result, const Cell *cells)
             cell.text = g_string_chunk_insert_const(result->text, cell.text);
         g_array_append_val(result->cells, cell);
     }
+}
+
+void result_add_mixed_row(Result *result, const Cell *cells, const CellType *types)
+{
+    if (!result->cell_types)
+        result->cell_types = g_byte_array_new();
+    for (size_t i = 0; i < result->column_count; i++) {
+        Cell cell = cells[i];
+        if (types[i] == CELL_TEXT)
+            cell.text = g_string_chunk_insert_const(result->text, cell.text);
+        g_array_append_val(result->cells, cell);
+        g_byte_array_append(result->cell_types, &(guint8){(guint8)types[i]}, 1);
+    }
+}
+
+static void add_missing(GPtrArray *texts, const GPtrArray *others)
+{
+    for (guint i = 0; i < others->len; i++)
+        if (!g_ptr_array_find_with_equal_func(texts, others->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(texts, g_strdup(others->pdata[i]));
+}
+
+void result_take_remarks(Result *result, const Result *other)
+{
+    add_missing(result->notes, other->notes);
+    add_missing(result->warnings, other->warnings);
+}
+
+int result_column_with(const Result *result, ColumnLook look)
+{
+    for (size_t i = 0; i < result->column_count; i++)
+        if (result->columns[i].look & look)
+            return (int)i;
+    return -1;
 }
 
 void result_add_note(Result *result, const char *format, ...)

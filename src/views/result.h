@@ -3,7 +3,7 @@
 
 #include "format/schema.h"
 
-typedef enum CellType { CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOL } CellType;
+typedef enum CellType { CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOL, CELL_NULL } CellType;
 
 /* How a column looks in text. CSV and JSON show every column plainly. */
 typedef enum ColumnLook {
@@ -12,6 +12,15 @@ typedef enum ColumnLook {
     LOOK_DEPTH = 4, /* not shown, but makes the first text column a tree */
     LOOK_MINOR = 8, /* dimmed, and the first to be narrowed */
     LOOK_HIDDEN = 16,
+    LOOK_FRACTION = 32, /* a real number, as a percentage */
+    LOOK_SIGNED = 64,   /* with + or - */
+    LOOK_SPARSE = 128,  /* blank for zero, and a mark for true */
+    LOOK_HEX = 256,
+    LOOK_SECTION = 512,   /* not a column, but a heading wherever its text changes */
+    LOOK_IN_PLACE = 1024, /* among the shares, in the order of the columns, whatever its type */
+    LOOK_TAIL = 2048,     /* a path, without its folder */
+    LOOK_EXACT = 4096,    /* a time, with all of its digits */
+    LOOK_KEY = 8192,      /* it says what the row is about, although it has a unit */
 } ColumnLook;
 
 /* The name and the unit must outlive the result. */
@@ -20,6 +29,7 @@ typedef struct ResultColumn {
     CellType type;
     const char *unit; /* "ns", "bytes", "" for a count, or NULL for a plain number, such as an id */
     ColumnLook look;
+    uint64_t whole; /* if not 0, it stands in for the result's */
 } ResultColumn;
 
 typedef union Cell {
@@ -37,6 +47,8 @@ typedef struct Result {
     GPtrArray *notes; /* lines that help to read the table, for text alone */
     GPtrArray *warnings;
     GStringChunk *text;
+    GByteArray *cell_types; /* NULL unless cells have types of their own */
+    bool stretches_bars;    /* the largest fills its width */
 } Result;
 
 Result *result_new(const ResultColumn *columns, size_t column_count);
@@ -45,6 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
 /* `cells` has one for each column. Text is copied. */
 void result_add_row(Result *result, const Cell *cells);
+
+/* For a table whose cells differ from their columns in type. All of its rows are added so. */
+void result_add_mixed_row(Result *result, const Cell *cells, const CellType *types);
 
 void result_add_note(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -68,5 +83,17 @@ static inline const Cell *result_row(const Result *result, size_t row)
     return &g_array_index(result->cells, Cell, row * result->column_count);
 }
 
-/* Sorts by the given columns in turn: numbers from the largest down, text from A up. */
+static inline CellType result_cell_type(const Result *result, size_t row, size_t column)
+{
+    return result->cell_types ? result->cell_types->data[row * result->column_count + column]
+                              : result->columns[column].type;
+}
+
+/* Adds those of another result's notes and warnings that it lacks. */
+void result_take_remarks(Result *result, const Result *other);
+
+/* Returns the index of the first column that has this look, or -1. */
+int result_column_with(const Result *result, ColumnLook look);
+
+/* Not for mixed rows. Sorts by the given columns in turn: numbers from the largest down, text from A up. */
 void result_sort(Result *result, const size_t *keys, size_t key_count);

@@ -9,13 +9,31 @@
 #include "rows/declarations.inc"
 #undef ROWS_VIEW_DECLS
 
+#define HOT_SHARE 0.05
+
 const View all_views[] = {
     {"functions", "each function's own share, and its total with all that it calls",
-     build_functions_view},
+     build_functions_view, .options = TAKES_UNHIT},
     {"tree", "calls from the top down", build_tree_view, .is_tree = true},
     {"callers", "from each busy function up through its callers", build_callers_view,
      .is_tree = true},
     {"threads", "the share of each thread", build_threads_view},
+    {"butterfly", "the callers and callees of --function, or of a chain of them",
+     build_butterfly_view, .is_tree = true, .options = TAKES_FUNCTION},
+    {"processes", "the share of each process", build_processes_view},
+    {"images", "the share of each executable and library", build_images_view},
+    {"drill", "from images down to instructions, a level at a time; see --at", build_drill_view,
+     .options = TAKES_PATH | TAKES_UNHIT},
+    {"lines", "the heaviest source lines", build_lines_view},
+    {"instructions", "the heaviest instructions", build_instructions_view,
+     .options = TAKES_FUNCTION},
+    {"source", "source files, with the hot lines marked", build_source_view, .is_tree = true,
+     .options = TAKES_FUNCTION},
+    {"disasm", "functions' instructions, with their source between them", build_disasm_view,
+     .is_tree = true, .options = TAKES_FUNCTION},
+    {"timeline", "the metric over time, with its running total", build_timeline_view,
+     .is_tree = true, .options = TAKES_INTERVAL},
+    {"groups", "the share of each value of --by", build_groups_view},
 #define ROWS_VIEWS
 #include "rows/all.inc"
 #undef ROWS_VIEWS
@@ -28,18 +46,20 @@ const View *view_find(const char *name, GError **error)
     return find_named(all_views, view_count, sizeof *all_views, "view", name, error);
 }
 
-static char *title_of(const View *view, const Query *query, uint64_t whole)
+char *view_title_of(const Query *query, const char *subject)
 {
-    g_autofree char *subject =
-        view->table && !view->metric
-            ? g_strdup(view->table->doc)
-            : g_strdup_printf("%s: %s", query->metric->doc,
-                              format_amount((double)whole, query->metric->unit).text);
     if (query->recordings->len > 1)
         return g_strdup_printf("%s in %u recordings", subject, query->recordings->len);
     Recording *recording = query->recordings->pdata[0];
     const char *command = recording_setting(recording, "command");
     return g_strdup_printf("%s in %s", subject, command ? command : recording->path);
+}
+
+char *view_title(const Query *query, uint64_t whole)
+{
+    g_autofree char *subject = g_strdup_printf(
+        "%s: %s", query->metric->doc, format_amount((double)whole, query->metric->unit).text);
+    return view_title_of(query, subject);
 }
 
 size_t view_grouping(const ViewRequest *request, const char *const *groupings)
@@ -50,32 +70,133 @@ size_t view_grouping(const ViewRequest *request, const char *const *groupings)
     return 0;
 }
 
-static bool check_needs(const View *view, const ViewRequest *request, GError **error)
+static bool has_own_grouping(const View *view, const char *by)
 {
-    if (request->by && view->groupings &&
-        !find_named(view->groupings, g_strv_length((char **)view->groupings), sizeof(char *),
-                    "grouping", request->by, error))
-        return false;
-    if (view->table && !query_check_table(&request->query, view->table, view->remedy, error))
-        return false;
-    return (view->table && !view->metric) || query_check(&request->query, error);
+    return view->build == build_groups_view ||
+           (view->groupings && g_strv_contains(view->groupings, by));
+}
+
+static Result *build_by_group(const View *view, const ViewRequest *request, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    Result *result = view_build_by_group(view, request, &failure);
+    if (result)
+        return result;
+    /* A lone word that is no column was more likely meant as one of the view's own. */
+    if (view->groupings && failure->code == FAILURE_EXPRESSION &&
+        g_regex_match_simple("^\\w+$", request->by, 0, 0) && query_succeeded(&request->query, NULL))
+        find_named(view->groupings, g_strv_length((char **)view->groupings), sizeof(char *),
+                   "grouping", request->by, error);
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}
+
+static void sort_by_name(Result *result)
+{
+    if (result->cell_types || result_column_with(result, LOOK_DEPTH | LOOK_SECTION | LOOK_KEY) >= 0)
+        return;
+    size_t column = 0;
+    while (column < result->column_count && result->columns[column].type != CELL_TEXT)
+        column++;
+    result_sort(result, &column, column < result->column_count);
+}
+
+Result *view_build(const View *view, const ViewRequest *request, GError **error)
+{
+    const Query *query = &request->query;
+    bool reads_metric = !view->table || view->metric;
+    if (reads_metric && request->metrics && request->metrics->len > 1)
+        return view_build_side_by_side(view, request, error);
+    if ((view->table && !query_check_table(query, view->table, view->remedy, error)) ||
+        (reads_metric && !query_check(query, error)))
+        return NULL;
+    if (request->by && !has_own_grouping(view, request->by))
+        return build_by_group(view, request, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Result) result = view->build(request, &failure);
+    if (!query_succeeded(query, error))
+        return NULL;
+    if (!result)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    else if (request->sorts_by_name)
+        sort_by_name(result);
+    return g_steal_pointer(&result);
+}
+
+void view_cut(const ViewRequest *request, Result *result)
+{
+    size_t count = result_row_count(result);
+    if (!request->max_rows || count <= request->max_rows)
+        return;
+    g_array_set_size(result->cells, (guint)(request->max_rows * result->column_count));
+    result_add_note(result, "Showing %zu of %zu rows; --limit 0 shows all.", request->max_rows,
+                    count);
+}
+
+static void warn_of_unknown_images(const Query *query, const GPtrArray *names, Result *result)
+{
+    for (guint i = 0; names && i < names->len; i++) {
+        bool is_known = false;
+        for (guint j = 0; j < query->recordings->len; j++) {
+            Recording *recording = query->recordings->pdata[j];
+            const GArray *images = recording_frames(recording)->images;
+            for (guint id = 1; id < images->len; id++)
+                is_known |= image_has_name(
+                    recording_string(recording, g_array_index(images, ImageEntry, id).path),
+                    names->pdata[i]);
+        }
+        if (!is_known)
+            g_ptr_array_add(result->warnings,
+                            g_strdup_printf("no image is named '%s'; --view images lists them",
+                                            (const char *)names->pdata[i]));
+    }
 }
 
 Result *view_run(const View *view, const ViewRequest *request, GError **error)
 {
-    Result *result = check_needs(view, request, error) ? view->build(request, error) : NULL;
+    const Query *query = &request->query;
+    Result *result = view_build(view, request, error);
     if (!result)
         return NULL;
-    size_t count = result_row_count(result);
-    if (request->max_rows && count > request->max_rows) {
-        g_array_set_size(result->cells, (guint)(request->max_rows * result->column_count));
-        result_add_note(result, "Showing %zu of %zu rows; --limit 0 shows all.", request->max_rows,
-                        count);
-    }
+    /* The groups of a view have each been cut already. */
+    if (!request->by || has_own_grouping(view, request->by))
+        view_cut(request, result);
+    result->stretches_bars |= request->stretches_bars;
     if (!result->title)
-        result->title = title_of(view, &request->query, result->whole);
-    g_ptr_array_extend_and_steal(result->warnings, query_warnings(&request->query));
+        result->title = view->table && !view->metric ? view_title_of(query, view->table->doc)
+                                                     : view_title(query, result->whole);
+    if (query->filter && query->filter->formulas->len)
+        result_add_note(result, "Only the events that the filter selects are counted.");
+    warn_of_unknown_images(query, query->style.hidden_images, result);
+    warn_of_unknown_images(query, query->style.api_images, result);
+    g_ptr_array_extend_and_steal(result->warnings, query_warnings(query));
     return result;
+}
+
+bool view_wants_function(const ViewRequest *request, const FrameName *name)
+{
+    for (guint i = 0; request->functions && i < request->functions->len; i++)
+        if (function_has_name(name, request->functions->pdata[i]))
+            return true;
+    return !request->functions;
+}
+
+void *view_fail_function(const char *name, const GPtrArray *known, GError **error)
+{
+    const char *nearest = nearest_name(name, known);
+    if (nearest)
+        fail_as(error, FAILURE_MISUSE, "no function '%s' has weight here; did you mean '%s'?", name,
+                nearest);
+    else
+        fail_as(error, FAILURE_MISUSE,
+                "no function '%s' has weight here; --view functions lists them", name);
+    return NULL;
+}
+
+bool view_is_hot(const Result *result, uint64_t weight)
+{
+    return weight && (double)weight >= HOT_SHARE * (double)result->whole;
 }
 
 bool view_prunes(const ViewRequest *request, Result *result, uint64_t weight, bool *has_pruned)

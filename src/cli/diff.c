@@ -1,0 +1,133 @@
+/* kymo diff */
+#include "views/diff.h"
+
+#include "cli/inputs.h"
+#include "cli/output_stream.h"
+#include "cli/query_options.h"
+#include "cli/verb.h"
+#include "export/exporter.h"
+#include "format/failure.h"
+#include "ui/render.h"
+#include "ui/screen.h"
+
+enum { UNSET = -1, TEXT_ROWS = 30, FORMAT_MARKDOWN = FORMAT_JSON + 1, FORMAT_FOLDED };
+
+static const char *const formats[] = {
+    [FORMAT_TEXT] = "text",         [FORMAT_CSV] = "csv",       [FORMAT_JSON] = "json",
+    [FORMAT_MARKDOWN] = "markdown", [FORMAT_FOLDED] = "folded", NULL};
+
+static struct {
+    const char *metric;
+    double fail_above;
+    int format;
+    int limit;
+    const char *output_path;
+    QueryOptions query;
+} settings = {NULL, UNSET, FORMAT_TEXT, UNSET};
+
+static const Option options[] = {
+    {"metric", 0, "METRIC", "What to compare (default: cpu, or the first that both have)",
+     parse_text, &settings.metric},
+    {"fail-above", 0, "PCT",
+     "Exit with 1 if the total or a function grew by more than PCT percent of the old total, and "
+     "by "
+     "more than the noise",
+     parse_percent, &settings.fail_above, 0, 1e6},
+    {"format", 0, "FORMAT",
+     "text (the default), csv, json, markdown, or folded stacks with both weights", parse_choice,
+     &settings.format, .choices = formats},
+    {"limit", 'n', "ROWS",
+     "Show at most ROWS rows, or all for 0 (default: 30 in text and Markdown, otherwise all)",
+     parse_integer, &settings.limit, 0, G_MAXINT},
+    {"output", 'o', "OUT", "Write to OUT (default: standard output)", parse_text,
+     &settings.output_path},
+    QUERY_OPTIONS(settings.query),
+    {NULL},
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* A side is a file, a folder of them, or files with commas between them. */
+static GPtrArray *open_side(const char *operand, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) folder = g_dir_open(operand, 0, NULL);
+    g_auto(GStrv) names = g_strsplit(operand, ",", g_file_test(operand, G_FILE_TEST_EXISTS));
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (g_str_has_suffix(name, ".kymo"))
+            g_ptr_array_add(paths, g_build_filename(operand, name, NULL));
+    g_ptr_array_sort(paths, compare_paths);
+    for (char **name = names; !folder && *name; name++)
+        if (**name)
+            g_ptr_array_add(paths, g_strdup(*name));
+    if (!paths->len) {
+        fail(error, "'%s' has no file whose name ends in .kymo", operand);
+        return NULL;
+    }
+    return open_inputs(&(Arguments){(char **)paths->pdata, (int)paths->len}, NULL, error);
+}
+
+static bool write_report(const DiffRequest *request, const Result *result, FILE *out,
+                         GError **error)
+{
+    if (settings.format == FORMAT_FOLDED) {
+        Screen screen = screen_for(stderr);
+        screen_warnings(&screen, result->warnings);
+        return export_folded_difference(&request->old, &request->new, out, error);
+    }
+    if (settings.format == FORMAT_MARKDOWN)
+        render_markdown(out, result);
+    else
+        render_result(out, settings.format, result);
+    return true;
+}
+
+static int run(const Arguments *arguments, GError **error)
+{
+    if (arguments->count != 2)
+        return fail_as(error, FAILURE_MISUSE,
+                       "diff takes OLD and NEW; give several runs as a.kymo,b.kymo or as a folder");
+    g_autoptr(Filter) filter = query_options_filter(&settings.query, error);
+    g_autoptr(GPtrArray) old = filter ? open_side(arguments->operands[0], error) : NULL;
+    g_autoptr(GPtrArray) new = old ? open_side(arguments->operands[1], error) : NULL;
+    const Metric *metric = new ? diff_metric(old, new, settings.metric, error) : NULL;
+    if (!metric)
+        return 0;
+    if (settings.limit == UNSET)
+        settings.limit =
+            settings.format == FORMAT_TEXT || settings.format == FORMAT_MARKDOWN ? TEXT_ROWS : 0;
+    DiffRequest request = {{old, metric, filter, settings.query.style},
+                           {new, metric, filter, settings.query.style},
+                           (size_t)settings.limit,
+                           settings.fail_above / 100};
+    g_autofree char *failure = NULL;
+    g_autoptr(Result) result = diff_build(&request, &failure, error);
+    if (result && failure && settings.format == FORMAT_MARKDOWN)
+        result_add_note(result, "%s", failure);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_extend(inputs, old, NULL, NULL);
+    g_ptr_array_extend(inputs, new, NULL, NULL);
+    OutputStream output;
+    if (!result || !output_stream_open(&output, settings.output_path, inputs, error) ||
+        !output_stream_close(&output, write_report(&request, result, output.stream, error),
+                             error) ||
+        !failure)
+        return 0;
+    fflush(stdout);
+    return fail(error, "%s", failure);
+}
+
+const Verb diff_verb = {
+    .name = "diff",
+    .summary = "Show what got slower, and fail if it is too much",
+    .synopsis = "[OPTION...] OLD NEW",
+    .options = options,
+    .print_lists = print_metric_list,
+    .examples = "  kymo diff profile.kymo.old profile.kymo\n"
+                "  kymo diff runs-before/ runs-after/ --fail-above 10 --format markdown\n"
+                "  kymo diff a1.kymo,a2.kymo b1.kymo,b2.kymo --metric alloc_bytes\n",
+    .run = run,
+};

@@ -1,0 +1,51 @@
+/* kymo merge */
+#include "cli/inputs.h"
+#include "cli/output_stream.h"
+#include "cli/verb.h"
+#include "format/failure.h"
+#include "format/merged.h"
+#include "query/query.h"
+#include "ui/progress_line.h"
+#include "ui/screen.h"
+
+#include <sys/stat.h>
+
+static const char *output_path;
+
+static const Option options[] = {
+    {"output", 'o', "OUT", "Write to OUT", parse_text, &output_path},
+    {NULL},
+};
+
+static int run(const Arguments *arguments, GError **error)
+{
+    if (!output_path || !arguments->count)
+        return fail_as(error, FAILURE_MISUSE,
+                       "merge needs %s; try: kymo merge -o all.kymo a.kymo b.kymo",
+                       output_path ? "files" : "a file to write");
+    ProgressLine line = progress_line_new();
+    g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
+    /* Like any recording, it is for its owner alone. */
+    umask(S_IRWXG | S_IRWXO);
+    OutputStream output;
+    bool is_written =
+        recordings && output_stream_open(&output, output_path, recordings, error) &&
+        output_stream_close(&output, merged_write(recordings, output.stream, error), error);
+    progress_line_clear(&line);
+    if (is_written) {
+        g_autoptr(GPtrArray) warnings = query_warnings(&(Query){recordings});
+        Screen screen = screen_for(stderr);
+        screen_warnings(&screen, warnings);
+    }
+    return 0;
+}
+
+const Verb merge_verb = {
+    .name = "merge",
+    .summary = "Write several recordings as one file",
+    .synopsis = "-o OUT FILE...",
+    .options = options,
+    .examples = "  kymo merge -o all.kymo host1.kymo host2.kymo\n"
+                "  kymo report all.kymo --by origin\n",
+    .run = run,
+};

@@ -1,0 +1,145 @@
+/* Looks frames up in the dictionary, and applies the style. */
+#include "query/frame_names.h"
+
+#include <inttypes.h>
+
+const char *path_tail(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_ends_with(const char *path, const char *tail)
+{
+    if (!*tail || !g_str_has_suffix(path, tail))
+        return false;
+    size_t start = strlen(path) - strlen(tail);
+    return start == 0 || path[start - 1] == '/';
+}
+
+bool image_has_name(const char *path, const char *name)
+{
+    const char *file = path_tail(path);
+    if (path_ends_with(path, name))
+        return true;
+    if (!*name || !g_str_has_prefix(file, name))
+        return false;
+    const char *rest = file + strlen(name);
+    return *rest == '.' || (*rest == '-' && g_ascii_isdigit(rest[1]));
+}
+
+bool function_has_name(const FrameName *function, const char *name)
+{
+    size_t length = strlen(name);
+    return length && ((strncmp(function->function, name, length) == 0 &&
+                       (!function->function[length] || function->function[length] == '(')) ||
+                      g_str_equal(function->mangled, name));
+}
+
+static const char *image_path_of(Recording *recording, const FrameEntry *frame)
+{
+    return recording_string(recording,
+                            dictionary_image(recording_stacks(recording), frame->image)->path);
+}
+
+static bool is_listed(const GPtrArray *names, Recording *recording, const FrameEntry *frame)
+{
+    for (guint i = 0; names && i < names->len; i++)
+        if (image_has_name(image_path_of(recording, frame), names->pdata[i]))
+            return true;
+    return false;
+}
+
+static bool is_folded(const FrameStyle *style, Recording *recording, const FrameEntry *frame)
+{
+    return is_listed(style->hidden_images, recording, frame) ||
+           is_listed(style->api_images, recording, frame);
+}
+
+size_t frame_name_count(const FrameStyle *style, Recording *recording, uint32_t frame)
+{
+    const FrameEntry *entry = dictionary_frame(recording_stacks(recording), frame);
+    return style->hides_inlined || is_folded(style, recording, entry) ? 1
+                                                                      : MAX(entry->symbol_count, 1);
+}
+
+static const char *keep(Recording *recording, char *text)
+{
+    g_autofree char *owned = text;
+    return g_string_chunk_insert_const(recording->text, owned);
+}
+
+FrameName frame_name(const FrameStyle *style, Recording *recording, uint32_t frame, size_t depth)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    const FrameEntry *entry = dictionary_frame(dictionary, frame);
+    const char *path = image_path_of(recording, entry);
+    FrameName name = {NAME_UNKNOWN, "", path, path_tail(path),
+                      "",           "", "",   .is_folded = is_folded(style, recording, entry)};
+    if (is_listed(style->hidden_images, recording, entry)) {
+        name.function = keep(recording, g_strdup_printf("[%s]", name.image));
+    } else if (depth < entry->symbol_count) {
+        const SymbolEntry *symbol = dictionary_symbols(dictionary, entry) + depth;
+        name.mangled = recording_string(recording, symbol->mangled);
+        name.function = style->shows_mangled && *name.mangled
+                            ? name.mangled
+                            : recording_string(recording, symbol->function);
+        name.declared_in = recording_string(recording, symbol->declared_in);
+        name.unit = recording_string(recording, symbol->unit);
+        name.file = name.is_folded ? name.declared_in : recording_string(recording, symbol->file);
+        name.line = name.is_folded ? 0 : symbol->line;
+    } else if (*path) {
+        name.function =
+            keep(recording, g_strdup_printf("%s+0x%" PRIx64, name.image, entry->offset));
+    } else if (entry->kind == FRAME_GENERATED) {
+        name.function = NAME_GENERATED;
+    }
+    return name;
+}
+
+FrameName frame_innermost(const FrameStyle *style, Recording *recording, uint32_t frame)
+{
+    return frame_name(style, recording, frame, frame_name_count(style, recording, frame) - 1);
+}
+
+bool stack_is_folded(const FrameStyle *style, Recording *recording, uint32_t stack)
+{
+    if (!style->hidden_images && !style->api_images)
+        return false;
+    const StackDictionary *dictionary = recording_stacks(recording);
+    const StackEntry *entry = dictionary_stack(dictionary, stack);
+    const FrameEntry *frame = dictionary_frame(dictionary, entry->frame);
+    uint32_t caller = dictionary_stack(dictionary, entry->parent)->frame;
+    return frame->image == dictionary_frame(dictionary, caller)->image &&
+           is_folded(style, recording, frame);
+}
+
+uint32_t stack_leaf(const FrameStyle *style, Recording *recording, uint64_t stack)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    uint32_t at = stack < dictionary->stacks->len ? (uint32_t)stack : 0;
+    while (at && stack_is_folded(style, recording, at))
+        at = dictionary_stack(dictionary, at)->parent;
+    return dictionary_stack(dictionary, at)->frame;
+}
+
+char *stack_text(const FrameStyle *style, Recording *recording, uint64_t stack)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    uint32_t at = stack < dictionary->stacks->len ? (uint32_t)stack : 0;
+    do {
+        const StackEntry *entry = dictionary_stack(dictionary, at);
+        size_t count = stack_is_folded(style, recording, at)
+                           ? 0
+                           : frame_name_count(style, recording, entry->frame);
+        while (count-- > 0)
+            g_ptr_array_add(names,
+                            (void *)frame_name(style, recording, entry->frame, count).function);
+        at = entry->parent;
+    } while (at);
+    GString *text = g_string_new(NULL);
+    for (guint i = names->len; i-- > 0;)
+        g_string_append(g_string_append(text, names->pdata[i]), i ? ";" : "");
+    return g_string_free(text, false);
+}
