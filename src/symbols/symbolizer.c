@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { MAX_HASTY_DEBUG_BYTES = 256 << 10 };
+
 struct Symbolizer {
     const Binary *binary;
     Binary *debug_file;
@@ -16,7 +18,13 @@ struct Symbolizer {
     bool has_changed;
 };
 
-Symbolizer *symbolizer_new(const Binary *binary, const gint *cancelled)
+static bool is_slow_to_open(const Binary *debug_file)
+{
+    return debug_file && g_str_has_prefix(debug_file->path, "/usr/lib/debug/") &&
+           debug_file->size > MAX_HASTY_DEBUG_BYTES;
+}
+
+static Symbolizer *open_symbolizer(const Binary *binary, const gint *cancelled, bool is_in_haste)
 {
     Symbolizer *symbolizer = g_new0(Symbolizer, 1);
     symbolizer->binary = binary;
@@ -34,9 +42,20 @@ Symbolizer *symbolizer_new(const Binary *binary, const gint *cancelled)
         described = symbolizer->debug_file;
     }
     symbolizer->symbols = symbol_table_load(binary, symbolizer->debug_file);
-    if (described && binary_has_debug_info(described))
+    if (described && binary_has_debug_info(described) &&
+        !(is_in_haste && is_slow_to_open(symbolizer->debug_file)))
         symbolizer->debug_info = debug_info_open(described);
     return symbolizer;
+}
+
+Symbolizer *symbolizer_new(const Binary *binary, const gint *cancelled)
+{
+    return open_symbolizer(binary, cancelled, false);
+}
+
+Symbolizer *symbolizer_new_in_haste(const Binary *binary, const gint *cancelled)
+{
+    return open_symbolizer(binary, cancelled, true);
 }
 
 void symbolizer_free(Symbolizer *symbolizer)

@@ -17,6 +17,10 @@ typedef struct Symbolizer Symbolizer;
 /* Opens the binary's debug information, wherever that is, which may take long. A download is
  * given up once `*cancelled` is set. The binary must outlive the symbolizer. */
 Symbolizer *symbolizer_new(const Binary *binary, const gint *cancelled);
+
+/* As symbolizer_new, but of a large debug file of the system's it reads only the symbols: inflating
+ * libc's DWARF takes longer than a short program runs. Such code gets no lines or inlined calls. */
+Symbolizer *symbolizer_new_in_haste(const Binary *binary, const gint *cancelled);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* Gives the function at an address, then each call inlined there. Returns how many, at least 1.
