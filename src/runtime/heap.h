@@ -57,11 +57,11 @@ ALWAYS_INLINE bool heap_is_temporary(const void *block)
 }
 
 /* The clock is read first: it waits for all earlier work, and the walk need not be part of that. */
-ALWAYS_INLINE void heap_send(RuntimeThread *thread, RecordKind kind, WalkKind walk_kind,
-                             const uint32_t *known_stack, BlockRecord body, size_t body_bytes)
+ALWAYS_INLINE void heap_send(RuntimeThread *thread, RecordKind kind, const uint32_t *known_stack,
+                             BlockRecord body, size_t body_bytes)
 {
     uint64_t ticks = runtime_now();
-    uint32_t stack = known_stack ? *known_stack : runtime_stack_of_kind(thread, walk_kind);
+    uint32_t stack = known_stack ? *known_stack : runtime_stack(thread);
     void *room = lane_reserve_at(&thread->hooks, kind, ticks, stack, body_bytes);
     if (UNLIKELY(!room))
         return;
@@ -77,8 +77,8 @@ ALWAYS_INLINE void heap_send_allocation(RuntimeThread *thread, const uint32_t *k
     heap_remember(block);
     heap_local.last_block = block;
     heap_local.bytes_at_last_block = heap_local.bytes_to_sample;
-    heap_send(thread, RECORD_ALLOCATE, WALK_KIND_ANY, known_stack,
-              (BlockRecord){(uintptr_t)block, size}, sizeof(BlockRecord));
+    heap_send(thread, RECORD_ALLOCATE, known_stack, (BlockRecord){(uintptr_t)block, size},
+              sizeof(BlockRecord));
 }
 
 /* Send it before the allocator gets the block, which another thread may then be given. */
@@ -87,8 +87,8 @@ ALWAYS_INLINE void heap_send_free(RuntimeThread *thread, const void *block)
     /* The allocator is about to read the block's header, which can arrive during the walk. */
     __builtin_prefetch((const size_t *)block - 1, 1);
     if (heap_releases(block))
-        heap_send(thread, heap_is_temporary(block) ? RECORD_FREE_TEMPORARY : RECORD_FREE,
-                  WALK_KIND_FREE, NULL, (BlockRecord){(uintptr_t)block}, sizeof block);
+        heap_send(thread, heap_is_temporary(block) ? RECORD_FREE_TEMPORARY : RECORD_FREE, NULL,
+                  (BlockRecord){(uintptr_t)block}, sizeof block);
 }
 
 /* Whether an address is in the library that holds the next malloc, if that is not the C library. */

@@ -93,18 +93,13 @@ ALWAYS_INLINE uint64_t runtime_now(void)
     return ticks_now(runtime.counts_cycles);
 }
 
-ALWAYS_INLINE uint32_t runtime_stack_of_kind(RuntimeThread *thread, WalkKind kind)
-{
-    Registers registers;
-    registers_capture(&registers);
-    return stack_of_call(&thread->hooks, kind, &registers);
-}
-
 /* Returns a token for the caller's stack, less the runtime's own frames. It is valid for this
  * thread's records until the next call. Call it before runtime_reserve. */
 ALWAYS_INLINE uint32_t runtime_stack(RuntimeThread *thread)
 {
-    return runtime_stack_of_kind(thread, WALK_KIND_ANY);
+    Registers registers;
+    registers_capture(&registers);
+    return stack_of_call(&thread->hooks, &registers, __builtin_return_address(0));
 }
 
 ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks, uint32_t stack,

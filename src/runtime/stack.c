@@ -22,9 +22,8 @@ static size_t hidden_count;
 
 void lane_reset(Lane *lane)
 {
-    lane->generation++;
-    for (size_t i = 0; i < WALK_KIND_COUNT; i++)
-        lane->traces[i] = (Trace){lane->addresses, .capacity = MAX_RUNTIME_DEPTH};
+    lane->salt = hash_pair(lane->salt, 1);
+    lane->trace = (Trace){lane->addresses, .capacity = MAX_RUNTIME_DEPTH};
 }
 
 void stack_hide_function(const void *function)
@@ -49,17 +48,22 @@ static bool is_hidden(uint64_t address)
     return false;
 }
 
-ALWAYS_INLINE FramesEnd walk(Lane *lane, Trace *trace, const Registers *registers)
+static bool is_on_own_stack(const Registers *registers)
 {
     uint64_t sp = registers->value[REGISTER_SP];
-    bool is_home = sp >= runtime_local.stack_low && sp < runtime_local.stack_top;
+    return sp >= runtime_local.stack_low && sp < runtime_local.stack_top;
+}
+
+ALWAYS_INLINE FramesEnd walk(Lane *lane, const Registers *registers)
+{
+    uint64_t sp = registers->value[REGISTER_SP];
     /* Of an alternate stack or a coroutine's, the extent is not known. */
-    StackMemory memory = {sp, is_home ? runtime_local.stack_top - sp : 0, (const uint8_t *)sp,
-                          code_read_word, lane};
+    StackMemory memory = {sp, is_on_own_stack(registers) ? runtime_local.stack_top - sp : 0,
+                          (const uint8_t *)sp, code_read_word, lane};
     Unwinder unwinder = {&runtime_process->rules, code_describe, lane};
     lane->readable_page = 0;
     lane->lacked_cfi = false;
-    WalkEnd end = unwind_walk(&unwinder, registers, &memory, trace);
+    WalkEnd end = unwind_walk(&unwinder, registers, &memory, &lane->trace);
     if (LIKELY(end == WALK_COMPLETE))
         return FRAMES_WHOLE;
     return lane->lacked_cfi && end != WALK_TOO_DEEP ? FRAMES_LACK_CFI : FRAMES_CUT;
@@ -80,10 +84,10 @@ static size_t drop_hidden_frames(Trace *trace, bool is_call)
     return kept;
 }
 
-static __attribute__((noinline)) bool send_frames(Lane *lane, Trace *trace, uint32_t token,
-                                                  FramesEnd end, bool is_call)
+static __attribute__((noinline)) bool send_frames(Lane *lane, uint32_t token, FramesEnd end,
+                                                  bool is_call)
 {
-    size_t count = drop_hidden_frames(trace, is_call);
+    size_t count = drop_hidden_frames(&lane->trace, is_call);
     size_t first = 0;
     do {
         size_t part = count - first < FRAMES_PER_RECORD ? count - first : FRAMES_PER_RECORD;
@@ -99,28 +103,53 @@ static __attribute__((noinline)) bool send_frames(Lane *lane, Trace *trace, uint
     return true;
 }
 
-uint32_t stack_of_call(Lane *lane, WalkKind kind, const Registers *registers)
+/* A stack may have either slot of a pair, so that two busy ones seldom evict each other. */
+ALWAYS_INLINE uint32_t slot_of(const Lane *lane, uint64_t hash)
 {
-    Trace *trace = &lane->traces[kind];
-    FramesEnd end = walk(lane, trace, registers);
-    /* After a library is unloaded, the same addresses may be another stack. */
-    uint64_t unloads = __atomic_load_n(&runtime_process->unload_count, __ATOMIC_RELAXED);
-    uint64_t hash = hash_words(lane->addresses, trace->count, lane->generation << 32 ^ unloads);
-    /* A stack may have either slot of a pair, so that two busy ones seldom evict each other. */
     uint32_t slot = hash % STACK_TOKENS;
-    slot ^= lane->sent[slot] != hash;
-    if (UNLIKELY(lane->sent[slot] != hash)) {
+    return slot ^ (lane->sent[slot] != hash);
+}
+
+static __attribute__((noinline)) uint32_t walk_call(Lane *lane, const Registers *registers,
+                                                    StackShape *shape, uint64_t key, uint64_t seed)
+{
+    FramesEnd end = walk(lane, registers);
+    bool has_shape = end == FRAMES_WHOLE && is_on_own_stack(registers) &&
+                     stack_shape_learn(shape, &runtime_process->rules, registers, &lane->trace,
+                                       runtime_local.stack_top);
+    shape->key = has_shape ? key : 0;
+    uint64_t hash = has_shape ? stack_shape_hash(shape, registers, seed)
+                              : hash_words(lane->addresses, lane->trace.count, seed);
+    uint32_t slot = slot_of(lane, hash);
+    if (lane->sent[slot] != hash) {
         slot ^= lane->send_count++ % 2;
-        if (!send_frames(lane, trace, slot + 1, end, true))
+        if (!send_frames(lane, slot + 1, end, true))
             return 0;
         lane->sent[slot] = hash;
     }
     return slot + 1;
 }
 
+uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *caller)
+{
+    uint64_t sp = registers->value[REGISTER_SP];
+    /* After a library is unloaded, the same addresses may be another stack. */
+    uint64_t unloads = __atomic_load_n(&runtime_process->unload_count, __ATOMIC_RELAXED);
+    uint64_t seed = lane->salt + (unloads << 32);
+    uint64_t key = sp ^ lane->salt;
+    StackShape *shape = &lane->shapes[(sp + ((uintptr_t)caller << 20)) * 0x9e3779b97f4a7c15ULL >>
+                                      (64 - SHAPE_BITS)];
+    if (LIKELY(shape->key == key)) {
+        uint64_t hash = stack_shape_hash(shape, registers, seed);
+        uint32_t slot = slot_of(lane, hash);
+        if (LIKELY(lane->sent[slot] == hash))
+            return slot + 1;
+    }
+    return walk_call(lane, registers, shape, key, seed);
+}
+
 /* Samples are few, and generated code may be another function each time, so none is remembered. */
 uint32_t stack_of_interruption(Lane *lane, const Registers *registers)
 {
-    Trace *trace = &lane->traces[WALK_KIND_ANY];
-    return send_frames(lane, trace, 1, walk(lane, trace, registers), false) ? 1 : 0;
+    return send_frames(lane, 1, walk(lane, registers), false) ? 1 : 0;
 }

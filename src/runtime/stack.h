@@ -2,29 +2,30 @@
 #pragma once
 
 #include "channel/ring_writer.h"
-#include "unwind/walk.h"
+#include "runtime/stack_shape.h"
 
-/* A walk is faster if the last of its kind was like it. */
-typedef enum WalkKind { WALK_KIND_ANY, WALK_KIND_FREE, WALK_KIND_COUNT } WalkKind;
+enum { SHAPE_BITS = 9 };
 
 /* A ring, and what its writer needs to put stacks in it. One caller at a time. */
 typedef struct Lane {
     RingWriter writer;
-    uint64_t generation; /* changes with the ring, whose reader knows none of the old tokens */
+    uint64_t salt; /* changes with the ring, whose reader knows none of the old tokens */
     uint32_t send_count;
     uintptr_t readable_page;
     bool lacked_cfi;
     CfiTable cfi;
-    Trace traces[WALK_KIND_COUNT]; /* they share `addresses` */
+    Trace trace;
     uint64_t addresses[MAX_RUNTIME_DEPTH];
     uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
+    StackShape shapes[1 << SHAPE_BITS];
 } Lane;
 
 /* Call when the lane has a new ring. */
 void lane_reset(Lane *lane);
 
-/* For a hook. Leaves out the runtime's own frames. Returns 0 if the stack could not be sent. */
-uint32_t stack_of_call(Lane *lane, WalkKind kind, const Registers *registers);
+/* For a hook. Leaves out the runtime's own frames. Returns 0 if the stack could not be sent.
+ * `caller` is the hook's return address, which only helps to guess the stack's shape. */
+uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *caller);
 
 /* For a signal handler, given the state that it interrupted. */
 uint32_t stack_of_interruption(Lane *lane, const Registers *registers);
