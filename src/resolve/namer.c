@@ -37,6 +37,7 @@ struct Namer {
     GAsyncQueue *batches; /* an empty one tells the thread to end */
     GAsyncQueue *answers;
     gint is_cancelled;
+    gint is_hurried;
 
     GHashTable *images; /* of NamedImage; the naming thread's own */
 };
@@ -61,7 +62,9 @@ static size_t look_up(Namer *namer, Job *job, NamedPlace places[MAX_INLINE_DEPTH
     NamedImage *named = g_hash_table_lookup(namer->images, job->image);
     if (!named) {
         named = g_new0(NamedImage, 1);
-        named->symbolizer = symbolizer_new(job->image->binary, &namer->is_cancelled);
+        named->symbolizer = (g_atomic_int_get(&namer->is_hurried)
+                                 ? symbolizer_new_in_haste
+                                 : symbolizer_new)(job->image->binary, &namer->is_cancelled);
         g_hash_table_insert(namer->images, (void *)job->image, named);
     }
     size_t count = symbolizer_lookup(named->symbolizer, job->address, job->function_start, places);
@@ -156,6 +159,11 @@ void namer_free(Namer *namer)
     g_async_queue_unref(namer->answers);
     g_hash_table_unref(namer->images);
     g_free(namer);
+}
+
+void namer_hurry(Namer *namer)
+{
+    g_atomic_int_set(&namer->is_hurried, true);
 }
 
 void namer_request(Namer *namer, uint32_t frame, const Image *image, uint64_t address,

@@ -12,6 +12,9 @@ Namer *namer_new(Writer *writer, StackWriter *stacks);
 /* Drops whatever is not named yet. The images must still be alive. */
 void namer_free(Namer *namer);
 
+/* See resolver_hurry. */
+void namer_hurry(Namer *namer);
+
 /* `function_start` is where CFI says that the address's function starts, or 0. */
 void namer_request(Namer *namer, uint32_t frame, const Image *image, uint64_t address,
                    uint64_t function_start);

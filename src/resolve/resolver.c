@@ -213,6 +213,11 @@ uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
     return stack_writer_push(resolver->stacks, parent, stack_writer_label(resolver->stacks, name));
 }
 
+void resolver_hurry(Resolver *resolver)
+{
+    namer_hurry(resolver->namer);
+}
+
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns)
 {
     return namer_collect(resolver->namer, wait_ns);

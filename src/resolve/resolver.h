@@ -58,6 +58,11 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
 /* Returns the id of `parent` (0 for none) with a synthetic frame, such as [kernel], as its leaf. */
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);
 
+/* For a run so brief that reading system libraries' debug files would take longer than it did:
+ * their functions get names, but no lines or inlined calls. Call it before the first
+ * resolver_collect_names. */
+void resolver_hurry(Resolver *resolver);
+
 /* Writes the names that are ready, and sets the naming of new frames going. Waits up to `wait_ns`
  * for the rest. Returns how many frames are still to be named. */
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns);

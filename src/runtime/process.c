@@ -18,6 +18,8 @@ __thread RuntimeLocal runtime_local;
 static bool has_announced_program; /* so a later announcement is that of a fork */
 static int forking_tid;
 
+DECLARE_NEXT(_exit);
+
 extern RUNTIME_HIDDEN const RuntimeSource *const __start_kymo_sources[];
 extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
 
@@ -186,8 +188,8 @@ RUNTIME_EXPORT void _exit(int status)
 {
     if (runtime.channel && runtime_process->pid == system_call(SYS_getpid))
         on_exit_of_process();
-    for (;;)
-        system_call(SYS_exit_group, status);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
