@@ -9,6 +9,7 @@ function(kymo_bench_program name)
 endfunction()
 
 kymo_bench_program(peak_memory)
+kymo_bench_program(many_samples kymo_format)
 kymo_bench_program(lock_speed Threads::Threads)
 
 pkg_check_modules(LIBUNWIND QUIET IMPORTED_TARGET libunwind)

@@ -64,7 +64,7 @@ const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows)
     for (size_t first = 0; first < rows->count && !filter->filter->failure; first += BLOCK_ROWS) {
         size_t count = program_load(filter->program, rows, first);
         const uint64_t *passes = term_values(filter->condition, NULL);
-        uint16_t places[BLOCK_ROWS];
+        uint16_t places[BLOCK_ROWS] = {0};
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
             places[kept] = (uint16_t)i;
