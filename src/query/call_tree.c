@@ -29,7 +29,8 @@ static uint32_t descend(Builder *builder, uint32_t node, Recording *recording, u
         uint32_t *child = id_map_slot(&builder->children, node, functions[i]);
         if (!*child) {
             *child = builder->nodes->len;
-            g_array_append_vals(builder->nodes, &(CallNode){functions[i], node}, 1);
+            g_array_append_vals(builder->nodes,
+                                &(CallNode){functions[i], node, .is_inlined = i > 0}, 1);
         }
         node = *child;
     }

@@ -12,6 +12,7 @@ typedef struct CallNode {
     uint32_t next_sibling;
     uint64_t self;
     uint64_t total;
+    bool is_inlined; /* into its parent, in the first stack that made this call */
 } CallNode;
 
 /* Node 0 stands above the roots and has no function. Its total is that of the whole query. */

@@ -30,7 +30,7 @@ static FrameSteps *match_frames(StackTest *test, Recording *recording, GArray *s
 {
     const FrameStyle *style = test->kind == TEST_LEAF ? test->style : &(FrameStyle){0};
     guint frame_count = recording_stacks(recording)->frames->len;
-    FrameSteps *frames = g_new(FrameSteps, frame_count);
+    FrameSteps *frames = g_new0(FrameSteps, frame_count);
     for (guint frame = 0; frame < frame_count; frame++) {
         frames[frame] = (FrameSteps){steps->len, (guint)frame_name_count(style, recording, frame)};
         for (size_t depth = 0; depth < frames[frame].count; depth++) {

@@ -131,7 +131,7 @@ Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thr
 {
     if (!table_has_time(program->table))
         return term_fail(program, call, "the rows of %s have no time", program->table->name);
-    SpanColumns columns;
+    SpanColumns columns = {0};
     const Table *table = find_span_table(program, expr_operand(call, 0), &columns);
     if (!table)
         return NULL;

@@ -2,9 +2,8 @@
 #include "views/diff.h"
 
 #include "format/failure.h"
-#include "query/call_tree.h"
-#include "query/noise.h"
 #include "query/recorded_metrics.h"
+#include "views/diff_change.h"
 #include "views/units.h"
 #include "views/view.h"
 
@@ -12,22 +11,6 @@
 
 /* Of the many functions in a sampled profile, some small ones always differ by chance. */
 #define LEAST_SAMPLED_CHANGE 0.01
-
-enum { OLD, NEW, SIDES };
-
-typedef struct Change {
-    const char *name;
-    const char *image;
-    Tally totals[SIDES];
-    double selves[SIDES];
-    const CallTree *last_run;
-    double last_total; /* in that run */
-
-    double old;
-    double new;
-    double noise;
-    bool is_significant;
-} Change;
 
 typedef struct Comparison {
     GPtrArray *runs[SIDES]; /* of CallTree */
@@ -94,6 +77,7 @@ static void add_run(Comparison *comparison, int side, const CallTree *run, GHash
 {
     tally_add(&comparison->whole.totals[side], (double)run->nodes[0].total);
     g_autofree FunctionSum *sums = call_tree_sum_functions(run);
+    g_autofree Change **changes = g_new(Change *, function_set_count(run->functions));
     for (uint32_t id = 0; id < function_set_count(run->functions); id++) {
         const Function *function = function_set_get(run->functions, id);
         bool is_shared = g_hash_table_contains(other_images, function->image);
@@ -113,7 +97,14 @@ static void add_run(Comparison *comparison, int side, const CallTree *run, GHash
         change->totals[side].squares += pow(change->last_total, 2) - pow(earlier, 2);
         change->selves[side] += (double)sums[id].self;
         change->image = function->image;
+        changes[id] = change;
     }
+    changes_add_inlining(changes, run, side, comparison->runs[side]->len);
+}
+
+static bool is_sampled(const Comparison *comparison)
+{
+    return comparison->sides[OLD].quantum > 0 || comparison->sides[NEW].quantum > 0;
 }
 
 static void judge(const Comparison *comparison, Change *change)
@@ -122,9 +113,29 @@ static void judge(const Comparison *comparison, Change *change)
     change->old = change->totals[OLD].sum / (double)sides[OLD].run_count;
     change->new = change->totals[NEW].sum / (double)sides[NEW].run_count;
     change->noise = noise_bound(change->totals[OLD], sides[OLD], change->totals[NEW], sides[NEW]);
-    if (sides[OLD].quantum > 0 || sides[NEW].quantum > 0)
+    if (is_sampled(comparison))
         change->noise = MAX(change->noise, LEAST_SAMPLED_CHANGE * comparison->whole.old);
     change->is_significant = fabs(change->new - change->old) > change->noise;
+}
+
+static void judge_all(Comparison *comparison)
+{
+    const GPtrArray *changes = comparison->changes;
+    judge(comparison, &comparison->whole);
+    for (guint i = 0; i < changes->len; i++)
+        judge(comparison, changes->pdata[i]);
+    for (guint i = 0; is_sampled(comparison) && i < changes->len; i++) {
+        Change *change = changes->pdata[i];
+        if (change->copies)
+            change->is_significant =
+                change_is_significant_inlined(change, LEAST_SAMPLED_CHANGE * comparison->whole.old);
+    }
+}
+
+static void free_change(void *change)
+{
+    g_clear_pointer(&((Change *)change)->copies, g_hash_table_unref);
+    g_free(change);
 }
 
 static int compare_changes(const void *left_pointer, const void *right_pointer)
@@ -245,7 +256,8 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
     g_autoptr(GPtrArray) new_runs = build_runs(&request->new);
     if (!query_succeeded(&request->old, error) || !query_succeeded(&request->new, error))
         return NULL;
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_change);
     g_autoptr(GPtrArray) changes = g_ptr_array_new();
     Comparison comparison = {{old_runs, new_runs},
                              {side_of(&request->old), side_of(&request->new)},
@@ -257,9 +269,7 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
         for (guint i = 0; i < comparison.runs[side]->len; i++)
             add_run(&comparison, side, comparison.runs[side]->pdata[i], other_images);
     }
-    judge(&comparison, &comparison.whole);
-    for (guint i = 0; i < changes->len; i++)
-        judge(&comparison, changes->pdata[i]);
+    judge_all(&comparison);
     g_ptr_array_sort(changes, compare_changes);
 
     const Metric *metric = request->old.metric;

@@ -83,10 +83,10 @@ Result *build_groups_view(const ViewRequest *request, GError **error)
 /* Text shows the group as a heading, in a last column that joins its keys. */
 static char *heading_of(const Groups *groups, const Group *group)
 {
-    g_autoptr(Result) keys = new_keyed_result(groups, NULL, 0, 0);
-    add_keyed_row(keys, groups, group, NULL);
+    g_autoptr(Result) keys = new_keyed_result(groups, &(ResultColumn){"total", CELL_INTEGER}, 1, 0);
+    add_keyed_row(keys, groups, group, (Cell[]){cell_count(group->weight)});
     GString *heading = g_string_new(NULL);
-    for (size_t i = 0; i < keys->column_count; i++) {
+    for (size_t i = 0; i < groups->key_count; i++) {
         g_autofree char *value = cell_to_text(keys, 0, i);
         g_string_append_printf(heading, "%s%s: %s", i ? ", " : "", keys->columns[i].name, value);
     }

@@ -99,7 +99,7 @@ Result *build_timeline_view(const ViewRequest *request, GError **error)
         return NULL;
     }
     g_autofree Interval *intervals = timeline.intervals = g_new0(Interval, timeline.count);
-    g_autoptr(GArray) sums = timeline.sums = g_array_new(false, true, sizeof(uint64_t));
+    timeline.sums = g_array_new(false, true, sizeof(uint64_t));
     timeline.functions = function_set_new(GRAIN_NAME, &query->style);
     for (guint i = 0; i < query->recordings->len; i++) {
         timeline.recording = query->recordings->pdata[i];
@@ -126,6 +126,7 @@ Result *build_timeline_view(const ViewRequest *request, GError **error)
                                         cell_text(top)});
     }
     function_set_free(timeline.functions);
+    g_array_unref(timeline.sums);
     id_map_clear(&timeline.positions);
     return result;
 }

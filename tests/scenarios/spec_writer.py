@@ -35,7 +35,7 @@ def fixed_column(values):
 
 class Recording:
     """Columns are "name:type" or "name:state|state". Times count from the start. A stack is a list
-    of frames from the root down, each "function" or "function@image"."""
+    of frames from the root down, each "function", "function@image" or "function>inlined"."""
 
     def __init__(self, threads=("main",), image="app"):
         self.image = image
@@ -86,7 +86,8 @@ class Recording:
         frames = [(i, *name.partition("@")[::2]) for name, i in self.ids["frames"].items()]
         rows = [(i, self.intern("images", image or self.image), 16 * i) for i, _, image in frames]
         self.add("kymo_frames", "id:u32 image:u32 offset:address", rows)
-        self.add("kymo_symbols", "frame:u32 function:string", [frame[:2] for frame in frames])
+        symbols = [(i, *pair) for i, name, _ in frames for pair in enumerate(name.split(">"))]
+        self.add("kymo_symbols", "frame:u32 depth:u32 function:string", symbols)
         images = [(i, f"/nowhere/{name}") for name, i in self.ids["images"].items()]
         self.add("kymo_images", "id:u32 path:string", images)
         stacks = [(i, *key) for key, i in self.ids["stacks"].items()]

@@ -8,11 +8,12 @@ from harness import MS
 from spec_writer import Recording
 
 
-def split(kymo, name, burn_30=30, speed=10.0, image="app"):
-    """Has the shape of cpu_split.c, with half of each burner's time in mix."""
+def split(kymo, name, burn_30=30, speed=10.0, image="app", in_mix=0.5):
+    """Has the shape of cpu_split.c."""
     weights = {}
     for burner, share in (("burn_60", 60), ("burn_30", burn_30), ("burn_10", 10)):
-        weights[f"main;{burner}"] = weights[f"main;{burner};mix"] = round(share * speed / 2)
+        weights[f"main;{burner}"] = round(share * speed * (1 - in_mix))
+        weights[f"main;{burner}>mix"] = round(share * speed * in_mix)
     return Recording(image=image).samples(weights).save(kymo, name)
 
 
@@ -70,6 +71,22 @@ def test_one_run_a_side_uses_the_sampling_error_and_says_so(kymo):
     assert "sampling error" in warnings[0]
 
 
+def test_time_that_only_moves_between_inlined_code_and_its_host_is_no_change(kymo):
+    sides = split(kymo, "a.kymo", in_mix=0.25), split(kymo, "b.kymo", in_mix=0.6)
+    rows, _ = diff(kymo, *sides, "--fail-above", "10")
+    assert rows["mix"]["delta"] == 350 * MS and not flagged(rows)
+
+
+def test_an_unsteady_inlined_function_is_flagged_with_its_host(kymo):
+    shares = (0.25, 0.6, 0.3, 0.55, 0.4)
+    old = ",".join(split(kymo, f"a{share}.kymo", in_mix=share) for share in shares)
+    new = ",".join(split(kymo, f"b{share}.kymo", 90, in_mix=share) for share in shares)
+    rows, _ = diff(kymo, old, new)
+    assert (
+        flagged(rows) == {"burn_30", "main", "mix"} and rows["mix"]["delta"] < rows["mix"]["noise"]
+    )
+
+
 def test_an_exact_count_has_no_sampling_error(kymo):
     for name, count in (("a.kymo", 100), ("b.kymo", 103)):
         Recording().add("call", "time:time stack:stack", [(1, ["f"])] * count).save(kymo, name)
@@ -97,11 +114,11 @@ def test_files_that_share_no_metric_say_so(kymo):
 
 
 def test_markdown_keeps_names_in_code_and_folded_has_both_weights(kymo):
-    name = "a|b`<img>[x](y)"
+    name = "a|b`<img [x](y)"
     a = Recording().samples({f"main;{name}": 2, "main": 1}).save(kymo, "a.kymo")
     b = Recording().samples({f"main;{name}": 5, "main;new": 4}).save(kymo, "b.kymo")
     markdown = kymo.run("diff", a, b, "--format=markdown").stdout
-    assert "| `` a\\|b`<img>[x](y) `` | `app` | 2.00 ms | 5.00 ms | +3.00 ms | 2.5 |" in markdown
+    assert "| `` a\\|b`<img [x](y) `` | `app` | 2.00 ms | 5.00 ms | +3.00 ms | 2.5 |" in markdown
     assert kymo.run("diff", a, b, "--format=folded").stdout.splitlines() == [
         f"main {MS} 0",
         f"main;{name} {2 * MS} {5 * MS}",
