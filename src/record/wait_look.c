@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
+#define UNSTOPPED_NS (300 * NS_PER_US)
+
 enum { FIRST_COPY_BYTES = 4 << 10, FURTHER_COPY_BYTES = 16 << 10 };
 
 /* The part of a stack that lies past the first copy, which is read as the walk needs it. */
@@ -169,6 +171,11 @@ bool looker_find_wait(Looker *looker, WaitPlace *place, uint64_t *time)
     *time = clock_now_ns();
     if (is_read)
         *place = place_of(looker, &call, *time);
+    Process *process = looker->thread->process;
+    tasks_note_command(session->tasks, process, *time);
+    Unstopped *unstopped = looker->unstopped;
+    if (is_read && unstopped->pid == process->pid && *time < unstopped->time + UNSTOPPED_NS)
+        return true;
 
     read_file(looker, &looker->stat, "stat", text);
     char state = *task_stat_field(text, STAT_STATE);
@@ -179,8 +186,9 @@ bool looker_find_wait(Looker *looker, WaitPlace *place, uint64_t *time)
         looker->was_refused = true;
         *place = (WaitPlace){resolver_label(session->resolver, 0, NAME_UNKNOWN), WAIT_UNKNOWN};
     }
-    if (g_ascii_tolower(state) == 't' && has_stood_still(looker))
+    if (g_ascii_tolower(state) != 't')
+        *unstopped = (Unstopped){process->pid, *time};
+    else if (has_stood_still(looker))
         place->state = WAIT_STOPPED;
-    tasks_note_command(session->tasks, looker->thread->process, *time);
     return true;
 }

@@ -28,10 +28,18 @@ typedef struct WaitSite {
     bool is_ambiguous; /* it has been reached through different callers */
 } WaitSite;
 
-/* Zeroed memory, with the first two members set, is ready for use. */
+/* The process that was last seen not to be stopped. A stop takes all of a process's threads, so
+ * in a run of looks at them one check serves for many. */
+typedef struct Unstopped {
+    pid_t pid;
+    uint64_t time;
+} Unstopped;
+
+/* Zeroed memory, with the first three members set, is ready for use. */
 typedef struct Looker {
     Session *session;
     Thread *thread;
+    Unstopped *unstopped;
     TaskFile schedstat;
     TaskFile syscall;
     TaskFile stat;

@@ -7,15 +7,20 @@
 #define MAX_TICK_NS (10 * NS_PER_MS)
 #define LATELY_NS (3 * NS_PER_SECOND)
 
-/* The longer a thread has been blocked, the less often it is looked at. */
+/* The longer a thread has been blocked, the less often it is looked at; and less often still if
+ * it is one of many, and has never been seen to wake. */
 enum { IDLE_LOOKS_PER_LENGTH = 64 };
+#define POOL_REST_NS NS_PER_MS /* for each thread */
 
-static LookNeed need(WaitingThread *waiting, uint64_t time)
+static LookNeed need(const Waits *waits, const WaitingThread *waiting, uint64_t time)
 {
-    bool is_due = waiting->activity != ACTIVITY_BLOCKED ||
-                  time >= waiting->look_time +
-                              (waiting->look_time - waiting->activity_time) / IDLE_LOOKS_PER_LENGTH;
-    return is_due ? LOOK_NOW : LOOK_LATER;
+    if (waiting->activity != ACTIVITY_BLOCKED)
+        return LOOK_NOW;
+    uint64_t length_ns = waiting->look_time - waiting->activity_time;
+    uint64_t rest_ns = length_ns / IDLE_LOOKS_PER_LENGTH;
+    if (waiting->is_dormant)
+        rest_ns = MAX(rest_ns, MIN(4 * length_ns, waits->queue.length * POOL_REST_NS));
+    return time >= waiting->look_time + rest_ns ? LOOK_NOW : LOOK_LATER;
 }
 
 static void book_wait(WaitingThread *waiting, bool is_over)
@@ -30,6 +35,7 @@ static void end_wait(WaitingThread *waiting, uint64_t claim_ns)
     book_wait(waiting, true);
     wait_book_claim(&waiting->book, waiting->sighting.place, claim_ns);
     waiting->activity = ACTIVITY_RUNNING;
+    waiting->is_dormant = false;
 }
 
 static int64_t unbooked_ns(const WaitingThread *waiting, uint64_t time)
@@ -94,7 +100,12 @@ void wait_polls_count_switches(WaitingThread *waiting, uint64_t time)
     waiting->switches_slices = waiting->looker.times.slices;
     waiting->switches_time = time;
     uint64_t voluntary = waiting->switches.voluntary;
-    looker_read_switches(&waiting->looker, &waiting->switches);
+    /* A thread that is blocked has left a processor once for each time that it got one. */
+    if (waiting->activity == ACTIVITY_BLOCKED &&
+        waiting->switches_slices == voluntary + waiting->switches.involuntary + 1)
+        waiting->switches.voluntary++;
+    else
+        looker_read_switches(&waiting->looker, &waiting->switches);
     waiting->has_woken |= waiting->switches.voluntary != voluntary;
 }
 

@@ -87,8 +87,9 @@ void waits_note_loss(Waits *waits, uint64_t time)
     }
 }
 
-static LookNeed need(WaitingThread *waiting, uint64_t time)
+static LookNeed need(const Waits *waits, const WaitingThread *waiting, uint64_t time)
 {
+    (void)waits;
     /* A look at a wait that began after the drain may have lacked the latest mappings. */
     bool is_known =
         is_seen(waiting, time) && waiting->activity_time <= waiting->sighting.drain_time;

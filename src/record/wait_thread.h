@@ -33,6 +33,7 @@ typedef struct WaitingThread {
     Sighting sighting;
     bool has_woken;   /* since it was last settled */
     bool is_restless; /* it has woken from a brief wait since the last look */
+    bool is_dormant;  /* it is no main thread, and has never been seen to wake */
     bool has_gaps;    /* some of its switches are unknown */
 
     SwitchCounts switches;
@@ -45,7 +46,7 @@ typedef enum LookNeed { LOOK_NOW, LOOK_LATER, LOOK_NO_MORE } LookNeed;
 
 /* A way to learn when a thread waits. */
 typedef struct WaitTracker {
-    LookNeed (*need)(WaitingThread *waiting, uint64_t time);
+    LookNeed (*need)(const Waits *waits, const WaitingThread *waiting, uint64_t time);
     void (*look)(Waits *waits, WaitingThread *waiting, uint64_t time);
     /* Brings the book up to `time`, as far as it can; for good if `is_last`. */
     void (*catch_up)(Waits *waits, WaitingThread *waiting, uint64_t time, bool is_last);
@@ -61,6 +62,7 @@ struct Waits {
     GHashTable *ended_switches; /* by process id: those of ended threads, until they are taken */
     WaitingThread *last_ended;  /* kept, since it goes on under a new id if that was by exec */
     GQueue queue;
+    Unstopped unstopped;
     uint64_t drain_time;
     uint64_t full_round_time; /* when every thread that needed a look last had one */
     int64_t budget_ns;        /* of the recorder's CPU time, for looks */

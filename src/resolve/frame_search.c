@@ -21,15 +21,25 @@ typedef struct Search {
 
 typedef enum Callee { CALLEE_NONE, CALLEE_UNKNOWN, CALLEE_THIS, CALLEE_OTHER } Callee;
 
-static void describe_by_cfi(void *context, const CodeQuestion *question, CodeInfo *info)
+/* Stricter than the describer of the real walk, which would weigh a trial fp as evidence. */
+static void describe_strictly(void *space, const CodeQuestion *question, CodeInfo *info)
 {
-    const Mapping *mapping = address_space_find(context, question->address);
+    const Mapping *mapping = address_space_find(space, question->address);
     info->kind = mapping ? CODE_OPAQUE : CODE_UNMAPPED;
-    if (mapping && mapping->image &&
-        image_find_cfi(mapping->image, question->address - mapping->bias, &info->cfi)) {
+    if (!mapping || !mapping->image)
+        return;
+    uint64_t address = question->address - mapping->bias;
+    info->bias = mapping->bias;
+    if (image_find_cfi(mapping->image, address, &info->cfi)) {
         info->kind = CODE_HAS_CFI;
-        info->bias = mapping->bias;
+        return;
     }
+    const CodeSymbol *symbol = image_find_symbol(mapping->image, address);
+    if (!symbol)
+        return;
+    uint8_t code[PROLOGUE_BYTES];
+    size_t size = address_space_read_code(space, symbol->address + info->bias, code, sizeof code);
+    info->kind = code_kind_by_prologue(code, size, address - symbol->address);
 }
 
 /* Returns how many bytes of registers CFI says are saved below fp, or -1 if it finds the frame
@@ -140,8 +150,11 @@ void frame_search_recover(AddressSpace *space, Registers *registers, const Stack
     uint64_t addresses[MAX_FRAMES];
     uint64_t slots[MAX_FRAMES];
     RuleCache *cache = code_describer_unwinder(&(CodeDescriber){.space = space}).cache;
-    Search search = {
-        space, memory, {cache, describe_by_cfi, space}, *registers, {addresses, slots, MAX_FRAMES}};
+    Search search = {space,
+                     memory,
+                     {cache, describe_strictly, space},
+                     *registers,
+                     {addresses, slots, MAX_FRAMES}};
     if (unwind_walk(&search.unwinder, registers, memory, &search.trace) != WALK_BROKEN)
         return;
     search.depth = search.trace.count - 1;

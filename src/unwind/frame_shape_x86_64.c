@@ -57,8 +57,9 @@ FrameShape frame_shape_of(const uint8_t *code, size_t size)
         shape.saved_bytes += sizeof(uint64_t);
     for (size_t i = at; i < end && i < at + MAX_SET_UP_BYTES && !shape.local_bytes; i++)
         shape.local_bytes = constant_drop(code + i);
-    /* -fstack-clash-protection takes a large frame a page at a time. */
+    /* -fstack-clash-protection takes a page at a time, in a loop that may not run at all. */
     shape.is_dynamic = shape.local_bytes == PAGE_BYTES;
+    shape.local_bytes = shape.is_dynamic ? 0 : shape.local_bytes;
     for (size_t i = 0; i < end && !shape.is_dynamic; i++)
         shape.is_dynamic = moves_sp_at_run_time(code + i);
     return shape;
