@@ -163,7 +163,9 @@ void follower_follow(Follower *follower)
         drain(follower);
         if (follower->has_ended || follower->drain_time >= follower->control.stop_time)
             break;
-        control_update(&follower->control, follower->drain_time, is_toggled);
+        control_update(&follower->control, follower->drain_time,
+                       is_toggled || follower->session.asks_toggle);
+        follower->session.asks_toggle = false;
         obey_control(follower);
         do_chores(follower);
     }

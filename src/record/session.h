@@ -22,6 +22,7 @@ typedef struct Session {
      * drains, after the sources have settled with `is_pausing` set. */
     bool is_paused;
     bool is_pausing;
+    bool asks_toggle; /* set in a drain, to pause or resume after it */
     bool was_paused;     /* at any time */
     GPtrArray *counters; /* of Counter */
     struct Waits *waits; /* while that source is open */
