@@ -2,7 +2,6 @@
 
 import subprocess
 import time
-from pathlib import Path
 from typing import Iterator
 
 from bench.measure import (
@@ -19,7 +18,6 @@ from bench.measure import (
 
 PERF_SWITCHES: Command = "perf record --switch-events -N -o perf.data".split()
 SLEEP_SECONDS = 10
-PING_PONG_ROUNDS = 100_000
 
 
 def cpu_seconds_of(pid: int) -> float:
@@ -58,21 +56,21 @@ def bench_sleepers(bench: Bench) -> Iterator[Row]:
             )
 
 
-def bench_ping_pong(bench: Bench) -> Iterator[Row]:
-    program: Command = [bench.compile("ping_pong.c"), str(PING_PONG_ROUNDS)]
+def ping_pong_rows(bench: Bench, manner: str, rounds: int, *arguments: str) -> Iterator[Row]:
+    program: Command = [bench.compile("ping_pong.c"), str(rounds), *arguments]
 
-    def round_trip(*recorder: "str | Path") -> float:
-        return float(bench.output([*recorder, *program])) / PING_PONG_ROUNDS
+    def round_trip(recorder: Command) -> float:
+        return float(bench.output([*recorder, *program])) / rounds
 
     bare, own, peer = interleave(
         11,
-        round_trip,
-        lambda: round_trip(KYMO, "record", "-q", "--sampler", "perf"),
-        lambda: round_trip(*PERF_SWITCHES),
+        lambda: round_trip([]),
+        lambda: round_trip([KYMO, "record", "-q", "--sampler", "perf"]),
+        lambda: round_trip(PERF_SWITCHES),
     )
     ratio = median_ratio(own, peer)
     yield Row(
-        "A pipe round trip, as the program times it",
+        f"A pipe round trip {manner}, as the program times it",
         duration(own),
         f"perf {duration(peer)}, {duration(bare)} alone",
         f"{ratio:.2f}x",
@@ -83,3 +81,8 @@ def bench_ping_pong(bench: Bench) -> Iterator[Row]:
     yield fraction_row(
         "File for it", size(own_bytes), f"perf {size(peer_bytes)}", own_bytes / peer_bytes, 20
     )
+
+
+def bench_ping_pong(bench: Bench) -> Iterator[Row]:
+    yield from ping_pong_rows(bench, "on one processor", 60_000)
+    yield from ping_pong_rows(bench, "on any", 15_000, "apart")

@@ -14,7 +14,7 @@ typedef struct Counter {
     uint64_t sampled; /* how much of its count is in rows */
 } Counter;
 
-void counter_free(void *counter);
+void counter_free(void *pointer);
 
 /* Adds a Counter for each item of a list such as "cycles,page-faults/10". `list` may be NULL. */
 bool counters_parse(const char *list, GPtrArray *counters, GError **error);

@@ -15,6 +15,7 @@
 #define CHECK_INTERVAL_NS (100 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 #define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define BRIEF_RUN_NS (100 * NS_PER_MS)
 #define FLUSH_NAMING_WAIT_NS (2 * NS_PER_MS)
 
 enum { CHECK_REST_FACTOR = 200 };
@@ -39,6 +40,11 @@ static void check_processes(Follower *follower)
         MAX(CHECK_INTERVAL_NS, (clock_now_ns() - check_start) * CHECK_REST_FACTOR);
 }
 
+bool follower_is_brief(const Follower *follower)
+{
+    return follower->drain_time < follower->start_time + BRIEF_RUN_NS;
+}
+
 static void do_chores(Follower *follower)
 {
     Session *session = &follower->session;
@@ -48,7 +54,8 @@ static void do_chores(Follower *follower)
     bool is_flush_due = time >= follower->flush_time;
     if (is_flush_due)
         source_set_settle(&follower->sources, time);
-    resolver_collect_names(session->resolver, is_flush_due ? FLUSH_NAMING_WAIT_NS : 0);
+    if (!follower_is_brief(follower))
+        resolver_collect_names(session->resolver, is_flush_due ? FLUSH_NAMING_WAIT_NS : 0);
     if (is_flush_due) {
         writer_flush(session->writer, time - LATE_ROW_MARGIN_NS);
         follower->flush_time = time + FLUSH_INTERVAL_NS;
@@ -169,6 +176,7 @@ void follower_follow(Follower *follower)
         obey_control(follower);
         do_chores(follower);
     }
+    follower->session.is_ending = true;
     settle_for_good(follower);
     if (follower->attach_fd >= 0) {
         follower->has_ended = true;

@@ -28,5 +28,8 @@ void follower_begin(Follower *follower);
 /* Returns when the program has ended or the duration is over, with the sources settled. */
 void follower_follow(Follower *follower);
 
+/* Whether the run has so far been too brief to be worth reading libc's debug file for. */
+bool follower_is_brief(const Follower *follower);
+
 /* Returns when a command that has outlasted the duration ends. */
 void follower_wait(Follower *follower);

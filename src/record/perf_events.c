@@ -197,25 +197,30 @@ void perf_events_close(PerfEvents *events)
     g_clear_pointer(&events->rings, g_free);
 }
 
+static bool open_follower(const PerfEvents *events, size_t ring, pid_t tid, int *fd)
+{
+    const PerfRing *output = &events->rings[ring];
+    struct perf_event_attr attributes =
+        attributes_for(events, ring % events->role_count, output->size);
+    attributes.disabled = 0;
+    attributes.inherit = 1;
+    *fd = perf_event_open(&attributes, tid, output->cpu);
+    return *fd >= 0 && ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, output->fd) == 0;
+}
+
 int perf_events_follow(PerfEvents *events, pid_t tid)
 {
     guint first = events->followers->len;
     g_array_set_size(events->followers, first + (guint)events->ring_count);
     int *fds = &g_array_index(events->followers, int, first);
     memset(fds, -1, events->ring_count * sizeof *fds);
-    /* Tasks come last, so that a new thread that is reported has inherited all of the rest. */
-    for (size_t turn = 0; turn < 2 * events->ring_count; turn++) {
-        size_t i = turn % events->ring_count;
-        RingRole role = i % events->role_count;
-        if ((role == RING_TASKS) != (turn >= events->ring_count))
-            continue;
-        struct perf_event_attr attributes = attributes_for(events, role, events->rings[i].size);
-        attributes.disabled = 0;
-        attributes.inherit = 1;
-        fds[i] = perf_event_open(&attributes, tid, events->rings[i].cpu);
-        if (fds[i] < 0 || ioctl(fds[i], PERF_EVENT_IOC_SET_OUTPUT, events->rings[i].fd) != 0)
+    for (size_t i = 0; i < events->ring_count; i++)
+        if (i % events->role_count != RING_TASKS && !open_follower(events, i, tid, &fds[i]))
             return errno;
-    }
+    /* Tasks come last, so that a new thread that is reported has inherited all of the rest. */
+    for (size_t i = RING_TASKS; i < events->ring_count; i += events->role_count)
+        if (!open_follower(events, i, tid, &fds[i]))
+            return errno;
     return 0;
 }
 

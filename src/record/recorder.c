@@ -192,6 +192,10 @@ static void finish(Recorder *recorder, Progress *progress)
     Session *session = &follower->session;
     uint64_t time = follower->drain_time;
     close_books(recorder);
+    if (follower->has_ended && follower_is_brief(follower)) {
+        resolver_hurry(session->resolver);
+        note_setting(session->writer, "system_debug_info", "skipped");
+    }
     follower_wait(follower);
     /* Only its parent learns how a process ended. */
     if (session->options->command)

@@ -233,6 +233,8 @@ static void write_ended(Resources *resources)
 static void settle(void *state, uint64_t time)
 {
     Resources *resources = state;
+    if (resources->session->is_ending)
+        return;
     if (resources->session->is_pausing)
         write_rows(resources, time);
     write_ended(resources);
@@ -287,6 +289,7 @@ static bool start(void *state, GError **error)
 static void close_resources(void *state)
 {
     Resources *resources = state;
+    write_rows(resources, resources->drain_time);
     write_ended(resources);
     write_remainder(resources);
     tasks_stop_observing(resources->session->tasks, resources);
@@ -294,5 +297,5 @@ static void close_resources(void *state)
     g_free(resources);
 }
 
-const Source resources_source = {is_wanted, open_resources, drain,  close_resources,
-                                 NULL,      start,          settle, reaping};
+const Source resources_source = {is_wanted, open_resources, drain,   close_resources,    NULL,
+                                 start,     settle,         reaping, .closes_last = true};

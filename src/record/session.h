@@ -22,7 +22,8 @@ typedef struct Session {
      * drains, after the sources have settled with `is_pausing` set. */
     bool is_paused;
     bool is_pausing;
-    bool asks_toggle; /* set in a drain, to pause or resume after it */
+    bool is_ending;      /* the sources are settling for the last time, and will then be closed */
+    bool asks_toggle;    /* set in a drain, to pause or resume after it */
     bool was_paused;     /* at any time */
     GPtrArray *counters; /* of Counter */
     struct Waits *waits; /* while that source is open */
@@ -46,6 +47,8 @@ typedef struct Source {
     void (*settle)(void *state, uint64_t time);
     /* One of the run's processes has ended, and can still be read. `usage` includes its children. */
     void (*reaping)(void *state, pid_t pid, const struct rusage *usage);
+    /* It is closed after the others, which may tell of the ends of tasks as they close. */
+    bool closes_last;
 } Source;
 
 /* In the order in which they are opened and drained. It ends with NULL. */

@@ -36,8 +36,13 @@ bool source_set_open(SourceSet *set, Session *session, GError **error)
 
 void source_set_close(SourceSet *set)
 {
-    for (guint i = set->open ? set->open->len : 0; i-- > 0;)
-        source_at(set, i)->source->close(source_at(set, i)->state);
+    for (int is_last = 0; is_last <= 1; is_last++) {
+        for (guint i = set->open ? set->open->len : 0; i-- > 0;) {
+            const OpenSource *opened = source_at(set, i);
+            if (opened->source->closes_last == is_last)
+                opened->source->close(opened->state);
+        }
+    }
     g_clear_pointer(&set->open, g_array_unref);
 }
 

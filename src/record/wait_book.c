@@ -110,6 +110,7 @@ void wait_book_share_unseen(WaitBook *book, WaitPlace rest)
         book->unseen_count -= count;
         sum->duration_ns += paid_ns;
         sum->count += count;
+        book->runnable_ns += sum->place.state == WAIT_RUNNABLE ? paid_ns : 0;
         /* Among many threads a look stands for longer than a book is open, so the rest of a claim
          * is kept; but it lapses once brief waits stop. */
         sum->claim_ns = paid_ns ? sum->claim_ns - MIN(sum->claim_ns, paid_ns) : sum->claim_ns / 8;

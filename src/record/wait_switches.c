@@ -100,8 +100,8 @@ static LookNeed need(const Waits *waits, const WaitingThread *waiting, uint64_t 
 
 static void look(Waits *waits, WaitingThread *waiting, uint64_t time)
 {
-    Sighting sighting = {.drain_time = time,
-                         .period_ns = time - MAX(waiting->look_time, waits->full_round_time)};
+    uint64_t last_chance = MAX(waiting->look_time, waits->full_round_time);
+    Sighting sighting = {.drain_time = time, .period_ns = time - MIN(time, last_chance)};
     waiting->look_time = time;
     waiting->is_restless = false;
     if (!looker_read_times(&waiting->looker) ||

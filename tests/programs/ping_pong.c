@@ -1,6 +1,7 @@
-/* Two processes on one processor pass a byte to and fro through pipes.
- * Build: gcc -O2 -g ping_pong.c     Run: ./ping_pong ROUNDS
- * Answer: it prints the seconds that the rounds took. Each round makes two switches. */
+/* Two processes pass a byte to and fro through pipes.
+ * Build: gcc -O2 -g ping_pong.c     Run: ./ping_pong ROUNDS [apart]
+ * Answer: it prints the seconds that the rounds took. Each round makes two switches,
+ * on one processor unless they may be apart. */
 #include "case.h"
 
 #include <sched.h>
@@ -21,10 +22,10 @@ NOINLINE static void await_byte(int fd)
 int main(int argc, char **argv)
 {
     int ping[2], pong[2];
-    CHECK(argc == 2 && pipe(ping) == 0 && pipe(pong) == 0);
+    CHECK(argc >= 2 && pipe(ping) == 0 && pipe(pong) == 0);
     cpu_set_t one = {0};
     CPU_SET(sched_getcpu(), &one);
-    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    CHECK(argc > 2 || sched_setaffinity(0, sizeof one, &one) == 0);
     pid_t child = fork();
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);

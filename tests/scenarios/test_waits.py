@@ -62,6 +62,13 @@ def test_each_wait_has_its_cause(kymo, sampler):
         assert max(row[cause] for row in states) > 120 * MS
 
 
+def test_a_wait_for_a_page_has_the_stack_of_the_access(kymo, sampler):
+    if kymo.record(kymo.build("slow_page.c"), flags=sampler, status=None).returncode == 77:
+        pytest.skip("userfaultfd is refused")
+    (row,) = (row for row in kymo.rows("waits") if row["where"] == "touch_page < main")
+    assert row["cause"] == "page_fault" and row["total"] > 100 * MS
+
+
 @pytest.mark.parametrize(
     "compiler",
     [
