@@ -153,5 +153,5 @@ static void forget_process(void *state, void *descriptors)
 
 const RuntimeHandler io_tracer_handler = {
     "I/O",  RECORD_IO_DESCRIPTOR, RECORD_IO_NO_STDIO, is_wanted, open_tracer, take,
-    g_free, forget_process,
+    g_free, forget_process,       .option = "--io",
 };

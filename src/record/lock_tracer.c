@@ -228,5 +228,5 @@ static void close_tracer(void *state)
 
 const RuntimeHandler lock_tracer_handler = {
     "locks", RECORD_LOCK_FIRST_USE, RECORD_LOCK_RELEASE, is_wanted,     open_tracer,
-    take,    close_tracer,          forget_process,      forget_thread,
+    take,    close_tracer,          forget_process,      forget_thread, .option = "--locks",
 };

@@ -15,24 +15,38 @@ DECLARE_NEXT(pthread_rwlock_trywrlock);
 DECLARE_NEXT(pthread_spin_trylock);
 DECLARE_NEXT(mtx_trylock);
 
+DECLARE_NEXT(pthread_mutex_lock);
+
+/* glibc's own marks, from its pthreadP.h. */
+enum { MUTEX_KIND_ROBUST = 16, OWNER_NOT_RECOVERABLE = INT_MAX - 1 };
+
+/* glibc's trylock leaves a robust mutex that cannot be recovered locked, which its lock does not. */
+static inline int try_mutex(pthread_mutex_t *lock)
+{
+    bool is_robust = lock->__data.__kind & MUTEX_KIND_ROBUST;
+    if (UNLIKELY(is_robust && lock->__data.__owner == OWNER_NOT_RECOVERABLE))
+        return NEXT(pthread_mutex_lock)(lock);
+    return NEXT(pthread_mutex_trylock)(lock);
+}
+
 /* What differs between the families: how to try, where the owner is, and what results mean. */
-#define MUTEX_FAMILY KIND_MUTEX, pthread_mutex_trylock, &lock->__data.__owner, EBUSY, result
+#define MUTEX_FAMILY KIND_MUTEX, try_mutex, &lock->__data.__owner, EBUSY, result
 #define READ_FAMILY \
-    KIND_READ_LOCK, pthread_rwlock_tryrdlock, &lock->__data.__cur_writer, EBUSY, result
+    KIND_READ_LOCK, NEXT(pthread_rwlock_tryrdlock), &lock->__data.__cur_writer, EBUSY, result
 #define WRITE_FAMILY \
-    KIND_WRITE_LOCK, pthread_rwlock_trywrlock, &lock->__data.__cur_writer, EBUSY, result
-#define SPIN_FAMILY KIND_SPIN_LOCK, pthread_spin_trylock, NULL, EBUSY, result
-#define C11_FAMILY                                                                          \
-    KIND_MUTEX, mtx_trylock, &((pthread_mutex_t *)(void *)lock)->__data.__owner, thrd_busy, \
-        result == thrd_timedout  ? ETIMEDOUT                                                \
-        : result == thrd_success ? 0                                                        \
+    KIND_WRITE_LOCK, NEXT(pthread_rwlock_trywrlock), &lock->__data.__cur_writer, EBUSY, result
+#define SPIN_FAMILY KIND_SPIN_LOCK, NEXT(pthread_spin_trylock), NULL, EBUSY, result
+#define C11_FAMILY                                                                                \
+    KIND_MUTEX, NEXT(mtx_trylock), &((pthread_mutex_t *)(void *)lock)->__data.__owner, thrd_busy, \
+        result == thrd_timedout  ? ETIMEDOUT                                                      \
+        : result == thrd_success ? 0                                                              \
                                  : EINVAL
 
 #define TAKE(call, ...) TAKE_IN_FAMILY(call, __VA_ARGS__)
 #define TAKE_IN_FAMILY(call, kind, try_lock, owner, busy, error) \
     if (UNLIKELY(!lock_is_known(lock)))                          \
         lock_used(lock);                                         \
-    int result = NEXT(try_lock)(lock);                           \
+    int result = try_lock(lock);                                 \
     if (LIKELY(result != busy)) {                                \
         lock_taken(lock);                                        \
         return result;                                           \
@@ -69,8 +83,6 @@ DECLARE_NEXT(mtx_trylock);
             action(lock);                                \
         return NEXT(name) arguments;                     \
     }
-
-DECLARE_NEXT(pthread_mutex_lock);
 
 static __attribute__((noinline)) int take_mutex(pthread_mutex_t *lock)
 {

@@ -1,7 +1,7 @@
 /* Moves known numbers of bytes by each form of call.
  * Build: gcc -O2 -g -Wall -Wextra -D_FORTIFY_SOURCE=2 io_kinds.c -o io_kinds -pthread     Run: ./io_kinds
  * Answer, as bytes written and read: raw 1500, 1500 + 600 copied; copy 600, 0; text 10011, 10011;
- * wide 300, 0; child 70, 0; a pipe 5, 5; TCP 400, 400; "missing" fails once, with ENOENT. */
+ * direct 20, 0; wide 300, 0; child 70, 0; a pipe 5, 5; TCP 400, 400; "missing" fails once, with ENOENT. */
 #include "case.h"
 
 #include <arpa/inet.h>
@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,6 +32,8 @@ NOINLINE void use_descriptors(void)
     CHECK(sendfile(copy, fd, NULL, 200) + copy_file_range(fd, NULL, copy, NULL, 400, 0) == 600);
     struct stat status;
     CHECK(fstat(fd, &status) == 0 && (status.st_mode & 0700) == 0600);
+    CHECK(syscall(SYS_close, fd) == 0 && syscall(SYS_creat, "direct", 0600) == fd);
+    CHECK(write(fd, data, 20) == 20);
     CHECK(close(fd) + close(twin) + close(copy) == 0);
 }
 

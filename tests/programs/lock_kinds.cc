@@ -147,7 +147,9 @@ static void check_results()
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&robust, &attributes);
     std::thread([] { pthread_mutex_lock(&robust); }).join();
-    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD);
+    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD && pthread_mutex_unlock(&robust) == 0);
+    for (int i = 0; i < 2; i++)
+        CHECK(pthread_mutex_lock(&robust) == ENOTRECOVERABLE);
     timespec past = {0, 0};
     CHECK(sem_timedwait(&posted, &past) == -1 && errno == ETIMEDOUT);
 

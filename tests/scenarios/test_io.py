@@ -56,6 +56,7 @@ def test_every_form_of_call(any_kymo):
     assert bytes_by_file(any_kymo) == {
         "raw": (1500, 2100),
         "copy": (600, 0),
+        "direct": (20, 0),
         "text": (10011, 10011),
         "wide": (300, 0),
         "child": (70, 0),
