@@ -5,18 +5,29 @@ from pathlib import Path
 
 import pytest
 from harness import MS
+from runtime_support import refuse_perf
 
 
-@pytest.fixture(params=["user", "root"])
-def profile(request, make_kymo, perf_allowed):
+@pytest.fixture(params=["user", "root", "timer"])
+def profile(request, make_kymo):
+    """Perf as each user; and an ordinary user for whom a seccomp filter refuses perf."""
     kymo = make_kymo(as_root=request.param == "root")
 
     def run(source, *arguments, **options):
         return kymo.profile(source, *arguments, flags=run.flags, **options)
 
     run.kymo = kymo
-    run.flags = ["--sampler", "perf"]
+    run.is_timer = request.param == "timer"
+    run.flags = [] if run.is_timer else ["--sampler", "perf"]
+    if run.is_timer:
+        refuse_perf(kymo)
+    else:
+        request.getfixturevalue("perf_allowed")
     return run
+
+
+def assert_warns(kymo, words):
+    assert [warning for warning in kymo.info()["warnings"] if words in warning]
 
 
 def assert_halves(stacks, *chains):
@@ -31,10 +42,10 @@ def test_cpu_split_shows_its_shares_under_the_full_stack(profile):
     program = kymo.build("cpu_split.c")
     rates = ("999", "1409", "2003")
     for rate in rates:
-        kymo.record(program, 300, flags=["-o", rate, "--rate", rate, *profile.flags])
+        kymo.record(program, 900 if profile.is_timer else 300, flags=["-o", rate, "--rate", rate, *profile.flags])
     stacks = kymo.stacks(*rates)
     for name, percent in (("burn_60", 60), ("burn_30", 30), ("burn_10", 10)):
-        assert stacks.percent(name) == pytest.approx(percent, abs=3)
+        assert stacks.percent(name) == pytest.approx(percent, abs=6 if profile.is_timer else 3)
         assert stacks.is_always("_start", "main", *["descend"] * 20, "round_of_work", name)
         assert stacks.total(name, "mix") > 0
     assert stacks.total(*["descend"] * 21) == 0
@@ -44,7 +55,8 @@ def test_baseline(profile):
     stacks = profile("baseline.c")
     assert_halves(stacks, ("main", "spin_a"), ("main", "spin_b"))
     assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
-    assert profile.kymo.info()["warnings"] == []
+    info = profile.kymo.info()
+    assert (info["sampler"], info["warnings"]) == ("timer" if profile.is_timer else "perf", [])
 
 
 def test_blocked_signals(profile):
@@ -63,7 +75,11 @@ def test_children(profile):
 def test_debuglink(profile):
     stacks = profile("debuglink.c")
     assert stacks.self_percent("hidden_spin") > 90
-    assert stacks.is_always("main", "hidden_caller", "hidden_spin")
+    if profile.is_timer:
+        assert stacks.is_always("[truncated]", "hidden_spin")
+        assert_warns(profile.kymo, "-fasynchronous-unwind-tables")
+    else:
+        assert stacks.is_always("main", "hidden_caller", "hidden_spin")
     assert profile.kymo.rows("functions")[0]["file"].endswith("/debuglink.c")
 
 
@@ -149,6 +165,10 @@ def test_signal_frames(profile):
 
 def test_static_binary(profile):
     stacks = profile("static_binary.c")
+    if profile.is_timer:
+        assert stacks.own("[unsampled]") == pytest.approx(400 * MS, rel=0.1)
+        assert_warns(profile.kymo, "statically linked")
+        return
     assert stacks.self_percent("static_spin") > 90
     assert stacks.is_always("main", "static_caller", "static_spin")
 
@@ -166,6 +186,8 @@ def test_thread_churn(profile):
     steady = stacks.total("main", "steady_spin")
     assert 30 <= 100 * steady / stacks.whole <= 60
     assert stacks.total("brief_spin") + stacks.total("[unsampled]") >= 0.85 * steady
+    if profile.is_timer:
+        assert_warns(profile.kymo, "ended before the kernel's next tick")
 
 
 def test_vdso_plt(profile):
@@ -174,7 +196,7 @@ def test_vdso_plt(profile):
         assert 40 <= stacks.percent(name) <= 60
         assert stacks.is_always("main", name)
     assert stacks.own("[vdso]") + stacks.own("__vdso_clock_gettime") > stacks.whole / 5
-    assert stacks.own("tiny_leaf") + stacks.own("tiny_leaf@plt") > 0
+    assert profile.is_timer or stacks.own("tiny_leaf") + stacks.own("tiny_leaf@plt") > 0
     under_callers = {
         frames[-1] for frames, _ in stacks.stacks if {"vdso_caller", "plt_caller"} & set(frames)
     }
