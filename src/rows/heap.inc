@@ -17,16 +17,17 @@ int heap_interval_bytes; /* 0: no heap; 1: every block */
 &runtime_link_source,
 #endif
 #ifdef ROWS_METRIC_DECLS
+#include "format/tables_heap.h"
 #include "query/derived_heap.h"
 #define HEAP_REMEDY "record it with --heap"
 #endif
 #ifdef ROWS_METRICS
-{"alloc_count", "Allocations", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count"}}},
-{"alloc_bytes", "Allocated bytes", "bytes", HEAP_REMEDY, {{&heap_blocks_table, "stack", "bytes"}}},
-{"leak_count", "Blocks never freed", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count", "fate", 1 << FATE_LEAKED}}},
-{"leak_bytes", "Bytes never freed", "bytes", HEAP_REMEDY, {{&heap_blocks_table, "stack", "bytes", "fate", 1 << FATE_LEAKED}}},
-{"peak_bytes", "Bytes live at the peak", "bytes", HEAP_REMEDY, {{&heap_peak_table, "stack", "bytes"}}},
-{"temp_count", "Temporary blocks", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count", "fate", 1 << FATE_TEMPORARY}}},
+{"alloc_count", "Allocations", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count"}}, .sampled_by = HEAP_INTERVAL_SETTING},
+{"alloc_bytes", "Allocated bytes", "bytes", HEAP_REMEDY, {{&heap_blocks_table, "stack", "bytes"}}, .sampled_by = HEAP_INTERVAL_SETTING},
+{"leak_count", "Blocks never freed", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count", "fate", 1 << FATE_LEAKED}}, .sampled_by = HEAP_INTERVAL_SETTING},
+{"leak_bytes", "Bytes never freed", "bytes", HEAP_REMEDY, {{&heap_blocks_table, "stack", "bytes", "fate", 1 << FATE_LEAKED}}, .sampled_by = HEAP_INTERVAL_SETTING},
+{"peak_bytes", "Bytes live at the peak", "bytes", HEAP_REMEDY, {{&heap_peak_table, "stack", "bytes"}}, .sampled_by = HEAP_INTERVAL_SETTING},
+{"temp_count", "Temporary blocks", "", HEAP_REMEDY, {{&heap_blocks_table, "stack", "count", "fate", 1 << FATE_TEMPORARY}}, .sampled_by = HEAP_INTERVAL_SETTING},
 {"mmap_bytes", "Mapped bytes", "bytes", HEAP_REMEDY, {{&mappings_table, "stack", "size"}}},
 #endif
 #ifdef ROWS_DERIVED_DECLS

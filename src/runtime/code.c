@@ -10,6 +10,7 @@
 
 enum {
     PAGE_BYTES = 4096,
+    MAX_SCANNED_BYTES = 1024,
     ENTRY_CODE_BYTES = 128, /* the loader's entry code has no CFI, and is shorter than this */
     START_UP_FUNCTIONS = 4, /* a build without CFI still has this many entries */
     MAX_CODE_BYTES_PER_FUNCTION = 16 << 10,
@@ -75,6 +76,27 @@ static CodeKind kind_with_frame_pointer(Lane *lane, const CodeQuestion *question
     return code_kind_at(instruction);
 }
 
+static bool is_return_address(Lane *lane, uint64_t word)
+{
+    struct dl_find_object object;
+    return _dl_find_object((void *)word, &object) == 0 && follows_call(lane, word);
+}
+
+/* If fp were an outer function's, this one's return address would lie between sp and fp. */
+static bool owns_frame_pointer(Lane *lane, const CodeQuestion *question)
+{
+    uint64_t at = question->registers->value[REGISTER_SP];
+    uint64_t fp;
+    uint64_t word;
+    if (!registers_get(question->registers, REGISTER_FP, &fp) || fp - at > MAX_SCANNED_BYTES)
+        return false;
+    for (; at < fp; at += sizeof word)
+        if (!stack_memory_read(question->memory, at, &word) || is_return_address(lane, word))
+            return false;
+    return stack_memory_read(question->memory, fp + sizeof word, &word) &&
+           is_return_address(lane, word);
+}
+
 /* Only a build that has no CFI at all is presumed to keep frame pointers. */
 static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const Segment *segment)
 {
@@ -87,16 +109,19 @@ static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const
         cfi_table_find(&lane->cfi, question->address + 1, &next) &&
         !follows_call(lane, question->address + 1))
         return CODE_PLANTED;
-    if (count <= START_UP_FUNCTIONS || segment->size / count >= MAX_CODE_BYTES_PER_FUNCTION) {
-        lane->lacked_cfi = true;
-        return kind_with_frame_pointer(lane, question);
-    }
     uint64_t top;
     bool is_at_entry =
         question->is_interrupted &&
         stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
-        follows_call(lane, top);
-    return is_at_entry ? CODE_AT_ENTRY : CODE_OPAQUE;
+        is_return_address(lane, top);
+    bool has_cfi_throughout =
+        count > START_UP_FUNCTIONS && segment->size / count < MAX_CODE_BYTES_PER_FUNCTION;
+    lane->lacked_cfi |= !has_cfi_throughout;
+    if (has_cfi_throughout && is_at_entry)
+        return CODE_AT_ENTRY;
+    return !has_cfi_throughout || owns_frame_pointer(lane, question)
+               ? kind_with_frame_pointer(lane, question)
+               : CODE_OPAQUE;
 }
 
 void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)

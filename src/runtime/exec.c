@@ -32,11 +32,15 @@ DECLARE_NEXT(popen);
 /* The process may have changed its user, its root or its limits since it started. */
 static Obstacle obstacle_of_process(void)
 {
-    struct shmid_ds segment;
+    struct shmid_ds segment = {0};
     if (system_call(SYS_faccessat, AT_FDCWD, runtime.channel->runtime_path, R_OK) != 0 ||
         system_call(SYS_shmctl, runtime.channel_id, IPC_STAT, &segment) != 0)
         return OBSTACLE_NO_ACCESS;
-    if (system_call(SYS_getuid) != system_call(SYS_geteuid))
+    /* Capabilities may let it in now, but exec drops them. */
+    long user = system_call(SYS_geteuid);
+    if (user != 0 && user != segment.shm_perm.uid)
+        return OBSTACLE_NO_ACCESS;
+    if (system_call(SYS_getuid) != user)
         return OBSTACLE_PRIVILEGED;
     struct rlimit limit = {RLIM_INFINITY};
     system_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);

@@ -61,24 +61,37 @@ static void take_programs_stack(stack_t stack)
     }
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-RUNTIME_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+static int swap_stacks(const stack_t *stack, stack_t *old)
 {
-    runtime_settings();
     stack_t previous;
     int result = NEXT(sigaltstack)(stack, &previous);
     if (result != 0)
         return result;
-    if (stand_in.ss_sp && previous.ss_sp == stand_in.ss_sp) {
+    if (previous.ss_sp == stand_in.ss_sp) {
         int in_use = programs.ss_sp ? previous.ss_flags & SS_ONSTACK : 0;
         previous = programs;
         previous.ss_flags |= in_use;
     }
-    if (stand_in.ss_sp && stack)
+    if (stack)
         take_programs_stack(*stack);
     if (old)
         *old = previous;
     return 0;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+RUNTIME_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    runtime_settings();
+    if (!stand_in.ss_sp)
+        return NEXT(sigaltstack)(stack, old);
+    /* For a moment the program's choice is in force, which may be no place for a signal. */
+    uint64_t timer = TIMER_SIGNAL_BIT;
+    uint64_t mask = 0;
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &timer, &mask, sizeof mask);
+    int result = swap_stacks(stack, old);
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return result;
 }
 
 RUNTIME_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)

@@ -2,7 +2,7 @@
 
 
 def refuse_perf(kymo):
-    """From now on, runs kymo under a seccomp filter that refuses perf_event_open, as Docker does."""
+    """From now on, runs kymo under a seccomp filter that refuses perf_event_open."""
     wrapper = kymo.folder / kymo.build("without_perf.c")
     script = kymo.write("kymo-without-perf", f'#!/bin/sh\nexec {wrapper} {kymo.binary} "$@"\n')
     script.chmod(0o755)

@@ -42,7 +42,11 @@ def test_cpu_split_shows_its_shares_under_the_full_stack(profile):
     program = kymo.build("cpu_split.c")
     rates = ("999", "1409", "2003")
     for rate in rates:
-        kymo.record(program, 900 if profile.is_timer else 300, flags=["-o", rate, "--rate", rate, *profile.flags])
+        kymo.record(
+            program,
+            900 if profile.is_timer else 300,
+            flags=["-o", rate, "--rate", rate, *profile.flags],
+        )
     stacks = kymo.stacks(*rates)
     for name, percent in (("burn_60", 60), ("burn_30", 30), ("burn_10", 10)):
         assert stacks.percent(name) == pytest.approx(percent, abs=6 if profile.is_timer else 3)

@@ -115,7 +115,9 @@ def test_blocks_that_threads_trade_are_all_matched(kymo):
 
 
 def test_alloc_storm_in_metrics_view_and_summary(kymo):
-    summary = trace(kymo, "alloc_storm.c", 200000, 2, build="cc -O2 -g -pthread alloc_storm.c").stderr
+    summary = trace(
+        kymo, "alloc_storm.c", 200000, 2, build="cc -O2 -g -pthread alloc_storm.c"
+    ).stderr
     counts = metric(kymo, "alloc_count")
     assert counts.own("make_node") == 400000
     assert len([frames for frames, _ in counts.stacks if frames[-1] == "make_node"]) == 256
@@ -132,7 +134,9 @@ def test_alloc_storm_in_metrics_view_and_summary(kymo):
     assert section(kymo, "allocated")[0]["count"] == counts.whole
     assert section(kymo, "allocators")[1]["name"] == "make_node"
     assert section(kymo, "leakers")[1]["name"] == "leak_here"
-    assert ("up to 64 B", 1000) in [(row["name"], row["count"]) for row in section(kymo, "leak_sizes")]
+    assert ("up to 64 B", 1000) in [
+        (row["name"], row["count"]) for row in section(kymo, "leak_sizes")
+    ]
     assert re.search(r"heap: peak 64.0 MiB, leaked 5\d.\d KiB in 1,00\d blocks", summary)
 
 
@@ -162,8 +166,8 @@ def test_new_and_delete_over_each_allocator(kymo, allocator):
 
 def test_a_linked_allocator_is_traced(kymo):
     build = "gcc -O2 -g -no-pie -fno-pie -pthread heap_habits.c -l:libjemalloc.so.2"
-    trace(kymo, "heap_habits.c", "passing", build=build)
-    assert metric(kymo, "alloc_count").own("use_in_turn") == 300
+    trace(kymo, "heap_habits.c", "forking", build=build)
+    assert metric(kymo, "leak_bytes").own("leak_1000") == 1000
     assert kymo.info()["warnings"] == []
 
 

@@ -34,7 +34,11 @@ HELLO = '#include <cstdio>\nint main() { std::puts("hello"); }\n'
 @pytest.mark.parametrize(
     "command",
     [
-        ["sqlite3", ":memory:", "SELECT sum(value), max(hex(value)) FROM generate_series(1, 99999)"],
+        [
+            "sqlite3",
+            ":memory:",
+            "SELECT sum(value), max(hex(value)) FROM generate_series(1, 99999)",
+        ],
         ["python3", "-c", PYTHON],
         ["sh", "-c", GIT],
         ["bash", "-c", BASH],
