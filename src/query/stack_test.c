@@ -58,9 +58,9 @@ GByteArray *stack_test_run(StackTest *test, Recording *recording)
     uint64_t whole_chain = 1ULL << ((test->pattern_count - 1) % MAX_CHAIN_LENGTH);
     for (guint stack = 0; stack < count; stack++) {
         const StackEntry *entry = dictionary_stack(dictionary, stack);
-        uint32_t frame =
-            test->kind == TEST_LEAF ? stack_leaf(test->style, recording, stack) : entry->frame;
-        FrameSteps own = frames[frame < dictionary->frames->len ? frame : 0];
+        FrameSteps own = frames[entry->frame < dictionary->frames->len ? entry->frame : 0];
+        if (test->kind == TEST_LEAF && stack_is_folded(test->style, recording, stack))
+            own.count = 0;
         Step state = entry->parent ? states[entry->parent] : (Step){0};
         bool holds = entry->parent && answers->data[entry->parent];
         for (guint i = 0; i < own.count; i++) {

@@ -209,6 +209,8 @@ static void describe(const Drill *drill, Branch top, const char *trail)
     const Query *query = &drill->request->query;
     g_autoptr(GString) path = g_string_new(trail);
     skip_single_rows(&top, path);
+    while (g_str_has_suffix(path->str, "/" NAME_UNKNOWN) && top.level == LEVEL_INSTRUCTION)
+        g_string_truncate(path, path->len - strlen("/" NAME_UNKNOWN));
     g_autofree char *title = view_title(query, result->whole);
     result->title =
         path->len

@@ -153,10 +153,28 @@ static void warn_of_unknown_images(const Query *query, const GPtrArray *names, R
     }
 }
 
+/* One group or metric may lack what --at or --function names, but not all of them. */
+static bool check_names(const View *view, const ViewRequest *request, GError **error)
+{
+    guint count = request->metrics ? request->metrics->len : 1;
+    if ((!request->at && !request->functions) || (count == 1 && !request->by))
+        return true;
+    ViewRequest plain = *request;
+    plain.by = NULL;
+    plain.metrics = NULL;
+    for (guint i = 0; i < count; i++) {
+        plain.query.metric = count > 1 ? request->metrics->pdata[i] : request->query.metric;
+        g_autoptr(Result) result = view_build(view, &plain, i + 1 == count ? error : NULL);
+        if (result)
+            return true;
+    }
+    return false;
+}
+
 Result *view_run(const View *view, const ViewRequest *request, GError **error)
 {
     const Query *query = &request->query;
-    Result *result = view_build(view, request, error);
+    Result *result = check_names(view, request, error) ? view_build(view, request, error) : NULL;
     if (!result)
         return NULL;
     /* The groups of a view have each been cut already. */

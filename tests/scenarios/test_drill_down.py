@@ -228,13 +228,18 @@ def test_a_butterfly_adds_up_on_both_sides_despite_recursion(library):
         ("focus", "save > read", 1),
         ("callee", "[self]", 1),
     ]
-    assert "did you mean 'read'" in library.refuses("report", "--function=raed", status=2)
+    for more in ([], ["--by=thread"], ["--metric=call,cpu"]):
+        assert "mean 'read'" in library.refuses("report", "--function=raed", *more, status=2)
 
 
 def test_metrics_stand_side_by_side(library):
     rows = library.rows("tree", "--metric", "cpu,call")
     top = [(r["function"], r["cpu_total"] // MS, r["call_total"]) for r in rows if r["depth"] < 2]
     assert top == [("main", 15, 3), ("load", 12, 0), ("save", 3, 1), ("quit", 0, 2)]
+
+
+def test_a_leaf_test_follows_the_folding(library):
+    assert sum(folded(library, "--api-image=libz", "--where=leaf(read)").values()) == 13
 
 
 def test_processes_sum_their_threads(library):

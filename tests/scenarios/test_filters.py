@@ -69,7 +69,7 @@ def names(job):
 
 
 class Generator:
-    """Makes (filter, SQL, precedence). The filter has only the brackets that C needs; SQL has all."""
+    """Makes (filter, SQL, precedence). The filter has only the brackets that C needs."""
 
     ARITHMETIC = {"|": 4, "&": 6, "+": 10, "-": 10, "*": 11}
     COMPARISONS = {"==": 7, "!=": 7, "<": 8, "<=": 8, ">": 8, ">=": 8}
