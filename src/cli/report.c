@@ -93,20 +93,28 @@ static const View *choose_view(GError **error)
                           : request->by        ? "groups"
                                                : all_views[0].name;
     const View *view = view_find(settings.view ? settings.view : implied, error);
+    if (!view)
+        return NULL;
+    const FrameStyle *style = &settings.query.style;
+    bool reads_metric = !view->table || view->metric;
     const struct {
         const char *name;
         bool is_given;
-        ViewOptions needed;
+        bool applies;
     } uses[] = {
-        {"at", request->at, TAKES_PATH},
-        {"depth", settings.depth != UNSET, TAKES_PATH},
-        {"gather", settings.gather_percent > 0, TAKES_PATH},
-        {"all-functions", request->lists_unhit, TAKES_UNHIT},
-        {"function", request->functions, TAKES_FUNCTION},
-        {"interval", settings.interval, TAKES_INTERVAL},
+        {"metric", settings.metrics, reads_metric},
+        {"hide-image", style->hidden_images, reads_metric},
+        {"api-image", style->api_images, reads_metric},
+        {"sort", settings.order, !view->is_tree},
+        {"at", request->at, view->options & TAKES_PATH},
+        {"depth", settings.depth != UNSET, view->options & TAKES_PATH},
+        {"gather", settings.gather_percent > 0, view->options & TAKES_PATH},
+        {"all-functions", request->lists_unhit, view->options & TAKES_UNHIT},
+        {"function", request->functions, view->options & TAKES_FUNCTION},
+        {"interval", settings.interval, view->options & TAKES_INTERVAL},
     };
-    for (size_t i = 0; view && i < G_N_ELEMENTS(uses); i++) {
-        if (uses[i].is_given && !(view->options & uses[i].needed)) {
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        if (uses[i].is_given && !uses[i].applies) {
             fail_as(error, FAILURE_MISUSE, "--%s does not apply to the %s view", uses[i].name,
                     view->name);
             return NULL;

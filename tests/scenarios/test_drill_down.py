@@ -259,5 +259,8 @@ def test_small_shares_are_visible_and_bars_stretch(kymo):
     ]
 
 
-def test_an_option_of_another_view_is_refused(library):
-    assert "does not apply" in library.refuses("report", "--view=tree", "--at=main", status=2)
+@pytest.mark.parametrize(
+    "view, option", [("tree", "--at=main"), ("tree", "--sort=name"), ("heap", "--metric=wait")]
+)
+def test_an_option_that_the_view_would_ignore_is_refused(library, view, option):
+    assert "does not apply" in library.refuses("report", "--view", view, option, status=2)
