@@ -59,6 +59,7 @@ typedef struct Channel {
     uint32_t doorbell;        /* a futex; 1 asks for a drain */
     uint32_t last_instance;
     uint64_t lost_records;
+    uint64_t abandoned_records;
     uint64_t unseen_threads;    /* for want of a ring or of memory */
     uint64_t foreign_processes; /* in another pid namespace */
 

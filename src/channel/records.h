@@ -37,6 +37,7 @@ typedef enum RecordKind {
     RECORD_RESIZE_FAILED,
     RECORD_MAP,
     RECORD_UNMAP,
+    RECORD_UNHOOKED_LIBRARY, /* the body is its path */
     RECORD_OWN_ALLOCATOR,
 #define ROWS_RECORD_KINDS
 #include "rows/all.inc"

@@ -54,6 +54,20 @@ void ring_announce_end(RingWriter *writer)
     __atomic_store_n(&writer->ring->state, RING_ENDING, __ATOMIC_RELEASE);
 }
 
+void ring_abandon_record(RingWriter *writer)
+{
+    const Ring *ring = writer->ring;
+    writer->head = ring->head;
+    writer->at = writer->end = NULL;
+    uint64_t number = writer->head / CHANNEL_PAGE_BYTES;
+    if (number < ring->page_count) {
+        uint8_t *page = writer->channel->pages[ring->pages[number % RING_PAGES]];
+        writer->at = page + writer->head % CHANNEL_PAGE_BYTES;
+        writer->end = page + CHANNEL_PAGE_BYTES;
+    }
+    __atomic_fetch_add(&writer->channel->abandoned_records, 1, __ATOMIC_RELAXED);
+}
+
 /* Committing the padding lets the reader give the page back. */
 static void close_page(RingWriter *writer)
 {
@@ -77,7 +91,7 @@ bool ring_turn_page(RingWriter *writer)
         int page = held < RING_PAGES ? take_bit(channel->used_pages, CHANNEL_PAGES) : -1;
         if (page >= 0) {
             ring->pages[number % RING_PAGES] = (uint16_t)page;
-            ring->page_count = number + 1;
+            __atomic_store_n(&ring->page_count, number + 1, __ATOMIC_RELEASE);
             writer->at = channel->pages[page];
             writer->end = writer->at + CHANNEL_PAGE_BYTES;
             if (held == DOORBELL_PAGES)

@@ -19,6 +19,9 @@ bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid,
 /* Lets the reader take the ring back once the thread is gone. */
 void ring_announce_end(RingWriter *writer);
 
+/* Goes back to the last commit, from any point in a call that was left by longjmp. */
+void ring_abandon_record(RingWriter *writer);
+
 /* Private to ring_reserve. */
 bool ring_turn_page(RingWriter *writer);
 

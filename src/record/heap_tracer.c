@@ -188,6 +188,11 @@ static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const Runtim
     catch_up(tracer);
     if (call.kind == RECORD_OWN_ALLOCATOR)
         warn_of_own_allocator(tracer, event);
+    else if (call.kind == RECORD_UNHOOKED_LIBRARY)
+        note_warning(tracer->session->writer,
+                     "%.*s was loaded with RTLD_DEEPBIND or dlmopen, so kymo cannot see its own "
+                     "calls of malloc and free; load it with plain dlopen",
+                     (int)cursor_left(&event->body), (const char *)event->body.at);
     else if (call.kind == RECORD_MAP || call.kind == RECORD_UNMAP)
         map_or_unmap(tracer, &call);
     else
@@ -270,6 +275,8 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
 const RuntimeHandler heap_tracer_handler = {
     .subject = "heap",
     .option = "--heap",
+    .survivor_warning = "was still running when the recording ended, so every block that it held "
+                        "then counts as a leak; record it to its end",
     .first_kind = RECORD_ALLOCATE,
     .last_kind = RECORD_OWN_ALLOCATOR,
     .is_wanted = is_wanted,

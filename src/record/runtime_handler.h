@@ -47,6 +47,8 @@ typedef struct RuntimeHandler {
     void (*catch_up)(void *state);
     bool needs_no_preload; /* the programs that it serves load the runtime themselves */
     const char *option;    /* that asks for it, for messages; may be NULL */
+    /* Follows the name of a process that has state and outlives the recording; may be NULL. */
+    const char *survivor_warning;
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

@@ -188,6 +188,12 @@ static void warn_of_gaps(RuntimeLink *link)
                      "%" G_GUINT64_FORMAT " threads got no ring or no memory, so kymo cannot see "
                      "their %s; run fewer than %d at a time, and check 'ulimit -v'",
                      channel->unseen_threads, link->subjects, CHANNEL_RINGS / 2);
+    if (channel->abandoned_records)
+        note_warning(
+            writer,
+            "signal handlers left %" G_GUINT64_FORMAT
+            " traced calls by longjmp, and those calls may be missing; the rest is complete",
+            channel->abandoned_records);
     if (channel->foreign_processes)
         note_warning(writer,
                      "some processes ran in another pid namespace, so kymo cannot see their %s; "

@@ -2,6 +2,7 @@
 #include "record/runtime_peers.h"
 
 #include "base/clock.h"
+#include "format/notes.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -175,6 +176,10 @@ static void remove_peer(Peers *peers, Peer *peer, uint64_t time)
 {
     for (size_t i = 0; i < peers->handler_count; i++) {
         const OpenHandler *open = &peers->handlers[i];
+        if (peer->states[i] && !peer->is_gone && !peer->exit_time &&
+            open->handler->survivor_warning)
+            note_warning(peers->session->writer, "%s %s", peer->name,
+                         open->handler->survivor_warning);
         if (peer->states[i] && open->handler->end_process)
             open->handler->end_process(open->state, peer->states[i], time);
         if (peer->states[i] && open->handler->forget_process)

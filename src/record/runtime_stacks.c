@@ -72,6 +72,7 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     map_generated_code(session, space, frames, time);
     if (record.end == FRAMES_LACK_CFI && frames->len)
         warn_of_missing_cfi(session, space, frames);
+    resolver_count_walk(session->resolver, record.end != FRAMES_CUT);
     if (!feed->stacks)
         feed->stacks = g_new0(uint32_t, STACK_TOKENS + 1);
     feed->stacks[token] =

@@ -100,6 +100,7 @@ static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const 
     copy_if_small(set, binary, COPY_ON_MAP_BYTES);
     Image *image = g_new(Image, 1);
     *image = (Image){set->images->len + 1, g_strdup(path), is_vdso, binary, open_error};
+    image->is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so");
     g_ptr_array_add(set->images, image);
     Writer *writer = set->writer;
     writer_add_row(

@@ -9,6 +9,8 @@
 
 #include <errno.h>
 
+#define NAME_RUNTIME "[kymo]"
+
 typedef struct InternedFrame {
     uint64_t address;
     uint32_t stack;
@@ -142,6 +144,11 @@ static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping 
     return generated_code_frame(address_space_generated(space, address, time), address);
 }
 
+static bool is_in_runtime(const Mapping *mapping)
+{
+    return mapping && mapping->image && mapping->image->is_runtime;
+}
+
 uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
                          const uint64_t *addresses, size_t count, bool is_whole, uint64_t time)
 {
@@ -162,8 +169,12 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
     for (; depth < count; depth++) {
         uint64_t address = addresses[count - 1 - depth];
         const Mapping *mapping = address_space_find(space, address);
-        stack = stack_writer_push(resolver->stacks, stack,
-                                  frame_at(resolver, space, mapping, address, time));
+        /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
+        if (!is_in_runtime(mapping))
+            stack = stack_writer_push(resolver->stacks, stack,
+                                      frame_at(resolver, space, mapping, address, time));
+        else if (!depth || !is_in_runtime(address_space_find(space, addresses[count - depth])))
+            stack = resolver_label(resolver, stack, NAME_RUNTIME);
         /* Generated code may be another function next time, with no change of mapping. */
         if (last->len == depth && mapping && mapping->image)
             g_array_append_vals(last, &(InternedFrame){address, stack}, 1);
@@ -202,8 +213,7 @@ uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *
     bool is_whole = end == WALK_COMPLETE;
     if (end == WALK_OUT_OF_MEMORY)
         is_whole = complete_long_stack(resolver, space, thread, &unwinder, sample);
-    resolver->counts.walked++;
-    resolver->counts.truncated += !is_whole;
+    resolver_count_walk(resolver, is_whole);
     return resolver_intern(resolver, space, thread, trace->addresses, trace->count, is_whole,
                            sample->time);
 }
@@ -221,6 +231,12 @@ void resolver_hurry(Resolver *resolver)
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns)
 {
     return namer_collect(resolver->namer, wait_ns);
+}
+
+void resolver_count_walk(Resolver *resolver, bool is_whole)
+{
+    resolver->counts.walked++;
+    resolver->counts.truncated += !is_whole;
 }
 
 const ResolverCounts *resolver_counts(const Resolver *resolver)

@@ -67,4 +67,7 @@ void resolver_hurry(Resolver *resolver);
  * for the rest. Returns how many frames are still to be named. */
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns);
 
+/* Counts a stack that was walked elsewhere. */
+void resolver_count_walk(Resolver *resolver, bool is_whole);
+
 const ResolverCounts *resolver_counts(const Resolver *resolver);

@@ -7,27 +7,60 @@
 
 #include <unistd.h>
 
-enum { HANDLER_BYTES = 256, AMPLE_STACK_BYTES = 64 << 10 };
+enum { HANDLER_BYTES = 256, AMPLE_STACK_BYTES = 64 << 10, MOST_STAND_IN_BYTES = 8 << 20 };
 
 #define TIMER_SIGNAL_BIT (1UL << (TIMER_SIGNAL - 1))
 
 static __thread stack_t stand_in;
 static __thread stack_t programs; /* what the program is told while the stand-in is installed */
 static bool has_seen_small_stack;
+static bool has_onstack_handler;
 
 DECLARE_NEXT(sigaltstack);
 DECLARE_NEXT(sigaction);
 
-void signal_stack_provide(RuntimeThread *thread)
+/* Installs another stand-in, unless the thread uses the program's stack or is on the present one.
+ * Returns whether the present one is out of use. */
+static bool replace_stand_in(stack_t stack)
 {
     stack_t current = {0};
     system_call(SYS_sigaltstack, NULL, &current);
-    stand_in = thread_signal_stack(thread);
-    if (!(current.ss_flags & SS_DISABLE))
-        return;
-    programs = current;
-    system_call(SYS_sigaltstack, &stand_in);
+    if (current.ss_flags & SS_DISABLE)
+        programs = current;
+    if ((current.ss_flags & SS_DISABLE || current.ss_sp == stand_in.ss_sp) &&
+        system_call(SYS_sigaltstack, &stack) != 0)
+        return false;
+    stand_in = stack;
+    return true;
 }
+
+/* A handler with SA_ONSTACK would have had the thread's whole stack, so it gets one as large. */
+static void enlarge_stand_in(void)
+{
+    size_t size = runtime_local.stack_top - runtime_local.stack_low;
+    size = size < MOST_STAND_IN_BYTES ? size : MOST_STAND_IN_BYTES;
+    void *memory = stand_in.ss_sp && size > stand_in.ss_size ? runtime_map(size) : NULL;
+    if (memory && !replace_stand_in((stack_t){.ss_sp = memory, .ss_size = size}))
+        system_call(SYS_munmap, memory, size);
+}
+
+void signal_stack_provide(RuntimeThread *thread)
+{
+    if (!stand_in.ss_sp)
+        replace_stand_in(thread_signal_stack(thread));
+    if (__atomic_load_n(&has_onstack_handler, __ATOMIC_RELAXED))
+        enlarge_stand_in();
+}
+
+static void end_thread(RuntimeThread *thread)
+{
+    stack_t large = stand_in;
+    stack_t usual = thread_signal_stack(thread);
+    if (large.ss_size > usual.ss_size && replace_stand_in(usual))
+        system_call(SYS_munmap, large.ss_sp, large.ss_size);
+}
+
+RUNTIME_SOURCE(.thread_ending = end_thread);
 
 /* sigaddset refuses the timer's signal. */
 static void hold_timer_back(struct sigaction *action)
@@ -96,6 +129,11 @@ RUNTIME_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 
 RUNTIME_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
+    if (action && action->sa_flags & SA_ONSTACK && runtime_enter()) {
+        __atomic_store_n(&has_onstack_handler, true, __ATOMIC_RELAXED);
+        enlarge_stand_in();
+        runtime_leave();
+    }
     if (!__atomic_load_n(&has_seen_small_stack, __ATOMIC_RELAXED))
         return NEXT(sigaction)(number, action, old);
     struct sigaction held;

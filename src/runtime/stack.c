@@ -1,10 +1,14 @@
 /* Sends each distinct stack once, and after that only its token. */
 #include "base/hash.h"
+#include "base/system_call.h"
 #include "runtime/code.h"
+#include "runtime/interruption.h"
 #include "runtime/process.h"
+#include "runtime/threads.h"
 
 enum {
     MAX_HIDDEN = 16,
+    AMPLE_STACK_BYTES = 12 << 10,
     FRAMES_PER_RECORD = (MAX_RECORD_BODY_BYTES - sizeof(FramesRecord)) / sizeof(uint64_t),
 };
 
@@ -113,6 +117,8 @@ ALWAYS_INLINE uint32_t slot_of(const Lane *lane, uint64_t hash)
 static __attribute__((noinline)) uint32_t walk_call(Lane *lane, const Registers *registers,
                                                     StackShape *shape, uint64_t key, uint64_t seed)
 {
+    shape->key = 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     FramesEnd end = walk(lane, registers);
     bool has_shape = end == FRAMES_WHOLE && is_on_own_stack(registers) &&
                      stack_shape_learn(shape, &runtime_process->rules, registers, &lane->trace,
@@ -123,11 +129,37 @@ static __attribute__((noinline)) uint32_t walk_call(Lane *lane, const Registers 
     uint32_t slot = slot_of(lane, hash);
     if (lane->sent[slot] != hash) {
         slot ^= lane->send_count++ % 2;
+        lane->sent[slot] = 0;
         if (!send_frames(lane, slot + 1, end, true))
             return 0;
         lane->sent[slot] = hash;
     }
     return slot + 1;
+}
+
+typedef struct WalkCall {
+    const Registers *registers;
+    StackShape *shape;
+    uint64_t key;
+    uint64_t seed;
+    uint32_t token;
+} WalkCall;
+
+static void run_walk_call(void *lane, void *pointer)
+{
+    WalkCall *call = pointer;
+    call->token = walk_call(lane, call->registers, call->shape, call->key, call->seed);
+}
+
+/* For a caller that may have little stack left, as on a coroutine's. No signal may come meanwhile:
+ * the timer uses the same work stack, and the kernel would take an alternate stack to be free. */
+static __attribute__((noinline)) uint32_t walk_call_aside(Lane *lane, WalkCall call)
+{
+    uint64_t mask = UINT64_MAX;
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
+    call_on_stack(lane, &call, run_walk_call, thread_work_stack(runtime_local.thread));
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return call.token;
 }
 
 uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *caller)
@@ -145,6 +177,8 @@ uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *calle
         if (LIKELY(lane->sent[slot] == hash))
             return slot + 1;
     }
+    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top)
+        return walk_call_aside(lane, (WalkCall){registers, shape, key, seed});
     return walk_call(lane, registers, shape, key, seed);
 }
 

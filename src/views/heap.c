@@ -47,7 +47,7 @@ static void add_total(Result *result, const char *key, const char *name, BlockWe
 static void add_totals(Result *result, const HeapDigest *digest)
 {
     BlockWeight allocated = digest->totals[GROUP_ALLOCATED];
-    add_total(result, "allocated", "allocated", allocated, allocated);
+    add_total(result, "allocated", "allocated (% of bytes)", allocated, allocated);
     add_total(result, "temporary", "temporary", digest->totals[GROUP_TEMPORARY], allocated);
     add_total(result, "leaked", "leaked", digest->totals[GROUP_LEAKED], allocated);
     if (digest->mapped.count) {
@@ -69,10 +69,12 @@ static void add_history(Result *result, const HeapHistory *history)
     Section section = {result, "peak", BY_BYTES, history->peak};
     add_row(&section, 0, heading, history->peak, history->peak_ns, history->pid);
     section.key = "over_time";
+    add_row(&section, 0, "heap size over time (% of the peak)", history->peak, 0, 0);
     for (size_t i = 0; i < CHART_SLICES; i++) {
         uint64_t time_ns = i * history->slice_ns;
         g_autofree char *name =
-            g_strconcat("from ", format_amount((double)time_ns, "ns").text, NULL);
+            g_strconcat(format_amount((double)time_ns, "ns").text, " to ",
+                        format_amount((double)(time_ns + history->slice_ns), "ns").text, NULL);
         add_row(&section, 1, name, history->slices[i], time_ns, 0);
     }
 }
@@ -137,16 +139,18 @@ Result *build_heap_view(const ViewRequest *request, GError **error)
     g_autoptr(HeapDigest) digest = heap_digest_new(&request->query);
     add_totals(result, digest);
     add_history(result, &digest->history);
-    add_sizes(result, digest, "allocation_sizes", "allocations by size",
+    add_sizes(result, digest, "allocation_sizes", "allocations by size (% of count)",
               (Ranking){GROUP_ALLOCATED, BY_COUNT});
-    add_sizes(result, digest, "leak_sizes", "leaks by size", (Ranking){GROUP_LEAKED, BY_BYTES});
-    add_functions(result, digest, "allocators", "top allocators",
+    add_sizes(result, digest, "leak_sizes", "leaks by size (% of bytes)",
+              (Ranking){GROUP_LEAKED, BY_BYTES});
+    add_functions(result, digest, "allocators", "top allocators (% of count)",
                   (Ranking){GROUP_ALLOCATED, BY_COUNT});
-    add_functions(result, digest, "leakers", "top leakers", (Ranking){GROUP_LEAKED, BY_BYTES});
-    add_functions(result, digest, "temporaries", "top makers of temporary blocks",
+    add_functions(result, digest, "leakers", "top leakers (% of bytes)",
+                  (Ranking){GROUP_LEAKED, BY_BYTES});
+    add_functions(result, digest, "temporaries", "top makers of temporary blocks (% of count)",
                   (Ranking){GROUP_TEMPORARY, BY_COUNT});
-    result_add_note(result, "The rows under the peak give the largest heap of any one process in "
-                            "each stretch of time; no filter applies to them. For callers, try "
+    result_add_note(result, "Size over time is the largest heap of any one process in "
+                            "each stretch of time; no filter applies to it. For callers, try "
                             "--view callers with --metric leak_bytes, peak_bytes or alloc_count.");
     return result;
 }

@@ -6,6 +6,8 @@
 #include <alloca.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -171,6 +173,28 @@ static void shifting(void)
     CHECK(swapcontext(&back, &there) == 0);
 }
 
+static sigjmp_buf way_out;
+
+static void jump_out(int number)
+{
+    siglongjmp(way_out, number);
+}
+
+/* Timer signals jump out of calls that are safe to leave. After them, leak_100 leaks one block. */
+static void jumping(void)
+{
+    static volatile int jumps;
+    char *page = map_pages(1);
+    signal(SIGALRM, jump_out);
+    sigsetjmp(way_out, 1);
+    if (++jumps < 200) {
+        ualarm(200, 0);
+        for (;;)
+            kept = mmap(page, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    }
+    leak_100();
+}
+
 static void *wait_in_crowd(void *barrier)
 {
     leak_1();
@@ -211,7 +235,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } habits[] = {{"trading", trading}, {"forking", forking},   {"spawning", spawning},
                   {"mapping", mapping}, {"passing", passing},   {"shifting", shifting},
-                  {"lasting", lasting}, {"crowding", crowding}, {"spawned", leak_100}};
+                  {"lasting", lasting}, {"crowding", crowding}, {"spawned", leak_100},
+                  {"jumping", jumping}};
     CHECK(argc == 2);
     for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
         if (strcmp(argv[1], habits[i].name) == 0)

@@ -57,6 +57,8 @@ static void check_canary(const char *bytes)
 
 NOINLINE void on_tight_stack(void)
 {
+    void *volatile block = malloc(1);
+    free(block);
     BURN_MS(60);
 }
 
@@ -104,6 +106,29 @@ static void check_altstacks(void)
     with_tiny_altstack();
     check_canary(room);
     CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+}
+
+static void use_much_stack(int number)
+{
+    volatile char room[1 << 20];
+    for (size_t i = sizeof room; i > 0; i -= 1024)
+        room[i - 1] = (char)number;
+}
+
+static void *raise_it(void *unused)
+{
+    raise(SIGUSR2);
+    return unused;
+}
+
+/* With no alternate stack, such a handler has the thread's own. */
+static void check_large_handler(void)
+{
+    struct sigaction action = {.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK};
+    CHECK(sigaction(SIGUSR2, &action, NULL) == 0);
+    raise_it(NULL);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, raise_it, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
 static void clean_up(void *unused)
@@ -155,6 +180,7 @@ int main(void)
             signal(number, on_foreign_signal);
     check_tight_stack();
     check_altstacks();
+    check_large_handler();
     check_threads();
     CHECK(foreign_signals == 0);
     puts("ok");

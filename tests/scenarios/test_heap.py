@@ -77,6 +77,7 @@ def test_every_way_of_allocating_is_counted_once(any_kymo, sampler):
         ("heap_lifetime.c", [], 0, {("first_of_all",): (1, 22), ("last_of_all",): (1, 33)}),
         ("heap_habits.c", ["forking"], 0, {("leak_1000",): (1, 1000), ("leak_10",): (3, 30)}),
         ("heap_habits.c", ["spawning"], 0, {("leak_100",): (3, 300)}),
+        ("heap_habits.c", ["jumping"], 0, {("leak_100",): (1, 100)}),
         ("heap_habits.c", ["crowding"], 0, {("leak_1",): (6000, 6000)}),
         (
             "heap_habits.c",
@@ -186,7 +187,7 @@ def test_a_static_binary_is_a_warning(kymo, shell):
 
 def test_sampling_estimates_without_bias(kymo):
     program = kymo.build("alloc_storm.c", "cc -O2 -g -pthread alloc_storm.c")
-    kymo.record(program, flags=["--heap=16384", "--no-cpu"])
+    kymo.record(program, flags=["--heap=16k", "--no-cpu"])
     # Sizes are uniform from 16 to 255. The standard error is 0.6%, and 0.8% for the count.
     assert metric(kymo, "alloc_bytes").own("make_node") == pytest.approx(3e6 * 135.5, rel=0.05)
     assert metric(kymo, "alloc_count").own("make_node") == pytest.approx(3e6, rel=0.05)
@@ -212,12 +213,30 @@ def test_allocation_counts_agree_with_valgrind(kymo):
     assert metric(kymo, "alloc_count").whole == pytest.approx(counted, rel=0.01)
 
 
+def test_a_library_that_binds_past_the_hooks_is_a_warning(kymo):
+    script = "import ctypes, os; ctypes.CDLL('libm.so.6', os.RTLD_DEEPBIND)"
+    kymo.record("python3", "-c", script, flags=["--heap"])
+    assert warnings_with(kymo, "libm.so.6 was loaded with RTLD_DEEPBIND")
+
+
+def test_blocks_of_a_program_that_outlives_the_recording_come_with_a_warning(kymo):
+    kymo.record("sleep", "1.5", flags=["--heap", "--duration", "700ms"])
+    assert warnings_with(kymo, "counts as a leak")
+
+
+def test_the_cost_of_tracing_is_one_frame_in_cpu_stacks(kymo):
+    trace(kymo, "alloc_storm.c", 1000000, build="cc -O2 -g -pthread alloc_storm.c")
+    stacks = kymo.stacks()
+    assert stacks.total("make_node", "[kymo]") > 0
+    assert "stack_of_call" not in stacks.names()
+
+
 def test_a_recording_without_a_heap_says_how_to_get_one(kymo):
     kymo.record("true")
     for arguments in (["--metric", "leak_bytes"], ["--view", "heap"]):
         assert "--heap" in kymo.refuses("report", *arguments, status=1)
 
 
-@pytest.mark.parametrize("value", ["0", "-1", "1k", "", "99999999999"])
+@pytest.mark.parametrize("value", ["0", "-1", "1kb", "", "99999999999"])
 def test_a_bad_interval_is_refused(kymo, value):
     assert "--heap takes" in kymo.refuses("record", f"--heap={value}", "true", status=125)

@@ -81,6 +81,15 @@ def test_a_plugin_of_a_c_program_keeps_its_own_operator_new(kymo):
     assert kymo.record("python3", "-c", script, flags=EVERYTHING).stdout == "1\n"
 
 
+def test_dlopen_still_searches_its_callers_runpath(kymo):
+    kymo.write("host.c", '#include <dlfcn.h>\nint main() { return !dlopen("libown.so", 2); }\n')
+    kymo.shell(
+        "mkdir own && cc -shared -xc /dev/null -o own/libown.so &&"
+        "cc host.c -o host -Wl,--enable-new-dtags,-rpath,'$ORIGIN/own'"
+    )
+    assert kymo.record("./host", flags=EVERYTHING).returncode == 0
+
+
 def test_the_program_runs_on_when_the_recorder_is_killed(kymo):
     recorder = kymo.start("record", *EVERYTHING, kymo.build("heap_habits.c"), "lasting")
     try:
