@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/derived.h"
+#include "query/query.h"
 
 typedef enum BlockFate { FATE_FREED, FATE_TEMPORARY, FATE_LEAKED } BlockFate;
 
@@ -15,6 +16,7 @@ enum {
     BLOCK_BYTES,
     BLOCK_LIFETIME,
     BLOCK_FATE,
+    BLOCK_EVENT,
 };
 extern const Table heap_blocks_table;
 extern const Table heap_peak_table; /* has the same columns */
@@ -24,6 +26,9 @@ extern const DerivedTable derived_heap_peak;
 enum { HEAP_SIZE_TIME, HEAP_SIZE_PROCESS, HEAP_SIZE_COUNT, HEAP_SIZE_BYTES, HEAP_SIZE_EVENT };
 extern const Table heap_sizes_table;
 extern const DerivedTable derived_heap_sizes;
+
+/* Gives the rows of kymo_heap_sizes as they would be with only the blocks that the query selects. */
+Scan *heap_sizes_scan(const Query *query, Recording *recording);
 
 enum { MAPPING_TIME, MAPPING_PROCESS, MAPPING_THREAD, MAPPING_STACK, MAPPING_SIZE, MAPPING_KEPT };
 extern const Table mappings_table;

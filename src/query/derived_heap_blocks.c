@@ -19,6 +19,7 @@ static const Column block_columns[] = {
     [BLOCK_BYTES] = {"bytes", COLUMN_U64, "bytes", "Bytes that the row stands for"},
     [BLOCK_LIFETIME] = {"lifetime", COLUMN_DURATION, "ns", "How long it was live"},
     [BLOCK_FATE] = {"fate", COLUMN_ENUM, "", "How it ended", WITH_COUNT(fates)},
+    [BLOCK_EVENT] = {"event", COLUMN_U64, "", "Id of the heap event that allocated it"},
 };
 const Table heap_blocks_table = {"kymo_heap_blocks", "Heap blocks", WITH_COUNT(block_columns)};
 const Table heap_peak_table = {"kymo_heap_peak", "The blocks of the largest heap, at its peak",
@@ -101,6 +102,7 @@ static inline void append_block(const Join *join, const Heap *heap, const Block 
         [BLOCK_BYTES] = weight.bytes,
         [BLOCK_LIFETIME] = end_time - MIN(end_time, block->time),
         [BLOCK_FATE] = fate,
+        [BLOCK_EVENT] = block->id,
     };
     row_buffer_append(rows, row);
 }

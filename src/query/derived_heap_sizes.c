@@ -3,6 +3,7 @@
 #include "format/block_map.h"
 #include "format/tables_heap.h"
 #include "query/derived_heap.h"
+#include "query/heap_selection.h"
 #include "query/run_facts.h"
 #include "query/scan.h"
 
@@ -36,8 +37,9 @@ typedef struct Heap {
 typedef struct Sizes {
     RowReader *events;
     uint64_t interval_bytes;
-    GHashTable *heaps; /* by process */
-    Heap *current;     /* the last one used, or NULL */
+    GHashTable *heaps;     /* by process */
+    Heap *current;         /* the last one used, or NULL */
+    GHashTable *selection; /* of the blocks that count, or NULL for all */
 } Sizes;
 
 uint64_t recording_heap_interval(Recording *recording)
@@ -110,7 +112,9 @@ static void apply_events(Sizes *sizes, const RowBuffer *events, RowBuffer *rows)
         uint64_t count = heap->last[HEAP_SIZE_COUNT];
         uint64_t bytes = heap->last[HEAP_SIZE_BYTES];
         Block block;
-        if (change == HEAP_ALLOCATE && id) {
+        if (change == HEAP_ALLOCATE && id &&
+            (!sizes->selection ||
+             heap_selection_has(sizes->selection, heap->last[HEAP_SIZE_PROCESS], id))) {
             BlockWeight weight =
                 block_weight(id, columns[HEAP_EVENT_SIZE][i], sizes->interval_bytes);
             ((Block *)block_map_put(&heap->blocks, BLOCK_WORDS, id))->weight = weight;
@@ -150,11 +154,19 @@ static void close_sizes(void *state)
     Sizes *sizes = state;
     row_reader_close(sizes->events);
     g_hash_table_unref(sizes->heaps);
+    g_clear_pointer(&sizes->selection, g_hash_table_unref);
     g_free(sizes);
 }
 
 const DerivedTable derived_heap_sizes = {&heap_sizes_table, &heap_events_table, open_sizes,
                                          produce_sizes, close_sizes};
+
+Scan *heap_sizes_scan(const Query *query, Recording *recording)
+{
+    Sizes *sizes = open_sizes(&derived_heap_sizes, recording);
+    sizes->selection = heap_select_blocks(query, recording);
+    return scan_adopt(&derived_heap_sizes, sizes);
+}
 
 void recording_heap_peak(Recording *recording, uint64_t row[MAX_COLUMNS])
 {

@@ -105,14 +105,14 @@ static void name_process(HeapHistory *history, Recording *recording, uint64_t pr
     }
 }
 
-static HeapHistory history_of(Recording *recording)
+static HeapHistory history_of(const Query *query, Recording *recording)
 {
     uint64_t start = recording->file->header.monotonic_ns;
     HeapHistory history = {
         .slice_ns = (recording->end_time - MIN(recording->end_time, start)) / CHART_SLICES + 1};
     uint64_t peak_process = 0;
     g_autoptr(GHashTable) last_points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(Scan) scan = scan_open(recording, &heap_sizes_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan = heap_sizes_scan(query, recording);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t since_ns = row[HEAP_SIZE_TIME] - MIN(row[HEAP_SIZE_TIME], start);
         Point point = {MIN(since_ns / history.slice_ns, CHART_SLICES - 1),
@@ -144,7 +144,7 @@ HeapDigest *heap_digest_new(const Query *query)
         add_blocks(digest, query, recording);
         add_mappings(digest, query, recording);
         add_unknown_frees(digest, recording);
-        HeapHistory history = history_of(recording);
+        HeapHistory history = history_of(query, recording);
         if (history.peak.bytes > digest->history.peak.bytes)
             digest->history = history;
     }

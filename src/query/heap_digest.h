@@ -13,7 +13,7 @@ typedef struct Allocator {
     BlockWeight blocks[GROUP_COUNT];
 } Allocator;
 
-/* Of the recording that has the highest peak. The query's filter does not apply. */
+/* Of the recording that has the highest peak. Only the blocks that the filter selects count. */
 typedef struct HeapHistory {
     BlockWeight peak;
     uint64_t peak_ns; /* since the recording began */

@@ -26,17 +26,23 @@ static const DerivedTable *find_derived(const Table *table)
     return NULL;
 }
 
+Scan *scan_adopt(const DerivedTable *derived, void *state)
+{
+    Scan *scan = g_new(Scan, 1);
+    *scan = (Scan){.derived = derived,
+                   .state = state,
+                   .has_more = true,
+                   .produced = row_buffer_for(derived->table)};
+    return scan;
+}
+
 Scan *scan_open(Recording *recording, const Table *table, uint64_t wanted)
 {
+    const DerivedTable *derived = find_derived(table);
+    if (derived)
+        return scan_adopt(derived, derived->open(derived, recording));
     Scan *scan = g_new0(Scan, 1);
-    scan->derived = find_derived(table);
-    if (scan->derived) {
-        scan->state = scan->derived->open(scan->derived, recording);
-        scan->has_more = true;
-        scan->produced = row_buffer_for(table);
-    } else {
-        scan->reader = row_reader_open(recording, table, wanted);
-    }
+    scan->reader = row_reader_open(recording, table, wanted);
     return scan;
 }
 

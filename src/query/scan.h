@@ -4,10 +4,14 @@
 #include "format/row_reader.h"
 
 typedef struct Scan Scan;
+struct DerivedTable;
 struct RowFilter;
 
 /* As row_reader_open. A derived table must be given by its own declaration. */
 Scan *scan_open(Recording *recording, const Table *table, uint64_t wanted);
+
+/* Scans a derived table from a state that its own code has opened. It takes the state over. */
+Scan *scan_adopt(const struct DerivedTable *derived, void *state);
 void scan_close(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_close)
 

@@ -150,7 +150,7 @@ Result *build_heap_view(const ViewRequest *request, GError **error)
     add_functions(result, digest, "temporaries", "top makers of temporary blocks (% of count)",
                   (Ranking){GROUP_TEMPORARY, BY_COUNT});
     result_add_note(result, "Size over time is the largest heap of any one process in "
-                            "each stretch of time; no filter applies to it. For callers, try "
+                            "each stretch of time. For callers, try "
                             "--view callers with --metric leak_bytes, peak_bytes or alloc_count.");
     return result;
 }

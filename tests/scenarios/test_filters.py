@@ -325,3 +325,10 @@ def test_schema_lists_columns_states_and_metrics(jobs):
     assert ("column", "job", "size", "size", "u64", "bytes", "About size") in found
     assert ("state", "job", "result", "lost", "state", "", "About lost") in found
     assert {"cpu", "job"} <= {row["name"] for row in rows if row["kind"] == "metric"}
+
+
+def test_the_heaps_peak_is_worked_out_again_from_the_selected_blocks(kymo):
+    kymo.record(kymo.build("alloc_storm.c"), 2000, flags=["--heap"])
+    for function, size in (("hold_peak", 64 << 20), ("leak_here", 48000)):
+        rows = kymo.rows("heap", "--where", f'has("{function}")')
+        assert max(row["bytes"] for row in rows if row["section"] == "peak") == size
