@@ -155,7 +155,8 @@ static void run_walk_call(void *lane, void *pointer)
  * the timer uses the same work stack, and the kernel would take an alternate stack to be free. */
 static __attribute__((noinline)) uint32_t walk_call_aside(Lane *lane, WalkCall call)
 {
-    uint64_t mask = UINT64_MAX;
+    /* The switch itself may be what overflows the stack, which the program may want to catch. */
+    uint64_t mask = ~(1ULL << (SIGSEGV - 1));
     system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
     call_on_stack(lane, &call, run_walk_call, thread_work_stack(runtime_local.thread));
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);

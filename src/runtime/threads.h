@@ -14,5 +14,5 @@ bool thread_open_lane(Lane *lane, bool waits);
 /* Memory for a thread's alternate signal stack, which a fork keeps. */
 stack_t thread_signal_stack(RuntimeThread *thread);
 
-/* The top of a small stack for walks, which a fork keeps. Use it with every signal blocked. */
+/* The top of a small stack for walks, which a fork keeps. Use it with signals blocked. */
 void *thread_work_stack(RuntimeThread *thread);
