@@ -74,6 +74,8 @@ bool record_options_check(RecordOptions *options, GError **error)
         problem = "-p needs the perf sampler, as timers cannot be put into a running process";
     else if (options->counters && options->sampler == SAMPLER_TIMER)
         problem = "--counters needs the perf sampler; leave out --sampler timer";
+    else if (g_str_equal(options->output_path, "-"))
+        problem = "cannot record to standard output, which is the program's; give -o a file name";
     else if (options->starts_paused && options->delay_ns)
         problem = "give either --paused or --delay, not both";
     if (options->starts_paused && !options->toggle_signal)

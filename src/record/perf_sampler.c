@@ -231,8 +231,11 @@ static bool is_optional(const Session *session)
 static void *open_sampler(Session *session, GError **error)
 {
     PerfEvents events;
-    if (!perf_events_open(&events, session->options, session->counters, error))
+    if (!perf_events_open(&events, session->options, session->counters, error)) {
+        if (session->options->attach_pid)
+            g_prefix_error(error, "-p needs perf: ");
         return NULL;
+    }
     PerfSampler *sampler = g_new0(PerfSampler, 1);
     session->sampler = SAMPLER_PERF;
     sampler->session = session;

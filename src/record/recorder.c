@@ -112,7 +112,7 @@ static uint64_t end_survivors(Session *session, uint64_t time, bool has_command_
 static void warn_of_blind_spots(const Recorder *recorder)
 {
     const Session *session = &recorder->follower.session;
-    if (session->options->command && !tasks_has_seen(session->tasks, session->root_pid))
+    if (session->sampler == SAMPLER_PERF && !tasks_has_seen(session->tasks, session->root_pid))
         note_warning(session->writer,
                      "%s could not be observed, as it is set-uid or unreadable; record it as root, "
                      "or record a plain copy",

@@ -6,6 +6,8 @@
 enum { PID, TID, WALL, RUNNING, RUNNABLE, BLOCKED, THREAD, MOSTLY, PROCESS, LIFETIME, FIRST_CAUSE };
 enum { COLUMN_COUNT = FIRST_CAUSE + WAIT_STATE_COUNT - 1, NAMED_CAUSES = 3 };
 
+#define NAME_NO_THREAD "[no thread]"
+
 typedef struct Split {
     uint64_t process;
     uint64_t thread;
@@ -68,7 +70,7 @@ static void add_row(Result *result, const Split *split, Owner owner)
         [TID] = cell_count(owner.tid),
         [RUNNING] = cell_count(split->running_ns),
         [RUNNABLE] = cell_count(split->waiting_ns[WAIT_RUNNABLE]),
-        [THREAD] = cell_text(owner.thread),
+        [THREAD] = cell_text(split->thread ? owner.thread : NAME_NO_THREAD),
         [PROCESS] = cell_text(owner.process),
         [LIFETIME] = cell_count(owner.lifetime_ns),
     };
@@ -130,6 +132,13 @@ Result *build_states_view(const ViewRequest *request, GError **error)
     Result *result = result_new(WITH_COUNT(columns));
     for (guint i = 0; i < request->query.recordings->len; i++)
         add_recording(result, &request->query, request->query.recordings->pdata[i]);
+    bool has_ownerless = false;
+    for (size_t i = 0; i < result_row_count(result); i++)
+        has_ownerless |= !result_row(result, i)[TID].integer;
+    if (has_ownerless)
+        result_add_note(result,
+                        NAME_NO_THREAD " is CPU time that the kernel counted and no thread "
+                                       "was seen to use, such as that of ending a process.");
     static const size_t order[] = {WALL, THREAD, TID};
     result_sort(result, WITH_COUNT(order));
     return result;

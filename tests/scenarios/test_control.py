@@ -191,6 +191,7 @@ def test_what_cannot_be_done_to_a_running_process_is_refused(kymo, perf_allowed,
         (["--toggle-signal", "KILL"], "no other job"),
         (["--toggle-signal", "USR3"], "not 'USR3'"),
         (["--paused", "--delay", "1s"], "not both"),
+        (["-o", "-"], "standard output"),
         (["-p", "0"], "--pid takes a whole number"),
     ],
 )

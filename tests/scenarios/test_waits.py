@@ -160,6 +160,12 @@ def test_the_summary_names_the_wait_that_idle_workers_would_bury(kymo, sampler):
     assert stacks.total("await_work") > 100 * stacks.total("slow_step")
 
 
+def test_threads_that_are_stuck_on_a_lock_are_not_idle(kymo):
+    kymo.record(kymo.build("sleepers.c"), 2, 300, -1)
+    (row,) = (row for row in kymo.rows("waits") if row["where"].startswith("pthread_mutex_lock"))
+    assert (row["function"], row["threads"], row["idle"]) == ("await_work", 2, False)
+
+
 def test_an_unreadable_process_keeps_its_times_and_says_why(kymo, sampler):
     kymo.profile("unreadable_nap.c", flags=sampler)
     assert waits_of(kymo).total("[unknown]") > 150 * MS
