@@ -109,8 +109,8 @@ def test_brief_waits_are_summed_and_shared_among_their_stacks(kymo, sampler):
 
 def test_the_file_does_not_grow_with_the_rate_of_switches(kymo, sampler):
     kymo.record(kymo.build("ping_pong.c"), 50000, flags=sampler)
-    assert kymo.info()["tables"]["kymo_waits"] < 2500
     stacks = waits_of(kymo)
+    assert kymo.info()["tables"]["kymo_waits"] < 500 + stacks.whole / MS
     assert not stacks.total("send_byte", "read")
     switches = [
         row["voluntary_switches"] + row["involuntary_switches"] for row in kymo.rows("resources")
@@ -153,7 +153,7 @@ def test_waits_are_never_interrupted(kymo, sampler):
 
 
 def test_the_summary_names_the_wait_that_idle_workers_would_bury(kymo, sampler):
-    summary = kymo.record(kymo.build("sleepers.c"), 200, 500, flags=sampler).stderr
+    summary = kymo.record(kymo.build("sleepers.c"), 200, 900, flags=sampler).stderr
     assert "mostly waited" in summary
     assert re.search(r"sleep +nanosleep < slow_step < main\n(.*\n)*.*\(idle\).*await_work", summary)
     stacks = waits_of(kymo)
@@ -189,3 +189,14 @@ def test_waits_are_recorded_without_cpu_time(kymo):
     kymo.record(kymo.build("sleepers.c"), 0, 200, flags=["--no-cpu"])
     assert waits_of(kymo).total("main", "slow_step") > 150 * MS
     assert "--no-cpu" in kymo.refuses("report", "--metric", "wall", status=1)
+
+
+def test_where_perf_is_refused_waits_are_recorded_and_what_needs_perf_says_so(kymo):
+    record = [kymo.build("without_perf.c"), kymo.binary, "record"]
+    kymo.execute(*record, kymo.build("waits.c"), "data")
+    assert kymo.info()["sampler"] == "timer"
+    assert waits_of(kymo).total("main", "take_nap") >= 0.85 * 300 * MS
+    done = kymo.execute(*record, "--counters", "page-faults", "true", status=125)
+    assert "counters need perf" in done.stderr
+    done = kymo.shell(f"{' '.join(record)} -p $$; exit", status=125)
+    assert "-p needs perf" in done.stderr
