@@ -10,6 +10,9 @@
 static const Verb *const verbs[] = {
     &record_verb, &report_verb, &diff_verb,   &sql_verb,    &info_verb,
     &schema_verb, &merge_verb,  &export_verb, &doctor_verb,
+#define ROWS_VERBS
+#include "rows/all.inc"
+#undef ROWS_VERBS
 };
 
 static void print_overview(FILE *out)

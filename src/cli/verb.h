@@ -36,3 +36,6 @@ extern const Verb schema_verb;
 extern const Verb merge_verb;
 extern const Verb export_verb;
 extern const Verb doctor_verb;
+#define ROWS_VERB_DECLS
+#include "rows/all.inc"
+#undef ROWS_VERB_DECLS

@@ -4,3 +4,8 @@
 #include "rows/locks.inc"
 #include "rows/drill.inc"
 #include "rows/events.inc"
+#include "rows/window.inc"
+#include "rows/runtimes.inc"
+#include "rows/feedback.inc"
+#include "rows/viewer.inc"
+#include "rows/formats.inc"
