@@ -16,11 +16,12 @@ static struct {
     const char *metric;
     const char *output_path;
     QueryOptions query;
-} settings = {.metric = "cpu"};
+} settings;
 
 static const Option options[] = {
     {"to", 0, "FORMAT", "The format to write", parse_text, &settings.format},
-    {"metric", 0, "METRIC", "What to add up (default: cpu)", parse_text, &settings.metric},
+    {"metric", 0, "METRIC", "What to add up (default: cpu, or all where the format has room)",
+     parse_text, &settings.metric},
     {"output", 'o', "OUT", "Write to OUT (default: standard output)", parse_text,
      &settings.output_path},
     QUERY_OPTIONS(settings.query),
@@ -35,26 +36,57 @@ static void print_lists(FILE *out)
     print_metric_list(out);
 }
 
+static bool check_settings(const Exporter *exporter, bool is_to_terminal, GError **error)
+{
+    const char *name = exporter->name;
+    if (settings.metric && exporter->metric_use == HOLDS_NO_METRIC)
+        return fail_as(error, FAILURE_MISUSE, "%s holds no metric; leave out --metric", name);
+    if (exporter->add && (!settings.output_path || g_str_equal(settings.output_path, "-")))
+        return fail_as(error, FAILURE_MISUSE,
+                       "%s cannot go to standard output; try: kymo export --to %s -o profiles.%s",
+                       name, name, name);
+    if (exporter->is_binary && is_to_terminal)
+        return fail_as(error, FAILURE_MISUSE,
+                       "%s is not text; try: kymo export --to %s -o profile.%s", name, name, name);
+    return true;
+}
+
+static bool choose_metric(const Exporter *exporter, Query *query, GError **error)
+{
+    if (!settings.metric && exporter->metric_use != HOLDS_ONE_METRIC)
+        return true;
+    const char *name = settings.metric ? settings.metric : all_metrics[0].name;
+    query->metric = metric_find_in(query->recordings, name, error);
+    return query->metric && query_check(query, error);
+}
+
+static bool write_out(const Exporter *exporter, const Query *query, GError **error)
+{
+    if (exporter->add)
+        return exporter->add(query, settings.output_path, error);
+    OutputStream output;
+    return output_stream_open(&output, settings.output_path, query->recordings, error) &&
+           output_stream_close(&output, exporter->write(query, output.stream, error), error);
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     if (!settings.format)
         return fail_as(error, FAILURE_MISUSE,
                        "export needs a format; try: kymo export --to folded");
     const Exporter *exporter = exporter_find(settings.format, error);
-    g_autoptr(Filter) filter = exporter ? query_options_filter(&settings.query, error) : NULL;
+    bool is_to_terminal = !settings.output_path && isatty(STDOUT_FILENO);
+    if (!exporter || !check_settings(exporter, is_to_terminal, error))
+        return 0;
+    g_autoptr(Filter) filter = query_options_filter(&settings.query, error);
     if (!filter)
         return 0;
     ProgressLine line = progress_line_new();
-    bool shares_terminal = !settings.output_path && isatty(STDOUT_FILENO);
     g_autoptr(GPtrArray) recordings =
-        open_inputs(arguments, shares_terminal ? NULL : &line.progress, error);
-    const Metric *metric = recordings ? metric_find_in(recordings, settings.metric, error) : NULL;
-    Query query = {recordings, metric, filter, settings.query.style};
-    OutputStream output;
+        open_inputs(arguments, is_to_terminal ? NULL : &line.progress, error);
+    Query query = {recordings, NULL, filter, settings.query.style};
     bool is_written =
-        metric && query_check(&query, error) &&
-        output_stream_open(&output, settings.output_path, recordings, error) &&
-        output_stream_close(&output, exporter->write(&query, output.stream, error), error);
+        recordings && choose_metric(exporter, &query, error) && write_out(exporter, &query, error);
     progress_line_clear(&line);
     if (is_written) {
         g_autoptr(GPtrArray) warnings = query_warnings(&query);

@@ -5,11 +5,22 @@
 
 #include <stdio.h>
 
+/* What a format makes of --metric, and so what the query's metric is. */
+typedef enum MetricUse {
+    HOLDS_ONE_METRIC,  /* the one that was named, or else the default */
+    HOLDS_ALL_METRICS, /* the one that was named, or else NULL */
+    HOLDS_NO_METRIC,   /* NULL; naming one is misuse */
+} MetricUse;
+
 typedef struct Exporter {
     const char *name;
     const char *doc;
     /* The caller checks the stream for write errors. */
     bool (*write)(const Query *query, FILE *out, GError **error);
+    MetricUse metric_use;
+    bool is_binary; /* it is not written to a terminal */
+    /* In place of `write`, for a database or dataset that takes more recordings later. */
+    bool (*add)(const Query *query, const char *path, GError **error);
 } Exporter;
 
 /* To add a format, write its file and list it here and in exporter.c. */
