@@ -9,7 +9,7 @@
 #undef ROWS_METRIC_DECLS
 
 const Metric all_metrics[] = {
-    {"cpu", "CPU time", "ns", "record it again", {{&samples_table, "stack", "weight"}}},
+    {"cpu", "CPU time", "ns", "record it without --no-cpu", {{&samples_table, "stack", "weight"}}},
 #define ROWS_METRICS
 #include "rows/all.inc"
 #undef ROWS_METRICS

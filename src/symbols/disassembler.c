@@ -4,6 +4,7 @@
 #include "base/search.h"
 #include "symbols/demangle.h"
 #include "symbols/library.h"
+#include "symbols/vector_length.h"
 
 #include <capstone.h>
 #include <errno.h>
@@ -22,22 +23,27 @@ struct Disassembler {
     Symbolizer *symbolizer;
     csh handle;
     GStringChunk *text;
+    unsigned machine;
 };
 
-static const char *open_engine(const Binary *binary, csh *handle)
+static unsigned machine_of(const Binary *binary)
 {
-    static const char *const names[] = {CAPSTONE_FUNCTIONS(LIBRARY_NAME) NULL};
-    if (library_load("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), names, &capstone))
-        return "cannot be disassembled without libcapstone" G_STRINGIFY(CS_API_MAJOR);
     Elf *elf = binary_elf(binary);
     GElf_Ehdr header = {0};
     gelf_getehdr(elf, &header);
     elf_end(elf);
+    return header.e_machine;
+}
+
+static const char *open_engine(unsigned machine, csh *handle)
+{
+    static const char *const names[] = {CAPSTONE_FUNCTIONS(LIBRARY_NAME) NULL};
+    if (library_load("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), names, &capstone))
+        return "cannot be disassembled without libcapstone" G_STRINGIFY(CS_API_MAJOR);
     cs_err status = CS_ERR_ARCH;
-    if (header.e_machine == EM_X86_64 || header.e_machine == EM_386)
-        status = capstone.cs_open(CS_ARCH_X86, header.e_machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
-                                  handle);
-    else if (header.e_machine == EM_AARCH64)
+    if (machine == EM_X86_64 || machine == EM_386)
+        status = capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, handle);
+    else if (machine == EM_AARCH64)
         status = capstone.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle);
     return status == CS_ERR_OK ? NULL : "is for a processor that kymo cannot disassemble";
 }
@@ -63,13 +69,13 @@ Disassembler *disassembler_open(const char *path, const char *build_id, uint64_t
                        : binary->size != size || binary->modified_ns != modified_ns)
         *problem = "has changed since the recording";
     else
-        *problem = open_engine(binary, &handle);
+        *problem = open_engine(machine_of(binary), &handle);
     if (*problem)
         return NULL;
     make_room_to_demangle();
     Disassembler *disassembler = g_new(Disassembler, 1);
     *disassembler = (Disassembler){binary, symbolizer_new(binary, &never_cancelled), handle,
-                                   g_string_chunk_new(1 << 16)};
+                                   g_string_chunk_new(1 << 16), machine_of(binary)};
     binary = NULL;
     return disassembler;
 }
@@ -142,14 +148,22 @@ GArray *disassembler_list(Disassembler *disassembler, uint64_t address, uint64_t
     size_t left;
     const uint8_t *code = g_bytes_get_data(bytes, &left);
     cs_insn *decoded = capstone.cs_malloc(disassembler->handle);
-    uint64_t at = start;
-    while (at <= last && left &&
-           capstone.cs_disasm_iter(disassembler->handle, &code, &left, &at, decoded)) {
-        g_autofree char *text = text_of(disassembler, decoded);
-        add(disassembler, listing, decoded->address, decoded->size, text);
+    for (uint64_t at = start; at <= last && left;) {
+        bool is_decoded = capstone.cs_disasm_iter(disassembler->handle, &(const uint8_t *){code},
+                                                  &(size_t){left}, &(uint64_t){at}, decoded);
+        size_t size =
+            disassembler->machine == EM_X86_64 ? vector_instruction_length(code, left) : 0;
+        is_decoded = is_decoded && (!size || size == decoded->size);
+        g_autofree char *text = is_decoded ? text_of(disassembler, decoded) : NULL;
+        if (!size)
+            size = is_decoded                            ? decoded->size
+                   : disassembler->machine == EM_AARCH64 ? sizeof(uint32_t)
+                                                         : last - at + 1;
+        add(disassembler, listing, at, size, text ? text : "[not decoded]");
+        at += size;
+        code += MIN(size, left);
+        left -= MIN(size, left);
     }
-    if (at <= last && left)
-        add(disassembler, listing, at, last - at + 1, "[not decoded]");
     capstone.cs_free(decoded, 1);
     return listing;
 }

@@ -31,8 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Disassembler, disassembler_close)
 Symbolizer *disassembler_symbolizer(const Disassembler *disassembler);
 
 /* Returns the array of Instruction of the function at `address`, perhaps empty. If no symbol covers
- * the address, it lists from `start` through `last`. From an instruction that Capstone does not
- * know, the rest is one entry, since no later boundary can be trusted. */
+ * the address, it lists from `start` through `last`. An instruction that Capstone does not know is
+ * "[not decoded]"; where even its length is unknown, that entry covers the rest. */
 GArray *disassembler_list(Disassembler *disassembler, uint64_t address, uint64_t start,
                           uint64_t last);
 

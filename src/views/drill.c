@@ -150,8 +150,11 @@ static void skip_single_rows(Branch *branch, GString *path)
 {
     for (; branch->count && branch->level < LEVEL_INSTRUCTION &&
            drill_run_length(branch->entries, branch->count, branch->level) == branch->count;
-         branch->level++)
-        extend(path, drill_short_name(branch->level, branch->entries->names[branch->level]));
+         branch->level++) {
+        const char *name = branch->entries->names[branch->level];
+        if (!g_str_equal(name, NAME_UNKNOWN))
+            extend(path, drill_short_name(branch->level, name));
+    }
 }
 
 static const char *source_of(Drill *drill, const Entry *entry)
@@ -209,8 +212,6 @@ static void describe(const Drill *drill, Branch top, const char *trail)
     const Query *query = &drill->request->query;
     g_autoptr(GString) path = g_string_new(trail);
     skip_single_rows(&top, path);
-    while (g_str_has_suffix(path->str, "/" NAME_UNKNOWN) && top.level == LEVEL_INSTRUCTION)
-        g_string_truncate(path, path->len - strlen("/" NAME_UNKNOWN));
     g_autofree char *title = view_title(query, result->whole);
     result->title =
         path->len

@@ -3,7 +3,9 @@
 import csv
 import json
 import os
+import platform
 import random
+import re
 import shutil
 
 import pytest
@@ -140,6 +142,22 @@ def test_a_stripped_function_is_disassembled_from_its_start(kymo, perf_allowed):
     rows = [row for row in kymo.rows("disasm") if row["image"] == "cpu_split"]
     assert int(rows[0]["function"].split("+")[1], 16) == rows[0]["address"]
     assert any("mul" in row["text"] for row in rows)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 code")
+def test_instructions_begin_where_objdump_says_even_if_capstone_lacks_them(kymo, perf_allowed):
+    kymo.profile("vector_code.c")
+    dump = kymo.execute("objdump", "--disassemble=busy", "--no-show-raw-insn", "vector_code").stdout
+    rows = kymo.rows("disasm", "--function", "busy")
+    found = [f"{row['address']:x}" for row in rows if row["kind"] == "instruction"]
+    assert found == re.findall(r"^ +(\w+):\t", dump, re.MULTILINE)
+
+
+def test_every_rows_path_leads_back_to_its_weight(recorded):
+    for row in recorded.rows("drill"):
+        if row["level"] != "instruction":
+            below = recorded.rows("drill", "--at", row["path"], "--depth=1")
+            assert sum(child["self"] for child in below) == row["self"], row
 
 
 def test_lines_and_inline_chains_agree_with_llvm_symbolizer(kymo, perf_allowed):
