@@ -58,6 +58,7 @@ typedef struct Channel {
     pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */
     uint32_t doorbell;        /* a futex; 1 asks for a drain */
     uint32_t last_instance;
+    uint32_t vain_sweeps; /* how often the recorder has looked for rings to free, and found none */
     uint64_t lost_records;
     uint64_t abandoned_records;
     uint64_t unseen_threads;    /* for want of a ring or of memory */

@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-enum { PAUSE_NS = 200000, MAX_PAUSES_FOR_RING = 500, DOORBELL_PAGES = RING_PAGES / 8 };
+enum { PAUSE_NS = 200000, DOORBELL_PAGES = RING_PAGES / 8 };
 
 /* Sets the lowest clear bit, which keeps the memory in use small. Returns its index, or -1. */
 static int take_bit(uint64_t *bits, int count) // NOLINT(readability-non-const-parameter)
@@ -31,10 +31,12 @@ bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid,
                bool waits)
 {
     int index = take_bit(channel->used_rings, CHANNEL_RINGS);
-    /* The rings of threads that have ended come back with the next drain. */
-    for (int i = 0; index < 0 && waits && i < MAX_PAUSES_FOR_RING && channel_is_open(channel) &&
-                    !__atomic_load_n(&channel->unseen_threads, __ATOMIC_RELAXED);
-         i++) {
+    /* The rings of threads that have ended come back with a sweep, however late that is. The first
+     * sweep to find none may have begun before this wait did. */
+    uint32_t start = __atomic_load_n(&channel->vain_sweeps, __ATOMIC_RELAXED);
+    while (index < 0 && waits && channel_is_open(channel) &&
+           __atomic_load_n(&channel->vain_sweeps, __ATOMIC_RELAXED) - start < 2 &&
+           !__atomic_load_n(&channel->unseen_threads, __ATOMIC_RELAXED)) {
         pause_for_reader(channel);
         index = take_bit(channel->used_rings, CHANNEL_RINGS);
     }

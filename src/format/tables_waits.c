@@ -29,6 +29,8 @@ static const Column wait_columns[] = {
                     "How many waits ended in this row; 0 for a piece of one that went on"},
     [WAIT_SUMMED] = {"summed", COLUMN_BOOL, "",
                      "Whether it is a sum of brief waits from the half second after its time"},
+    [WAIT_STRETCH] = {"stretch", COLUMN_U64, "ns",
+                      "For a summed row, the length of time in which its waits lie; otherwise 0"},
 };
 const Table waits_table = {"kymo_waits", "Time in which threads were blocked or runnable",
                            WITH_COUNT(wait_columns)};

@@ -30,6 +30,7 @@ enum {
     WAIT_STACK,
     WAIT_COUNT,
     WAIT_SUMMED,
+    WAIT_STRETCH,
 };
 extern const Table waits_table;
 

@@ -6,6 +6,8 @@
 typedef struct Filter {
     GPtrArray *formulas; /* all must hold */
     GError *failure;     /* the first that any use of it has met */
+    bool was_used;
+    bool has_selected; /* any row at all */
 } Filter;
 
 Filter *filter_new(void);

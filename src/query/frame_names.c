@@ -28,12 +28,39 @@ bool image_has_name(const char *path, const char *name)
     return *rest == '.' || (*rest == '-' && g_ascii_isdigit(rest[1]));
 }
 
+/* Returns what follows the bracket that closes the one at `text`, or NULL if none does. */
+static const char *past_brackets(const char *text, char close)
+{
+    char open = *text;
+    for (int depth = 0; *text; text++)
+        if (!(depth += (*text == open) - (*text == close)))
+            return text + 1;
+    return NULL;
+}
+
+bool function_is_called(const char *function, const char *name)
+{
+    if (!*name)
+        return false;
+    while (function && (*name || *function)) {
+        if (*function == *name) {
+            function++;
+            name++;
+        } else if (*function == '<' || g_str_has_prefix(function, "[abi:")) {
+            function = past_brackets(function, *function == '<' ? '>' : ']');
+        } else {
+            /* What is declared inside a function, such as a lambda, is another function. */
+            const char *rest = !*name && *function == '(' ? past_brackets(function, ')') : NULL;
+            return rest && !strstr(rest, "::");
+        }
+    }
+    return function;
+}
+
 bool function_has_name(const FrameName *function, const char *name)
 {
-    size_t length = strlen(name);
-    return length && ((strncmp(function->function, name, length) == 0 &&
-                       (!function->function[length] || function->function[length] == '(')) ||
-                      g_str_equal(function->mangled, name));
+    return function_is_called(function->function, name) ||
+           (*name && g_str_equal(function->mangled, name));
 }
 
 static const char *image_path_of(Recording *recording, const FrameEntry *frame)

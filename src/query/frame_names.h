@@ -40,7 +40,10 @@ uint32_t stack_leaf(const FrameStyle *style, Recording *recording, uint64_t stac
 /* Returns "root;...;leaf". Free it with g_free. */
 char *stack_text(const FrameStyle *style, Recording *recording, uint64_t stack);
 
-/* "ns::f" names "ns::f(int)" too, and so does its linker name. */
+/* A name may leave out parameters and template arguments: "Set::add" names "Set<int>::add(int)". */
+bool function_is_called(const char *function, const char *name);
+
+/* Likewise, and its linker name names it too. */
 bool function_has_name(const FrameName *function, const char *name);
 
 /* "/lib/libc.so.6" is named by itself, by "libc.so.6" and by "libc". */

@@ -2,6 +2,7 @@
 #include "query/query.h"
 
 #include "format/failure.h"
+#include "format/tables_waits.h"
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
 
@@ -71,6 +72,9 @@ GPtrArray *query_warnings(const Query *query)
                                      ? g_strconcat(recording->path, ": ", own->pdata[j], NULL)
                                      : g_strdup(own->pdata[j]));
     }
+    if (query->filter && query->filter->was_used && !query->filter->has_selected)
+        g_ptr_array_add(all, g_strdup("no event passes the filter; --by with one of its columns "
+                                      "lists the values that there are"));
     return all;
 }
 
@@ -99,6 +103,8 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
     int stack = want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
     int process = want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
     int thread = want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
+    int stretch =
+        part->table == &waits_table ? want(table, has_time ? "stretch" : NULL, &wanted) : -1;
 
     enum { ZEROES, WEIGHTS };
     RowBuffer made = {.column_count = 2};
@@ -121,6 +127,7 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
                            .thread = thread < 0 ? zeroes : columns[thread],
                            .time = has_time ? columns[0] : zeroes,
                            .are_spans = g_strcmp0(part->weight, "duration") == 0,
+                           .stretch = stretch < 0 ? zeroes : columns[stretch],
                            .rows = rows,
                        });
     }

@@ -38,8 +38,9 @@ typedef struct Events {
     const uint64_t *stack;
     const uint64_t *process; /* 0 where the table has no such column */
     const uint64_t *thread;
-    const uint64_t *time; /* 0 where the table has none */
-    bool are_spans;       /* each lasts from its time for as long as its weight */
+    const uint64_t *time;    /* 0 where the table has none */
+    bool are_spans;          /* each lasts from its time for as long as its weight */
+    const uint64_t *stretch; /* where it is not 0, the weight is spread over this much time */
     const RowBuffer *rows;
 } Events;
 

@@ -28,6 +28,7 @@ RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *tab
         bound->condition =
             i ? term_operate(root, OP_AND, TYPE_SIGNED, bound->condition, term) : term;
     }
+    filter->was_used = true;
     pass_on_failure(bound);
     return bound;
 }
@@ -77,6 +78,7 @@ const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows)
                 to[i] = from[places[i]];
         }
         selected->count += kept;
+        filter->filter->has_selected |= kept > 0;
         pass_on_failure(filter);
     }
     return selected;

@@ -41,6 +41,8 @@ typedef void TermCompute(Term *term, const uint64_t *const *in, const uint64_t *
 /* Gives the value of a term that depends on one operand alone. */
 typedef uint64_t TermMap(const Term *term, uint64_t value);
 
+typedef bool TermNaming(const char *text, const char *name);
+
 struct Term {
     Program *program;
     const Expr *expr; /* for the caret */
@@ -48,6 +50,7 @@ struct Term {
     const char *unit;     /* "ns", "bytes" or "" */
     const Column *column; /* if it is a column, unchanged */
     bool is_condition;    /* it is 0 or 1 */
+    TermNaming *naming;   /* if its text equals shorter names for itself too */
 
     Operator operation;
     TermCompute *compute; /* NULL for a constant or a column */

@@ -2,6 +2,8 @@
 #include "query/pattern.h"
 #include "query/term_parts.h"
 
+enum { LEAST_LIKELY_NS = 1000 };
+
 Term *term_need_number(Term *term)
 {
     if (!term || term->type <= TYPE_REAL)
@@ -60,10 +62,54 @@ static Term *compile_beside(Program *program, const Expr *expr, const Term *othe
     return expr_fail_unknown(expr, "state", other->column->name, known, &program->failure);
 }
 
+static uint64_t map_is_named(const Term *term, uint64_t text)
+{
+    return term->operands[0]->naming(text_of_bits(text), term->state);
+}
+
+static bool is_named_by(const Term *term, const Term *name)
+{
+    return term->naming && name->expr->kind == EXPR_TEXT && *name->expr->text;
+}
+
+static Term *compare_names(const Expr *expr, Operator operation, Term *subject, const Term *name)
+{
+    Term *term = term_map(subject, TYPE_SIGNED, map_is_named);
+    term->state = name->expr->text;
+    term->is_condition = true;
+    return operation == OP_EQUAL ? term : term_operate(expr, OP_NOT, TYPE_SIGNED, term, NULL);
+}
+
+static bool is_bare_and_small(const Expr *expr)
+{
+    double value = expr->kind == EXPR_INTEGER ? (double)expr->integer
+                   : expr->kind == EXPR_REAL  ? expr->real
+                                              : 0;
+    return value > 0 && value < LEAST_LIKELY_NS && !*expr->unit;
+}
+
+/* These are valid C, but seldom what was meant. */
+static void warn_of_slips(Operator operation, const Term *left, const Term *right)
+{
+    Recording *recording = left->program->recording;
+    if (operation >= OP_LESS && left->operation >= OP_LESS && left->operation <= OP_AT_LEAST)
+        recording_warn(recording, "as in C, a < b < c compares c with 0 or 1; for a range, write "
+                                  "a < b && b < c");
+    if ((g_str_equal(left->unit, "ns") && is_bare_and_small(right->expr)) ||
+        (g_str_equal(right->unit, "ns") && is_bare_and_small(left->expr)))
+        recording_warn(recording, "a number with no unit was compared with a time, and so counts "
+                                  "as nanoseconds; give it a unit, as in 2s or 10ms");
+}
+
 static Term *compare(const Expr *expr, Operator operation, Term *left, Term *right)
 {
     if (!left || !right)
         return NULL;
+    if (operation <= OP_UNEQUAL && is_named_by(left, right))
+        return compare_names(expr, operation, left, right);
+    if (operation <= OP_UNEQUAL && is_named_by(right, left))
+        return compare_names(expr, operation, right, left);
+    warn_of_slips(operation, left, right);
     Program *program = left->program;
     bool are_unlike_enums = is_enum(left) && is_enum(right);
     if (left->type > TYPE_REAL || right->type > TYPE_REAL || are_unlike_enums) {

@@ -10,6 +10,7 @@ typedef struct VirtualColumn {
     Basis basis;
     TermType type;
     TermMap *map;
+    TermNaming *naming;
 } VirtualColumn;
 
 static FrameName leaf_of(const Term *term, uint64_t stack)
@@ -52,9 +53,9 @@ static const VirtualColumn virtual_columns[] = {
     {"command", OF_PROCESS, TYPE_TEXT, map_command},
     {"tid", OF_THREAD, TYPE_SIGNED, map_tid},
     {"thread_name", OF_THREAD, TYPE_TEXT, map_thread_name},
-    {"function", OF_STACK, TYPE_TEXT, map_function},
-    {"image", OF_STACK, TYPE_TEXT, map_image},
-    {"file", OF_STACK, TYPE_TEXT, map_file},
+    {"function", OF_STACK, TYPE_TEXT, map_function, function_is_called},
+    {"image", OF_STACK, TYPE_TEXT, map_image, image_has_name},
+    {"file", OF_STACK, TYPE_TEXT, map_file, path_ends_with},
     {"line", OF_STACK, TYPE_SIGNED, map_line},
     {"origin", OF_NOTHING, TYPE_TEXT, map_origin},
     {"true", OF_NOTHING, TYPE_SIGNED, map_true},
@@ -132,7 +133,9 @@ static Term *compile_virtual(Program *program, const Expr *expr, const VirtualCo
     Term *basis = term_column(program, expr, basis_column(program, column->basis));
     if (column->basis == OF_PROCESS && g_str_equal(basis->column->name, "thread"))
         basis = term_map(basis, TYPE_SIGNED, map_process_of_thread);
-    return term_map(basis, column->type, column->map);
+    Term *term = term_map(basis, column->type, column->map);
+    term->naming = column->naming;
+    return term;
 }
 
 Term *term_compile_name(Program *program, const Expr *expr)

@@ -240,7 +240,8 @@ static void look_for_exits(Peers *peers, uint64_t time)
 
 void peers_sweep(Peers *peers, uint64_t time, bool is_last)
 {
-    if (is_last || time >= peers->sweep_time)
+    bool is_vain = is_last || time >= peers->sweep_time;
+    if (is_vain)
         look_for_exits(peers, time);
     /* A process that is gone may have opened rings that have not been seen yet. */
     peers_find_feeds(peers);
@@ -254,7 +255,9 @@ void peers_sweep(Peers *peers, uint64_t time, bool is_last)
         peers->known_rings[index / 64] &= ~(1ULL << index % 64);
         ring_retire(&feed->reader);
         remove_feed(peers, i, time);
+        is_vain = false;
     }
+    __atomic_fetch_add(&peers->channel->vain_sweeps, is_vain, __ATOMIC_RELAXED);
 }
 
 void peers_clear(Peers *peers, uint64_t time)

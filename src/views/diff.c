@@ -3,6 +3,7 @@
 
 #include "format/failure.h"
 #include "query/recorded_metrics.h"
+#include "query/run_facts.h"
 #include "views/diff_change.h"
 #include "views/units.h"
 #include "views/view.h"
@@ -240,6 +241,41 @@ static char *check_gate(const Comparison *comparison, double gate_share, const c
                : NULL;
 }
 
+/* A gate that passes for want of evidence says so. */
+static void warn_of_blunt_gate(const Comparison *comparison, double gate_share, const char *unit,
+                               Result *result)
+{
+    const Change *whole = &comparison->whole;
+    double limit = gate_share * whole->old;
+    if (whole->new - whole->old > limit)
+        g_ptr_array_add(result->warnings,
+                        g_strdup_printf("the total grew by more than %g%%, but the gate passes "
+                                        "since the noise is %s; take more runs a side",
+                                        100 * gate_share, format_amount(whole->noise, unit).text));
+}
+
+/* A run that failed has probably not done the work that the others did. */
+static void warn_of_unlike_outcomes(const DiffRequest *request, Result *result)
+{
+    const GPtrArray *sides[SIDES] = {request->old.recordings, request->new.recordings};
+    Recording *first = sides[OLD]->pdata[0];
+    Outcome expected = recording_outcome(first);
+    for (int side = OLD; side < SIDES && expected.is_known; side++) {
+        for (guint i = 0; i < sides[side]->len; i++) {
+            Recording *recording = sides[side]->pdata[i];
+            Outcome outcome = recording_outcome(recording);
+            if (!outcome.is_known || outcome.exit_status == expected.exit_status)
+                continue;
+            g_ptr_array_add(result->warnings,
+                            g_strdup_printf("%s ended with status %d and %s with %d, so they may "
+                                            "not have done the same work",
+                                            first->path, expected.exit_status, recording->path,
+                                            outcome.exit_status));
+            return;
+        }
+    }
+}
+
 static void add_warnings(Result *result, const char *label, const Query *query)
 {
     g_autoptr(GPtrArray) warnings = query_warnings(query);
@@ -278,7 +314,9 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
     view_cut(&(ViewRequest){.max_rows = request->max_rows}, result);
     add_warnings(result, "old: ", &request->old);
     add_warnings(result, "new: ", &request->new);
-    if (request->gate_share >= 0)
-        *failure = check_gate(&comparison, request->gate_share, metric->unit);
+    warn_of_unlike_outcomes(request, result);
+    if (request->gate_share >= 0 &&
+        !(*failure = check_gate(&comparison, request->gate_share, metric->unit)))
+        warn_of_blunt_gate(&comparison, request->gate_share, metric->unit, result);
     return result;
 }

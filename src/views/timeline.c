@@ -51,13 +51,16 @@ static void add_events(void *context, const Events *events)
         size_t depth = function_set_at_frame(timeline->functions, recording, frame, &functions);
         uint64_t time = events->time[i] - MIN(events->time[i], origin);
         size_t index = MIN(time / timeline->interval_ns, timeline->count - 1);
+        uint64_t left_ns = MAX(events->stretch[i], events->are_spans ? events->weight[i] : 0);
         for (uint64_t left = events->weight[i]; left; index++) {
-            uint64_t part = events->are_spans && index + 1 < timeline->count
-                                ? MIN(left, (index + 1) * timeline->interval_ns - time)
+            uint64_t room_ns = (index + 1) * timeline->interval_ns - time;
+            uint64_t part = left_ns > room_ns && index + 1 < timeline->count
+                                ? (uint64_t)((unsigned __int128)left * room_ns / left_ns)
                                 : left;
             charge(timeline, index, functions[depth - 1], part);
             left -= part;
-            time += part;
+            left_ns -= room_ns;
+            time += room_ns;
         }
     }
 }

@@ -1,12 +1,22 @@
 """Fixtures: `kymo` is an ordinary user, `root_kymo` is root, and `any_kymo` is each in turn."""
 
 import os
+import resource
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import NOBODY, ROOT, Kymo
+
+MEMORY_CAP_BYTES = 10 << 30
+
+
+def pytest_configure():
+    """A program that runs away fails its test, and leaves the machine alone."""
+    _, most = resource.getrlimit(resource.RLIMIT_DATA)
+    if most == resource.RLIM_INFINITY or most > MEMORY_CAP_BYTES:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, most))
 
 
 @pytest.fixture(scope="session")

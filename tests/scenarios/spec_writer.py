@@ -1,6 +1,7 @@
 """Writes recordings with chosen contents, by following docs/format.md."""
 
 import hashlib
+import re
 import struct
 import zlib
 
@@ -35,7 +36,8 @@ def fixed_column(values):
 
 class Recording:
     """Columns are "name:type" or "name:state|state". Times count from the start. A stack is a list
-    of frames from the root down, each "function", "function@image" or "function>inlined"."""
+    of frames from the root down, each "function", "function@image" or "function>inlined". A
+    backslash keeps a ">" in a name."""
 
     def __init__(self, threads=("main",), image="app"):
         self.image = image
@@ -86,7 +88,11 @@ class Recording:
         frames = [(i, *name.partition("@")[::2]) for name, i in self.ids["frames"].items()]
         rows = [(i, self.intern("images", image or self.image), 16 * i) for i, _, image in frames]
         self.add("kymo_frames", "id:u32 image:u32 offset:address", rows)
-        symbols = [(i, *pair) for i, name, _ in frames for pair in enumerate(name.split(">"))]
+        symbols = [
+            (i, depth, function.replace(r"\>", ">"))
+            for i, name, _ in frames
+            for depth, function in enumerate(re.split(r"(?<!\\)>", name))
+        ]
         self.add("kymo_symbols", "frame:u32 depth:u32 function:string", symbols)
         images = [(i, f"/nowhere/{name}") for name, i in self.ids["images"].items()]
         self.add("kymo_images", "id:u32 path:string", images)

@@ -53,6 +53,18 @@ def test_the_noise_is_welchs_interval(kymo):
     assert not flagged(rows)
 
 
+def test_a_gate_that_passes_for_want_of_runs_says_so(kymo):
+    old, new = runs(kymo, "old", (9, 11)), runs(kymo, "new", (18, 22))
+    (warning,) = diff(kymo, old, new, "--fail-above", "10")[1]
+    assert "take more runs" in warning
+
+
+def test_a_run_that_failed_is_named(kymo):
+    kymo.record("true", flags=["-o", "good.kymo"])
+    kymo.record("false", flags=["-o", "bad.kymo"], status=1)
+    assert any("bad.kymo with 1" in text for text in diff(kymo, "good.kymo", "bad.kymo")[1])
+
+
 def test_noisy_runs_of_one_program_rarely_fail_the_gate(kymo):
     dice = random.Random(3)
     pool = runs(kymo, "run", [dice.uniform(4, 6) for _ in range(30)]).split(",")

@@ -173,6 +173,8 @@ def in_phase(job, name, in_any_thread=False):
         (["--where", 'chain("parse", "copy")'], lambda job: "parse;copy" in ";".join(job.stack)),
         (["--where", 'has_image("libc")'], lambda job: "copy" in names(job)),
         (["--where", 'function == "copy"'], lambda job: names(job)[-1] == "copy"),
+        (["--where", 'image == "libc"'], lambda job: names(job)[-1] == "copy"),
+        (["--where", '"libc" != image'], lambda job: names(job)[-1] != "copy"),
         (["--where", 'inside(phase, "load")'], lambda job: in_phase(job, "load")),
         (["--where", "during(phase, duration < 0.1s)"], lambda job: in_phase(job, "sort", True)),
         (["--where", "change && 9 / change > 2"], lambda job: 0 < job.change <= 3),
@@ -272,6 +274,46 @@ def test_a_bad_time_range_is_refused(jobs, span):
 def test_a_stack_test_that_nothing_passes_is_a_warning(jobs):
     report = jobs.report("--where", 'has("prase")')
     assert not report["rows"] and "has(prase)" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "where, cause",
+    [
+        ('shelf == "user"', "no event passes"),
+        ("time > 1h", "no event passes"),
+        ("time > 2", "counts as nanoseconds"),
+        ("0 < time < 10ms", "a < b && b < c"),
+    ],
+)
+def test_a_likely_slip_is_a_warning(jobs, where, cause):
+    (warning,) = jobs.report("--metric=job", "--where", where)["warnings"]
+    assert cause in warning
+
+
+@pytest.mark.parametrize(
+    "name, expected",
+    [
+        ("Set::add", [1, 2]),
+        ("Set<int>::add", [1]),
+        ("Set::add(long) const", [2]),
+        ("operator<", [4]),
+        ("label", [6]),
+    ],
+)
+def test_a_name_may_leave_out_parameters_and_template_arguments(kymo, name, expected):
+    functions = [
+        "Set<int>::add(int)",
+        "Set<Pair<int, long> >::add(long) const",
+        "Set<int>::add(int)::{lambda()#1}::operator()() const",
+        "operator<(A, A)",
+        "operator<<(A, A)",
+        "label[abi:cxx11]()",
+        "label_all()",
+    ]
+    rows = [(n, n, [function.replace(">", r"\>")]) for n, function in enumerate(functions, 1)]
+    Recording().add("job", "time:time n:u32 stack:stack", rows).save(kymo)
+    assert selected(kymo, "--where", f'function == "{name}"') == expected
+    assert selected(kymo, "--where", f'has("{name}")') == expected
 
 
 def test_sql_has_every_type_and_the_functions_for_stacks(jobs):

@@ -107,6 +107,13 @@ def test_brief_waits_are_summed_and_shared_among_their_stacks(kymo, sampler):
     assert_wall_is_lifetime(kymo)
 
 
+def test_a_timeline_of_brief_waits_never_exceeds_the_time_that_passed(kymo, sampler):
+    script = "import time\nfor _ in range(2000): time.sleep(0.0003)"
+    kymo.record("python3", "-c", script, flags=sampler)
+    rows = kymo.rows("timeline", "--metric", "wait", "--interval", "100ms")
+    assert len(rows) > 5 and all(20 * MS < row["total"] < 150 * MS for row in rows[1:-1])
+
+
 def test_the_file_does_not_grow_with_the_rate_of_switches(kymo, sampler):
     kymo.record(kymo.build("ping_pong.c"), 50000, flags=sampler)
     stacks = waits_of(kymo)

@@ -126,6 +126,41 @@ TEST(a_writer_stops_waiting_when_the_reader_is_killed)
     waitpid(reader, NULL, 0);
 }
 
+static void *retire_first_ring_late(void *channel)
+{
+    g_usleep(200000);
+    RingReader reader = ring_reader_for(channel, 0);
+    ring_retire(&reader);
+    return NULL;
+}
+
+static void *sweep_in_vain(void *pointer)
+{
+    Channel *channel = pointer;
+    while (channel_is_open(channel) && !__atomic_load_n(&channel->lost_records, __ATOMIC_RELAXED)) {
+        __atomic_fetch_add(&channel->vain_sweeps, 1, __ATOMIC_RELAXED);
+        g_usleep(1000);
+    }
+    return NULL;
+}
+
+TEST(a_writer_waits_for_a_ring_until_the_reader_finds_none_to_free)
+{
+    Channel *channel = channel_create(&(int){0});
+    RingWriter writer;
+    while (ring_open(&writer, channel, 1, 1, 1, false))
+        continue;
+    GThread *reader = g_thread_new(NULL, retire_first_ring_late, channel);
+    assert_true(ring_open(&writer, channel, 1, 1, 1, true));
+    g_thread_join(reader);
+
+    reader = g_thread_new(NULL, sweep_in_vain, channel);
+    assert_false(ring_open(&writer, channel, 1, 1, 1, true));
+    __atomic_store_n(&channel->lost_records, 1, __ATOMIC_RELAXED);
+    g_thread_join(reader);
+    channel_close(channel);
+}
+
 TEST(another_layout_is_refused)
 {
     int id;
@@ -173,6 +208,7 @@ int main(void)
         cmocka_unit_test(threads_that_share_the_pool_lose_nothing),
         cmocka_unit_test(a_writer_that_does_not_wait_counts_what_it_loses),
         cmocka_unit_test(a_writer_stops_waiting_when_the_reader_is_killed),
+        cmocka_unit_test(a_writer_waits_for_a_ring_until_the_reader_finds_none_to_free),
         cmocka_unit_test(another_layout_is_refused),
         cmocka_unit_test(a_ring_that_was_written_over_gives_only_records_inside_the_pool),
     };
