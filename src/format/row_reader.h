@@ -4,7 +4,6 @@
 #include "format/recording.h"
 #include "format/row_buffer.h"
 
-#define COLUMN_BIT(index) (1ULL << (index))
 #define ALL_COLUMNS UINT64_MAX
 
 /* Both ends are a part of it. */

@@ -41,13 +41,25 @@ typedef struct Column {
     size_t state_count;
 } Column;
 
+#define COLUMN_BIT(index) (1ULL << (index))
+
+/* For a table whose rows say how things are from then on. A file that starts in the middle of a run
+ * repeats the last row of each key, unless that is an end or its process has ended. It also repeats
+ * dictionaries, and tables that have no time. */
+typedef struct Lasting {
+    uint64_t key_columns; /* a COLUMN_BIT for each */
+    int end_column;
+    uint64_t end_states; /* 1 << value, for each value of that column that is an end */
+} Lasting;
+
 /* If the first column is of type time, it is the time of the row. */
 typedef struct Table {
     const char *name;
     const char *doc;
     const Column *columns;
     size_t column_count;
-    bool is_dictionary; /* other rows refer to its rows, so it is written before them */
+    bool is_dictionary;     /* other rows refer to its rows, so it is written before them */
+    const Lasting *lasting; /* or NULL; it is not stored in the file */
 } Table;
 
 /* Fills an array member and its count in an initializer. */

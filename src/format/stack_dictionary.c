@@ -85,17 +85,38 @@ static void load(Recording *recording, const Table *table, const Table *entries,
                        table->name);
 }
 
-const StackDictionary *recording_frames(Recording *recording)
+StackDictionary *stack_dictionary_new(void)
 {
-    if (recording->stacks)
-        return recording->stacks;
-    recording->stacks = g_new(StackDictionary, 1);
-    *recording->stacks = (StackDictionary){
+    StackDictionary *dictionary = g_new(StackDictionary, 1);
+    *dictionary = (StackDictionary){
         .images = new_array(sizeof(ImageEntry)),
         .frames = new_array(sizeof(FrameEntry)),
         .symbols = new_array(sizeof(SymbolEntry)),
         .stacks = new_array(sizeof(StackEntry)),
     };
+    return dictionary;
+}
+
+bool stack_dictionary_take(StackDictionary *dictionary, const Table *table, const RowBuffer *rows)
+{
+    RowLoader *loader = table == &stacks_table    ? load_stack
+                        : table == &frames_table  ? load_frame
+                        : table == &symbols_table ? load_symbol
+                        : table == &images_table  ? load_image
+                                                  : NULL;
+    for (size_t i = 0; loader && i < rows->count; i++) {
+        uint64_t row[MAX_COLUMNS];
+        row_buffer_get(rows, i, row);
+        loader(dictionary, (guint)rows->columns[0][i], row);
+    }
+    return loader;
+}
+
+const StackDictionary *recording_frames(Recording *recording)
+{
+    if (recording->stacks)
+        return recording->stacks;
+    recording->stacks = stack_dictionary_new();
     load(recording, &images_table, &images_table, load_image);
     load(recording, &frames_table, &frames_table, load_frame);
     load(recording, &symbols_table, &frames_table, load_symbol);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/recording.h"
+#include "format/row_buffer.h"
 #include "format/tables_stacks.h"
 
 typedef struct ImageEntry {
@@ -49,6 +50,12 @@ const StackDictionary *recording_stacks(Recording *recording);
 
 /* Likewise, but the stacks, which are most of it, may be left out. */
 const StackDictionary *recording_frames(Recording *recording);
+
+/* For a dictionary that is filled while a run goes on. */
+StackDictionary *stack_dictionary_new(void);
+
+/* Returns false, and takes nothing, unless the table is one of the four that it holds. */
+bool stack_dictionary_take(StackDictionary *dictionary, const Table *table, const RowBuffer *rows);
 void stack_dictionary_free(StackDictionary *dictionary);
 
 typedef struct CodeExtent {

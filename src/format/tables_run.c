@@ -6,7 +6,8 @@ static const Column setting_columns[] = {
     [SETTING_VALUE] = {"value", COLUMN_STRING, "", "Its value; the last row of a name holds"},
 };
 const Table settings_table = {"kymo_settings", "What was recorded, where and how",
-                              WITH_COUNT(setting_columns)};
+                              WITH_COUNT(setting_columns),
+                              .lasting = &(const Lasting){COLUMN_BIT(SETTING_NAME)}};
 
 static const EnumState task_changes[] = {
     [TASK_START] = {"start", "It was created, or first seen"},
@@ -14,6 +15,10 @@ static const EnumState task_changes[] = {
     [TASK_RENAME] = {"rename", "It has a new name or command"},
     [TASK_END] = {"end", "It exited, or was replaced by exec"},
 };
+
+/* Events of processes and of threads have these columns in the same places. */
+static const Lasting task_lasting = {COLUMN_BIT(PROCESS_EVENT_PROCESS), PROCESS_EVENT_CHANGE,
+                                     1 << TASK_END};
 
 static const Column process_event_columns[] = {
     [PROCESS_EVENT_TIME] = {"time", COLUMN_TIME, "ns", "When it changed"},
@@ -26,7 +31,7 @@ static const Column process_event_columns[] = {
     [PROCESS_EVENT_COMMAND] = {"command", COLUMN_STRING, "", "Its command line, if known"},
 };
 const Table process_events_table = {"kymo_process_events", "Starts, names and ends of processes",
-                                    WITH_COUNT(process_event_columns)};
+                                    WITH_COUNT(process_event_columns), .lasting = &task_lasting};
 
 static const Column thread_event_columns[] = {
     [THREAD_EVENT_TIME] = {"time", COLUMN_TIME, "ns", "When it changed"},
@@ -37,7 +42,7 @@ static const Column thread_event_columns[] = {
     [THREAD_EVENT_NAME] = {"name", COLUMN_STRING, "", "Name of the thread"},
 };
 const Table thread_events_table = {"kymo_thread_events", "Starts, names and ends of threads",
-                                   WITH_COUNT(thread_event_columns)};
+                                   WITH_COUNT(thread_event_columns), .lasting = &task_lasting};
 
 static const Column loss_columns[] = {
     [LOSS_TIME] = {"time", COLUMN_TIME, "ns", "When the loss was noticed"},
@@ -53,7 +58,8 @@ static const Column warning_columns[] = {
                          "What is missing or doubtful, and the remedy"},
 };
 const Table warnings_table = {"kymo_warnings", "Limits of this recording, shown in every report",
-                              WITH_COUNT(warning_columns)};
+                              WITH_COUNT(warning_columns),
+                              .lasting = &(const Lasting){COLUMN_BIT(WARNING_MESSAGE)}};
 
 static const Column outcome_columns[] = {
     [OUTCOME_TIME] = {"time", COLUMN_TIME, "ns", "When the command ended"},

@@ -34,11 +34,18 @@ struct Writer {
     GHashTable *table_by_declaration;
     guint declared_count; /* tables whose schemas are in the file */
 
-    GStringChunk *text;
-    GHashTable *string_ids;
+    StringSet *strings;
     GByteArray *new_strings;
     uint32_t new_string_count;
+
+    RowSink sink;
+    StringSet *brief; /* NULL unless it is diverted */
 };
+
+static bool is_diverted(const Writer *writer)
+{
+    return writer->brief;
+}
 
 static void write_output(Writer *writer)
 {
@@ -128,21 +135,18 @@ static void put_strings(Writer *writer)
         return;
     ChunkHeader header = {
         .kind = CHUNK_STRINGS,
-        .subject = g_hash_table_size(writer->string_ids) - writer->new_string_count + 1,
+        .subject = string_set_last_id(writer->strings) - writer->new_string_count + 1,
         .count = writer->new_string_count,
     };
     put_chunk(writer, header, writer->new_strings);
     writer->new_string_count = 0;
 }
 
-static void put_rows(TableWriter *table)
+/* The rows are in order. */
+static void put_row_chunk(const TableWriter *table, const RowBuffer *rows, bool is_bulk)
 {
-    RowBuffer *rows = &table->rows;
-    if (!rows->count)
-        return;
     ChunkHeader header = {.kind = CHUNK_ROWS, .subject = table->id, .count = (uint32_t)rows->count};
     if (table_has_time(table->table)) {
-        row_buffer_sort(rows);
         header.first_time = rows->columns[0][0];
         header.last_time = rows->columns[0][rows->count - 1];
     }
@@ -152,11 +156,26 @@ static void put_rows(TableWriter *table)
         column_encode(rows->columns[i], rows->count, writer->plain);
         column_ends[i] = writer->plain->len;
     }
-    if (table->is_bulk && rows->count == BULK_CHUNK_ROWS)
+    if (is_bulk && rows->count == BULK_CHUNK_ROWS)
         put_packed(writer, header, writer->plain,
                    compress_planes(writer, column_ends, rows->column_count, rows->count));
     else
         put_chunk(writer, header, writer->plain);
+}
+
+static void put_rows(TableWriter *table)
+{
+    Writer *writer = table->writer;
+    RowBuffer *rows = &table->rows;
+    if (!rows->count)
+        return;
+    if (table_has_time(table->table))
+        row_buffer_sort(rows);
+    if (is_diverted(writer))
+        writer->sink.take_rows(writer->sink.context, &(Batch){table->table, rows, table->is_bulk,
+                                                              writer->strings, writer->brief});
+    else
+        put_row_chunk(table, rows, table->is_bulk);
     rows->count = 0;
 }
 
@@ -172,7 +191,8 @@ static void put_tables(Writer *writer, bool dictionaries)
 /* Puts out everything that rows may refer to. */
 static void put_definitions(Writer *writer)
 {
-    put_schemas(writer, writer->declared_count);
+    if (!is_diverted(writer))
+        put_schemas(writer, writer->declared_count);
     put_strings(writer);
     put_tables(writer, true);
 }
@@ -191,7 +211,7 @@ static void free_table(void *pointer)
     g_free(table);
 }
 
-Writer *writer_new(int fd, const FileHeader *header)
+static Writer *new_writer(int fd)
 {
     Writer *writer = g_new(Writer, 1);
     *writer = (Writer){
@@ -202,10 +222,23 @@ Writer *writer_new(int fd, const FileHeader *header)
         .output = g_byte_array_new(),
         .tables = g_ptr_array_new_with_free_func(free_table),
         .table_by_declaration = g_hash_table_new(NULL, NULL),
-        .text = g_string_chunk_new(1 << 16),
-        .string_ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .strings = string_set_new(),
         .new_strings = g_byte_array_new(),
     };
+    return writer;
+}
+
+Writer *writer_new_diverted(RowSink sink)
+{
+    Writer *writer = new_writer(-1);
+    writer->sink = sink;
+    writer->brief = string_set_new();
+    return writer;
+}
+
+Writer *writer_new(int fd, const FileHeader *header)
+{
+    Writer *writer = new_writer(fd);
     file_header_encode(header, writer->output);
     write_output(writer);
     return writer;
@@ -219,8 +252,8 @@ void writer_free(Writer *writer)
     g_byte_array_unref(writer->output);
     g_ptr_array_unref(writer->tables);
     g_hash_table_unref(writer->table_by_declaration);
-    g_string_chunk_free(writer->text);
-    g_hash_table_unref(writer->string_ids);
+    string_set_unref(writer->strings);
+    g_clear_pointer(&writer->brief, string_set_unref);
     g_byte_array_unref(writer->new_strings);
     g_free(writer);
 }
@@ -232,24 +265,28 @@ int writer_error(const Writer *writer)
 
 uint32_t writer_string(Writer *writer, const char *text)
 {
-    static const char cut_mark[] = "[cut]";
-    if (!text || !*text)
-        return 0;
-    g_autofree char *cut = NULL;
-    if (strlen(text) > MAX_STRING_BYTES)
-        text = cut =
-            g_strdup_printf("%.*s%s", MAX_STRING_BYTES - (int)strlen(cut_mark), text, cut_mark);
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->string_ids, text));
-    if (id)
+    uint32_t last_id = string_set_last_id(writer->strings);
+    uint32_t id = string_set_add(writer->strings, text);
+    if (id <= last_id || is_diverted(writer))
         return id;
-    id = g_hash_table_size(writer->string_ids) + 1;
-    g_hash_table_insert(writer->string_ids, g_string_chunk_insert(writer->text, text),
-                        GUINT_TO_POINTER(id));
-    bytes_put_string(writer->new_strings, text);
+    bytes_put_string(writer->new_strings, string_set_text(writer->strings, id));
     if (++writer->new_string_count == MAX_CHUNK_ROWS ||
         writer->new_strings->len > PENDING_BYTES_LIMIT)
         put_strings(writer);
     return id;
+}
+
+uint32_t writer_brief_string(Writer *writer, const char *text)
+{
+    if (!is_diverted(writer))
+        return writer_string(writer, text);
+    uint32_t id = string_set_add(writer->brief, text);
+    return id ? id | BRIEF_STRING : 0;
+}
+
+const StringSet *writer_strings(const Writer *writer)
+{
+    return writer->strings;
 }
 
 TableWriter *writer_table(Writer *writer, const Table *table)
@@ -262,6 +299,20 @@ TableWriter *writer_table(Writer *writer, const Table *table)
     g_ptr_array_add(writer->tables, handle);
     g_hash_table_insert(writer->table_by_declaration, (void *)table, handle);
     return handle;
+}
+
+void writer_declare_like(Writer *writer, const Writer *other)
+{
+    for (guint i = 0; i < other->tables->len; i++)
+        writer_table(writer, ((const TableWriter *)other->tables->pdata[i])->table);
+}
+
+void writer_put_batch(Writer *writer, const Batch *batch)
+{
+    TableWriter *table = writer_table(writer, batch->table);
+    put_definitions(writer);
+    put_row_chunk(table, batch->rows, batch->is_bulk);
+    write_output(writer);
 }
 
 RowBuffer *table_writer_open_bulk(TableWriter *table)
@@ -289,7 +340,14 @@ void writer_flush(Writer *writer, uint64_t watermark)
 {
     put_definitions(writer);
     put_tables(writer, false);
-    put_mark(writer, CHUNK_WATERMARK, watermark);
+    if (!is_diverted(writer)) {
+        put_mark(writer, CHUNK_WATERMARK, watermark);
+        return;
+    }
+    g_autoptr(StringSet) brief = writer->brief;
+    writer->brief = string_set_new();
+    string_set_seal(brief);
+    writer->sink.take_watermark(writer->sink.context, watermark, brief);
 }
 
 void writer_finish(Writer *writer, uint64_t end_time)

@@ -4,14 +4,17 @@
  * the file stays a valid recording of what came before. */
 #pragma once
 
+#include "format/batch.h"
 #include "format/layout.h"
-#include "format/row_buffer.h"
 
 typedef struct Writer Writer;
 typedef struct TableWriter TableWriter;
 
 /* Writes the header at once. The descriptor stays the caller's. */
 Writer *writer_new(int fd, const FileHeader *header);
+
+/* A diverted writer has no file. It is for a run whose rows go to several; see excerpt.h. */
+Writer *writer_new_diverted(RowSink sink);
 void writer_free(Writer *writer);
 
 /* Returns the errno of the first failed write, or 0. */
@@ -20,9 +23,21 @@ int writer_error(const Writer *writer);
 /* Returns the id of a string. NULL and "" are 0. Text past MAX_STRING_BYTES is cut and marked. */
 uint32_t writer_string(Writer *writer, const char *text);
 
+/* As writer_string, but the id is good only for rows that are added before the next flush. Use it
+ * for text that may differ in each row, which a run that never ends could not go on holding. */
+uint32_t writer_brief_string(Writer *writer, const char *text);
+
+const StringSet *writer_strings(const Writer *writer);
+
 /* Returns the handle for a table's rows, declaring the table at the first call. The declaration
  * must outlive the writer. A declared table is in the file even if it gets no rows. */
 TableWriter *writer_table(Writer *writer, const Table *table);
+
+/* Declares each table that `other` has declared. */
+void writer_declare_like(Writer *writer, const Writer *other);
+
+/* Writes rows whose ids are the file's own as a chunk, and spoils them. */
+void writer_put_batch(Writer *writer, const Batch *batch);
 
 /* So few that they stay in the processor's cache until they are written. */
 enum { BULK_CHUNK_ROWS = 8192 };
