@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "query/owners.h"
 #include "query/term_parts.h"
+#include "query/term_zone.h"
 
 typedef enum Basis { OF_NOTHING, OF_TIME, OF_PROCESS, OF_THREAD, OF_STACK } Basis;
 
@@ -97,7 +98,8 @@ static int find_column(const Table *table, const char *name)
 
 bool program_knows_name(const Program *program, const char *name)
 {
-    return find_column(program->table, name) >= 0 || find_virtual(program, name);
+    return find_column(program->table, name) >= 0 || find_virtual(program, name) ||
+           (g_str_equal(name, ZONE_TERM_NAME) && program_has_zones(program));
 }
 
 static Term *compile_column(Program *program, const Expr *expr, int column)
@@ -147,12 +149,16 @@ Term *term_compile_name(Program *program, const Expr *expr)
     const VirtualColumn *virtual_column = find_virtual(program, expr->text);
     if (virtual_column)
         return compile_virtual(program, expr, virtual_column);
+    if (g_str_equal(expr->text, ZONE_TERM_NAME) && program_has_zones(program))
+        return term_compile_zone(program, expr);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (size_t i = 0; i < table->column_count; i++)
         g_ptr_array_add(known, (void *)table->columns[i].name);
     for (size_t i = 0; i < G_N_ELEMENTS(virtual_columns); i++)
         if (virtual_columns[i].basis != OF_NOTHING && is_available(program, &virtual_columns[i]))
             g_ptr_array_add(known, (void *)virtual_columns[i].name);
+    if (program_has_zones(program))
+        g_ptr_array_add(known, ZONE_TERM_NAME);
     g_ptr_array_add(known, "origin");
     return expr_fail_unknown(expr, "column", table->name, known, &program->failure);
 }

@@ -2,6 +2,7 @@
 #include "resolve/generated_code.h"
 
 #include "base/clock.h"
+#include "base/search.h"
 #include "format/id_map.h"
 #include "symbols/perf_map.h"
 
@@ -13,12 +14,47 @@ typedef struct UnnamedFrame {
     uint32_t frame;
 } UnnamedFrame;
 
+/* Serials from here up are not the perf map's. */
+#define FIRST_OWN_SERIAL (1U << 31)
+
+typedef struct Registered {
+    CodeNames names;
+    uint32_t serial;
+} Registered;
+
 struct GeneratedCode {
     StackWriter *stacks;
     PerfMap *map;
     IdMap frames; /* by address and the serial of the entry that covered it */
     GArray *unnamed;
+    GTree *registered; /* by start */
+    uint32_t last_serial;
+    uint32_t unnamed_serial; /* changes when code is retired, which frees its addresses */
 };
+
+static int compare_starts(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return compare_u64(GPOINTER_TO_SIZE(left), GPOINTER_TO_SIZE(right));
+}
+
+static void free_registered(void *pointer)
+{
+    Registered *entry = pointer;
+    g_free((void *)entry->names.function);
+    g_free((void *)entry->names.file);
+    g_clear_pointer(&entry->names.lines, g_array_unref);
+    g_free(entry);
+}
+
+/* Returns the last registered code that overlaps the range, or NULL. */
+static const Registered *find_registered(const GeneratedCode *code, uint64_t first, uint64_t last)
+{
+    GTreeNode *after = g_tree_upper_bound(code->registered, GSIZE_TO_POINTER(last));
+    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(code->registered);
+    const Registered *entry = node ? g_tree_node_value(node) : NULL;
+    return entry && entry->names.start + entry->names.size > first ? entry : NULL;
+}
 
 GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start_time)
 {
@@ -31,6 +67,8 @@ GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start
     code->stacks = stacks;
     code->map = perf_map_new(path, owner, started_ns);
     code->unnamed = g_array_new(false, false, sizeof(UnnamedFrame));
+    code->registered = g_tree_new_full(compare_starts, NULL, NULL, free_registered);
+    code->last_serial = FIRST_OWN_SERIAL;
     return code;
 }
 
@@ -45,6 +83,7 @@ static void clear(void *pointer)
     perf_map_free(code->map);
     id_map_clear(&code->frames);
     g_array_unref(code->unnamed);
+    g_tree_unref(code->registered);
 }
 
 void generated_code_unref(GeneratedCode *code)
@@ -84,20 +123,66 @@ bool generated_code_finish(GeneratedCode *code)
     return code->unnamed->len;
 }
 
+static void name_registered_frame(GeneratedCode *code, UnnamedFrame place, const CodeNames *names)
+{
+    Symbol symbol = {.function = names->function, .declared_in = names->file, .file = names->file};
+    for (guint i = 0; names->lines && i < names->lines->len; i++) {
+        const LineStart *entry = &g_array_index(names->lines, LineStart, i);
+        if (entry->offset > place.address - names->start)
+            break;
+        symbol.line = entry->line;
+    }
+    stack_writer_name_frame(code->stacks, place.frame, &symbol, 1);
+}
+
+void generated_code_retire(GeneratedCode *code, uint64_t start)
+{
+    if (g_tree_remove(code->registered, GSIZE_TO_POINTER(start)))
+        code->unnamed_serial = ++code->last_serial;
+}
+
+void generated_code_register(GeneratedCode *code, const CodeNames *names)
+{
+    uint64_t end = names->start + names->size;
+    if (end <= names->start)
+        return;
+    for (const Registered *old; (old = find_registered(code, names->start, end - 1));)
+        generated_code_retire(code, old->names.start);
+    Registered *entry = g_new(Registered, 1);
+    *entry = (Registered){{names->start, names->size, g_strdup(names->function),
+                           g_strdup(names->file), names->lines ? g_array_ref(names->lines) : NULL},
+                          ++code->last_serial};
+    g_tree_insert(code->registered, GSIZE_TO_POINTER(names->start), entry);
+    for (guint i = code->unnamed->len; i-- > 0;) {
+        UnnamedFrame unnamed = g_array_index(code->unnamed, UnnamedFrame, i);
+        if (unnamed.address - names->start >= names->size)
+            continue;
+        name_registered_frame(code, unnamed, names);
+        g_array_remove_index_fast(code->unnamed, i);
+    }
+}
+
 uint64_t generated_code_start(GeneratedCode *code, uint64_t address)
 {
+    const Registered *registered = find_registered(code, address, address);
+    if (registered)
+        return registered->names.start;
     const PerfMapEntry *entry = perf_map_find(code->map, address);
     return entry ? entry->start : 0;
 }
 
 uint32_t generated_code_frame(GeneratedCode *code, uint64_t address)
 {
+    const Registered *registered = find_registered(code, address, address);
     const PerfMapEntry *entry = perf_map_find(code->map, address);
-    uint32_t *frame = id_map_slot(&code->frames, address, entry ? entry->serial : 0);
+    uint32_t serial = entry ? entry->serial : code->unnamed_serial;
+    uint32_t *frame = id_map_slot(&code->frames, address, registered ? registered->serial : serial);
     if (*frame)
         return *frame;
     *frame = stack_writer_add_frame(code->stacks, FRAME_GENERATED, 0, address);
-    if (entry)
+    if (registered)
+        name_registered_frame(code, (UnnamedFrame){address, *frame}, &registered->names);
+    else if (entry)
         name_frame(code, *frame, entry);
     else
         g_array_append_vals(code->unnamed, &(UnnamedFrame){address, *frame}, 1);

@@ -1,4 +1,4 @@
-/* The frames of one process's generated code, named from its perf map. */
+/* The frames of one process's generated code, named by kymo.h or by its perf map. */
 #pragma once
 
 #include "format/stack_writer.h"
@@ -18,6 +18,24 @@ void generated_code_unref(GeneratedCode *code);
 
 /* Catches up with the perf map, and names the frames that had to wait for it. */
 void generated_code_refresh(GeneratedCode *code);
+
+typedef struct LineStart {
+    uint32_t offset;
+    uint32_t line;
+} LineStart;
+
+typedef struct CodeNames {
+    uint64_t start;
+    uint64_t size;
+    const char *function;
+    const char *file; /* or NULL */
+    GArray *lines;    /* of LineStart, in order of offset; or NULL */
+} CodeNames;
+
+/* Takes the place of any registered code that it overlaps, and names the frames that were waiting
+ * for it. It copies the text, and keeps a reference to the lines. */
+void generated_code_register(GeneratedCode *code, const CodeNames *names);
+void generated_code_retire(GeneratedCode *code, uint64_t start);
 
 /* Returns where the function that covers an address starts, or 0. */
 uint64_t generated_code_start(GeneratedCode *code, uint64_t address);

@@ -1,0 +1,204 @@
+/* kymo-collector: the recorder that a linked program starts for itself, under KYMO_OUTPUT.
+ * It writes a byte to standard output once the program may go on. */
+#include "base/clock.h"
+#include "collector/spool.h"
+#include "format/notes.h"
+#include "format/tables_control.h"
+#include "format/tables_run.h"
+#include "record/attach.h"
+#include "record/event_tracer.h"
+#include "record/machine.h"
+#include "record/runtime_link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define NAMING_WAIT_NS (100 * NS_PER_MS)
+
+enum { LAZY_BUFFER_BYTES = 4 << 20, MAX_BUFFER_BYTES = 1 << 30 };
+enum { WORD_OUTPUT = 1, WORD_PID, WORD_BUFFER, WORD_OPEN, WORD_KINDS, WORD_COUNT };
+
+typedef struct Collector {
+    Session session;
+    EventHost host;
+    Spool spool;
+    void *link;
+    int root_fd; /* -1 once the root process has ended */
+    uint64_t start_time;
+    uint64_t time; /* of the last drain */
+} Collector;
+
+static uint64_t parse_buffer(const char *text, uint64_t fallback)
+{
+    if (!*text)
+        return fallback;
+    char *unit;
+    uint64_t count = g_ascii_strtoull(text, &unit, 10);
+    const char *const units[] = {"", "k", "m", "g"};
+    for (unsigned i = 0; i < G_N_ELEMENTS(units) && g_ascii_isdigit(*text); i++)
+        if (g_ascii_strcasecmp(unit, units[i]) == 0 &&
+            count <= (uint64_t)MAX_BUFFER_BYTES >> 10 * i)
+            return count << 10 * i;
+    fputs("kymo: KYMO_BUFFER is not a size up to 1G, such as 65536, 64K or 4M; ignoring it\n",
+          stderr);
+    return fallback;
+}
+
+static Spool open_spool(char **words)
+{
+    bool is_lazy = g_ascii_strcasecmp(words[WORD_OPEN], "lazy") == 0;
+    if (!is_lazy && *words[WORD_OPEN])
+        fputs("kymo: KYMO_OPEN can only be 'lazy'; ignoring it\n", stderr);
+    return spool_new(words[WORD_OUTPUT],
+                     parse_buffer(words[WORD_BUFFER], is_lazy ? LAZY_BUFFER_BYTES : 0), is_lazy);
+}
+
+/* It must outlive the signals that end the program, and keep none of the program's files open. */
+static void detach(void)
+{
+    setsid();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    close_range(STDERR_FILENO + 1, UINT_MAX, 0);
+    close(STDIN_FILENO);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+static bool open_session(Collector *collector)
+{
+    Session *session = &collector->session;
+    FileHeader header = file_header_for_now();
+    collector->start_time = header.monotonic_ns;
+    Writer *writer = session->writer = writer_new(collector->spool.fd, &header);
+    session->resolver = resolver_new(writer);
+    session->ledger = ledger_new(writer, session->resolver, 0, machine_cpu_limit());
+    session->tasks = tasks_new(writer, session->resolver, session->ledger);
+    session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    g_autofree char *directory = g_get_current_dir();
+    note_setting(writer, "command", "%s", session->options->command[0]);
+    note_setting(writer, "directory", "%s", directory);
+    note_setting(writer, "kymo_version", KYMO_VERSION);
+    note_setting(writer, "sampler", "none");
+    g_autoptr(GError) error = NULL;
+    collector->root_fd = attach_open(session->root_pid, &error);
+    if (!error)
+        collector->link = runtime_link_source.open(session, &error);
+    if (error || !collector->host.beacon)
+        spool_fail(&collector->spool, error ? error->message : "no System V shared memory");
+    return !collector->spool.has_failed;
+}
+
+static void drain(Collector *collector)
+{
+    Session *session = &collector->session;
+    collector->time = clock_now_ns();
+    session->drain_delay_ns = IDLE_DRAIN_DELAY_NS;
+    runtime_link_source.drain(collector->link, collector->time);
+    if (!session->asks_toggle)
+        return;
+    session->asks_toggle = false;
+    session->is_paused = !session->is_paused;
+    writer_add_row(
+        session->writer,
+        &pauses_table, [PAUSE_TIME] = collector->time, [PAUSE_PAUSED] = session->is_paused);
+}
+
+static void rest(Collector *collector)
+{
+    Session *session = &collector->session;
+    struct pollfd fds[] = {{collector->root_fd, POLLIN}, {session->poll_fd, POLLIN}};
+    poll(fds, G_N_ELEMENTS(fds), (int)(session->drain_delay_ns / NS_PER_MS));
+    struct epoll_event event;
+    epoll_wait(session->poll_fd, &event, 1, 0);
+    if (fds[0].revents)
+        collector->root_fd = -1;
+}
+
+static bool has_program_ended(const Collector *collector)
+{
+    return __atomic_load_n(&collector->host.beacon->is_last_exiting, __ATOMIC_ACQUIRE) ||
+           (collector->root_fd < 0 && beacon_users(collector->host.beacon_id) <= 1);
+}
+
+static void follow(Collector *collector)
+{
+    Session *session = &collector->session;
+    for (uint64_t flush_time = 0; !collector->spool.has_failed; rest(collector)) {
+        bool has_ended = has_program_ended(collector);
+        drain(collector);
+        if (has_ended)
+            return;
+        resolver_collect_names(session->resolver, 0);
+        if (collector->time >= flush_time) {
+            writer_flush(session->writer, collector->time - LATE_ROW_MARGIN_NS);
+            flush_time = collector->time + FLUSH_INTERVAL_NS;
+        }
+        spool_empty_if_full(&collector->spool);
+        if (writer_error(session->writer))
+            spool_fail(&collector->spool, g_strerror(writer_error(session->writer)));
+    }
+}
+
+static void finish(Collector *collector)
+{
+    Session *session = &collector->session;
+    uint64_t time = collector->time;
+    runtime_link_source.close(collector->link);
+    g_autoptr(GList) processes = tasks_processes(session->tasks);
+    for (GList *link = processes; link; link = link->next) {
+        GPtrArray *threads = ((Process *)link->data)->threads;
+        for (guint i = threads->len; i-- > 0;)
+            tasks_exit(session->tasks, threads->pdata[i], time);
+    }
+    const Beacon *beacon = collector->host.beacon;
+    if (beacon->has_root_exited)
+        writer_add_row(session->writer, &outcome_table, [OUTCOME_TIME] = time,
+                       [OUTCOME_EXIT_STATUS] = (uint64_t)beacon->exit_status,
+                       [OUTCOME_WALL] = time - collector->start_time,
+                       [OUTCOME_USER] = beacon->user_ns, [OUTCOME_SYSTEM] = beacon->system_ns);
+    while (resolver_collect_names(session->resolver, NAMING_WAIT_NS))
+        continue;
+    writer_finish(session->writer, time);
+    if (writer_error(session->writer))
+        spool_fail(&collector->spool, g_strerror(writer_error(session->writer)));
+    spool_close(&collector->spool);
+}
+
+static void empty_spool(void *spool)
+{
+    spool_empty(spool);
+}
+
+int main(int count, char **words)
+{
+    if (count != WORD_COUNT) {
+        fputs("kymo-collector: libkymo runs this; set KYMO_OUTPUT and run your program\n", stderr);
+        return 2;
+    }
+    detach();
+    pid_t pid = (pid_t)g_ascii_strtoll(words[WORD_PID], NULL, 10);
+    g_autofree char *command = attach_command(pid);
+    Collector collector = {.host = {pid, empty_spool, &collector.spool},
+                           .spool = open_spool(words)};
+    RecordOptions options = {.command = (char *[]){command, NULL},
+                             .omits_cpu = true,
+                             .event_kinds = *words[WORD_KINDS] ? words[WORD_KINDS] : NULL,
+                             .event_host = &collector.host};
+    collector.session = (Session){&options, .root_pid = pid};
+    bool is_open = !collector.spool.has_failed && open_session(&collector);
+    if (write(STDOUT_FILENO, "\n", 1) != 1 || !is_open)
+        return 1;
+    follow(&collector);
+    finish(&collector);
+    return collector.spool.has_failed;
+}

@@ -1,0 +1,156 @@
+/* The functions of kymo.h: zones, marks, counters, labels, strings, code and control. */
+#include "base/system_call.h"
+#include "runtime/events.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { STRING_BUCKETS = 4096, LINES_IN_RECORD = 512 };
+
+static KymoString *strings[STRING_BUCKETS];
+
+static __thread uint32_t zone_depth;
+static __thread uint32_t sent_depth; /* the recorder knows of no open zone deeper than this */
+
+/* `gate` keeps the result of the look-up. */
+static bool is_on(char **gate, const char *kind)
+{
+    if (!__atomic_load_n(gate, __ATOMIC_ACQUIRE))
+        __atomic_store_n(gate, kind_gate(kind), __ATOMIC_RELEASE);
+    return __atomic_load_n(*gate, __ATOMIC_RELAXED);
+}
+
+static void begin_zone(const char *name)
+{
+    static char *gate;
+    uint32_t depth = ++zone_depth;
+    if (!is_on(&gate, "zones"))
+        return;
+    sent_depth = depth;
+    send_note(RECORD_ZONE_BEGIN, depth, name, NULL, 0);
+}
+
+static void end_zone(void)
+{
+    uint32_t depth = zone_depth;
+    if (!depth)
+        return;
+    if (sent_depth >= depth) {
+        send_note(RECORD_ZONE_END, depth, NULL, NULL, 0);
+        sent_depth = depth - 1;
+    }
+    zone_depth = depth - 1;
+}
+
+/* The memory is not the program's, so the heap's hooks must not see it. */
+static KymoString *allocate_string(size_t text_bytes)
+{
+    int saved_errno = errno;
+    bool was_inside = runtime_local.is_inside;
+    __atomic_store_n(&runtime_local.is_inside, true, __ATOMIC_SEQ_CST);
+    KymoString *volatile string = malloc(sizeof *string + text_bytes);
+    __atomic_store_n(&runtime_local.is_inside, was_inside, __ATOMIC_SEQ_CST);
+    errno = saved_errno;
+    return string;
+}
+
+static const KymoString *intern(const char *text)
+{
+    uint64_t hash = hash_text(0, text);
+    KymoString **bucket = &strings[hash / 2 % STRING_BUCKETS];
+    KymoString *first = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
+    for (const KymoString *known = first; known; known = known->next)
+        if (known->hash == hash)
+            return known;
+    KymoString *string = allocate_string(strnlen(text, MAX_EVENT_TEXT_BYTES) + 1);
+    if (!string)
+        return NULL;
+    *string = (KymoString){hash, first};
+    put_text(string->text, text, MAX_EVENT_TEXT_BYTES);
+    send_note(RECORD_STRING, hash, text, NULL, 0);
+    while (!__atomic_compare_exchange_n(bucket, &string->next, string, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_ACQUIRE))
+        continue;
+    return string;
+}
+
+static uint64_t time_value_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+UsageData usage_so_far(void)
+{
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    return (UsageData){time_value_ns(usage.ru_utime), time_value_ns(usage.ru_stime),
+                       (uint64_t)usage.ru_maxrss << 10,
+                       (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+                       (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw)};
+}
+
+static void sample_resources(const char *name)
+{
+    UsageData usage = usage_so_far();
+    send_note(RECORD_USAGE, 0, name, &usage, sizeof usage);
+}
+
+static void set_paused(bool is_paused)
+{
+    event_link.is_paused = is_paused;
+    send_request(is_paused ? REQUEST_PAUSE : REQUEST_RESUME);
+    /* The change is made between two drains, and this is answered in the second. */
+    send_request(REQUEST_ANSWER);
+}
+
+/* The lines go first, so that the function is whole when the recorder learns of it. */
+static void register_code(const KymoCode *code)
+{
+    uint64_t start = (uintptr_t)code->start;
+    size_t total = code->lines ? code->line_count : 0;
+    for (size_t done = 0; done < total; done += LINES_IN_RECORD) {
+        size_t count = total - done < LINES_IN_RECORD ? total - done : LINES_IN_RECORD;
+        send_note(RECORD_CODE_LINES, count, NULL, code->lines + done, count * sizeof(KymoLine));
+    }
+    send_note(RECORD_CODE_FILE, 0, code->file, NULL, 0);
+    send_note(RECORD_CODE_NAME, start, code->name, &(uint64_t){code->size}, sizeof(uint64_t));
+}
+
+/* Samples are read before the rings, so new code must not run here until the recorder knows. */
+static void retire_code(uint64_t start)
+{
+    send_note(RECORD_CODE_END, start, NULL, NULL, 0);
+    send_request(REQUEST_ANSWER);
+}
+
+const void *event_call(int call, const char *text, const void *data, uint64_t number)
+{
+    static char *marks;
+    static char *counters;
+    if (call == KYMO_CALL_ZONE_BEGIN_)
+        begin_zone(text);
+    else if (call == KYMO_CALL_ZONE_END_)
+        end_zone();
+    else if (call == KYMO_CALL_MARK_ && is_on(&marks, "marks"))
+        send_note(RECORD_MARK, 0, text, NULL, 0);
+    else if (call == KYMO_CALL_COUNTER_ && is_on(&counters, "counters"))
+        send_note(RECORD_COUNTER, number, text, NULL, 0);
+    else if (call == KYMO_CALL_LABEL_)
+        send_note(RECORD_LABEL, number, text, NULL, 0);
+    else if (call == KYMO_CALL_INTERN_ && text)
+        return intern(text);
+    else if (call == KYMO_CALL_SWITCH_ && text)
+        __atomic_store_n(kind_gate(text), number != 0, __ATOMIC_RELAXED);
+    else if (call == KYMO_CALL_PAUSE_)
+        set_paused(number);
+    else if (call == KYMO_CALL_FLUSH_)
+        send_request(REQUEST_FLUSH);
+    else if (call == KYMO_CALL_RESOURCES_)
+        sample_resources(text);
+    else if (call == KYMO_CALL_REGISTER_CODE_ && data)
+        register_code(data);
+    else if (call == KYMO_CALL_RETIRE_CODE_)
+        retire_code(number);
+    return NULL;
+}
