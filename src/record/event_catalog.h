@@ -2,11 +2,14 @@
 #pragma once
 
 #include "channel/event_records.h"
+#include "format/row_buffer.h"
 #include "format/writer.h"
 
 /* Its columns are event_columns, the fields, and perhaps the stack. */
 typedef struct EventType {
     TableWriter *rows;
+    RowBuffer *bulk;    /* once the event has proved frequent */
+    uint64_t row_count; /* until then */
     size_t field_count;
     uint64_t string_fields; /* a bit for each */
     uint64_t interned_fields;
@@ -31,7 +34,7 @@ void event_catalog_take(EventCatalog *catalog, uint64_t id, const char *name, Cu
 void event_catalog_check_kinds(const EventCatalog *catalog, const char *list);
 
 /* Returns NULL if no such event was declared. */
-static inline const EventType *event_catalog_find(const EventCatalog *catalog, uint64_t id)
+static inline EventType *event_catalog_find(const EventCatalog *catalog, uint64_t id)
 {
     return id < catalog->by_id->len ? catalog->by_id->pdata[id] : NULL;
 }

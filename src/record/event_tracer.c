@@ -78,27 +78,49 @@ static void look_up_texts(EventTracer *tracer, const EventType *type, uint64_t *
     }
 }
 
-static void take_event(EventTracer *tracer, RuntimeEvent *event)
+static G_GNUC_NO_INLINE void take_any_event(EventTracer *tracer, EventType *type,
+                                            RuntimeEvent *event)
 {
-    Cursor *body = &event->body;
-    const EventType *type = event_catalog_find(&tracer->catalog, cursor_u64(body));
-    const uint64_t *words =
-        type ? (const void *)cursor_take(body, type->field_count * sizeof *words) : NULL;
-    if (!words || body->failed) {
+    uint64_t row[EVENT_FIRST_FIELD + KYMO_MAX_FIELDS_ + 1];
+    uint64_t *fields = row + EVENT_FIRST_FIELD;
+    if (type)
+        cursor_copy(&event->body, fields, type->field_count * sizeof *fields);
+    if (!type || event->body.failed) {
         tracer->unreadable_count++;
         return;
     }
-    uint64_t row[EVENT_FIRST_FIELD + KYMO_MAX_FIELDS_ + 1];
     row[EVENT_TIME_COLUMN] = event->time;
     row[EVENT_PROCESS_COLUMN] = event->process;
     row[EVENT_THREAD_COLUMN] = event->thread;
-    uint64_t *fields = row + EVENT_FIRST_FIELD;
-    for (size_t i = 0; i < type->field_count; i++)
-        fields[i] = ((const volatile uint64_t *)words)[i];
     fields[type->field_count] = event->stack;
-    if (type->string_fields | type->interned_fields)
-        look_up_texts(tracer, type, fields, body);
+    bool has_text = type->string_fields | type->interned_fields;
+    if (has_text)
+        look_up_texts(tracer, type, fields, &event->body);
     table_writer_append(type->rows, row);
+    if (++type->row_count == BULK_CHUNK_ROWS / 2 && !has_text)
+        type->bulk = table_writer_open_bulk(type->rows);
+}
+
+static void take_event(EventTracer *tracer, RuntimeEvent *event)
+{
+    EventType *type = event_catalog_find(&tracer->catalog, cursor_u64(&event->body));
+    RowBuffer *rows = type ? type->bulk : NULL;
+    if (G_UNLIKELY(!rows || cursor_left(&event->body) < type->field_count * sizeof(uint64_t))) {
+        take_any_event(tracer, type, event);
+        return;
+    }
+    const uint64_t *words = (const void *)event->body.at;
+    size_t field_count = type->field_count;
+    size_t row = rows->count++;
+    rows->columns[EVENT_TIME_COLUMN][row] = event->time;
+    rows->columns[EVENT_PROCESS_COLUMN][row] = event->process;
+    rows->columns[EVENT_THREAD_COLUMN][row] = event->thread;
+    for (size_t i = 0; i < field_count; i++)
+        rows->columns[EVENT_FIRST_FIELD + i][row] = words[i];
+    if (rows->column_count > EVENT_FIRST_FIELD + field_count)
+        rows->columns[EVENT_FIRST_FIELD + field_count][row] = event->stack;
+    if (G_UNLIKELY(row + 1 == BULK_CHUNK_ROWS))
+        table_writer_put(type->rows);
 }
 
 static void answer(EventTracer *tracer, const RuntimeEvent *event, Request request)
@@ -204,7 +226,7 @@ static void declare_tables(EventTracer *tracer)
     tracer->has_declared_tables = true;
 }
 
-static void take_note(EventTracer *tracer, RuntimeEvent *event)
+static G_GNUC_NO_INLINE void take_note(EventTracer *tracer, RuntimeEvent *event)
 {
     if (!tracer->has_declared_tables)
         declare_tables(tracer);

@@ -170,6 +170,16 @@ void send_anything(KymoEvent *event, const uint64_t *values)
     turn_end(&turn);
 }
 
+/* Waiting for earlier loads, as runtime_now does, would cost as much as the rest of an event. */
+ALWAYS_INLINE uint64_t unfenced_now(void)
+{
+#if defined(__x86_64__)
+    if (LIKELY(runtime.counts_cycles))
+        return __builtin_ia32_rdtsc();
+#endif
+    return runtime_now();
+}
+
 void send_numbers(KymoEvent *event, const uint64_t *values)
 {
     RuntimeThread *thread = runtime_local.thread;
@@ -178,7 +188,8 @@ void send_numbers(KymoEvent *event, const uint64_t *values)
         return;
     }
     size_t count = event->field_count;
-    uint64_t *words = runtime_reserve(thread, RECORD_EVENT, 0, (1 + count) * sizeof *values);
+    uint64_t *words = lane_reserve_at(&thread->hooks, RECORD_EVENT, unfenced_now(), 0,
+                                      (1 + count) * sizeof *values);
     if (LIKELY(words)) {
         *words++ = event->id;
         /* Word by word, as they were just stored: a wider load would stall. */
