@@ -6,12 +6,11 @@
 #include "format/id_map.h"
 #include "format/notes.h"
 #include "format/tables_events.h"
-#include "record/event_catalog.h"
+#include "record/event_rows.h"
 #include "record/runtime_preload.h"
 #include "record/zone_stack.h"
 
 #include <errno.h>
-#include <kymo/abi.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -65,62 +64,6 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
         host->beacon_id = id;
     }
     return tracer;
-}
-
-static void look_up_texts(EventTracer *tracer, const EventType *type, uint64_t *fields,
-                          Cursor *body)
-{
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (type->string_fields >> i & 1)
-            fields[i] = writer_string(tracer->session->writer, cursor_string(body));
-        else if (type->interned_fields >> i & 1 && fields[i])
-            fields[i] = *id_map_slot(&tracer->interned, fields[i], 0);
-    }
-}
-
-static G_GNUC_NO_INLINE void take_any_event(EventTracer *tracer, EventType *type,
-                                            RuntimeEvent *event)
-{
-    uint64_t row[EVENT_FIRST_FIELD + KYMO_MAX_FIELDS_ + 1];
-    uint64_t *fields = row + EVENT_FIRST_FIELD;
-    if (type)
-        cursor_copy(&event->body, fields, type->field_count * sizeof *fields);
-    if (!type || event->body.failed) {
-        tracer->unreadable_count++;
-        return;
-    }
-    row[EVENT_TIME_COLUMN] = event->time;
-    row[EVENT_PROCESS_COLUMN] = event->process;
-    row[EVENT_THREAD_COLUMN] = event->thread;
-    fields[type->field_count] = event->stack;
-    bool has_text = type->string_fields | type->interned_fields;
-    if (has_text)
-        look_up_texts(tracer, type, fields, &event->body);
-    table_writer_append(type->rows, row);
-    if (++type->row_count == BULK_CHUNK_ROWS / 2 && !has_text)
-        type->bulk = table_writer_open_bulk(type->rows);
-}
-
-static void take_event(EventTracer *tracer, RuntimeEvent *event)
-{
-    EventType *type = event_catalog_find(&tracer->catalog, cursor_u64(&event->body));
-    RowBuffer *rows = type ? type->bulk : NULL;
-    if (G_UNLIKELY(!rows || cursor_left(&event->body) < type->field_count * sizeof(uint64_t))) {
-        take_any_event(tracer, type, event);
-        return;
-    }
-    const uint64_t *words = (const void *)event->body.at;
-    size_t field_count = type->field_count;
-    size_t row = rows->count++;
-    rows->columns[EVENT_TIME_COLUMN][row] = event->time;
-    rows->columns[EVENT_PROCESS_COLUMN][row] = event->process;
-    rows->columns[EVENT_THREAD_COLUMN][row] = event->thread;
-    for (size_t i = 0; i < field_count; i++)
-        rows->columns[EVENT_FIRST_FIELD + i][row] = words[i];
-    if (rows->column_count > EVENT_FIRST_FIELD + field_count)
-        rows->columns[EVENT_FIRST_FIELD + field_count][row] = event->stack;
-    if (G_UNLIKELY(row + 1 == BULK_CHUNK_ROWS))
-        table_writer_put(type->rows);
 }
 
 static void answer(EventTracer *tracer, const RuntimeEvent *event, Request request)
@@ -226,7 +169,7 @@ static void declare_tables(EventTracer *tracer)
     tracer->has_declared_tables = true;
 }
 
-static G_GNUC_NO_INLINE void take_note(EventTracer *tracer, RuntimeEvent *event)
+static void take_note(EventTracer *tracer, RuntimeEvent *event)
 {
     if (!tracer->has_declared_tables)
         declare_tables(tracer);
@@ -257,7 +200,13 @@ static void take(void *state, RuntimeEvent *event)
     if (event->kind != RECORD_EVENT)
         take_note(tracer, event);
     else if (!tracer->session->is_paused)
-        take_event(tracer, event);
+        tracer->unreadable_count += !event_rows_take(&tracer->catalog, &tracer->interned, event);
+}
+
+static size_t take_run(void *state, RecordRun *run)
+{
+    EventTracer *tracer = state;
+    return tracer->session->is_paused ? 0 : event_rows_take_run(&tracer->catalog, run);
 }
 
 static void forget_thread(void *state, void *thread_state)
@@ -301,6 +250,7 @@ const RuntimeHandler event_tracer_handler = {
     .is_wanted = is_wanted,
     .open = open_tracer,
     .take = take,
+    .take_run = take_run,
     .close = close_tracer,
     .forget_thread = forget_thread,
     .needs_no_preload = true,

@@ -3,6 +3,7 @@
 
 #include "channel/records.h"
 #include "record/session.h"
+#include "record/tick_clock.h"
 
 /* One record. Those of all threads come in the order of time. */
 typedef struct RuntimeEvent {
@@ -28,6 +29,16 @@ static inline uint64_t runtime_ns_since(const RuntimeEvent *event, uint64_t tick
     return (uint64_t)((double)(event->ticks - MIN(ticks, event->ticks)) * event->ns_per_tick);
 }
 
+/* Records of one thread that lie side by side. They have not been checked. */
+typedef struct RecordRun {
+    Cursor records;
+    uint64_t last_ticks; /* no later record may be taken */
+    const TickClock *clock;
+    uint64_t time; /* of the last record that was taken; none may get an earlier one */
+    uint32_t process;
+    uint32_t thread;
+} RecordRun;
+
 /* The runtime is preloaded if any handler that needs that is wanted. */
 typedef struct RuntimeHandler {
     const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */
@@ -49,6 +60,9 @@ typedef struct RuntimeHandler {
     const char *option;    /* that asks for it, for messages; may be NULL */
     /* Follows the name of a process that has state and outlives the recording; may be NULL. */
     const char *survivor_warning;
+    /* For RECORD_EVENT, which comes too fast to take one by one. It is offered what follows such a
+     * record, and returns how many bytes of that it has taken. */
+    size_t (*take_run)(void *state, RecordRun *run);
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

@@ -111,6 +111,22 @@ static inline void sift_down(Feed **queue, size_t count, size_t at)
     }
 }
 
+/* Offers the handler what the first feed has before any other feed's next record. */
+static void take_run(RuntimeLink *link, size_t count, uint64_t limit)
+{
+    Feed *feed = link->queue[0];
+    RingReader *reader = &feed->reader;
+    for (size_t i = 1; i < MIN(count, 3); i++)
+        limit = MIN(limit, link->queue[i]->next.ticks);
+    const OpenHandler *open = &link->peers.handlers[link->handler_of[RECORD_EVENT] - 1];
+    RecordRun run = {{reader->at, reader->end}, limit,       &link->clock, link->last_time,
+                     feed->peer->process,       feed->thread};
+    size_t size = open->handler->take_run(open->state, &run);
+    reader->at += size;
+    reader->tail += size;
+    link->last_time = run.time;
+}
+
 /* A record of `time` or earlier may still be on its way, but none that another one depends on:
  * a cause is committed before the time of its effect is read. Returns whether there were any. */
 static bool read_until(RuntimeLink *link, uint64_t time)
@@ -140,6 +156,8 @@ static bool read_until(RuntimeLink *link, uint64_t time)
         Feed *feed = link->queue[0];
         take_record(link, feed);
         ring_skip(&feed->reader, &feed->next);
+        if (feed->next.kind == RECORD_EVENT && link->handler_of[RECORD_EVENT])
+            take_run(link, count, limit);
         if (!peek(feed, limit))
             link->queue[0] = link->queue[--count];
         sift_down(link->queue, count, 0);
