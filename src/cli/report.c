@@ -102,7 +102,7 @@ static const View *choose_view(GError **error)
         bool is_given;
         bool applies;
     } uses[] = {
-        {"metric", settings.metrics, reads_metric},
+        {"metric", settings.metrics, reads_metric || view->options & TAKES_TABLE},
         {"hide-image", style->hidden_images, reads_metric},
         {"api-image", style->api_images, reads_metric},
         {"sort", settings.order, !view->is_tree},

@@ -32,7 +32,7 @@ RECORD_CODE_END,
 #include "views/events.h"
 #endif
 #ifdef ROWS_VIEWS
-{"events", "the program's own events, in order of time", build_events_view, .table = &marks_table, .remedy = EVENTS_REMEDY},
+{"events", "the program's own events, in order of time", build_events_view, .table = &marks_table, .remedy = EVENTS_REMEDY, .options = TAKES_TABLE},
 {"zones", "the count, total, own time and percentiles of each of the program's zones", build_zones_view, .table = &zones_table, .remedy = EVENTS_REMEDY},
 {"marks", "the moments that the program named", build_marks_view, .table = &marks_table, .remedy = EVENTS_REMEDY},
 #endif

@@ -30,6 +30,7 @@ typedef enum ViewOptions {
     TAKES_UNHIT = 2,
     TAKES_FUNCTION = 4,
     TAKES_INTERVAL = 8,
+    TAKES_TABLE = 16, /* --metric chooses among the tables that it reads */
 } ViewOptions;
 
 typedef struct View {
