@@ -132,6 +132,12 @@ static bool read_payload(ChunkFile *file, const Chunk *chunk)
     return read_at(file, chunk->payload_offset, chunk->header.stored_bytes);
 }
 
+static bool is_intact(ChunkFile *file, const Chunk *chunk)
+{
+    return read_payload(file, chunk) &&
+           checksum(file->stored->data, file->stored->len) == chunk->header.payload_crc;
+}
+
 bool chunk_file_next(ChunkFile *file, Chunk *chunk)
 {
     while (file->next_offset + CHUNK_HEADER_BYTES <= file->size) {
@@ -139,9 +145,9 @@ bool chunk_file_next(ChunkFile *file, Chunk *chunk)
         chunk->payload_offset = offset + CHUNK_HEADER_BYTES;
         bool has_header = read_at(file, offset, CHUNK_HEADER_BYTES) &&
                           chunk_header_decode(file->stored->data, &chunk->header);
-        bool is_whole = has_header && read_payload(file, chunk);
-        if (is_whole &&
-            checksum(file->stored->data, file->stored->len) == chunk->header.payload_crc) {
+        bool is_whole =
+            has_header && chunk->payload_offset + chunk->header.stored_bytes <= file->size;
+        if (is_whole && (file->is_trusted || is_intact(file, chunk))) {
             file->next_offset = chunk->payload_offset + chunk->header.stored_bytes;
             chunk->watermark = file->watermark;
             if (chunk->header.kind == CHUNK_WATERMARK || chunk->header.kind == CHUNK_END)

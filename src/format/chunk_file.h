@@ -16,6 +16,7 @@ typedef struct ChunkFile {
     uint64_t size; /* when it was opened: what is appended later is not read */
     FileHeader header;
     bool header_is_damaged;
+    bool is_trusted; /* its payloads are not checked, and so not read until they are unpacked */
 
     uint64_t next_offset;
     uint64_t watermark;

@@ -146,6 +146,15 @@ Recording *recording_open(const char *path, Progress *progress, GError **error)
     return file ? recording_adopt(file, path, progress) : NULL;
 }
 
+Recording *recording_open_own(const char *path)
+{
+    ChunkFile *file = chunk_file_open(path, NULL);
+    if (!file)
+        return NULL;
+    file->is_trusted = true;
+    return recording_adopt(file, path, NULL);
+}
+
 Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress)
 {
     Recording *recording = g_new(Recording, 1);

@@ -33,6 +33,10 @@ typedef struct Recording {
 /* `progress` may be NULL, and must outlive the recording. */
 Recording *recording_open(const char *path, Progress *progress, GError **error);
 
+/* For a file that this process has just written, which needs no check for damage. Returns NULL on
+ * failure. */
+Recording *recording_open_own(const char *path);
+
 /* As recording_open, for a file that is open. It takes the file over. */
 Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress);
 void recording_close(Recording *recording);

@@ -7,12 +7,13 @@
 
 #include <errno.h>
 #include <unistd.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 
 enum { COMPRESSION_LEVEL = 3, PENDING_BYTES_LIMIT = 1 << 20 };
 
 /* The rows of a bulk table are mostly noise, in which a search for matches finds little. */
-enum { BULK_LEVEL = 1, BULK_MIN_MATCH = 7, BULK_HASH_BITS = 6 };
+enum { BULK_LEVEL = 1, BULK_MIN_MATCH = 7, BULK_HASH_BITS = 6, BULK_SEARCH_STEP = 128 };
 
 struct TableWriter {
     Writer *writer;
@@ -98,6 +99,9 @@ static size_t compress_planes(Writer *writer, const guint *column_ends, size_t c
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, BULK_LEVEL);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, BULK_MIN_MATCH);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, BULK_HASH_BITS);
+    /* A long step turns Huffman coding off, unless that is asked for too. */
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, BULK_SEARCH_STEP);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     ZSTD_CCtx_setPledgedSrcSize(compressor, plain->len);
     g_byte_array_set_size(writer->packed, (guint)ZSTD_compressBound(2 * (size_t)plain->len));
     ZSTD_outBuffer out = {writer->packed->data, writer->packed->len};

@@ -28,6 +28,8 @@ typedef struct RuntimeLink {
     bool has_drained;
     uint64_t last_time; /* no later event is older */
     uint64_t noted_losses;
+    uint64_t gather_time; /* all that was committed before it is in the queue */
+    size_t queued_count;
     Feed *queue[CHANNEL_RINGS]; /* a binary heap, by the time of each feed's next record */
 } RuntimeLink;
 
@@ -92,11 +94,11 @@ static inline void take_record(RuntimeLink *link, Feed *feed)
     open->handler->take(open->state, &event);
 }
 
-/* Returns whether the feed's next record is due. */
-static inline bool peek(Feed *feed, uint64_t limit)
+/* Returns whether the feed has another record. */
+static inline bool peek(Feed *feed)
 {
     feed->body = ring_peek(&feed->reader, &feed->next);
-    return feed->body && feed->next.ticks <= limit;
+    return feed->body;
 }
 
 static inline void sift_down(Feed **queue, size_t count, size_t at)
@@ -127,41 +129,52 @@ static void take_run(RuntimeLink *link, size_t count, uint64_t limit)
     link->last_time = run.time;
 }
 
-/* A record of `time` or earlier may still be on its way, but none that another one depends on:
- * a cause is committed before the time of its effect is read. Returns whether there were any. */
-static bool read_until(RuntimeLink *link, uint64_t time)
+/* Queues each feed that has a record. */
+static void gather(RuntimeLink *link)
 {
     tick_clock_update(&link->clock);
-    uint64_t limit = tick_clock_ticks(&link->clock, time);
+    link->gather_time = link->clock.last.time;
     peers_find_feeds(&link->peers);
     size_t count = 0;
     for (guint i = 0; i < link->peers.feeds->len; i++) {
         Feed *feed = link->peers.feeds->pdata[i];
-        if (!ring_refresh(&feed->reader))
+        if (!ring_refresh(&feed->reader) || !peek(feed))
             continue;
-        if (peek(feed, limit)) {
+        if (feed->next.ticks <= link->clock.last.ticks ||
+            feed->next.ticks <= tick_clock_ticks(&link->clock, clock_now_ns() + NS_PER_SECOND)) {
             link->queue[count++] = feed;
-        } else if (feed->body &&
-                   feed->next.ticks >
-                       tick_clock_ticks(&link->clock, clock_now_ns() + NS_PER_SECOND)) {
+        } else {
             /* A time in the future would hold the ring up for ever. */
             ring_skip(&feed->reader, &feed->next);
             feed->reader.damaged_pages++;
         }
     }
-    bool has_records = count;
     for (size_t i = count / 2; i-- > 0;)
         sift_down(link->queue, count, i);
-    while (count) {
+    link->queued_count = count;
+}
+
+/* A record of `time` or earlier may still be on its way, but none that another one depends on:
+ * a cause is committed before the time of its effect is read. Returns whether there were any. */
+static bool read_until(RuntimeLink *link, uint64_t time)
+{
+    /* One gathering serves all the threads that end in a drain. */
+    if (time > link->gather_time)
+        gather(link);
+    uint64_t limit = tick_clock_ticks(&link->clock, time);
+    size_t count = link->queued_count;
+    bool has_records = count && link->queue[0]->next.ticks <= limit;
+    while (count && link->queue[0]->next.ticks <= limit) {
         Feed *feed = link->queue[0];
         take_record(link, feed);
         ring_skip(&feed->reader, &feed->next);
         if (feed->next.kind == RECORD_EVENT && link->handler_of[RECORD_EVENT])
             take_run(link, count, limit);
-        if (!peek(feed, limit))
+        if (!peek(feed))
             link->queue[0] = link->queue[--count];
         sift_down(link->queue, count, 0);
     }
+    link->queued_count = count;
     for (size_t i = 0; i < link->peers.handler_count; i++)
         if (link->peers.handlers[i].handler->catch_up)
             link->peers.handlers[i].handler->catch_up(link->peers.handlers[i].state);
@@ -191,6 +204,8 @@ static void drain(void *state, uint64_t time)
     doorbell_listen(&link->doorbell);
     if (read_until(link, time))
         session_drain_within(link->session, ACTIVE_DRAIN_DELAY_NS);
+    /* A sweep may free a feed that the queue holds. */
+    link->gather_time = 0;
     peers_sweep(&link->peers, link->last_time, false);
     note_losses(link);
 }

@@ -10,6 +10,8 @@
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
+const void *heap_region_users[REGION_SLOTS];
+
 DECLARE_NEXT(malloc);
 DECLARE_NEXT(calloc);
 DECLARE_NEXT(realloc);
@@ -71,8 +73,8 @@ OUT_OF_LINE void *trace_realloc(void *old, size_t size)
     bool releases_old = heap_releases(old);
     uint32_t stack = takes_new || releases_old ? runtime_stack(thread) : 0;
     if (releases_old)
-        runtime_send(thread, is_temporary ? RECORD_RESIZE_TEMPORARY : RECORD_RESIZE, 0, &old,
-                     sizeof old);
+        heap_send(thread, is_temporary ? RECORD_RESIZE_TEMPORARY : RECORD_RESIZE, &(uint32_t){0},
+                  (BlockRecord){(uintptr_t)old}, sizeof old);
     void *block = NEXT(realloc)(old, size);
     bool has_failed = !block && size;
     if (releases_old)

@@ -56,11 +56,33 @@ ALWAYS_INLINE bool heap_is_temporary(const void *block)
            heap_local.bytes_to_sample == heap_local.bytes_at_last_block;
 }
 
-/* The clock is read first: it waits for all earlier work, and the walk need not be part of that. */
+enum { REGION_BITS = 20, REGION_SLOTS = 4096 };
+
+/* For each region of addresses: NULL, the one thread that has had blocks there, or this array. */
+extern RUNTIME_HIDDEN const void *heap_region_users[REGION_SLOTS];
+
+/* Whether only this thread has had blocks near this one. Call it before each record of a block. */
+ALWAYS_INLINE bool heap_is_private(const RuntimeThread *thread, uint64_t address)
+{
+    const void **slot = &heap_region_users[(address >> REGION_BITS) % REGION_SLOTS];
+    const void *user = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    if (LIKELY(user == thread))
+        return true;
+    if (user != heap_region_users &&
+        (user || !__atomic_compare_exchange_n(slot, &user, thread, false, __ATOMIC_SEQ_CST,
+                                              __ATOMIC_RELAXED)))
+        __atomic_store_n(slot, heap_region_users, __ATOMIC_SEQ_CST);
+    return false;
+}
+
+/* A private block's record has no cause in another thread, so its clock need not wait for earlier
+ * work. Another's does, and is read first so that the walk is no part of that work. */
 ALWAYS_INLINE void heap_send(RuntimeThread *thread, RecordKind kind, const uint32_t *known_stack,
                              BlockRecord body, size_t body_bytes)
 {
-    uint64_t ticks = runtime_now();
+    uint64_t ticks = LIKELY(heap_is_private(thread, body.address))
+                         ? ticks_unordered(runtime.counts_cycles)
+                         : runtime_now();
     uint32_t stack = known_stack ? *known_stack : runtime_stack(thread);
     void *room = lane_reserve_at(&thread->hooks, kind, ticks, stack, body_bytes);
     if (UNLIKELY(!room))
