@@ -88,6 +88,7 @@ OUT_OF_LINE void *trace_realloc(void *old, size_t size)
     return block;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
 /* A size that overflows fails, and so is never recorded. */
 #define ALLOCATION_HOOK(name, parameters, arguments, bytes)                                     \
     OUT_OF_LINE void *trace_##name parameters                                                   \
@@ -100,7 +101,6 @@ OUT_OF_LINE void *trace_realloc(void *old, size_t size)
         return LIKELY(heap_passes_over(bytes)) ? NEXT(name) arguments : trace_##name arguments; \
     }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
 ALLOCATION_HOOK(malloc, (size_t size), (size), size)
 ALLOCATION_HOOK(calloc, (size_t count, size_t size), (count, size), (count * size))
 ALLOCATION_HOOK(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)

@@ -65,12 +65,27 @@ static const char *end_within(const char *text, size_t width)
     return text;
 }
 
+/* Most of a C++ or Rust name is its template arguments, and the telling part comes after them. */
+static char *without_template_arguments(const char *text, const char *mark)
+{
+    g_autofree char *replacement = g_strconcat("<", mark, ">", NULL);
+    g_autoptr(GRegex) arguments =
+        g_regex_new("(?<=\\w)(?<!operator)(<(?:[^<>]++|(?1))++>)", 0, 0, NULL);
+    char *brief = g_regex_replace_literal(arguments, text, -1, 0, replacement, 0, NULL);
+    return brief ? brief : g_strdup(text);
+}
+
 char *screen_fit(const Screen *screen, const char *text, size_t width)
 {
     if (!*end_within(text, width))
         return g_strdup(text);
-    return g_strdup_printf("%.*s%s", (int)(end_within(text, MAX(width, 1) - 1) - text), text,
-                           screen->has_unicode ? "…" : "~");
+    const char *mark = screen->has_unicode ? "…" : "~";
+    g_autofree char *brief =
+        strchr(text, '>') ? without_template_arguments(text, mark) : g_strdup(text);
+    if (!*end_within(brief, width))
+        return g_steal_pointer(&brief);
+    return g_strdup_printf("%.*s%s", (int)(end_within(brief, MAX(width, 1) - 1) - brief), brief,
+                           mark);
 }
 
 void screen_line(const Screen *screen, Style style, const char *text)

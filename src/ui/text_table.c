@@ -14,6 +14,7 @@ enum {
     BAR_CELLS = 10,
     MINOR_WIDTH = 18, /* what a minor name is narrowed to, before the main name is touched */
     COMFORTABLE_WIDTH = 32,
+    LEGIBLE_WIDTH = 16,
     LEAST_WIDTH = 8,
     MAX_PADDED_WIDTH = 72, /* with no limit on the line, a longer name just overflows */
 };
@@ -163,8 +164,22 @@ static void fit(GArray *fields, size_t limit)
     narrow(fields, limit, FIELD_AMOUNT, 0, false);
     narrow(fields, limit, FIELD_MINOR, 0, false);
     narrow(fields, limit, FIELD_BAR, 0, false);
-    narrow(fields, limit, FIELD_NAME, LEAST_WIDTH, false);
+    narrow(fields, limit, FIELD_NAME, LEGIBLE_WIDTH, false);
     narrow(fields, limit, FIELD_NUMBER, 0, true);
+    narrow(fields, limit, FIELD_NAME, LEAST_WIDTH, false);
+}
+
+static void name_dropped_numbers(const Screen *screen, const GArray *fields)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < fields->len; i++) {
+        const Field *field = &g_array_index(fields, Field, i);
+        if (field->kind == FIELD_NUMBER && !field->width)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   (const char *)field->lines->pdata[0]);
+    }
+    if (names->len)
+        screen_paragraph(screen, STYLE_DIM, "No room for: ", names->str);
 }
 
 static void print_line(const Screen *screen, const GArray *fields, guint line)
@@ -210,4 +225,5 @@ void text_table_print(const Screen *screen, const Result *result)
         }
         print_line(screen, fields, row + 1);
     }
+    name_dropped_numbers(screen, fields);
 }

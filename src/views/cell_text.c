@@ -22,6 +22,9 @@ static char *real_text(const ResultColumn *column, double real)
 static char *exact_time(double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
+    /* A power of two is the bound of a bucket, whose digits tell nothing. */
+    if (ns > 1000 && frexp(ns, &(int){0}) == 0.5)
+        return g_strdup(format_amount(ns, "ns").text);
     size_t scale = 0;
     for (; scale + 1 < G_N_ELEMENTS(units) && fabs(ns) >= 1000; scale++)
         ns /= 1000;

@@ -5,7 +5,7 @@
 #include "query/heap_digest.h"
 #include "views/units.h"
 
-enum { TOP_FUNCTIONS = 8, WHOLE_PERCENT = 100 };
+enum { TOP_FUNCTIONS = 8 };
 
 typedef enum Measure { BY_COUNT, BY_BYTES } Measure;
 
@@ -31,11 +31,14 @@ static void add_row(const Section *section, int depth, const char *name, BlockWe
 {
     double whole = (double)measured(section->whole, section->measure);
     double share = whole > 0 ? (double)measured(weight, section->measure) / whole : 0;
-    result_add_row(section->result,
-                   (Cell[]){cell_text(section->key), cell_count((uint64_t)depth), cell_text(name),
-                            cell_count(weight.count), cell_count(weight.bytes),
-                            cell_count((uint64_t)(WHOLE_PERCENT * MIN(share, 1) + 0.5)),
-                            cell_count(time_ns), cell_count(pid)});
+    result_add_row(section->result, (Cell[]){cell_text(section->key),
+                                             cell_count((uint64_t)depth),
+                                             cell_text(name),
+                                             cell_count(weight.count),
+                                             cell_count(weight.bytes),
+                                             {.real = MIN(share, 1)},
+                                             cell_count(time_ns),
+                                             cell_count(pid)});
 }
 
 static void add_total(Result *result, const char *key, const char *name, BlockWeight weight,
@@ -130,12 +133,11 @@ Result *build_heap_view(const ViewRequest *request, GError **error)
         {"name", CELL_TEXT},
         {"count", CELL_INTEGER, ""},
         {"bytes", CELL_INTEGER, "bytes"},
-        {"percent", CELL_INTEGER, "", LOOK_BAR},
+        {"share", CELL_REAL, "", LOOK_FRACTION | LOOK_BAR},
         {"time", CELL_INTEGER, "ns", LOOK_HIDDEN},
         {"pid", CELL_INTEGER, .look = LOOK_HIDDEN},
     };
     Result *result = result_new(WITH_COUNT(columns));
-    result->whole = WHOLE_PERCENT;
     g_autoptr(HeapDigest) digest = heap_digest_new(&request->query);
     add_totals(result, digest);
     add_history(result, &digest->history);

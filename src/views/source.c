@@ -47,8 +47,12 @@ static GArray *sum_lines(const ViewRequest *request, CallTree *tree, GPtrArray *
     for (size_t at = 1; at < tree->node_count; at++)
         tree->nodes[at].function = shared_ids[tree->nodes[at].function];
     g_autofree FunctionSum *sums = call_tree_sum_functions(tree);
-    for (guint i = 0; i < kept; i++)
+    for (guint i = 0; i < kept; i++) {
         all[i].sum = sums[all[i].id];
+        /* Nearly every stack starts in code with no lines, so that total would tell nothing. */
+        if (!all[i].number)
+            all[i].sum.total = all[i].sum.self;
+    }
     return g_array_set_size(lines, kept);
 }
 

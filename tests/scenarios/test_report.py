@@ -11,6 +11,7 @@ import struct
 import termios
 
 import pytest
+from spec_writer import Recording
 
 VIEWS = ["functions", "tree", "callers", "threads"]
 
@@ -129,3 +130,16 @@ def test_doctor_gives_a_remedy_for_each_limit(any_kymo, perf_allowed):
     assert {row["check"]: row["status"] for row in rows}["perf sampler"] == "ok"
     assert all(bool(row["remedy"]) == (row["status"] == "limited") for row in rows)
     assert "perf sampler" in any_kymo.run("doctor").stdout
+
+
+def test_a_long_name_loses_its_template_arguments_before_its_end(kymo):
+    name = "std::map<int, std::vector<long, std::allocator<long> >, std::less<int> >::find(int)"
+    Recording().samples({name.replace(">", r"\>"): 5}).save(kymo)
+    assert "std::map<…>::find(int)" in kymo.run("report", env={"COLUMNS": "80"}).stdout
+    assert name in kymo.run("report").stdout
+
+
+def test_columns_that_have_no_room_are_named(recorded):
+    text = recorded.run("report", "--metric", "cpu,wait,wall", env={"COLUMNS": "60"}).stdout
+    assert "No room for: " in text and "wall_total" in text.split("No room for: ")[1]
+    assert max(map(len, text.splitlines())) <= 60
