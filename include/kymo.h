@@ -131,6 +131,13 @@ KYMO_INLINE_ void kymo_flush(void)
     kymo_call_(KYMO_CALL_FLUSH_, KYMO_NULL_, KYMO_NULL_, 0);
 }
 
+/* Under `kymo record --last`, has the window written to a file of its own, with every earlier
+ * event in it. It does not wait for the file. Otherwise it does nothing. */
+KYMO_INLINE_ void kymo_dump(void)
+{
+    kymo_call_(KYMO_CALL_DUMP_, KYMO_NULL_, KYMO_NULL_, 0);
+}
+
 /* Records the CPU time, peak memory, faults and switches of the process so far, under a name. */
 KYMO_INLINE_ void kymo_sample_resources(const char *name)
 {

@@ -29,7 +29,13 @@ typedef struct PartData {
 } PartData;
 
 /* The number of a RECORD_REQUEST, whose sender waits for the answer. */
-typedef enum Request { REQUEST_ANSWER, REQUEST_FLUSH, REQUEST_PAUSE, REQUEST_RESUME } Request;
+typedef enum Request {
+    REQUEST_ANSWER,
+    REQUEST_FLUSH,
+    REQUEST_PAUSE,
+    REQUEST_RESUME,
+    REQUEST_DUMP
+} Request;
 
 typedef struct UsageData {
     uint64_t user_ns;

@@ -1,5 +1,6 @@
 /* kymo record */
 #include "cli/record_control.h"
+#include "cli/record_series.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "record/recorder.h"
@@ -11,6 +12,7 @@ static RecordOptions settings = {.output_path = DEFAULT_RECORDING,
                                  .rate_hz = DEFAULT_RATE_HZ,
                                  .interval_ns = DEFAULT_INTERVAL_NS};
 static bool is_quiet;
+static ProgressLine line;
 
 static const char *const samplers[] = {
     [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
@@ -21,7 +23,8 @@ static const char *const samplers[] = {
 
 static const Option options[] = {
     {"output", 'o', "FILE",
-     "Write to FILE (default: " DEFAULT_RECORDING "), keeping any earlier one as FILE.old",
+     "Write to FILE (default: " DEFAULT_RECORDING "), keeping any earlier one as FILE.old; it may "
+     "hold {host}, {pid}, {time} and {rank}",
      parse_text, &settings.output_path},
     {"quiet", 'q', NULL, "Print no summary", parse_flag, &is_quiet},
     {"rate", 0, "HZ", "Take HZ samples in each second of CPU time (default: 999)", parse_integer,
@@ -57,20 +60,30 @@ static const Option options[] = {
     {NULL},
 };
 
-static void print_summary(ProgressLine *line)
+static void print_summary(const char *path)
 {
-    const char *path = settings.output_path;
     /* A device or a pipe cannot be read back. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
-    g_autoptr(Recording) recording = recording_open(path, &line->progress, NULL);
-    progress_line_clear(line);
+    g_autoptr(Recording) recording = recording_open(path, &line.progress, NULL);
+    progress_line_clear(&line);
     if (!recording)
         return;
     recording->progress = NULL;
     g_autofree char *operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *quoted = quote_command((char *[]){operand, NULL});
     summary_print(stderr, recording, g_str_equal(path, DEFAULT_RECORDING) ? "" : quoted);
+}
+
+static void on_file(const FileNews *news)
+{
+    progress_line_clear(&line);
+    /* Where the last file is only a scrap of the run or the job, its summary would mislead. */
+    bool has_summary = news->is_last && !settings.rotate_ns && !settings.rank.count;
+    if (news->problem ? !news->is_last : !is_quiet && !has_summary)
+        print_file_news(&settings, news);
+    else if (!news->problem && !is_quiet)
+        print_summary(news->path);
 }
 
 static int run(const Arguments *arguments, GError **error)
@@ -80,15 +93,13 @@ static int run(const Arguments *arguments, GError **error)
         return 0;
     }
     settings.command = arguments->count ? arguments->operands : NULL;
-    if (!record_options_check(&settings, error))
+    if (!record_options_check(&settings, error) || !record_series_check(&settings, error))
         return 0;
-    ProgressLine line = progress_line_new();
+    settings.on_file = on_file;
+    line = progress_line_new();
     int exit_status;
-    bool is_recorded =
-        record_command(&settings, is_quiet ? NULL : &line.progress, &exit_status, error);
+    record_command(&settings, is_quiet ? NULL : &line.progress, &exit_status, error);
     progress_line_clear(&line);
-    if (is_recorded && !is_quiet)
-        print_summary(&line);
     return MAX(exit_status, 0);
 }
 
@@ -101,6 +112,8 @@ const Verb record_verb = {
                 "  kymo record -o build.kymo -- make -j2\n"
                 "  kymo record --rate 9999 -q -- ./brief-test\n"
                 "  kymo record --counters page-faults -- ./my-program\n"
+                "  kymo record --last 30s -- ./crashes-now-and-then\n"
+                "  kymo record --rotate 60s --keep 60 --tag service=api -- ./server\n"
                 "  kymo record -p 4242 --duration 10s\n",
     .runs_command = true,
     .run = run,

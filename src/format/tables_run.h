@@ -6,6 +6,11 @@
 enum { SETTING_NAME, SETTING_VALUE };
 extern const Table settings_table;
 
+#define TAG_SETTING_PREFIX "tag."
+#define RANK_SETTING "rank"
+#define RANK_COUNT_SETTING "rank_count"
+#define RUN_ID_SETTING "run_id" /* shared by the files of a run that has several */
+
 typedef enum TaskChange { TASK_START, TASK_EXEC, TASK_RENAME, TASK_END } TaskChange;
 
 enum {

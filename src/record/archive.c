@@ -127,22 +127,21 @@ static void write_source(Writer *writer, const char *path, const HitFile *hits, 
                 [SOURCE_LINE_TEXT] = writer_string(writer, source_file_line(file, line)));
 }
 
-void archive_write(Session *session, int fd, uint64_t time)
+void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time)
 {
-    bool keeps_all = session->options->keeps_archive;
-    writer_flush(session->writer, time);
+    writer_flush(writer, time);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(Recording) recording =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? recording_open(path, NULL, NULL) : NULL;
     if (!recording) {
         if (keeps_all)
-            note_warning(session->writer, "nothing is archived; record to a regular file");
+            note_warning(writer, "nothing is archived; record to a regular file");
         return;
     }
     g_autoptr(GHashTable) files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_hit_file);
     const StackDictionary *dictionary = recording_frames(recording);
-    Archiver archiver = {session->writer, recording, dictionary, files};
+    Archiver archiver = {writer, recording, dictionary, files};
     for (guint id = 1; id < dictionary->frames->len; id++) {
         const FrameEntry *frame = dictionary_frame(dictionary, id);
         const SymbolEntry *symbols = dictionary_symbols(dictionary, frame);
@@ -155,5 +154,5 @@ void archive_write(Session *session, int fd, uint64_t time)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, files);
     for (void *name, *hits; g_hash_table_iter_next(&iterator, &name, &hits);)
-        write_source(session->writer, name, hits, keeps_all);
+        write_source(writer, name, hits, keeps_all);
 }

@@ -2,7 +2,7 @@
  * source and code that were hit. */
 #pragma once
 
-#include "record/session.h"
+#include "format/writer.h"
 
 /* Call it once every frame is named. It reads the recording back through `fd`. */
-void archive_write(Session *session, int fd, uint64_t time);
+void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time);

@@ -77,6 +77,8 @@ static void answer(EventTracer *tracer, const RuntimeEvent *event, Request reque
             host->flushed(host->context);
     } else if (request == REQUEST_PAUSE || request == REQUEST_RESUME) {
         session->asks_toggle = session->is_paused != (request == REQUEST_PAUSE);
+    } else if (request == REQUEST_DUMP) {
+        session->asks_dump = true;
     }
     __atomic_store_n(&tracer->beacon->answered_ticks,
                      MAX(tracer->beacon->answered_ticks, event->ticks), __ATOMIC_RELEASE);

@@ -45,13 +45,36 @@ bool follower_is_brief(const Follower *follower)
     return follower->drain_time < follower->start_time + BRIEF_RUN_NS;
 }
 
+Moment follower_moment(const Follower *follower)
+{
+    return (Moment){follower->drain_time, control_on_ns(&follower->control, follower->drain_time)};
+}
+
+static bool is_series_due(Follower *follower)
+{
+    if (!follower->series)
+        return false;
+    if (follower->session.asks_dump)
+        series_ask_for_dump(follower->series);
+    follower->session.asks_dump = false;
+    return series_is_due(follower->series, follower_moment(follower));
+}
+
+static void tend_series(Follower *follower, bool has_flushed)
+{
+    if (has_flushed)
+        series_move_to(follower->series, follower_moment(follower));
+    session_drain_within(&follower->session, series_work(follower->series));
+    follower->session.has_forgotten = series_has_forgotten(follower->series);
+}
+
 static void do_chores(Follower *follower)
 {
     Session *session = &follower->session;
     uint64_t time = follower->drain_time;
     if (time >= follower->check_time)
         check_processes(follower);
-    bool is_flush_due = time >= follower->flush_time;
+    bool is_flush_due = is_series_due(follower) || time >= follower->flush_time;
     if (is_flush_due)
         source_set_settle(&follower->sources, time);
     if (!follower_is_brief(follower))
@@ -60,6 +83,8 @@ static void do_chores(Follower *follower)
         writer_flush(session->writer, time - LATE_ROW_MARGIN_NS);
         follower->flush_time = time + FLUSH_INTERVAL_NS;
     }
+    if (follower->series)
+        tend_series(follower, is_flush_due);
     /* With nowhere to write, the least that kymo can do is to stop slowing the program down. */
     if (writer_error(session->writer))
         source_set_close(&follower->sources);
@@ -157,6 +182,7 @@ static bool rest(Follower *follower)
     if (!has_news)
         return false;
     SignalNews news = launch_relay_signals(&follower->launch);
+    session->asks_dump |= news.asks_for_dump;
     if (news.child_changed)
         reap(follower);
     if (follower->attach_fd >= 0 && (news.asked_to_stop || fds[FD_ATTACHED].revents))
@@ -187,15 +213,21 @@ void follower_follow(Follower *follower)
 void follower_wait(Follower *follower)
 {
     uint64_t last_drain_time = follower->drain_time;
+    Session *session = &follower->session;
     while (!follower->has_ended) {
         poll(&(struct pollfd){follower->launch.signal_fd, POLLIN}, 1,
-             (int)(FLUSH_INTERVAL_NS / NS_PER_MS));
-        if (launch_relay_signals(&follower->launch).child_changed)
+             (int)(session->drain_delay_ns / NS_PER_MS));
+        SignalNews news = launch_relay_signals(&follower->launch);
+        if (news.child_changed)
             reap(follower);
-        Session *session = &follower->session;
+        follower->drain_time = last_drain_time;
+        session->drain_delay_ns = FLUSH_INTERVAL_NS;
         /* Names come in the meantime, so that the file can be read while the program runs on. */
         resolver_collect_names(session->resolver, 0);
         writer_flush(session->writer, last_drain_time);
+        if (follower->series && news.asks_for_dump)
+            series_ask_for_dump(follower->series);
+        if (follower->series)
+            tend_series(follower, session->options->last_ns);
     }
-    follower->drain_time = last_drain_time;
 }

@@ -3,6 +3,7 @@
 
 #include "record/control.h"
 #include "record/launch.h"
+#include "record/series.h"
 #include "record/source_set.h"
 
 typedef struct Follower {
@@ -10,6 +11,7 @@ typedef struct Follower {
     SourceSet sources;
     Launch launch;
     Control control;
+    Series *series; /* NULL if the run has one file */
     int attach_fd;  /* readable once an attached process has ended; or -1 */
     bool has_ended; /* the program has, or kymo has let go of it */
     int wait_status;
@@ -27,6 +29,9 @@ void follower_begin(Follower *follower);
 
 /* Returns when the program has ended or the duration is over, with the sources settled. */
 void follower_follow(Follower *follower);
+
+/* The time of the last drain. */
+Moment follower_moment(const Follower *follower);
 
 /* Whether the run has so far been too brief to be worth reading libc's debug file for. */
 bool follower_is_brief(const Follower *follower);

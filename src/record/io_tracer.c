@@ -11,8 +11,8 @@ enum { MAX_ERRNO = 4095 };
 typedef struct Opening {
     uint32_t token;
     uint32_t id;
-    uint32_t file; /* string ids */
-    uint32_t file_system;
+    char *file;           /* or NULL; a server may meet new names without end, so it has no id */
+    uint32_t file_system; /* a string id */
     uint32_t socket_type;
 } Opening;
 
@@ -34,15 +34,21 @@ static Descriptor *find_descriptor(RuntimeEvent *event, int fd)
                                  : NULL;
 }
 
-/* Returns the id of the name that ends a record: a peer's if there is one, or else a path. */
-static uint32_t take_name(Writer *writer, Cursor *body, uint32_t address_bytes,
-                          uint32_t socket_type)
+static void free_descriptor(void *pointer)
 {
-    g_autofree char *name =
-        address_bytes ? peer_name(cursor_slice(body, address_bytes), socket_type) : NULL;
+    Descriptor *descriptor = pointer;
+    g_free(descriptor->current.file);
+    g_free(descriptor->previous.file);
+    g_free(descriptor);
+}
+
+/* Returns the name that ends a record: a peer's if there is one, or else a path; or NULL. */
+static char *take_name(Cursor *body, uint32_t address_bytes, uint32_t socket_type)
+{
+    char *name = address_bytes ? peer_name(cursor_slice(body, address_bytes), socket_type) : NULL;
     if (!name && cursor_left(body))
         name = g_strndup((const char *)body->at, cursor_left(body));
-    return writer_string(writer, name);
+    return name;
 }
 
 static void take_descriptor(IoTracer *tracer, RuntimeEvent *event)
@@ -51,20 +57,21 @@ static void take_descriptor(IoTracer *tracer, RuntimeEvent *event)
     DescriptorRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     if (!*event->process_state)
-        *event->process_state = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        *event->process_state = g_hash_table_new_full(NULL, NULL, NULL, free_descriptor);
     const Descriptor *twin = find_descriptor(event, record.same_as);
     g_autofree char *file_system = file_system_name(record.magic);
-    Opening opening = {record.token, twin ? twin->current.id : ++tracer->last_opening,
-                       take_name(writer, &event->body, record.address_bytes, record.socket_type),
-                       writer_string(writer, file_system), record.socket_type};
     /* A copy keeps the name, even if the file has been renamed or deleted since it was opened. */
-    if (twin && record.same_as != record.fd)
-        opening.file = twin->current.file;
+    char *file = twin && record.same_as != record.fd
+                     ? g_strdup(twin->current.file)
+                     : take_name(&event->body, record.address_bytes, record.socket_type);
+    Opening opening = {record.token, twin ? twin->current.id : ++tracer->last_opening, file,
+                       writer_string(writer, file_system), record.socket_type};
     Descriptor *descriptor = find_descriptor(event, record.fd);
     if (!descriptor) {
         descriptor = g_new0(Descriptor, 1);
         g_hash_table_insert(*event->process_state, GINT_TO_POINTER(record.fd), descriptor);
     }
+    g_free(descriptor->previous.file);
     *descriptor = (Descriptor){opening, descriptor->current};
 }
 
@@ -90,10 +97,9 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
     /* What follows an address is only padding. */
     Cursor name =
         record.address_bytes ? cursor_slice(&event->body, record.address_bytes) : event->body;
-    uint32_t file = cursor_left(&name)
-                        ? take_name(writer, &name, record.address_bytes, opening.socket_type)
-                        : 0;
-    file = file ? file : opening.file;
+    g_autofree char *own_file =
+        cursor_left(&name) ? take_name(&name, record.address_bytes, opening.socket_type) : NULL;
+    const char *file = own_file && *own_file ? own_file : opening.file;
 
     bool is_counted = call != CALL_COPY_SOURCE;
     bool has_failed = record.result < 0;
@@ -110,7 +116,7 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
         [IO_COUNTED] = is_counted,
         [IO_FD] = (uint64_t)record.fd,
         [IO_OPENING] = opening.id,
-        [IO_FILE] = file ? file : writer_string(writer, NAME_UNKNOWN),
+        [IO_FILE] = writer_brief_string(writer, file && *file ? file : NAME_UNKNOWN),
         [IO_FILE_SYSTEM] = opening.file_system,
         [IO_READ_BYTES] = call == CALL_READ || call == CALL_RECEIVE || !is_counted ? bytes : 0,
         [IO_WRITE_BYTES] = call == CALL_WRITE || call == CALL_SEND || call == CALL_COPY ? bytes : 0,

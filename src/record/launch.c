@@ -20,10 +20,10 @@ static void fill_standard_descriptors(void)
             open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
-bool launch_prepare(Launch *launch, int toggle_signal, GError **error)
+bool launch_prepare(Launch *launch, int toggle_signal, int dump_signal, GError **error)
 {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    *launch = (Launch){.toggle_signal = toggle_signal};
+    *launch = (Launch){.toggle_signal = toggle_signal, .dump_signal = dump_signal};
     fill_standard_descriptors();
     sigset_t signals;
     sigemptyset(&signals);
@@ -31,6 +31,8 @@ bool launch_prepare(Launch *launch, int toggle_signal, GError **error)
         sigaddset(&signals, handled[i]);
     if (toggle_signal)
         sigaddset(&signals, toggle_signal);
+    if (dump_signal)
+        sigaddset(&signals, dump_signal);
     launch->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (launch->signal_fd < 0)
         return fail(error, "cannot wait for signals: %s", g_strerror(errno));
@@ -133,6 +135,10 @@ SignalNews launch_relay_signals(const Launch *launch)
         int number = (int)signal.ssi_signo;
         if (number == launch->toggle_signal) {
             news.is_toggled = !news.is_toggled;
+            continue;
+        }
+        if (number == launch->dump_signal) {
+            news.asks_for_dump = true;
             continue;
         }
         news.child_changed |= number == SIGCHLD;

@@ -1,6 +1,9 @@
 /* What the user asks of a recording. */
 #pragma once
 
+#include "record/rank.h"
+
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +16,14 @@ enum {
 };
 
 typedef enum SamplerChoice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_TIMER } SamplerChoice;
+
+/* A file is finished, or could not be. */
+typedef struct FileNews {
+    const char *path;
+    const char *glob;    /* for a shell: it and its kin */
+    const char *problem; /* or NULL */
+    bool is_last;
+} FileNews;
 
 typedef struct RecordOptions {
     const char *output_path;

@@ -10,17 +10,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int create_beside(Output *output, const char *path)
+/* Sets errno if it fails. */
+static bool choose_target(Output *output, const char *path)
 {
     /* Where the name is a link, the file that it leads to is the one to replace. */
     g_autofree char *target = realpath(path, NULL);
     if (target ? faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) != 0 : errno != ENOENT || !*path)
-        return -1;
+        return false;
     if (g_str_has_suffix(path, "/")) {
         errno = EISDIR;
-        return -1;
+        return false;
     }
+    g_free(output->path);
     output->path = g_strdup(target ? target : path);
+    return true;
+}
+
+static int create_beside(Output *output, const char *path)
+{
+    if (!choose_target(output, path))
+        return -1;
     g_autofree char *folder = g_path_get_dirname(output->path);
     g_autofree char *temporary_path = g_build_filename(folder, ".kymo-XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0600);
@@ -37,6 +46,15 @@ bool output_open(Output *output, const char *path, GError **error)
     output->fd = is_special ? open(path, O_WRONLY | O_CLOEXEC) : create_beside(output, path);
     return output->fd >= 0 ||
            fail(error, "cannot write %s: %s; choose another file with -o", path, g_strerror(errno));
+}
+
+bool output_redirect(Output *output, const char *path, GError **error)
+{
+    if (!output->temporary_path || choose_target(output, path))
+        return true;
+    g_autofree char *temporary_path = g_steal_pointer(&output->temporary_path);
+    return fail(error, "cannot write %s: %s; the new recording is %s", path, g_strerror(errno),
+                temporary_path);
 }
 
 bool output_commit(Output *output, GError **error)

@@ -13,6 +13,9 @@ typedef struct Output {
 
 bool output_open(Output *output, const char *path, GError **error);
 
+/* Changes the final name to another in the same folder. It does nothing once that is committed. */
+bool output_redirect(Output *output, const char *path, GError **error);
+
 /* Keeps any file of the final name as PATH.old, and takes its place. On failure, the recording
  * stays under its temporary name, which the error gives. */
 bool output_commit(Output *output, GError **error);

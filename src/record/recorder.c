@@ -8,6 +8,7 @@
 #include "format/tables_run.h"
 #include "record/attach.h"
 #include "record/counters.h"
+#include "record/file_name.h"
 #include "record/follower.h"
 #include "record/machine.h"
 #include "record/output.h"
@@ -25,8 +26,27 @@ enum { MIN_NOTABLE_TRUNCATED = 10 };
 
 typedef struct Recorder {
     Follower follower;
+    /* These are for a run that has one file. */
     Output output;
+    char *pattern;
+    NameFacts facts;
+    char *path;
 } Recorder;
+
+static void note_labels(Writer *writer, const RecordOptions *options)
+{
+    if (options->comment)
+        note_setting(writer, "comment", "%s", options->comment);
+    for (guint i = 0; options->tags && i < options->tags->len; i++) {
+        g_auto(GStrv) tag = g_strsplit(options->tags->pdata[i], "=", 2);
+        g_autofree char *name = g_strconcat(TAG_SETTING_PREFIX, tag[0], NULL);
+        note_setting(writer, name, "%s", tag[1]);
+    }
+    if (options->rank.count) {
+        note_setting(writer, RANK_SETTING, "%d", options->rank.index);
+        note_setting(writer, RANK_COUNT_SETTING, "%d", options->rank.count);
+    }
+}
 
 static void note_settings(Writer *writer, const RecordOptions *options)
 {
@@ -45,8 +65,7 @@ static void note_settings(Writer *writer, const RecordOptions *options)
         note_setting(writer, "attached_pid", "%d", options->attach_pid);
     if (options->omits_children)
         note_setting(writer, "children", "not recorded");
-    if (options->comment)
-        note_setting(writer, "comment", "%s", options->comment);
+    note_labels(writer, options);
     writer_table(writer, &losses_table);
     writer_table(writer, &warnings_table);
     writer_table(writer, &outcome_table);
@@ -57,7 +76,8 @@ static bool open_session(Recorder *recorder, GError **error)
     Session *session = &recorder->follower.session;
     const RecordOptions *options = session->options;
     FileHeader header = file_header_for_now();
-    session->writer = writer_new(recorder->output.fd, &header);
+    Series *series = recorder->follower.series;
+    session->writer = series ? series_writer(series) : writer_new(recorder->output.fd, &header);
     session->resolver = resolver_new(session->writer);
     uint64_t period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
     session->ledger =
@@ -73,7 +93,7 @@ static bool open_session(Recorder *recorder, GError **error)
     writer_flush(session->writer, header.monotonic_ns);
     int write_error = writer_error(session->writer);
     return !write_error || fail(error, "cannot write %s: %s; choose another file with -o",
-                                options->output_path, g_strerror(write_error));
+                                recorder->path, g_strerror(write_error));
 }
 
 static void close_session(Recorder *recorder)
@@ -86,7 +106,8 @@ static void close_session(Recorder *recorder)
     tasks_free(session->tasks);
     ledger_free(session->ledger);
     resolver_free(session->resolver);
-    writer_free(session->writer);
+    if (!recorder->follower.series)
+        writer_free(session->writer);
 }
 
 /* Ends the tasks that have outlived the recording. Returns the CPU time that they were charged. */
@@ -161,7 +182,7 @@ static void close_books(Recorder *recorder)
     source_set_close(&follower->sources);
     uint64_t unreaped_ns = end_survivors(session, time, saw_end);
     /* The kernel's final account is of the whole tree, for the whole of its life. */
-    bool is_comparable = saw_end && !options->omits_children;
+    bool is_comparable = saw_end && !options->omits_children && !session->has_forgotten;
     ledger_finish(session->ledger, is_comparable ? follower->user_ns : 0,
                   is_comparable ? follower->system_ns : 0, is_comparable ? unreaped_ns : 0,
                   tasks_seen_count(session->tasks) == 1, time);
@@ -186,7 +207,7 @@ static void write_outcome(const Follower *follower)
                    [OUTCOME_USER] = follower->user_ns, [OUTCOME_SYSTEM] = follower->system_ns);
 }
 
-static void finish(Recorder *recorder, Progress *progress)
+static bool finish(Recorder *recorder, Progress *progress, GError **error)
 {
     Follower *follower = &recorder->follower;
     Session *session = &follower->session;
@@ -200,11 +221,55 @@ static void finish(Recorder *recorder, Progress *progress)
     /* Only its parent learns how a process ended. */
     if (session->options->command)
         write_outcome(follower);
-    if (!writer_error(session->writer)) {
+    if (!writer_error(session->writer))
         wait_for_names(recorder, progress);
-        archive_write(session, recorder->output.fd, time);
-    }
+    if (follower->series)
+        return series_finish(follower->series, follower_moment(follower), error);
+    if (!writer_error(session->writer))
+        archive_write(session->writer, session->options->keeps_archive, recorder->output.fd, time);
     writer_finish(session->writer, time);
+    return true;
+}
+
+static void name_output(Recorder *recorder)
+{
+    const Session *session = &recorder->follower.session;
+    recorder->facts =
+        name_facts(session->options, session->root_pid, clock_read_ns(CLOCK_REALTIME));
+    g_free(recorder->path);
+    recorder->path = name_fill(recorder->pattern, &recorder->facts);
+}
+
+static bool open_output(Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->follower.session.options;
+    if (wants_series(options))
+        return (recorder->follower.series = series_open(options, error));
+    recorder->pattern = name_pattern(options, false, error);
+    if (!recorder->pattern)
+        return false;
+    name_output(recorder);
+    return output_open(&recorder->output, recorder->path, error);
+}
+
+/* The name may hold the program's pid, which is known only now. */
+static bool commit_output(Recorder *recorder, GError **error)
+{
+    if (recorder->follower.series) {
+        series_start(recorder->follower.series, recorder->follower.session.root_pid);
+        return true;
+    }
+    name_output(recorder);
+    return output_redirect(&recorder->output, recorder->path, error) &&
+           output_commit(&recorder->output, error);
+}
+
+static void tell_of_output(const Recorder *recorder)
+{
+    const RecordOptions *options = recorder->follower.session.options;
+    g_autofree char *glob = name_glob(recorder->pattern, &recorder->facts, options->rank.count);
+    if (options->on_file)
+        options->on_file(&(FileNews){recorder->path, glob, .is_last = true});
 }
 
 static bool run_program(Recorder *recorder, Progress *progress, int *exit_status, GError **error)
@@ -221,23 +286,23 @@ static bool run_program(Recorder *recorder, Progress *progress, int *exit_status
         end_survivors(session, clock_now_ns(), false);
         return false;
     }
-    bool is_in_place = output_commit(&recorder->output, error);
+    bool is_in_place = commit_output(recorder, error);
     follower_follow(follower);
-    finish(recorder, progress);
+    bool is_finished = finish(recorder, progress, error);
     *exit_status = shell_status(follower->wait_status);
-    return is_in_place;
+    return is_in_place && is_finished;
 }
 
 static bool prepare(Recorder *recorder, GError **error)
 {
     Follower *follower = &recorder->follower;
     const RecordOptions *options = follower->session.options;
-    if (!launch_prepare(&follower->launch, options->toggle_signal, error))
+    if (!launch_prepare(&follower->launch, options->toggle_signal, options->dump_signal, error))
         return false;
     if (options->attach_pid && (follower->attach_fd = attach_open(options->attach_pid, error)) < 0)
         return false;
     return counters_parse(options->counters, follower->session.counters, error) &&
-           output_open(&recorder->output, options->output_path, error);
+           open_output(recorder, error);
 }
 
 bool record_command(const RecordOptions *options, Progress *progress, int *exit_status,
@@ -254,13 +319,18 @@ bool record_command(const RecordOptions *options, Progress *progress, int *exit_
         write_error = writer_error(recorder.follower.session.writer);
         close_session(&recorder);
     }
+    g_clear_pointer(&recorder.follower.series, series_free);
     int close_error = output_close(&recorder.output);
     launch_close(&recorder.follower.launch);
     if (recorder.follower.attach_fd >= 0)
         close(recorder.follower.attach_fd);
     if (succeeded && (write_error || close_error))
-        return fail(error,
-                    "cannot write %s: %s; the program ran on, and the file holds only its start",
-                    options->output_path, g_strerror(write_error ? write_error : close_error));
+        succeeded = fail(
+            error, "cannot write %s: %s; the program ran on, and the file holds only its start",
+            recorder.path, g_strerror(write_error ? write_error : close_error));
+    if (succeeded && recorder.path)
+        tell_of_output(&recorder);
+    g_free(recorder.pattern);
+    g_free(recorder.path);
     return succeeded;
 }

@@ -243,8 +243,8 @@ static void settle(void *state, uint64_t time)
 static void write_remainder(Resources *resources)
 {
     Session *session = resources->session;
-    if (!resources->is_root_reaped || session->was_paused || session->options->omits_children ||
-        tasks_seen_count(session->tasks) == 1)
+    if (!resources->is_root_reaped || session->was_paused || session->has_forgotten ||
+        session->options->omits_children || tasks_seen_count(session->tasks) == 1)
         return;
     const uint64_t *reaped = resources->reaped.values;
     const uint64_t *written = resources->written.values;

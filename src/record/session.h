@@ -24,6 +24,8 @@ typedef struct Session {
     bool is_pausing;
     bool is_ending;      /* the sources are settling for the last time, and will then be closed */
     bool asks_toggle;    /* set in a drain, to pause or resume after it */
+    bool asks_dump;      /* likewise, to have the window of --last written */
+    bool has_forgotten;  /* under --last, rows have been dropped, and the rest sum to no total */
     bool was_paused;     /* at any time */
     GPtrArray *counters; /* of Counter */
     struct Waits *waits; /* while that source is open */

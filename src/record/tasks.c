@@ -60,7 +60,7 @@ static void write_process(Tasks *tasks, const Process *process, TaskChange chang
         [PROCESS_EVENT_PROCESS] = process->id, [PROCESS_EVENT_CHANGE] = change,
         [PROCESS_EVENT_PID] = (uint64_t)process->pid, [PROCESS_EVENT_PARENT] = process->parent_id,
         [PROCESS_EVENT_NAME] = writer_string(tasks->writer, process->name),
-        [PROCESS_EVENT_COMMAND] = process->command);
+        [PROCESS_EVENT_COMMAND] = writer_brief_string(tasks->writer, process->command));
 }
 
 static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, uint64_t time)
@@ -69,7 +69,7 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         tasks->writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
         [THREAD_EVENT_THREAD] = thread->id, [THREAD_EVENT_CHANGE] = change,
         [THREAD_EVENT_PROCESS] = thread->process->id, [THREAD_EVENT_TID] = (uint64_t)thread->tid,
-        [THREAD_EVENT_NAME] = writer_string(tasks->writer, thread->name));
+        [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, thread->name));
 }
 
 static char *read_proc_file(pid_t task, const char *name, gsize *size)
@@ -93,7 +93,8 @@ static void begin_process(Tasks *tasks, Process *process, const Process *parent,
                           TaskChange change, uint64_t time)
 {
     process->id = ++tasks->last_process_id;
-    process->command = parent ? parent->command : 0;
+    g_free(process->command);
+    process->command = g_strdup(parent ? parent->command : NULL);
     process->has_sought_command = process->command;
     process->space =
         resolver_open_space(tasks->resolver, process->pid, time, parent ? parent->space : NULL);
@@ -236,6 +237,7 @@ void tasks_exit(Tasks *tasks, Thread *thread, uint64_t time)
     end_process(tasks, process, time);
     g_hash_table_remove(tasks->processes, GINT_TO_POINTER(process->pid));
     g_ptr_array_unref(process->threads);
+    g_free(process->command);
     g_free(process);
 }
 
@@ -269,8 +271,7 @@ void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
     if (at < size)
         g_ptr_array_add(words, "...");
     g_ptr_array_add(words, NULL);
-    g_autofree char *command = quote_command((char **)words->pdata);
-    process->command = writer_string(tasks->writer, command);
+    process->command = quote_command((char **)words->pdata);
     write_process(tasks, process, TASK_RENAME, time);
 }
 

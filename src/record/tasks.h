@@ -12,7 +12,7 @@ typedef struct Process {
     pid_t pid;
     uint32_t parent_id;
     char name[TASK_NAME_BYTES];
-    uint32_t command; /* a string id, or 0 */
+    char *command; /* or NULL */
     bool has_sought_command;
     AddressSpace *space;
     GPtrArray *threads;

@@ -146,6 +146,8 @@ const void *event_call(int call, const char *text, const void *data, uint64_t nu
         set_paused(number);
     else if (call == KYMO_CALL_FLUSH_)
         send_request(REQUEST_FLUSH);
+    else if (call == KYMO_CALL_DUMP_)
+        send_request(REQUEST_DUMP);
     else if (call == KYMO_CALL_RESOURCES_)
         sample_resources(text);
     else if (call == KYMO_CALL_REGISTER_CODE_ && data)

@@ -1,0 +1,80 @@
+/* Parses tags and sizes, checks --rotate and --last, and tells of each file. */
+#include "cli/record_series.h"
+
+#include "format/failure.h"
+#include "format/printable.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { MAX_TAGS = 64, MAX_TAG_BYTES = 1024, MAX_WINDOW_MIB = 1 << 20, DEFAULT_WINDOW_MIB = 256 };
+
+bool parse_tag(const Option *option, const char *text, GError **error)
+{
+    const GPtrArray *tags = *(GPtrArray **)option->target;
+    if (!g_regex_match_simple("^[A-Za-z0-9_.-]+=.", text, G_REGEX_RAW | G_REGEX_DOTALL, 0))
+        return fail_as(error, FAILURE_MISUSE,
+                       "--tag takes KEY=VALUE, such as service=api, with a KEY of letters, digits "
+                       "and _.- alone; not '%s'",
+                       text);
+    if (strlen(text) > MAX_TAG_BYTES || (tags && tags->len == MAX_TAGS))
+        return fail_as(error, FAILURE_MISUSE, "there may be %d tags, each of up to %d bytes",
+                       MAX_TAGS, MAX_TAG_BYTES);
+    return parse_texts(option, text, error);
+}
+
+bool parse_window_size(const Option *option, const char *text, GError **error)
+{
+    static const char units[] = "kmg";
+    char *end;
+    double bytes = g_ascii_strtod(text, &end);
+    const char *unit = *end ? strchr(units, g_ascii_tolower(*end)) : NULL;
+    if (unit) {
+        bytes *= (double)(1ULL << 10 * (unit - units + 1));
+        end++;
+    }
+    if (*end || !(bytes >= 1 << 20 && bytes / (1 << 20) <= MAX_WINDOW_MIB))
+        return fail_as(error, FAILURE_MISUSE,
+                       "--%s takes a size from 1M to 1024G, such as 64M, not '%s'", option->name,
+                       text);
+    *(uint64_t *)option->target = (uint64_t)bytes;
+    return true;
+}
+
+bool record_series_check(RecordOptions *options, GError **error)
+{
+    const char *problem = NULL;
+    if (options->rotate_ns && options->last_ns)
+        problem = "give either --rotate or --last, not both";
+    else if (options->keep_count && !options->rotate_ns && !options->last_ns)
+        problem = "--keep needs --rotate or --last, as there is otherwise only one file";
+    else if (options->last_bytes && !options->last_ns)
+        problem = "--last-size needs --last";
+    else if (options->dump_signal && !options->last_ns)
+        problem = "--dump-signal needs --last";
+    if (options->last_ns && !options->dump_signal)
+        options->dump_signal = SIGUSR2;
+    if (!problem && options->dump_signal && options->dump_signal == options->toggle_signal)
+        problem = "one signal cannot both pause and dump; give --dump-signal or --toggle-signal "
+                  "another, such as USR1";
+    if (!options->last_bytes)
+        options->last_bytes = (uint64_t)DEFAULT_WINDOW_MIB << 20;
+    options->rank = rank_from_environment();
+    return !problem || fail_as(error, FAILURE_MISUSE, "%s", problem);
+}
+
+void print_file_news(const RecordOptions *options, const FileNews *news)
+{
+    /* While the program runs, a full pipe must not hold up the recorder. */
+    if (!news->is_last && poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) != 1)
+        return;
+    g_autofree char *text = printable(news->problem ? news->problem : news->path);
+    g_autofree char *glob = printable(news->glob);
+    if (news->problem)
+        fprintf(stderr, "kymo: %s\n", text);
+    else if (news->is_last && !options->rank.index)
+        fprintf(stderr, "kymo: wrote %s. Next: kymo report %s\n", text, glob);
+    else
+        fprintf(stderr, "kymo: wrote %s\n", text);
+}

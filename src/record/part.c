@@ -1,0 +1,96 @@
+/* Opens, names and finishes a file of a series. */
+#include "record/part.h"
+
+#include "format/failure.h"
+#include "record/archive.h"
+#include "symbols/demangle.h"
+
+static GError **first_failure(Part *part)
+{
+    return part->failure ? NULL : &part->failure;
+}
+
+static bool fail_to_write(Part *part, int write_error)
+{
+    g_autofree char *path = name_fill(part->pattern, &part->facts);
+    return fail(first_failure(part), "cannot write %s: %s", path, g_strerror(write_error));
+}
+
+Part *part_open(const RecordOptions *options, const char *pattern, NameFacts facts, Moment start,
+                const Writer *run, const StackDictionary *dictionary, const Standing *standing)
+{
+    Part *part = g_new(Part, 1);
+    *part = (Part){options, pattern, facts, start};
+    g_autofree char *path = name_fill(pattern, &facts);
+    output_open(&part->output, path, &part->failure);
+    FileHeader header = file_header_for_now();
+    header.realtime_ns -= header.monotonic_ns - start.time;
+    header.monotonic_ns = start.time;
+    part->writer = writer_new(part->output.fd, &header);
+    if (writer_error(part->writer))
+        fail_to_write(part, writer_error(part->writer));
+    part->excerpt = excerpt_new(part->writer, run, dictionary);
+    standing_repeat(standing, start.time, excerpt_take, part->excerpt);
+    return part;
+}
+
+void part_commit(Part *part)
+{
+    g_autofree char *path = name_fill(part->pattern, &part->facts);
+    /* A file with not even a header must not take the place of one that has something in it. */
+    if (!part->failure && output_redirect(&part->output, path, &part->failure))
+        output_commit(&part->output, &part->failure);
+}
+
+static void *seal(void *pointer)
+{
+    Part *part = pointer;
+    const RecordOptions *options = part->options;
+    if (!writer_error(part->writer))
+        archive_write(part->writer, options->keeps_archive, part->output.fd, part->end.time);
+    writer_finish(part->writer, part->end.time);
+    part_commit(part);
+    bool is_in_place = !part->failure;
+    int close_error = output_close(&part->output);
+    part->output = (Output){.fd = -1};
+    if (writer_error(part->writer) || close_error)
+        fail_to_write(part, writer_error(part->writer) ? writer_error(part->writer) : close_error);
+    if (!is_in_place || !options->keep_count || !strstr(part->pattern, "{time}"))
+        return NULL;
+    int prune_error = name_prune(part->pattern, &part->facts, options->keep_count);
+    if (prune_error)
+        fail(first_failure(part), "cannot remove the files before the last %d of %s: %s",
+             options->keep_count, part->pattern, g_strerror(prune_error));
+    return NULL;
+}
+
+void part_seal(Part *part)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_BYTES);
+    part->is_sealing = true;
+    bool has_thread = pthread_create(&part->thread, &attributes, seal, part) == 0;
+    pthread_attr_destroy(&attributes);
+    part->has_thread = has_thread;
+    if (!has_thread)
+        seal(part);
+}
+
+bool part_is_sealed(Part *part, bool waits)
+{
+    if (part->has_thread && (waits ? pthread_join : pthread_tryjoin_np)(part->thread, NULL) == 0)
+        part->has_thread = false;
+    return part->is_sealing && !part->has_thread;
+}
+
+void part_free(Part *part)
+{
+    part_is_sealed(part, true);
+    g_clear_pointer(&part->replay, replay_free);
+    excerpt_free(part->excerpt);
+    writer_free(part->writer);
+    output_close(&part->output);
+    g_clear_error(&part->failure);
+    g_free(part);
+}
