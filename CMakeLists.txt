@@ -72,6 +72,8 @@ target_link_libraries(kymo PRIVATE kymo_record kymo_export kymo_ui)
 install(TARGETS kymo)
 
 file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+list(FILTER parts EXCLUDE REGEX package.cmake)
+list(APPEND parts cmake/package.cmake)
 foreach(part ${parts})
   include(${part})
 endforeach()

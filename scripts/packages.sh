@@ -7,7 +7,9 @@ build_packages=(
     libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev
     sqlite3 # for the README's example
 )
+packaging_packages=(dpkg-dev file)
 test_packages=(
+    "${packaging_packages[@]}" fish zsh mandoc
     g++ clang lld binutils make libcmocka-dev libc6-dbg
     python3 python3-pytest python3-zstandard xz-utils strace
 )

@@ -7,21 +7,11 @@
 #include <locale.h>
 #include <string.h>
 
-static const Verb *const verbs[] = {
-    &record_verb, &report_verb, &diff_verb,   &sql_verb,    &info_verb,
-    &schema_verb, &merge_verb,  &export_verb, &doctor_verb,
-#define ROWS_VERBS
-#include "rows/all.inc"
-#undef ROWS_VERBS
-};
-
 static void print_overview(FILE *out)
 {
-    fputs("kymo shows where a program's time goes.\n\n"
-          "Usage: kymo VERB [OPTION...] [ARGUMENT...]\n\nVerbs:\n",
-          out);
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        print_help_entry(out, verbs[i]->name, verbs[i]->summary);
+    fputs("kymo " KYMO_SUMMARY ".\n\nUsage: " KYMO_USAGE "\n\nVerbs:\n", out);
+    for (const Verb *const *verb = all_verbs; *verb; verb++)
+        print_help_entry(out, (*verb)->name, (*verb)->summary);
     fputs("\nExamples:\n"
           "  kymo record -- ./my-program input.txt\n"
           "  kymo report\n\n"
@@ -36,18 +26,6 @@ static void print_help(const Verb *verb)
     if (verb->print_lists)
         verb->print_lists(stdout);
     printf("\nExamples:\n%s", verb->examples);
-}
-
-static const Verb *find_verb(const char *name, GError **error)
-{
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (strcmp(verbs[i]->name, name) == 0)
-            return verbs[i];
-        g_ptr_array_add(known, (void *)verbs[i]->name);
-    }
-    fail_unknown(error, "verb", name, known);
-    return NULL;
 }
 
 static int status_of(const GError *error, const Verb *verb)
@@ -72,7 +50,7 @@ static int dispatch(int count, char **words, const Verb **verb, GError **error)
         return 0;
     }
     Arguments arguments = {.wants_help = is_help};
-    *verb = find_verb(words[is_help], error);
+    *verb = verb_find(words[is_help], error);
     if (!*verb || (!is_help && !options_parse((*verb)->options, (*verb)->runs_command, count, words,
                                               &arguments, error)))
         return 0;

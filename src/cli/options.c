@@ -73,7 +73,7 @@ bool parse_choice(const Option *option, const char *text, GError **error)
     return found;
 }
 
-static GPtrArray *list_options(const Option *options)
+GPtrArray *options_list(const Option *options)
 {
     GPtrArray *all = g_ptr_array_new();
     for (const Option *option = options; option && option->name; option++)
@@ -119,7 +119,7 @@ static bool take_option(const GPtrArray *all, int code, const char *word, Argume
 bool options_parse(const Option *options, bool stops_at_operand, int word_count, char **words,
                    Arguments *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) all = list_options(options);
+    g_autoptr(GPtrArray) all = options_list(options);
     g_autofree struct option *longs = g_new0(struct option, all->len + 1);
     /* Either mark keeps the words in order; with '-', an operand comes back as code 1. */
     g_autoptr(GString) letters = g_string_new(stops_at_operand ? "+:" : "-:");
@@ -156,18 +156,24 @@ void print_help_entry(FILE *out, const char *term, const char *meaning)
     screen_paragraph(&screen, STYLE_PLAIN, label, meaning);
 }
 
+char *option_usage(const Option *option)
+{
+    GString *term = g_string_new(NULL);
+    if (option->letter)
+        g_string_append_printf(term, "-%c, ", option->letter);
+    g_string_append_printf(term, "--%s", option->name);
+    if (option->value_name)
+        g_string_append_printf(term, option->value_is_optional ? "[=%s]" : " %s",
+                               option->value_name);
+    return g_string_free(term, false);
+}
+
 void options_print_help(FILE *out, const Option *options)
 {
-    g_autoptr(GPtrArray) all = list_options(options);
+    g_autoptr(GPtrArray) all = options_list(options);
     for (guint i = 0; i < all->len; i++) {
         const Option *option = all->pdata[i];
-        g_autoptr(GString) term = g_string_new(NULL);
-        if (option->letter)
-            g_string_append_printf(term, "-%c, ", option->letter);
-        g_string_append_printf(term, "--%s", option->name);
-        if (option->value_name)
-            g_string_append_printf(term, option->value_is_optional ? "[=%s]" : " %s",
-                                   option->value_name);
-        print_help_entry(out, term->str, option->help);
+        g_autofree char *term = option_usage(option);
+        print_help_entry(out, term, option->help);
     }
 }

@@ -42,6 +42,12 @@ typedef struct Arguments {
 bool options_parse(const Option *options, bool stops_at_operand, int word_count, char **words,
                    Arguments *arguments, GError **error);
 
+/* Returns a verb's options, and --help. */
+GPtrArray *options_list(const Option *options);
+
+/* Returns, say, "-o, --output FILE". */
+char *option_usage(const Option *option);
+
 void options_print_help(FILE *out, const Option *options);
 
 /* Prints a line of help: a term, and what it means. */

@@ -4,6 +4,8 @@
 #include "cli/options.h"
 
 #define DEFAULT_RECORDING "profile.kymo"
+#define KYMO_SUMMARY "shows where a program's time and memory go"
+#define KYMO_USAGE "kymo VERB [OPTION...] [ARGUMENT...]"
 
 enum {
     STATUS_FAILURE = 1,
@@ -26,7 +28,12 @@ typedef struct Verb {
     int (*run)(const Arguments *arguments, GError **error);
 } Verb;
 
-/* To add a verb, write its file and list it here and in main.c. */
+/* It ends with NULL. */
+extern const Verb *const all_verbs[];
+
+const Verb *verb_find(const char *name, GError **error);
+
+/* To add a verb, write its file and list it here and in verbs.c. */
 extern const Verb record_verb;
 extern const Verb report_verb;
 extern const Verb diff_verb;
@@ -36,6 +43,8 @@ extern const Verb schema_verb;
 extern const Verb merge_verb;
 extern const Verb export_verb;
 extern const Verb doctor_verb;
+extern const Verb man_verb;
+extern const Verb completion_verb;
 #define ROWS_VERB_DECLS
 #include "rows/all.inc"
 #undef ROWS_VERB_DECLS

@@ -12,6 +12,7 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 #define RUNTIME_NAME "libkymo-runtime.so"
 
@@ -48,7 +49,9 @@ static void join_recorder(int beacon_id)
 static void record_alone(void)
 {
 #ifdef KYMO_LIBRARY_FOLDER
+    /* An archive does not know where it has been moved to, but the program's run path does. */
     const char *path = KYMO_LIBRARY_FOLDER "/" RUNTIME_NAME;
+    path = access(path, F_OK) == 0 ? path : RUNTIME_NAME;
 #else
     const char *path = "$ORIGIN/" RUNTIME_NAME;
 #endif

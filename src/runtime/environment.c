@@ -45,7 +45,7 @@ void environment_hide(void)
         if (value_in(*entry, CHANNEL_VARIABLE) || (rest && !*rest))
             continue;
         if (libraries && rest)
-            memmove(libraries, rest + 1, strlen(rest));
+            memmove(libraries, rest + 1, strlen(rest + 1) + 1);
         *kept++ = *entry;
     }
     for (; kept && *kept; kept++)
