@@ -14,6 +14,7 @@
 static struct {
     const char *format;
     const char *metric;
+    GPtrArray *tables;
     const char *output_path;
     QueryOptions query;
 } settings;
@@ -22,6 +23,8 @@ static const Option options[] = {
     {"to", 0, "FORMAT", "The format to write", parse_text, &settings.format},
     {"metric", 0, "METRIC", "What to add up (default: cpu, or all where the format has room)",
      parse_text, &settings.metric},
+    {"table", 0, "TABLE", "For csv, the table to write; for sqlite or parquet, each that is wanted",
+     parse_texts, &settings.tables},
     {"output", 'o', "OUT", "Write to OUT (default: standard output)", parse_text,
      &settings.output_path},
     QUERY_OPTIONS(settings.query),
@@ -40,7 +43,14 @@ static bool check_settings(const Exporter *exporter, bool is_to_terminal, GError
 {
     const char *name = exporter->name;
     if (settings.metric && exporter->metric_use == HOLDS_NO_METRIC)
-        return fail_as(error, FAILURE_MISUSE, "%s holds no metric; leave out --metric", name);
+        return fail_as(error, FAILURE_MISUSE, "%s holds %s; leave out --metric%s", name,
+                       exporter->add ? "whole tables, and no one metric" : "no metric",
+                       exporter->add ? ", or choose with --table" : "");
+    if (settings.tables && !exporter->add && !exporter->writes_rows)
+        return fail_as(error, FAILURE_MISUSE, "%s holds no tables; leave out --table", name);
+    if (settings.tables && exporter->writes_rows && (settings.tables->len > 1 || settings.metric))
+        return fail_as(error, FAILURE_MISUSE, "%s holds one table; give one --table or --metric",
+                       name);
     if (exporter->add && (!settings.output_path || g_str_equal(settings.output_path, "-")))
         return fail_as(error, FAILURE_MISUSE,
                        "%s cannot go to standard output; try: kymo export --to %s -o profiles.%s",
@@ -51,11 +61,44 @@ static bool check_settings(const Exporter *exporter, bool is_to_terminal, GError
     return true;
 }
 
+static const Table *find_table(const GPtrArray *recordings, const char *name, GError **error)
+{
+    for (guint i = 0; i < recordings->len; i++)
+        if (recording_find_table(recordings->pdata[i], name))
+            return recording_find_table(recordings->pdata[i], name);
+    g_autoptr(GPtrArray) known = recording_all_tables(recordings->pdata[0]);
+    for (guint i = 0; i < known->len; i++)
+        known->pdata[i] = (void *)((const Table *)known->pdata[i])->name;
+    fail_unknown(error, "table", name, known);
+    return NULL;
+}
+
+/* Gives each its full name. */
+static bool choose_tables(const Exporter *exporter, Query *query, GError **error)
+{
+    static Metric each_row;
+    const Table *table = NULL;
+    for (guint i = 0; i < settings.tables->len; i++) {
+        if (!(table = find_table(query->recordings, settings.tables->pdata[i], error)))
+            return false;
+        settings.tables->pdata[i] = (void *)table->name;
+    }
+    if (!table || !exporter->writes_rows)
+        return true;
+    int stack = table_stack_column(table);
+    each_row =
+        (Metric){table->name, .parts = {{table, stack < 0 ? NULL : table->columns[stack].name}}};
+    query->metric = &each_row;
+    return query_check_table(query, table, "record it with the same options as the others", error);
+}
+
 static bool choose_metric(const Exporter *exporter, Query *query, GError **error)
 {
+    if (settings.tables)
+        return choose_tables(exporter, query, error);
     if (!settings.metric && exporter->metric_use != HOLDS_ONE_METRIC)
         return true;
-    const char *name = settings.metric ? settings.metric : all_metrics[0].name;
+    const char *name = settings.metric ? settings.metric : default_metric_name(query->recordings);
     query->metric = metric_find_in(query->recordings, name, error);
     return query->metric && query_check(query, error);
 }
@@ -63,7 +106,7 @@ static bool choose_metric(const Exporter *exporter, Query *query, GError **error
 static bool write_out(const Exporter *exporter, const Query *query, GError **error)
 {
     if (exporter->add)
-        return exporter->add(query, settings.output_path, error);
+        return exporter->add(query, settings.tables, settings.output_path, error);
     OutputStream output;
     return output_stream_open(&output, settings.output_path, query->recordings, error) &&
            output_stream_close(&output, exporter->write(query, output.stream, error), error);
@@ -103,6 +146,8 @@ const Verb export_verb = {
     .options = options,
     .print_lists = print_lists,
     .examples = "  kymo export --to folded | flamegraph.pl > flame.svg\n"
-                "  kymo export build.kymo --to folded -o build.folded\n",
+                "  kymo export build.kymo --to pprof -o build.pb.gz\n"
+                "  kymo export --to csv --table io_calls --where 'duration > 1ms'\n"
+                "  kymo export *.kymo --to parquet -o fleet\n",
     .run = run,
 };

@@ -5,6 +5,18 @@
 
 const Exporter all_exporters[] = {
     {"folded", "a line for each stack, as flame graph tools read", export_folded},
+    {"pprof", "all metrics, with lines and labels, for go tool pprof", export_pprof,
+     HOLDS_ALL_METRICS, .is_binary = true},
+    {"chrome", "trace events for Perfetto: samples, zones, waits, I/O and counters", export_chrome,
+     HOLDS_ALL_METRICS},
+    {"firefox", "samples and markers, for the Firefox Profiler", export_firefox},
+    {"speedscope", "each thread's stacks in order of time, for speedscope", export_speedscope},
+    {"callgrind", "all metrics by line and call, for KCachegrind", export_callgrind,
+     HOLDS_ALL_METRICS},
+    {"csv", "the rows of one table", export_csv, .writes_rows = true},
+    {"sqlite", "every table, added to a database", NULL, HOLDS_NO_METRIC, .add = export_sqlite},
+    {"parquet", "every table, added to a dataset by date and host", NULL, HOLDS_NO_METRIC,
+     .add = export_parquet},
 };
 
 const size_t exporter_count = G_N_ELEMENTS(all_exporters);

@@ -19,8 +19,10 @@ typedef struct Exporter {
     bool (*write)(const Query *query, FILE *out, GError **error);
     MetricUse metric_use;
     bool is_binary; /* it is not written to a terminal */
-    /* In place of `write`, for a database or dataset that takes more recordings later. */
-    bool (*add)(const Query *query, const char *path, GError **error);
+    /* In place of `write`, for a database or dataset that takes more recordings later.
+     * `tables` has the full names of those that are wanted, or is NULL for all. */
+    bool (*add)(const Query *query, const GPtrArray *tables, const char *path, GError **error);
+    bool writes_rows; /* --table may stand for the metric that counts each row of that table */
 } Exporter;
 
 /* To add a format, write its file and list it here and in exporter.c. */
@@ -28,6 +30,14 @@ extern const Exporter all_exporters[];
 extern const size_t exporter_count;
 
 bool export_folded(const Query *query, FILE *out, GError **error);
+bool export_pprof(const Query *query, FILE *out, GError **error);
+bool export_chrome(const Query *query, FILE *out, GError **error);
+bool export_firefox(const Query *query, FILE *out, GError **error);
+bool export_speedscope(const Query *query, FILE *out, GError **error);
+bool export_callgrind(const Query *query, FILE *out, GError **error);
+bool export_csv(const Query *query, FILE *out, GError **error);
+bool export_sqlite(const Query *query, const GPtrArray *tables, const char *path, GError **error);
+bool export_parquet(const Query *query, const GPtrArray *tables, const char *path, GError **error);
 
 /* "root;...;leaf OLD NEW", with the mean of each side's recordings, as flamegraph.pl reads. */
 bool export_folded_difference(const Query *old, const Query *new, FILE *out, GError **error);

@@ -110,3 +110,14 @@ void table_free(Table *table)
     g_free((void *)table->columns);
     g_free(table);
 }
+
+const char *column_type_name(ColumnType type)
+{
+    static const char *const names[COLUMN_TYPE_COUNT] = {
+        [COLUMN_BOOL] = "bool",     [COLUMN_I32] = "i32",           [COLUMN_U32] = "u32",
+        [COLUMN_I64] = "i64",       [COLUMN_U64] = "u64",           [COLUMN_F64] = "f64",
+        [COLUMN_STRING] = "string", [COLUMN_ENUM] = "enum",         [COLUMN_ADDRESS] = "address",
+        [COLUMN_TIME] = "time",     [COLUMN_DURATION] = "duration", [COLUMN_STACK] = "stack",
+    };
+    return names[type];
+}

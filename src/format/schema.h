@@ -76,6 +76,8 @@ bool table_has_time(const Table *table);
 /* Returns the name of an enum's state, or "?" for a value that has none. */
 const char *column_state_name(const Column *column, uint64_t value);
 
+const char *column_type_name(ColumnType type);
+
 void table_encode(const Table *table, GByteArray *out);
 
 /* Returns NULL if the bytes are malformed. The table's text is interned in `text`. */

@@ -2,6 +2,7 @@
 #include "query/recorded_metrics.h"
 
 #include "format/failure.h"
+#include "query/run_facts.h"
 #include "query/scan.h"
 
 #define COUNTER_PREFIX "kymo_counter_"
@@ -89,9 +90,18 @@ static const Metric *metric_of_table(Recording *recording, const char *name)
                : NULL;
 }
 
+const char *default_metric_name(const GPtrArray *recordings)
+{
+    const char *name = recording_setting(recordings->pdata[0], "default_metric");
+    return name ? name : all_metrics[0].name;
+}
+
 const Metric *metric_find_in(const GPtrArray *recordings, const char *name, GError **error)
 {
-    const Metric *found = metric_find(name, NULL);
+    /* An imported recording holds even a built-in metric as a counter. */
+    g_autofree char *counter = g_strconcat(COUNTER_PREFIX, name, NULL);
+    bool is_counter = recordings->len && recording_table(recordings->pdata[0], counter);
+    const Metric *found = is_counter ? NULL : metric_find(name, NULL);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (size_t i = 0; i < metric_count; i++)
         g_ptr_array_add(known, (void *)all_metrics[i].name);

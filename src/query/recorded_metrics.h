@@ -10,6 +10,9 @@ bool recording_has_metric(const Recording *recording, const Metric *metric);
  * the program's own events. The recording owns the array. */
 const GPtrArray *recording_metrics(Recording *recording);
 
+/* Returns "cpu", unless the first recording was imported from a profile of something else. */
+const char *default_metric_name(const GPtrArray *recordings);
+
 /* Finds a built-in metric, or one of any of the recordings. Besides those that are listed, TABLE
  * counts the rows of any table, and TABLE.COLUMN adds up a column of whole numbers.
  * The metric lives as long as the recordings. */

@@ -1,7 +1,7 @@
 /* Results as text, CSV (RFC 4180) and JSON. */
 #include "ui/render.h"
 
-#include "format/printable.h"
+#include "format/csv_field.h"
 #include "ui/json.h"
 #include "ui/text_table.h"
 
@@ -23,26 +23,6 @@ static void render_text(FILE *out, const Result *result)
     for (guint i = 0; i < result->notes->len; i++)
         screen_paragraph(&screen, STYLE_PLAIN, "", result->notes->pdata[i]);
     screen_warnings(&screen, result->warnings);
-}
-
-static void put_csv_text(FILE *out, const char *text)
-{
-    g_autofree char *safe = printable(text);
-    /* Semicolons separate fields in some spreadsheets, so text that has one is quoted too. */
-    bool needs_quotes = strpbrk(safe, ",;\"");
-    char first = safe[strspn(safe, " ")];
-    if (needs_quotes)
-        fputc('"', out);
-    /* A spreadsheet would run such text as a formula. */
-    if (first && strchr("=+-@", first))
-        fputc('\'', out);
-    for (const char *at = safe; *at; at++) {
-        if (*at == '"')
-            fputc('"', out);
-        fputc(*at, out);
-    }
-    if (needs_quotes)
-        fputc('"', out);
 }
 
 static void put_csv_cell(FILE *out, CellType type, Cell cell)

@@ -4,13 +4,6 @@
 #include "query/query.h"
 #include "query/recorded_metrics.h"
 
-static const char *const type_names[COLUMN_TYPE_COUNT] = {
-    [COLUMN_BOOL] = "bool",     [COLUMN_I32] = "i32",           [COLUMN_U32] = "u32",
-    [COLUMN_I64] = "i64",       [COLUMN_U64] = "u64",           [COLUMN_F64] = "f64",
-    [COLUMN_STRING] = "string", [COLUMN_ENUM] = "enum",         [COLUMN_ADDRESS] = "address",
-    [COLUMN_TIME] = "time",     [COLUMN_DURATION] = "duration", [COLUMN_STACK] = "stack",
-};
-
 enum { KIND, TABLE, COLUMN, NAME, TYPE, UNIT, DOC, COLUMN_COUNT };
 
 static void add(Result *result, const char *const texts[COLUMN_COUNT])
@@ -27,7 +20,7 @@ static void add_table(Result *result, const Table *table)
     for (const Column *column = table->columns; column < table->columns + table->column_count;
          column++) {
         add(result, (const char *[]){"column", table->name, column->name, column->name,
-                                     type_names[column->type], column->unit, column->doc});
+                                     column_type_name(column->type), column->unit, column->doc});
         for (size_t i = 0; i < column->state_count; i++)
             add(result, (const char *[]){"state", table->name, column->name, column->states[i].name,
                                          "state", "", column->states[i].doc});

@@ -1,0 +1,152 @@
+/* The Firefox Profiler's processed format: each thread's samples, of one metric, and markers. */
+#include "export/firefox.h"
+
+#include "export/exporter.h"
+#include "export/text.h"
+#include "query/owners.h"
+
+#include <inttypes.h>
+
+enum { MILLISECOND_DECIMALS = 6 };
+enum { SAMPLE_STACK, SAMPLE_TIME, SAMPLE_WEIGHT };
+enum { MARKER_NAME, MARKER_START, MARKER_END, MARKER_PHASE, MARKER_CATEGORY, MARKER_DATA };
+
+typedef struct Threads {
+    Firefox *firefox;
+    bool is_time;
+    const char *weight_type;
+    GHashTable *tids; /* of which no two may be the same */
+    const Strand *strand;
+    bool is_at_markers;
+} Threads;
+
+static void append_time(GString *out, uint64_t ns)
+{
+    append_decimal(out, ns, MILLISECOND_DECIMALS);
+}
+
+static void begin_thread(Threads *threads, const Strand *strand)
+{
+    Firefox *firefox = threads->firefox;
+    uint64_t tid = recording_thread(strand->recording, strand->thread)->system_id;
+    bool is_main = tid && tid == recording_process(strand->recording, strand->process)->system_id;
+    g_autofree char *process = strand_process_name(firefox->timeline, strand);
+    GString *text = g_string_append(firefox->text, threads->strand ? ",\n" : "\n");
+    append_json_text(g_string_append(text, "{\"name\":"), strand_thread_name(strand));
+    append_json_text(g_string_append(text, ",\"processName\":"), process);
+    if (g_hash_table_contains(threads->tids, GSIZE_TO_POINTER(tid)))
+        tid = FIRST_MADE_UP_ID + g_hash_table_size(threads->tids);
+    g_hash_table_add(threads->tids, GSIZE_TO_POINTER(tid));
+    g_string_append_printf(text,
+                           ",\"pid\":\"%u\",\"tid\":%" PRIu64 ",\"isMainThread\":%s,"
+                           "\"processType\":\"default\",\"processStartupTime\":0,"
+                           "\"processShutdownTime\":null,\"registerTime\":0,"
+                           "\"unregisterTime\":null,\"pausedRanges\":[],",
+                           strand->shown_pid, tid, is_main ? "true" : "false");
+    write_out_text(text, firefox->out);
+    threads->strand = strand;
+    threads->is_at_markers = false;
+}
+
+static void end_samples(Threads *threads)
+{
+    if (threads->is_at_markers)
+        return;
+    threads->is_at_markers = true;
+    Firefox *firefox = threads->firefox;
+    fprintf(firefox->out, "\"samples\":{\"length\":%" PRIu64 ",\"weightType\":\"%s\",",
+            firefox->columns.length, threads->weight_type);
+    json_columns_write(&firefox->columns, "stack time weight", firefox->out);
+    fputs("},", firefox->out);
+}
+
+static void end_thread(Threads *threads)
+{
+    if (!threads->strand)
+        return;
+    end_samples(threads);
+    firefox_put_table(threads->firefox, "markers", "name startTime endTime phase category data");
+    fputc('}', threads->firefox->out);
+}
+
+static void add_sample(Threads *threads, const Moment *moment)
+{
+    JsonColumns *columns = &threads->firefox->columns;
+    append_unsigned(json_columns_next(columns, SAMPLE_STACK), moment->call - 1);
+    append_time(json_columns_next(columns, SAMPLE_TIME), moment->time);
+    append_decimal(json_columns_next(columns, SAMPLE_WEIGHT), moment->weight,
+                   threads->is_time ? MILLISECOND_DECIMALS : 0);
+}
+
+static void add_marker(Firefox *firefox, const Moment *moment)
+{
+    JsonColumns *columns = &firefox->columns;
+    TrackKind kind = moment->track->kind;
+    bool is_interval = kind != TRACK_INSTANTS && kind != TRACK_LEVELS;
+    append_unsigned(json_columns_next(columns, MARKER_NAME), firefox_string(firefox, moment->name));
+    append_time(json_columns_next(columns, MARKER_START), moment->time);
+    if (is_interval)
+        append_time(json_columns_next(columns, MARKER_END), moment->time + moment->weight);
+    else
+        g_string_append(json_columns_next(columns, MARKER_END), "null");
+    append_unsigned(json_columns_next(columns, MARKER_PHASE), is_interval);
+    append_unsigned(json_columns_next(columns, MARKER_CATEGORY), CATEGORY_EVENTS);
+    GString *data = g_string_append(json_columns_next(columns, MARKER_DATA), "{\"type\":");
+    firefox_append_marker_type(data, moment->track);
+    if (*moment->fields)
+        g_string_append(g_string_append_c(data, ','), moment->fields);
+    if (moment->call) {
+        append_unsigned(g_string_append(data, ",\"cause\":{\"stack\":"), moment->call - 1);
+        append_time(g_string_append(data, ",\"time\":"), moment->time);
+        g_string_append_c(data, '}');
+    }
+    g_string_append_c(data, '}');
+}
+
+static void put_threads(Firefox *firefox, const Query *query)
+{
+    const char *unit = query->metric->unit;
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+    bool is_time = g_str_equal(unit, "ns");
+    const char *other_type = g_str_equal(unit, "bytes") ? "bytes" : "samples";
+    Threads threads = {firefox, is_time, is_time ? "tracing-ms" : other_type, tids};
+    fputs("\"threads\":[", firefox->out);
+    for (Moment moment; timeline_next(firefox->timeline, &moment) && !ferror(firefox->out);) {
+        if (moment.strand != threads.strand) {
+            end_thread(&threads);
+            begin_thread(&threads, moment.strand);
+        }
+        if (moment.track->kind == TRACK_WEIGHTS) {
+            add_sample(&threads, &moment);
+        } else {
+            end_samples(&threads);
+            add_marker(firefox, &moment);
+        }
+    }
+    /* The profiler refuses a profile with no thread. */
+    Strand nobody = {query->recordings->pdata[0]};
+    if (!threads.strand)
+        begin_thread(&threads, &nobody);
+    end_thread(&threads);
+    fputs("\n],\n", firefox->out);
+}
+
+bool export_firefox(const Query *query, FILE *out, GError **error)
+{
+    g_autoptr(Timeline) timeline = timeline_new(query, FIELD_PREFIX);
+    for (size_t i = 0; i < MAX_METRIC_PARTS && query->metric->parts[i].table; i++)
+        timeline_add_weights(timeline, &query->metric->parts[i]);
+    if (!timeline_succeeded(timeline, error))
+        return false;
+    timeline_add_events(timeline);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    g_autoptr(GHashTable) string_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    Firefox firefox = {out, timeline, .text = text, .strings = strings, .string_ids = string_ids};
+    fputc('{', out);
+    firefox_put_meta(&firefox);
+    put_threads(&firefox, query);
+    firefox_put_shared(&firefox);
+    fputs("}\n", out);
+    return json_columns_close(&firefox.columns, error) && timeline_succeeded(timeline, error);
+}

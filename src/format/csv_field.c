@@ -1,0 +1,27 @@
+/* Quotes as RFC 4180 says. */
+#include "format/csv_field.h"
+
+#include "format/printable.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+void put_csv_text(FILE *out, const char *text)
+{
+    g_autofree char *safe = printable(text);
+    /* Semicolons separate fields in some spreadsheets, so text that has one is quoted too. */
+    bool needs_quotes = strpbrk(safe, ",;\"");
+    char first = safe[strspn(safe, " ")];
+    if (needs_quotes)
+        fputc('"', out);
+    /* A spreadsheet would run such text as a formula. */
+    if (first && strchr("=+-@", first))
+        fputc('\'', out);
+    for (const char *at = safe; *at; at++) {
+        if (*at == '"')
+            fputc('"', out);
+        fputc_unlocked(*at, out);
+    }
+    if (needs_quotes)
+        fputc('"', out);
+}

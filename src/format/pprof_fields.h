@@ -1,0 +1,45 @@
+/* The numbers of the fields in pprof's profile.proto, and how kymo keeps what it imports. */
+#pragma once
+
+enum { WIRE_VARINT = 0, WIRE_FIXED_64 = 1, WIRE_BYTES = 2, WIRE_FIXED_32 = 5 };
+
+enum {
+    PPROF_SAMPLE_TYPE = 1,
+    PPROF_SAMPLE,
+    PPROF_MAPPING,
+    PPROF_LOCATION,
+    PPROF_FUNCTION,
+    PPROF_STRING,
+    PPROF_TIME = 9,
+    PPROF_DURATION,
+    PPROF_PERIOD_TYPE,
+    PPROF_PERIOD,
+    PPROF_COMMENT,
+    PPROF_DEFAULT_TYPE,
+};
+
+enum { PPROF_TYPE_NAME = 1, PPROF_TYPE_UNIT };
+enum { PPROF_SAMPLE_LOCATIONS = 1, PPROF_SAMPLE_VALUES, PPROF_SAMPLE_LABEL };
+enum { PPROF_LABEL_KEY = 1, PPROF_LABEL_TEXT, PPROF_LABEL_NUMBER, PPROF_LABEL_UNIT };
+
+/* Of a mapping, a location or a function. */
+enum { PPROF_ID = 1 };
+
+enum {
+    PPROF_MAPPING_START = 2,
+    PPROF_MAPPING_LIMIT,
+    PPROF_MAPPING_OFFSET,
+    PPROF_MAPPING_FILE,
+    PPROF_MAPPING_BUILD_ID,
+    PPROF_MAPPING_HAS_FUNCTIONS,
+    PPROF_MAPPING_HAS_FILES,
+    PPROF_MAPPING_HAS_LINES,
+    PPROF_MAPPING_HAS_INLINING,
+};
+
+enum { PPROF_LOCATION_MAPPING = 2, PPROF_LOCATION_ADDRESS, PPROF_LOCATION_LINE };
+enum { PPROF_LINE_FUNCTION = 1, PPROF_LINE_NUMBER };
+enum { PPROF_FUNCTION_NAME = 2, PPROF_FUNCTION_MANGLED, PPROF_FUNCTION_FILE };
+
+/* The documentation of a column that was a label is this, and then the label's key. */
+#define LABEL_COLUMN_DOC "The profile's label "
