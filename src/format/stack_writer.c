@@ -3,6 +3,11 @@
 
 #include "format/id_map.h"
 
+typedef struct Link {
+    uint32_t parent;
+    uint32_t frame;
+} Link;
+
 struct StackWriter {
     Writer *writer;
     TableWriter *frames;
@@ -11,12 +16,14 @@ struct StackWriter {
     uint32_t frame_count;
     IdMap stack_ids;
     IdMap label_frames;
+    GArray *links; /* the parent and the frame of each stack, from id 1 */
 };
 
 StackWriter *stack_writer_new(Writer *writer)
 {
     StackWriter *stacks = g_new0(StackWriter, 1);
     stacks->writer = writer;
+    stacks->links = g_array_new(false, false, sizeof(Link));
     /* Dictionaries are written in the order of their declaration. */
     writer_table(writer, &images_table);
     stacks->frames = writer_table(writer, &frames_table);
@@ -29,6 +36,7 @@ void stack_writer_free(StackWriter *stacks)
 {
     id_map_clear(&stacks->stack_ids);
     id_map_clear(&stacks->label_frames);
+    g_array_unref(stacks->links);
     g_free(stacks);
 }
 
@@ -78,6 +86,14 @@ uint32_t stack_writer_push(StackWriter *stacks, uint32_t parent, uint32_t frame)
         *id = (uint32_t)stacks->stack_ids.count;
         const uint64_t row[] = {[STACK_ID] = *id, [STACK_PARENT] = parent, [STACK_FRAME] = frame};
         table_writer_append(stacks->stacks, row);
+        g_array_append_vals(stacks->links, &(Link){parent, frame}, 1);
     }
     return *id;
+}
+
+uint32_t stack_writer_pop(const StackWriter *stacks, uint32_t *stack)
+{
+    Link link = g_array_index(stacks->links, Link, *stack - 1);
+    *stack = link.parent;
+    return link.frame;
 }

@@ -32,3 +32,6 @@ uint32_t stack_writer_label(StackWriter *stacks, const char *name);
 
 /* Returns the id of the stack in which `parent` (0 for none) has called `frame`. */
 uint32_t stack_writer_push(StackWriter *stacks, uint32_t parent, uint32_t frame);
+
+/* Returns the innermost frame of a stack that is not empty, and replaces it with its callers'. */
+uint32_t stack_writer_pop(const StackWriter *stacks, uint32_t *stack);

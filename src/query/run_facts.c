@@ -97,3 +97,9 @@ GPtrArray *recording_all_warnings(Recording *recording)
         g_ptr_array_insert(warnings, (gint)i, g_strdup(recording->warnings->pdata[i]));
     return warnings;
 }
+
+uint64_t recording_recorded_ns(Recording *recording)
+{
+    const char *recorded = recording_setting(recording, "recorded_ns");
+    return recorded ? g_ascii_strtoull(recorded, NULL, 10) : recording_outcome(recording).wall_ns;
+}

@@ -24,6 +24,9 @@ typedef struct Loss {
 
 Outcome recording_outcome(Recording *recording);
 
+/* For how long recording was on. */
+uint64_t recording_recorded_ns(Recording *recording);
+
 /* Returns an array of Setting, with one entry for each name. */
 GArray *recording_settings(Recording *recording);
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "record/openmp_tracer.h"
 #include "record/perf_attach.h"
 #include "record/perf_counters.h"
 #include "record/perf_stack.h"
@@ -82,6 +83,8 @@ static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Curso
     uint64_t time = cursor_u64(&body);
     if (!session_follows(session, pid))
         return;
+    if (session->openmp)
+        session->read_runtime(session->link, time);
     Thread *thread = tasks_get(session->tasks, pid, tid, time);
     note_running(sampler, ring, tid, time);
     session_drain_within(session, BUSY_DRAIN_DELAY_NS);
@@ -97,6 +100,8 @@ static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Curso
         stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
     ledger_add_sample(session->ledger, thread, sampler->events.rings[ring].cpu, time, stack,
                       is_in_kernel);
+    if (session->openmp)
+        openmp_take_sample(session->openmp, thread->id, time, stack, sampler->events.period_ns);
 }
 
 static void take_loss(PerfSampler *sampler, size_t ring, uint64_t count, uint64_t time)

@@ -1,6 +1,7 @@
 /* Hands a perf sample's registers and stack to the resolver. */
 #include "record/perf_stack.h"
 
+#include "record/openmp_tracer.h"
 #include "record/perf_registers.h"
 
 #include <linux/perf_event.h>
@@ -24,5 +25,6 @@ uint32_t perf_stack_read(Session *session, Thread *thread, Cursor *body, uint64_
     if (is_in_kernel && !address_space_find(space, sample.registers.value[REGISTER_PC]))
         return 0;
     tasks_note_command(session->tasks, thread->process, time);
-    return resolver_unwind(session->resolver, space, thread->stacks, &sample);
+    uint32_t stack = resolver_unwind(session->resolver, space, thread->stacks, &sample);
+    return session->openmp ? openmp_place_stack(session->openmp, thread->id, stack) : stack;
 }

@@ -5,6 +5,7 @@
 #include "format/failure.h"
 #include "format/notes.h"
 #include "record/doorbell.h"
+#include "record/openmp_tracer.h"
 #include "record/runtime_preload.h"
 #include "record/runtime_stacks.h"
 #include "record/tick_clock.h"
@@ -91,6 +92,9 @@ static inline void take_record(RuntimeLink *link, Feed *feed)
         .thread_state = &feed->states[index],
     };
     const OpenHandler *open = &link->peers.handlers[index];
+    struct OmpTracer *openmp = link->session->openmp;
+    if (G_UNLIKELY(openmp) && event.stack && open->state != openmp)
+        event.stack = openmp_place_stack(openmp, event.thread, event.stack);
     open->handler->take(open->state, &event);
 }
 
@@ -186,6 +190,11 @@ static bool read_until(RuntimeLink *link, uint64_t time)
 static void on_thread_ending(void *state, Thread *thread, uint64_t time)
 {
     (void)thread;
+    read_until(state, time);
+}
+
+static void read_for_sample(void *state, uint64_t time)
+{
     read_until(state, time);
 }
 
@@ -324,6 +333,8 @@ static void *open_link(Session *session, GError **error)
         return NULL;
     }
     session_watch(session, link->doorbell.fd);
+    session->read_runtime = read_for_sample;
+    session->link = link;
     if (session->sampler == SAMPLER_PERF)
         tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, link});
     return link;

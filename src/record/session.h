@@ -29,6 +29,11 @@ typedef struct Session {
     bool was_paused;     /* at any time */
     GPtrArray *counters; /* of Counter */
     struct Waits *waits; /* while that source is open */
+    struct OmpTracer *openmp; /* likewise */
+    struct JavaTracer *java;
+    /* While either is open: takes the runtime's records up to a time, ahead of their drain. */
+    void (*read_runtime)(void *link, uint64_t time);
+    void *link;
 } Session;
 
 /* One kind of data. To add one, write its file and list it in sources.c. */

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "record/openmp_tracer.h"
 
 static uint64_t period_ns_of(const Session *session)
 {
@@ -35,8 +36,10 @@ static void take(void *state, RuntimeEvent *event)
         return;
     uint32_t stack =
         event->stack ? event->stack : resolver_label(session->resolver, 0, NAME_UNKNOWN);
-    ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time, stack,
-                            record.periods * period_ns_of(session));
+    uint64_t weight_ns = record.periods * period_ns_of(session);
+    ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time, stack, weight_ns);
+    if (session->openmp)
+        openmp_take_sample(session->openmp, thread->id, event->time, stack, weight_ns);
 }
 
 static void close_sampler(void *state)

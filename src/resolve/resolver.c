@@ -9,8 +9,6 @@
 
 #include <errno.h>
 
-#define NAME_RUNTIME "[kymo]"
-
 typedef struct InternedFrame {
     uint64_t address;
     uint32_t stack;
@@ -30,6 +28,7 @@ struct Resolver {
     ImageSet *images;
     Namer *namer;
     IdMap native_frames; /* by address in the file, and image */
+    GPtrArray *frame_images;
     Trace trace;
     uint64_t *slots;
     ResolverCounts counts;
@@ -48,6 +47,7 @@ Resolver *resolver_new(Writer *writer)
     resolver->stacks = stack_writer_new(writer);
     resolver->images = image_set_new(writer);
     resolver->namer = namer_new(writer, resolver->stacks);
+    resolver->frame_images = g_ptr_array_new();
     resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
     resolver->trace.capacity = MAX_STACK_DEPTH;
     resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
@@ -60,6 +60,7 @@ void resolver_free(Resolver *resolver)
     image_set_free(resolver->images);
     stack_writer_free(resolver->stacks);
     id_map_clear(&resolver->native_frames);
+    g_ptr_array_unref(resolver->frame_images);
     g_free(resolver->trace.addresses);
     g_free(resolver->slots);
     g_free(resolver);
@@ -128,6 +129,8 @@ static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_
     uint32_t *frame = id_map_slot(&resolver->native_frames, offset, image->id);
     if (!*frame) {
         *frame = stack_writer_add_frame(resolver->stacks, FRAME_NATIVE, image->id, offset);
+        g_ptr_array_set_size(resolver->frame_images, (int)*frame);
+        g_ptr_array_add(resolver->frame_images, image);
         image_set_use(resolver->images, image);
         namer_request(resolver->namer, *frame, image, offset, function_start(mapping, address));
     }
@@ -221,6 +224,16 @@ uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
 {
     return stack_writer_push(resolver->stacks, parent, stack_writer_label(resolver->stacks, name));
+}
+
+StackWriter *resolver_stack_writer(Resolver *resolver)
+{
+    return resolver->stacks;
+}
+
+const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame)
+{
+    return frame < resolver->frame_images->len ? resolver->frame_images->pdata[frame] : NULL;
 }
 
 void resolver_hurry(Resolver *resolver)

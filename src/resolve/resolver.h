@@ -6,6 +6,8 @@
 #include "resolve/address_space.h"
 #include "unwind/memory.h"
 
+#define NAME_RUNTIME "[kymo]"
+
 /* A stack with more frames keeps its innermost ones, under [truncated]. */
 enum { MAX_STACK_DEPTH = 1 << 16 };
 
@@ -57,6 +59,12 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
 
 /* Returns the id of `parent` (0 for none) with a synthetic frame, such as [kernel], as its leaf. */
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);
+
+/* For sources that build stacks out of others. */
+StackWriter *resolver_stack_writer(Resolver *resolver);
+
+/* Returns NULL for a frame that is not native. */
+const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame);
 
 /* For a run so brief that reading system libraries' debug files would take longer than it did:
  * their functions get names, but no lines or inlined calls. Call it before the first

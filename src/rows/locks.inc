@@ -12,6 +12,7 @@ static bool parse_all(const Option *option, const char *text, GError **error)
     all->heap_interval_bytes = MAX(all->heap_interval_bytes, 1);
     all->traces_locks = true;
     all->traces_io = true;
+    all->traces_openmp = true;
     return true;
 }
 #endif
@@ -23,7 +24,7 @@ print_top(&screen, recording, "io", "cpu");
 {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag, &settings.traces_locks},
 {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us", parse_duration, &settings.lock_threshold_ns},
 {"io", 0, NULL, "Record each call on files, pipes and sockets", parse_flag, &settings.traces_io},
-{"all", 0, NULL, "The same as --heap --locks --io", parse_all, &settings},
+{"all", 0, NULL, "The same as --heap --locks --io --openmp", parse_all, &settings},
 #endif
 #ifdef ROWS_CHANNEL_SETTINGS
 bool traces_locks;
