@@ -1,6 +1,8 @@
 /* Turns options into a filter. */
 #include "cli/query_options.h"
 
+#include "format/failure.h"
+
 Filter *query_options_filter(const QueryOptions *options, GError **error)
 {
     g_autoptr(Filter) filter = filter_new();
@@ -12,4 +14,11 @@ Filter *query_options_filter(const QueryOptions *options, GError **error)
         if (!filter_add(filter, "--where", options->conditions->pdata[i], error))
             return NULL;
     return g_steal_pointer(&filter);
+}
+
+bool parse_path_map(const Option *option, const char *text, GError **error)
+{
+    return strchr(text, '=')
+               ? parse_texts(option, text, error)
+               : fail_as(error, FAILURE_MISUSE, "--%s takes OLD=NEW, not '%s'", option->name, text);
 }

@@ -33,3 +33,16 @@ typedef struct QueryOptions {
 
 /* Returns the filter that the options spell, which may have no conditions. */
 Filter *query_options_filter(const QueryOptions *options, GError **error);
+
+/* Fill a SearchPaths, for the verbs that show source or instructions. */
+OptionParser parse_path_map;
+// clang-format off
+#define SEARCH_PATH_OPTIONS(paths)                                                                 \
+    {"source-map", 0, "OLD=NEW",                                                                   \
+     "Look under NEW for the files that were under OLD; may be repeated", parse_path_map,          \
+     &(paths).maps},                                                                               \
+    {"source-path", 0, "FOLDER", "Look for source files here too; may be repeated", parse_texts,   \
+     &(paths).source_folders},                                                                     \
+    {"binary-path", 0, "FOLDER", "Look for binaries here too; may be repeated", parse_texts,       \
+     &(paths).binary_folders}
+// clang-format on

@@ -1,0 +1,6 @@
+#ifdef ROWS_VERB_DECLS
+extern const Verb view_verb;
+#endif
+#ifdef ROWS_VERBS
+&view_verb,
+#endif

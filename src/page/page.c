@@ -1,0 +1,106 @@
+/* Gathers the parts, and puts the HTML around them. */
+#include "page/page.h"
+
+#include "format/printable.h"
+#include "page/parts.h"
+#include "query/run_facts.h"
+
+#define EMBED(name, file)                                                                 \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" KYMO_WEB_FOLDER "/" file "\"\n" \
+            ".byte 0\n.popsection")
+
+/* The bundles that the build makes of web/src. */
+EMBED(page_script, "main.js");
+EMBED(page_style, "main.css");
+extern const char page_script[] __attribute__((visibility("hidden")));
+extern const char page_style[] __attribute__((visibility("hidden")));
+
+void page_notice(Payload *payload, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_array_append_new(json_object_get(payload->document, "notices"), json_printable(text));
+}
+
+uint64_t page_duration(const Query *query)
+{
+    uint64_t longest = 1;
+    for (guint i = 0; i < query->recordings->len; i++) {
+        const Recording *recording = query->recordings->pdata[i];
+        longest = MAX(longest, page_time(recording, recording->end_time));
+    }
+    return longest;
+}
+
+static json_t *describe_run(const PageRequest *request)
+{
+    const Query *query = &request->query;
+    json_t *paths = json_array();
+    for (guint i = 0; i < query->recordings->len; i++)
+        json_array_append_new(paths,
+                              json_printable(((Recording *)query->recordings->pdata[i])->origin));
+    return json_pack("{so sI so so s[]}", "recordings", paths, "duration",
+                     (json_int_t)page_duration(query), "firstMetric",
+                     json_printable(query->metric ? query->metric->name : ""), "arguments",
+                     json_printable(request->arguments), "notices");
+}
+
+static char *script_digest(void)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)page_script, -1);
+    guint8 digest[32];
+    g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
+    return g_base64_encode(digest, sizeof digest);
+}
+
+static char *title_of(const Query *query)
+{
+    Recording *first = query->recordings->pdata[0];
+    const char *command = recording_setting(first, "command");
+    g_autofree char *name = printable(command ? command : first->path);
+    guint others = query->recordings->len - 1;
+    return others ? g_markup_printf_escaped("%s, and %u more", name, others)
+                  : g_markup_escape_text(name, -1);
+}
+
+/* The policy lets no script but the page's own run, and lets nothing be fetched. */
+static void print_page(FILE *out, const char *title, const char *summary, const char *data)
+{
+    g_autofree char *digest = script_digest();
+    fprintf(out,
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src 'sha256-%s'; style-src 'unsafe-inline'; base-uri 'none'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta name=\"generator\" content=\"kymo " KYMO_VERSION "\">\n"
+            "<title>%s - kymo</title>\n<style>%s</style>\n"
+            "<header><b>kymo</b><h1 title=\"%s\">%s</h1></header>\n"
+            "<main><section id=\"summary\">\n%s</section></main>\n"
+            "<script type=\"application/octet-stream\" id=\"data\">%s</script>\n"
+            "<script>%s</script>\n</html>\n",
+            digest, title, page_style, title, title, summary, data, page_script);
+}
+
+bool page_write(const PageRequest *request, FILE *out, GError **error)
+{
+    const Query *query = &request->query;
+    g_autoptr(Payload) payload = payload_new();
+    json_object_update_new(payload->document, describe_run(request));
+    g_autoptr(PageIndex) index = page_index_new(payload, query);
+    page_add_series(payload, request, index);
+    if (!query_succeeded(query, error))
+        return false;
+    page_index_finish(index, request);
+    page_add_gauges(payload, query);
+    g_autoptr(GArray) tables = page_tables_build(request);
+    page_add_tables(payload, tables);
+    g_autoptr(GString) summary =
+        page_summary(request, tables, json_object_get(payload->document, "notices"));
+    g_autofree char *data = payload_encode(payload);
+    g_autofree char *title = title_of(query);
+    print_page(out, title, summary->str, data);
+    return true;
+}

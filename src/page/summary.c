@@ -1,0 +1,203 @@
+/* The summary is plain HTML, so it can be searched, and read where scripts do not run. */
+#include "format/printable.h"
+#include "page/parts.h"
+#include "query/recorded_metrics.h"
+#include "ui/render.h"
+#include "views/cell_text.h"
+#include "views/units.h"
+
+enum { TOP_FUNCTIONS = 10, TOP_ROWS = 6, MAX_LISTED_RECORDINGS = 8 };
+
+static void add_element(GString *html, const char *tag, const char *attributes, const char *text)
+{
+    g_autofree char *safe = printable(text);
+    g_autofree char *escaped = g_markup_escape_text(safe, -1);
+    g_string_append_printf(html, "<%s%s>%s</%s>", tag, attributes, escaped, tag);
+}
+
+static void add_fact(GString *html, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    g_string_append_printf(html, "<div><dt>%s</dt>", name);
+    add_element(html, "dd", "", value);
+    g_string_append(html, "</div>");
+}
+
+static void add_amount(GString *html, const char *name, uint64_t amount, const char *unit)
+{
+    add_fact(html, name, amount ? format_amount((double)amount, unit).text : NULL);
+}
+
+static uint64_t peak_resident(Recording *recording)
+{
+    const Table *table = recording_find_table(recording, "kymo_resources");
+    int column = table ? table_column(table, "peak_resident") : -1;
+    if (column < 0)
+        return 0;
+    uint64_t peak = 0;
+    g_autoptr(Scan) scan = scan_open(recording, table, COLUMN_BIT(column));
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+        peak = MAX(peak, row[column]);
+    return peak;
+}
+
+static void add_run(GString *html, Recording *recording)
+{
+    Outcome outcome = recording_outcome(recording);
+    g_autofree char *ending = outcome.is_known ? describe_outcome(&outcome) : NULL;
+    const char *command = recording_setting(recording, "command");
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(
+        (gint64)(recording->file->header.realtime_ns / G_GINT64_CONSTANT(1000000000)));
+    g_autofree char *started = start ? g_date_time_format(start, "%F %H:%M UTC") : NULL;
+    add_element(html, "p", " class=\"command\"", command ? command : recording->origin);
+    g_string_append(html, "<dl>");
+    add_amount(html, "Wall time", outcome.wall_ns, "ns");
+    add_amount(html, "User time", outcome.user_ns, "ns");
+    add_amount(html, "System time", outcome.system_ns, "ns");
+    add_amount(html, "Peak resident", peak_resident(recording), "bytes");
+    add_fact(html, "The program", ending);
+    add_fact(html, "Started", started);
+    add_fact(html, "Recording", recording->origin);
+    g_string_append(html, "</dl>\n");
+}
+
+static void add_cell(GString *html, const Result *result, size_t row, size_t index)
+{
+    const ResultColumn *column = &result->columns[index];
+    g_autofree char *text = cell_to_text(result, row, index);
+    if (column->type == CELL_TEXT) {
+        add_element(html, "td",
+                    column->look & LOOK_MINOR ? " class=\"text minor\"" : " class=\"text\"", text);
+        return;
+    }
+    g_string_append(html, "<td>");
+    add_element(html, "span", "", text);
+    double whole = (double)(column->whole ? column->whole : result->whole);
+    if (column->look & LOOK_SHARE && whole > 0) {
+        double share = (double)result_row(result, row)[index].integer / whole;
+        add_element(html, "span", " class=\"share\"", format_share(share).text);
+        if (column->look & LOOK_BAR)
+            g_string_append_printf(html, "<span class=\"bar\"><i style=\"width:%d%%\"></i></span>",
+                                   (int)(100 * CLAMP(share, 0, 1)));
+    }
+    g_string_append(html, "</td>");
+}
+
+static void add_table(GString *html, const Result *result, size_t max_rows)
+{
+    const ColumnLook unseen = LOOK_HIDDEN | LOOK_DEPTH | LOOK_SECTION;
+    g_string_append(html, "<table><thead><tr>");
+    for (size_t i = 0; i < result->column_count; i++) {
+        const ResultColumn *column = &result->columns[i];
+        g_autofree char *name = g_strdelimit(g_strdup(column->name), "_", ' ');
+        if (!(column->look & unseen))
+            add_element(html, "th",
+                        column->type == CELL_TEXT ? " class=\"text\""
+                        : column->look & LOOK_BAR ? " class=\"barred\""
+                                                  : "",
+                        name);
+    }
+    g_string_append(html, "</tr></thead><tbody>\n");
+    for (size_t row = 0; row < MIN(result_row_count(result), max_rows); row++) {
+        g_string_append(html, "<tr>");
+        for (size_t i = 0; i < result->column_count; i++)
+            if (!(result->columns[i].look & unseen))
+                add_cell(html, result, row, i);
+        g_string_append(html, "</tr>\n");
+    }
+    g_string_append(html, "</tbody></table>\n");
+}
+
+/* `address` is that of the panel that has the rest. */
+static void add_finding(GString *html, const char *title, const char *address, const Result *result,
+                        size_t max_rows)
+{
+    g_autofree char *link = g_strdup_printf(" href=\"#%s\"", address);
+    g_string_append(html, "<section><h2>");
+    add_element(html, "a", link, title);
+    g_string_append(html, "</h2>\n");
+    add_table(html, result, max_rows);
+    g_string_append(html, "</section>\n");
+}
+
+/* Counts the first rows that have weight of their own, or that are the headings of an outline. */
+static size_t count_leading(const Result *result, ColumnLook look, bool is_zero)
+{
+    int column = result_column_with(result, look);
+    size_t count = 0;
+    while (count < result_row_count(result) &&
+           (column < 0 || !result_row(result, count)[column].integer == is_zero))
+        count++;
+    return count;
+}
+
+static void add_top_functions(GString *html, const PageRequest *request, const char *name,
+                              size_t count)
+{
+    g_autoptr(Result) result = page_run_view(request, all_views, name, NULL, count);
+    if (!result)
+        return;
+    const Metric *metric = metric_find_in(request->query.recordings, name, NULL);
+    g_autofree char *title = g_strdup_printf(
+        "%s: %s", metric->doc, format_amount((double)result->whole, metric->unit).text);
+    g_autofree char *escaped = g_uri_escape_string(name, NULL, false);
+    g_autofree char *address = g_strconcat("panel=functions&amp;metric=", escaped, NULL);
+    add_finding(html, title, address, result, count_leading(result, LOOK_SHARE, false));
+}
+
+static void add_report(GString *html, const Query *query, const PageTable *table)
+{
+    const Result *result = table->result;
+    g_autofree char *address =
+        g_strconcat("panel=", table->view ? table->view->name : "diff", NULL);
+    g_autofree char *title = g_strdup(result->title ? result->title : "");
+    g_autofree char *ending = view_title_of(query, "");
+    if (g_str_has_suffix(title, ending))
+        title[strlen(title) - strlen(ending)] = '\0';
+    size_t count = count_leading(result, LOOK_DEPTH, true);
+    count -= count > 1 && count < result_row_count(result);
+    add_finding(html, title, address, result, MIN(count, TOP_ROWS));
+}
+
+static bool add_findings(GString *html, const PageRequest *request, const GArray *tables)
+{
+    static const char *const metrics[] = {"cpu", "peak_bytes", "leak_bytes", NULL};
+    const Metric *chosen = request->query.metric;
+    if (chosen && !g_strv_contains(metrics, chosen->name))
+        add_top_functions(html, request, chosen->name, TOP_FUNCTIONS);
+    add_top_functions(html, request, metrics[0], TOP_FUNCTIONS);
+    for (guint i = 0; i < tables->len; i++) {
+        const PageTable *table = &g_array_index(tables, PageTable, i);
+        if (!i || table->view != table[-1].view)
+            add_report(html, &request->query, table);
+    }
+    for (size_t i = 1; metrics[i]; i++)
+        add_top_functions(html, request, metrics[i], TOP_ROWS);
+    return html->len;
+}
+
+GString *page_summary(const PageRequest *request, const GArray *tables, const json_t *notices)
+{
+    const GPtrArray *recordings = request->query.recordings;
+    g_autoptr(GString) findings = g_string_new(NULL);
+    bool has_data = add_findings(findings, request, tables);
+    GString *html = g_string_new(NULL);
+    for (guint i = 0; i < MIN(recordings->len, MAX_LISTED_RECORDINGS); i++)
+        add_run(html, recordings->pdata[i]);
+    if (recordings->len > 1)
+        g_string_append_printf(html, "<p class=\"note\">Figures are sums over %u recordings.</p>",
+                               recordings->len);
+    if (!has_data)
+        add_element(html, "p", " class=\"warning\"",
+                    request->query.filter->formulas->len
+                        ? "The filter selects no events."
+                        : "The recording is empty: it has no samples or other events.");
+    g_autoptr(GPtrArray) warnings = query_warnings(&request->query);
+    for (guint i = 0; i < warnings->len; i++)
+        add_element(html, "p", " class=\"warning\"", warnings->pdata[i]);
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        add_element(html, "p", " class=\"note\"", json_string_value(json_array_get(notices, i)));
+    g_string_append_printf(html, "<div class=\"findings\">%s</div>", findings->str);
+    return html;
+}

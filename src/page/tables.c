@@ -1,0 +1,138 @@
+/* Runs every view that the page cannot work out from its series, and packs the results. */
+#include "page/parts.h"
+#include "query/recorded_metrics.h"
+#include "ui/json.h"
+#include "views/cell_text.h"
+#include "views/diff.h"
+
+enum { MAX_TABLE_ROWS = 5000 };
+
+/* The page makes these itself, for any metric and selection. */
+static const char *const own_views[] = {
+    "functions", "tree",         "callers", "threads", "butterfly", "processes", "images", "drill",
+    "lines",     "instructions", "source",  "disasm",  "timeline",  "groups",    NULL};
+
+Result *page_run_view(const PageRequest *request, const View *view, const char *metric,
+                      const char *by, size_t max_rows)
+{
+    g_autoptr(Filter) filter = filter_copy(request->query.filter);
+    ViewRequest run = {request->query, max_rows, .by = by, .paths = request->paths};
+    metric = metric ? metric : view->metric ? view->metric : all_metrics[0].name;
+    run.query.filter = filter;
+    run.query.metric = metric_find_in(run.query.recordings, metric, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Result) result = run.query.metric ? view_run(view, &run, &error) : NULL;
+    return result && result_row_count(result) ? g_steal_pointer(&result) : NULL;
+}
+
+static Result *compare(const Query *query)
+{
+    g_autoptr(GPtrArray) old = g_ptr_array_new();
+    g_autoptr(GPtrArray) new = g_ptr_array_new();
+    g_ptr_array_add(old, query->recordings->pdata[0]);
+    g_ptr_array_add(new, query->recordings->pdata[1]);
+    const Metric *metric = diff_metric(old, new, query->metric ? query->metric->name : NULL, NULL);
+    g_autoptr(Filter) filter = filter_copy(query->filter);
+    DiffRequest request = {{old, metric, filter, query->style},
+                           {new, metric, filter, query->style},
+                           MAX_TABLE_ROWS,
+                           -1};
+    g_autofree char *failure = NULL;
+    return metric ? diff_build(&request, &failure, NULL) : NULL;
+}
+
+static void clear_table(void *table)
+{
+    result_free(((PageTable *)table)->result);
+}
+
+static bool add_table(GArray *tables, PageTable table)
+{
+    if (table.result)
+        g_array_append_val(tables, table);
+    return table.result;
+}
+
+GArray *page_tables_build(const PageRequest *request)
+{
+    GArray *tables = g_array_new(false, false, sizeof(PageTable));
+    g_array_set_clear_func(tables, clear_table);
+    if (request->query.recordings->len == 2)
+        add_table(tables, (PageTable){.result = compare(&request->query)});
+    for (const View *view = all_views; view < all_views + view_count; view++) {
+        if (g_strv_contains(own_views, view->name))
+            continue;
+        for (size_t i = 0; !i || (view->groupings && view->groupings[i]); i++) {
+            const char *by = view->groupings ? view->groupings[i] : NULL;
+            Result *result = page_run_view(request, view, NULL, by, MAX_TABLE_ROWS);
+            add_table(tables, (PageTable){view, by, result});
+        }
+    }
+    return tables;
+}
+
+static json_t *describe_column(const Result *result, const ResultColumn *column)
+{
+    static const struct {
+        ColumnLook look;
+        const char *name;
+    } looks[] = {{LOOK_SHARE, "share"},     {LOOK_BAR, "bar"},       {LOOK_DEPTH, "depth"},
+                 {LOOK_MINOR, "minor"},     {LOOK_HIDDEN, "hidden"}, {LOOK_FRACTION, "fraction"},
+                 {LOOK_SECTION, "section"}, {LOOK_SPARSE, "sparse"}};
+    json_t *names = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++)
+        if (column->look & looks[i].look)
+            json_array_append_new(names, json_string(looks[i].name));
+    return json_pack("{so sb so sf}", "name", json_printable(column->name), "isText",
+                     column->type == CELL_TEXT, "looks", names, "whole",
+                     (double)(column->whole ? column->whole : result->whole));
+}
+
+/* A number goes with the text that a report shows for it. */
+static json_t *describe_cell(const Result *result, size_t row, size_t column)
+{
+    g_autofree char *text = cell_to_text(result, row, column);
+    if (result_cell_type(result, row, column) == CELL_TEXT)
+        return json_string_nocheck(text);
+    return json_pack("[so]", text, json_of_cell(result, row, column));
+}
+
+/* Returns the name of the table whose events the view is about. */
+static const char *subject_of(const View *view)
+{
+    const Metric *metric = view && view->metric ? metric_find(view->metric, NULL) : NULL;
+    const Table *table = view && view->table ? view->table : NULL;
+    for (size_t i = 0; metric && i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
+        table = metric->parts[i].table;
+    return table ? table->name + strlen(BUILT_IN_PREFIX) : "";
+}
+
+static json_t *describe_table(const PageTable *table)
+{
+    const Result *result = table->result;
+    json_t *columns = json_array();
+    for (size_t i = 0; i < result->column_count; i++)
+        json_array_append_new(columns, describe_column(result, &result->columns[i]));
+    json_t *rows = json_array();
+    for (size_t row = 0; row < result_row_count(result); row++) {
+        json_t *cells = json_array();
+        for (size_t i = 0; i < result->column_count; i++)
+            json_array_append_new(cells, describe_cell(result, row, i));
+        json_array_append_new(rows, cells);
+    }
+    json_t *notes = json_array();
+    for (guint i = 0; i < result->notes->len; i++)
+        json_array_append_new(notes, json_printable(result->notes->pdata[i]));
+    return json_pack("{ss ss ss so sb so so so}", "view", table->view ? table->view->name : "diff",
+                     "by", table->by ? table->by : "", "subject", subject_of(table->view), "title",
+                     json_printable(result->title), "stretches", result->stretches_bars, "columns",
+                     columns, "rows", rows, "notes", notes);
+}
+
+void page_add_tables(Payload *payload, const GArray *tables)
+{
+    json_t *all = json_array();
+    for (guint i = 0; i < tables->len; i++)
+        json_array_append_new(all, describe_table(&g_array_index(tables, PageTable, i)));
+    json_object_set_new(payload->document, "tables", all);
+}

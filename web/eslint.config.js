@@ -1,0 +1,42 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default [
+  js.configs.recommended,
+  ...typescript.configs.strictTypeChecked.map((config) => ({ ...config, files: ["src/**"] })),
+  {
+    files: ["src/**"],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "no-undef": "off",
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+          property,
+          message: "Names come from the profiled program, and must stay text.",
+        })),
+      ],
+    },
+  },
+  {
+    files: ["tests/**", "tools/**"],
+    languageOptions: {
+      globals: Object.fromEntries(
+        [
+          "process",
+          "console",
+          "URL",
+          "URLSearchParams",
+          "document",
+          "window",
+          "location",
+          "performance",
+          "requestAnimationFrame",
+          "setTimeout",
+        ].map((name) => [name, "readonly"]),
+      ),
+    },
+  },
+];

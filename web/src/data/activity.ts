@@ -1,0 +1,128 @@
+// Spreads events over the columns of a picture.
+import { entryOf, memo, once } from "./memo";
+import { type Metric, type Rows, type Series, type Thread, profile } from "./payload";
+import { type Range, rowAt, sliceOf } from "./selection";
+
+/** A thread as the kernel knows it: one, however many programs it runs. */
+export interface Track {
+  index: number;
+  /** As it last was. */
+  thread: Thread;
+  start: number;
+  end: number;
+}
+
+export const tracks = once(() => {
+  const byId = new Map<string, Track>();
+  const ofThread = profile.threads.map((thread) => {
+    const { recording, tid, start, end } = thread;
+    const track = entryOf(byId, `${recording} ${tid}`, () => ({
+      index: byId.size,
+      thread,
+      start,
+      end,
+    }));
+    if (start > track.thread.start) track.thread = thread;
+    track.start = Math.min(track.start, start);
+    track.end = Math.max(track.end, end);
+    return track;
+  });
+  return { all: [...byId.values()], ofThread };
+});
+
+export function drawnRows(series: Series): Rows {
+  return series.outline ?? series.rows;
+}
+
+const byTrack = new Map<Series, number[][]>();
+
+/** Returns the indexes of a track's drawn rows, in the order of their ticks. */
+export function rowsOfTrack(series: Series, track: Track): number[] {
+  return entryOf(byTrack, series, () => {
+    const { all, ofThread } = tracks();
+    const lists = all.map((): number[] => []);
+    drawnRows(series).keys.thread.forEach((thread, row) => lists[ofThread[thread].index].push(row));
+    return lists;
+  })[track.index];
+}
+
+/** Returns a function that shares a row's measure among the columns that the row covers. */
+export function spreader(
+  series: Series,
+  measure: number,
+  view: Range,
+  width: number,
+): (row: number, columns: Float64Array) => void {
+  const { keys, measures, tickNs } = drawnRows(series);
+  const [ticks, amounts] = [keys.tick, measures[measure]];
+  const durations = series.duration === measure ? amounts : null;
+  const stretches = series.stretch === null ? null : measures[series.stretch];
+  const endsAtItsTime = series.lane === "running";
+  const scale = width / (view.end - view.start);
+  return (row, columns) => {
+    const length = Math.max(tickNs, durations?.[row] ?? 0, stretches?.[row] ?? 0);
+    const start = ticks[row] * tickNs - (endsAtItsTime ? length - tickNs : 0);
+    const left = (Math.max(start, 0) - view.start) * scale;
+    const right = (start + length - view.start) * scale;
+    const density = amounts[row] / (right - left);
+    for (let x = Math.max(0, Math.floor(left)); x < right && x < width; x++)
+      columns[x] += density * (Math.min(right, x + 1) - Math.max(left, x));
+  };
+}
+
+const charts = memo<Float64Array>();
+
+/** Returns how much of a metric the chosen threads had in each column. */
+export function metricChart(
+  metric: Metric,
+  tids: number[],
+  view: Range,
+  width: number,
+): Float64Array {
+  return charts(JSON.stringify([metric.name, tids, view, width]), () => {
+    const columns = new Float64Array(width);
+    for (const part of metric.parts) {
+      const series = profile.series[part.series];
+      const rows = drawnRows(series);
+      const { isChosen, end } = sliceOf(rows, { range: null, tids });
+      const last = series.lane === "running" ? end : rowAt(rows, view.end);
+      const threads = rows.keys.thread;
+      const spread = spreader(series, part.measure, view, width);
+      for (let row = 0; series.hasTime && row < last; row++)
+        if (isChosen[threads[row]]) spread(row, columns);
+    }
+    return columns;
+  });
+}
+
+export interface Span {
+  row: number;
+  start: number;
+  end: number;
+}
+
+/** Spans that lie deeper share the last level. */
+const MAX_LEVELS = 8;
+const nested = new Map<number[], Span[][]>();
+
+/** Returns a track's spans by level, each below those that it overlaps. */
+export function spanLevels(series: Series, track: Track): Span[][] {
+  const own = rowsOfTrack(series, track);
+  return entryOf(nested, own, () => {
+    const { keys, measures, tickNs } = drawnRows(series);
+    const durations = series.duration === null ? null : measures[series.duration];
+    const spans = own.map((row) => {
+      const start = keys.tick[row] * tickNs;
+      return { row, start, end: start + (durations?.[row] ?? 0) };
+    });
+    const levels: Span[][] = [];
+    for (const span of spans.sort(
+      (left, right) => left.start - right.start || right.end - left.end,
+    )) {
+      // Starts are rounded down to a tick, so a span may seem to begin before the last has ended.
+      const free = levels.findIndex((level) => level[level.length - 1].end < span.start + tickNs);
+      (levels[free < 0 ? Math.min(levels.length, MAX_LEVELS - 1) : free] ??= []).push(span);
+    }
+    return levels;
+  });
+}

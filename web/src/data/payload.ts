@@ -1,0 +1,166 @@
+// Unpacks the data that src/page wrote into the page. Times are in ns from a recording's start.
+
+export type Numbers = Uint32Array | Float64Array;
+
+/** Where a column's byte planes are. Each value is added to `least`, or if it `rises` to the last. */
+interface Packed {
+  offset: number;
+  count: number;
+  width: number;
+  least: number;
+  rises: boolean;
+}
+
+/** Each is an index into `texts`, unless it is plainly a number. */
+type Columns<Name extends string> = Record<Name, Numbers>;
+
+export interface Thread {
+  recording: number;
+  processId: number;
+  pid: number;
+  /** 0 for the events that belong to no thread. */
+  tid: number;
+  name: string;
+  process: string;
+  command: string;
+  start: number;
+  end: number;
+}
+
+/** Sums of events, in the order of their ticks. The first measure counts the events. */
+export interface Rows {
+  tickNs: number;
+  keys: Columns<"tick" | "thread" | "stack" | "label">;
+  measures: Numbers[];
+}
+
+export interface Series {
+  name: string;
+  doc: string;
+  lane: "none" | "running" | "waits" | "spans" | "marks";
+  hasTime: boolean;
+  labelName: string;
+  /** The measure of how long the events lasted, and that of the time they are spread over. */
+  duration: number | null;
+  stretch: number | null;
+  rows: Rows;
+  /** Where `rows` are too coarse to draw: the same events in finer ticks, without stacks. */
+  outline: Rows | null;
+}
+
+export interface Metric {
+  name: string;
+  doc: string;
+  unit: string;
+  parts: { series: number; measure: number }[];
+}
+
+export interface Gauge {
+  title: string;
+  unit: string;
+  recording: number;
+  stepNs: number;
+  values: number[];
+}
+
+export type ReportCell = string | [text: string, value: number | boolean | null];
+
+/** A view of the whole run, as `kymo report` made it. */
+export interface Report {
+  view: string;
+  by: string;
+  /** The name of the series that has its events, if one does. */
+  subject: string;
+  title: string;
+  stretches: boolean;
+  columns: { name: string; isText: boolean; looks: string[]; whole: number }[];
+  rows: ReportCell[][];
+  notes: string[];
+}
+
+export interface Profile {
+  texts: string[];
+  recordings: string[];
+  duration: number;
+  firstMetric: string;
+  arguments: string;
+  notices: string[];
+  codeRemarks: string[];
+  threads: Thread[];
+  metrics: Metric[];
+  series: Series[];
+  gauges: Gauge[];
+  tables: Report[];
+  functions: Columns<"name" | "image">;
+  /** A stack's caller is `back` rows before it. Row 0 stands above the roots. */
+  stacks: Columns<"back" | "place">;
+  /** The `depth` rows before a place are those that it is inlined into. `fn` is in `functions`,
+   * and `instruction` is 0, or 1 more than a row of `instructions`. */
+  places: Columns<"fn" | "depth" | "image" | "unit" | "file" | "line" | "address" | "instruction">;
+  /** The rows of one function's body have one `listing`: its first row, plus 1. */
+  instructions: Columns<"listing" | "address" | "text" | "fn" | "file" | "line">;
+  source: Columns<"file" | "line" | "text">;
+}
+
+function unpack({ offset, count, width, least, rises }: Packed, planes: Uint8Array): Numbers {
+  const isSmall = !rises && least + 256 ** width <= 2 ** 32;
+  const values = isSmall ? new Uint32Array(count) : new Float64Array(count);
+  if (rises && count) values[0] = least;
+  else values.fill(least);
+  for (let plane = 0; plane < width; plane++) {
+    const bytes = planes.subarray(offset + plane * count);
+    const scale = 256 ** plane;
+    for (let i = 0; i < count; i++) values[i] += bytes[i] * scale;
+  }
+  if (rises) for (let i = 1; i < count; i++) values[i] += values[i - 1];
+  return values;
+}
+
+/** Replaces each packed column with a getter, so that only those in use are ever unpacked. */
+function addGetters(holder: object, planes: Uint8Array): void {
+  for (const [key, value] of Object.entries(holder) as [string, unknown][]) {
+    if (typeof value !== "object" || !value) continue;
+    if ("rises" in value) {
+      let column: Numbers | undefined;
+      Object.defineProperty(holder, key, {
+        get: () => (column ??= unpack(value as Packed, planes)),
+      });
+    } else {
+      addGetters(value, planes);
+    }
+  }
+}
+
+async function decodeProfile(base64: string): Promise<Profile> {
+  const binary = atob(base64);
+  const deflated = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) deflated[i] = binary.charCodeAt(i);
+  const inflater = new DecompressionStream("deflate");
+  const source = new ReadableStream<BufferSource>({
+    start(controller): void {
+      controller.enqueue(deflated);
+      controller.close();
+    },
+  });
+  const bytes = new Uint8Array(await new Response(source.pipeThrough(inflater)).arrayBuffer());
+  const end = bytes.indexOf(0);
+  const decoded = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))) as Profile;
+  const { series, functions, stacks, places, instructions, source: lines } = decoded;
+  addGetters([series, functions, stacks, places, instructions, lines], bytes.subarray(end + 1));
+  return decoded;
+}
+
+/** The page's one profile. Nothing reads it before `loadProfile` has finished. */
+export let profile: Profile;
+
+export async function loadProfile(base64: string): Promise<void> {
+  profile = await decodeProfile(base64);
+}
+
+export function functionName(fn: number): string {
+  return profile.texts[profile.functions.name[fn]];
+}
+
+export function functionImage(fn: number): string {
+  return profile.texts[profile.functions.image[fn]];
+}

@@ -1,0 +1,73 @@
+// One function with its callers, callees and code. Where it recurses, the outer call counts.
+import { callTree, childrenOf, outermost, sumByKey } from "../data/calls";
+import { addTo, fraction, sum } from "../data/memo";
+import { functionImage, functionName, profile } from "../data/payload";
+import { chosenMetric, weightsBy } from "../data/selection";
+import { formatAmount, formatShare } from "../data/units";
+import { state } from "../state";
+import { element, note } from "../widgets/dom";
+import { amountColumn, table, textColumn } from "../widgets/table";
+import { codeListings } from "./code";
+import { type Panel, metricHeadline, toFunction } from "./panel";
+
+type Neighbour = [fn: number, weight: number];
+
+/** `none` names the weight that has no function, under the key -1. */
+function wing(
+  title: string,
+  weights: Map<number, number>,
+  none: string,
+  whole: number,
+): HTMLElement {
+  const rows = [...weights]
+    .filter(([, weight]) => weight)
+    .sort((left, right) => right[1] - left[1]);
+  const name = ([fn]: Neighbour): string => (fn < 0 ? none : functionName(fn));
+  const columns = [
+    amountColumn(
+      "total",
+      (row: Neighbour) => row[1],
+      chosenMetric().unit,
+      whole,
+      sum(weights.values()),
+    ),
+    textColumn("function", name, "", (row) => (row[0] < 0 ? null : toFunction(name(row)))),
+    textColumn("image", ([fn]: Neighbour) => (fn < 0 ? "" : functionImage(fn)), "minor"),
+  ];
+  const list = table(rows, columns, { pageRows: 12 });
+  return element("section", { id: title.toLowerCase() }, element("h3", {}, title), list);
+}
+
+export const butterflyPanel: Panel = {
+  name: "butterfly",
+  title: "Callers and callees",
+  draw() {
+    const tree = callTree(weightsBy("stack"), "function");
+    const heaviest = state.function ? undefined : sumByKey(tree).at(0);
+    const name = heaviest ? functionName(heaviest.key) : state.function;
+    const callers = new Map<number, number>();
+    const callees = new Map<number, number>();
+    for (const node of outermost(tree, (fn) => functionName(fn) === name)) {
+      addTo(callers, tree.keys[tree.parents[node]], tree.total[node]);
+      addTo(callees, -1, tree.self[node]);
+      for (const child of childrenOf(tree, node))
+        addTo(callees, tree.keys[child], tree.total[child]);
+    }
+    const [total, whole] = [sum(callers.values()), tree.total[0]];
+    const title = metricHeadline("butterfly", "--function", name);
+    if (!total)
+      return [title, note(name ? `${name} has no weight here.` : "There is nothing here.")];
+    const amount = `${formatAmount(total, chosenMetric().unit)}, ${formatShare(fraction(total, whole))}`;
+    return [
+      title,
+      element("p", { class: "command" }, name, element("span", { class: "minor" }, `  ${amount}`)),
+      element(
+        "div",
+        { class: "pair" },
+        wing("Callers", callers, "[root]", whole),
+        wing("Callees", callees, "[self]", whole),
+      ),
+      codeListings((place) => functionName(profile.places.fn[place]) === name),
+    ];
+  },
+};

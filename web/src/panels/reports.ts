@@ -1,0 +1,143 @@
+// A panel for each view that `kymo report` made: heap, locks, I/O and any other.
+import { entryOf, fraction, largest } from "../data/memo";
+import { type Report, type ReportCell, profile } from "../data/payload";
+import { type Selection, hasSelection, reportCommand, selectionFor } from "../data/selection";
+import { state } from "../state";
+import { type Child, choice, element, note, toolbar } from "../widgets/dom";
+import { type Column, bar, shareOf, table } from "../widgets/table";
+import { breakdown } from "./breakdown";
+import { type Panel, headline } from "./panel";
+
+const TITLES: Partial<Record<string, string>> = {
+  io: "I/O",
+  gc: "GC",
+  openmp: "OpenMP",
+  diff: "Changes",
+};
+
+type Row = ReportCell[];
+
+function textOf(cell: ReportCell): string {
+  return typeof cell === "string" ? cell : cell[0];
+}
+
+function numberOf(cell: ReportCell): number {
+  return typeof cell === "string" ? 0 : Number(cell[1]);
+}
+
+function columnWith(report: Report, look: string): number {
+  return report.columns.findIndex(({ looks }) => looks.includes(look));
+}
+
+function columnOf(report: Report, index: number): Column<Row> {
+  const { name, isText, looks, whole } = report.columns[index];
+  const look = `${isText ? "text" : looks.includes("bar") ? "barred" : ""} ${looks.includes("minor") ? "minor" : ""}`;
+  if (isText) return { name, look, value: (row) => textOf(row[index]) };
+  const value = (row: Row): number => numberOf(row[index]);
+  const usual = looks.includes("fraction") ? 1 : whole;
+  const full = report.stretches ? largest(report.rows.map(value)) : usual;
+  const show = (row: Row): Child[] =>
+    textOf(row[index])
+      ? [
+          element("span", {}, textOf(row[index])),
+          looks.includes("share") && whole > 0 && shareOf(value(row) / whole),
+          looks.includes("bar") && bar(fraction(value(row), full)),
+        ]
+      : [];
+  return { name, look, value, show };
+}
+
+function reportTable(report: Report, rows: Row[]): HTMLElement {
+  const [depth, section] = [columnWith(report, "depth"), columnWith(report, "section")];
+  const columns = report.columns.flatMap(({ looks }, index) =>
+    looks.some((look) => ["hidden", "depth", "section"].includes(look))
+      ? []
+      : [columnOf(report, index)],
+  );
+  const name = columns.find(({ look }) => look?.includes("text"));
+  if (name && depth >= 0)
+    name.show = (row): Child[] => [
+      element(
+        "span",
+        { style: `padding-left:${16 * numberOf(row[depth])}px` },
+        String(name.value(row)),
+      ),
+    ];
+  return table(rows, columns, {
+    keepsOrder: depth >= 0,
+    rowClass: (row) => (depth >= 0 && !numberOf(row[depth]) ? "outer" : undefined),
+    section: (row) => (section < 0 ? "" : textOf(row[section])),
+  });
+}
+
+/** A listing of events can be filtered row by row. Returns null for any other report. */
+function selectedRows(report: Report, { range, tids }: Selection): Row[] | null {
+  const [time, tid, pid] = ["time", "tid", "pid"].map((wanted) =>
+    report.columns.findIndex(({ name, looks }) => name === wanted && !looks.includes("share")),
+  );
+  const owner = tid >= 0 ? tid : pid;
+  if (columnWith(report, "depth") >= 0 || (range && time < 0) || (tids.length && owner < 0))
+    return null;
+  const pids = profile.threads
+    .filter((thread) => tids.includes(thread.tid))
+    .map((thread) => thread.pid);
+  const owners = new Set(tid >= 0 ? tids : pids);
+  return report.rows.filter(
+    (row) =>
+      (!range || (numberOf(row[time]) >= range.start && numberOf(row[time]) < range.end)) &&
+      (!tids.length || owners.has(numberOf(row[owner]))),
+  );
+}
+
+function commandFor(report: Report, selection: Selection): string {
+  if (report.view === "diff") return `kymo diff${profile.arguments}`;
+  return reportCommand(
+    ["--view", report.view, ...(report.by ? ["--by", report.by] : [])],
+    selection,
+  );
+}
+
+function drawReport(report: Report, groupings: Child): Child[] {
+  const whole = [
+    headline(report.title, commandFor(report, { range: null, tids: [] })),
+    groupings,
+    reportTable(report, report.rows),
+    ...report.notes.map((text) => note(text)),
+  ];
+  if (!hasSelection()) return whole;
+  const selection = selectionFor([]);
+  const rows = selectedRows(report, selection);
+  const summed = rows ? null : breakdown(report);
+  const part = rows ? reportTable(report, rows) : summed?.table;
+  return [
+    headline("In the selection", commandFor(report, summed?.selection ?? selection)),
+    element(
+      "div",
+      { id: "selected" },
+      part ??
+        note(
+          "The page has this table only for the whole run; the command gives it for the selection.",
+        ),
+    ),
+    element("h3", { class: "divider" }, "The whole run"),
+    ...whole,
+  ];
+}
+
+export function reportPanels(): Panel[] {
+  const byView = new Map<string, Report[]>();
+  for (const report of profile.tables)
+    entryOf(byView, report.view, (): Report[] => []).push(report);
+  return [...byView].map(([name, reports]) => ({
+    name,
+    title: TITLES[name] ?? name[0].toUpperCase() + name.slice(1),
+    draw(): Child[] {
+      const report = reports.find(({ by }) => by === state.by) ?? reports[0];
+      const options = reports.map(({ by }): [string, string] => [by, by]);
+      return drawReport(
+        report,
+        reports.length > 1 && toolbar(choice("by", "By", options, report.by)),
+      );
+    },
+  }));
+}

@@ -1,0 +1,234 @@
+// The timeline: charts, then a track for each thread.
+import { type Track, rowsOfTrack, tracks } from "../data/activity";
+import { type Gauge, profile } from "../data/payload";
+import {
+  type Range,
+  chosenMetric,
+  chosenTids,
+  formatRange,
+  parseRange,
+  seriesOf,
+  weightsBy,
+} from "../data/selection";
+import { formatAmount } from "../data/units";
+import { go, state } from "../state";
+import { type Child, button, element, note, searchTest, swatch, toolbar } from "../widgets/dom";
+import { STATE_GROUPS, spanLane, stateLane } from "../widgets/lanes";
+import {
+  chart,
+  rangeBrush,
+  rateChart,
+  roundTime,
+  ruler,
+  timeAt,
+  wholeRun,
+} from "../widgets/time_axis";
+import type { Panel } from "./panel";
+
+const MAX_TRACKS = 200;
+const LEAST_VIEW_NS = 20_000;
+
+function row(look: string, label: Child, picture: Child): HTMLElement {
+  return element("div", { class: `lane ${look}` }, label, picture);
+}
+
+function caption(text: string, title = text): HTMLElement {
+  return element("span", { title }, text);
+}
+
+function gaugeRow(gauge: Gauge, view: Range): HTMLElement {
+  const levels = (width: number): number[] =>
+    Array.from({ length: width }, (_, x) => {
+      const [first, last] = [x, x + 1].map((edge) =>
+        Math.floor(timeAt(view, edge / width) / gauge.stepNs),
+      );
+      const values = gauge.values.slice(first, Math.max(last, first + 1));
+      return values.length ? Math.max(...values) : 0;
+    });
+  const title =
+    profile.recordings.length > 1 ? `${gauge.recording + 1}: ${gauge.title}` : gauge.title;
+  return row(
+    "",
+    caption(title),
+    chart(view, levels, title, (level) => formatAmount(level, gauge.unit)),
+  );
+}
+
+/** CPU, the processor's counters and the chosen metric, then the levels. */
+function chartRows(view: Range): HTMLElement[] {
+  const metrics = profile.metrics.filter(
+    (metric) =>
+      metric.name === "cpu" ||
+      metric === chosenMetric() ||
+      seriesOf(metric)[0].name.startsWith("counter_"),
+  );
+  return [
+    ...metrics.map((metric) => row("", caption(metric.doc), rateChart(metric, view))),
+    ...profile.gauges.map((gauge) => gaugeRow(gauge, view)),
+  ];
+}
+
+function trackRows(track: Track, view: Range): HTMLElement {
+  const { tid, name, recording, command, pid } = track.thread;
+  const chosen = new Set(chosenTids());
+  const box = element("input", {
+    id: `track-${track.index}`,
+    type: "checkbox",
+    checked: chosen.has(tid),
+  });
+  box.onchange = (): void => {
+    if (!chosen.delete(tid)) chosen.add(tid);
+    go({ threads: [...chosen].join(",") });
+  };
+  const label = element(
+    "label",
+    {
+      title: tid
+        ? `${name}, thread ${tid} of process ${pid}: ${command}`
+        : "Events that belong to no one thread",
+    },
+    box,
+    caption(
+      `${profile.recordings.length > 1 ? `${recording + 1}: ` : ""}${tid ? name : "no thread"}`,
+      "",
+    ),
+    tid > 0 && element("small", {}, String(tid)),
+  );
+  const spans = profile.series
+    .filter(
+      (series) => ["spans", "marks"].includes(series.lane) && rowsOfTrack(series, track).length,
+    )
+    .map((series) =>
+      row(
+        "spans",
+        caption(series.name.replaceAll("_", " "), series.doc),
+        spanLane(series, track, view),
+      ),
+    );
+  const look = chosen.size && !chosen.has(tid) ? "track unchosen" : "track";
+  return element(
+    "div",
+    { class: look },
+    row("", label, tid > 0 && stateLane(track, view)),
+    ...spans,
+  );
+}
+
+/** Returns the tracks in the view that match the search, the heaviest first. */
+function candidates(view: Range): Track[] {
+  const { all, ofThread } = tracks();
+  const weights = new Float64Array(all.length);
+  weightsBy("thread", chosenMetric(), { range: null, tids: [] }).forEach((weight, thread) => {
+    weights[ofThread[thread].index] += weight;
+  });
+  const matches = searchTest() ?? ((): boolean => true);
+  const hasSpans = (track: Track): boolean =>
+    profile.series.some(
+      (series) => ["spans", "marks"].includes(series.lane) && rowsOfTrack(series, track).length,
+    );
+  const isInView = ({ start, end }: Track): boolean =>
+    !end || (start < view.end && end > view.start);
+  return all
+    .filter((track) => (track.thread.tid || hasSpans(track)) && isInView(track))
+    .filter(({ thread }) => matches(`${thread.name} ${thread.tid} ${thread.command}`))
+    .sort((left, right) => weights[right.index] - weights[left.index]);
+}
+
+function inRunOrder(
+  { thread: left, start }: Track,
+  { thread: right, start: other }: Track,
+): number {
+  return (
+    left.recording - right.recording ||
+    Math.sign(left.tid) - Math.sign(right.tid) ||
+    left.pid - right.pid ||
+    start - other
+  );
+}
+
+/** Scales the view about a share of its width, and then moves it by a share. */
+function moveView(view: Range, factor: number, about = 0.5, shift = 0): void {
+  const { end: limit } = wholeRun();
+  const length = Math.min(limit, Math.max(LEAST_VIEW_NS, (view.end - view.start) * factor));
+  const start = Math.max(
+    0,
+    Math.min(timeAt(view, about) + (shift - about) * length, limit - length),
+  );
+  const exact = { start, end: start + length };
+  const rounded = { start: roundTime(exact.start, exact), end: roundTime(exact.end, exact) };
+  go({ window: length < limit ? formatRange(rounded) : "" }, true);
+}
+
+const KEY_MOVES: Partial<Record<string, [factor: number, shift: number]>> = {
+  "+": [0.5, 0],
+  "=": [0.5, 0],
+  "-": [2, 0],
+  ArrowLeft: [1, -0.25],
+  ArrowRight: [1, 0.25],
+};
+
+function addNavigation(area: HTMLElement, shade: HTMLElement, view: Range): void {
+  area.onkeydown = (event): void => {
+    const move = KEY_MOVES[event.key];
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (move) moveView(view, move[0], 0.5, move[1]);
+    else if (event.key === "Enter") go({ time: state.window });
+    else return;
+    event.preventDefault();
+  };
+  area.onwheel = (event): void => {
+    const { left, width } = shade.getBoundingClientRect();
+    const about = Math.max(0, (event.clientX - left) / width);
+    if (event.ctrlKey) moveView(view, 2 ** Math.max(-0.5, Math.min(event.deltaY / 60, 0.5)), about);
+    else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+      moveView(view, 1, 0.5, (event.deltaX || event.deltaY) / width);
+    else return;
+    event.preventDefault();
+  };
+}
+
+export const timelinePanel: Panel = {
+  name: "timeline",
+  title: "Timeline",
+  draw() {
+    const view = parseRange(state.window) ?? wholeRun();
+    const found = candidates(view);
+    const shown = found.slice(0, MAX_TRACKS).sort(inRunOrder);
+    const area = element(
+      "div",
+      { id: "timeline", tabindex: 0, "aria-label": "Timeline" },
+      row("top", caption(""), ruler(view)),
+      ...chartRows(view),
+      ...shown.map((track) => trackRows(track, view)),
+    );
+    addNavigation(area, area.appendChild(rangeBrush(area, view)), view);
+    const zoomTo = (window: string) => (): void => {
+      go({ window });
+    };
+    return [
+      toolbar(
+        button(
+          "zoom-in",
+          "Zoom to the selection",
+          zoomTo(state.time),
+          state.time !== state.window && state.time !== "",
+        ),
+        button("unzoom", "Zoom out", zoomTo(""), state.window !== ""),
+        element(
+          "span",
+          { class: "legend" },
+          ...STATE_GROUPS.map(({ colour, title }) => swatch(`var(--${colour})`, title)),
+        ),
+      ),
+      ...profile.notices.filter((text) => text.includes("timeline")).map((text) => note(text)),
+      found.length > shown.length &&
+        note(
+          `Showing the ${MAX_TRACKS} heaviest of ${found.length} threads. Zoom in or search to see the others.`,
+        ),
+      area,
+      note(
+        "Drag to select a range, and tick threads to select them; every other panel follows. Ctrl and the wheel zoom.",
+      ),
+    ];
+  },
+};

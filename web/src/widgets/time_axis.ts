@@ -1,0 +1,130 @@
+// What the overview and the timeline share: the ruler, charts, and dragging out a range.
+import { metricChart } from "../data/activity";
+import { largest } from "../data/memo";
+import { type Metric, profile } from "../data/payload";
+import { type Range, chosenTids, formatRange, parseRange } from "../data/selection";
+import { formatAmount, formatTime } from "../data/units";
+import { go, state } from "../state";
+import { addTooltip, canvas, themeColour } from "./canvas";
+import { element } from "./dom";
+
+export function wholeRun(): Range {
+  return { start: 0, end: profile.duration };
+}
+
+export function timeAt(view: Range, share: number): number {
+  return view.start + share * (view.end - view.start);
+}
+
+/** Rounds a time to the digits that matter in a view, and to no less than a microsecond. */
+export function roundTime(time: number, view: Range): number {
+  const step = Math.max(1000, 10 ** Math.floor(Math.log10((view.end - view.start) / 500)));
+  return Math.round(time / step) * step;
+}
+
+export function ruler(view: Range): HTMLElement {
+  return canvas({ class: "ruler", "aria-hidden": "true" }, (pen, width, height) => {
+    const least = Math.max(1, ((view.end - view.start) * 90) / width);
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+    pen.fillStyle = themeColour("faint");
+    for (let time = Math.ceil(view.start / step) * step; time < view.end; time += step) {
+      const x = Math.floor(((time - view.start) / (view.end - view.start)) * width);
+      const text = formatTime(time).replace(/(?=[a-z])/, " ");
+      pen.fillRect(x, 3, 1, height);
+      if (x + 4 + pen.measureText(text).width < width) pen.fillText(text, x + 4, height / 2);
+    }
+  });
+}
+
+/** `levels` gives a value for each of some equal steps of the view. */
+export function chart(
+  view: Range,
+  levels: (width: number) => ArrayLike<number> & Iterable<number>,
+  title: string,
+  format: (level: number) => string,
+): HTMLElement {
+  let values: ReturnType<typeof levels> = [];
+  const scale = element("span", { class: "scale" });
+  const picture = canvas(
+    { role: "img", "aria-label": `${title} over time` },
+    (pen, width, height) => {
+      values = levels(width);
+      const top = largest(values);
+      const bottom = -largest(Array.from(values, (value) => -value));
+      const y = (value: number): number => 2 + ((height - 2) * (top - value)) / (top - bottom || 1);
+      pen.fillStyle = themeColour("chart");
+      pen.moveTo(0, y(0));
+      for (let i = 0; i < values.length; i++) {
+        pen.lineTo((i * width) / values.length, y(values[i]));
+        pen.lineTo(((i + 1) * width) / values.length, y(values[i]));
+      }
+      pen.lineTo(width, y(0));
+      pen.fill();
+      scale.textContent = `up to ${format(top)}`;
+      scale.dataset.title = title;
+    },
+  );
+  addTooltip(picture, (x) => {
+    const share = Math.max(0, Math.min(x / picture.clientWidth, 0.99999));
+    const time = formatTime(roundTime(timeAt(view, share), view));
+    return [`${title}: ${format(values[Math.floor(share * values.length)])}`, `at ${time}`];
+  });
+  return element("div", { class: "chart" }, picture, scale);
+}
+
+/** Steps of a few samples each, since finer ones would show the sampling and not the program. */
+const LEAST_STEP_NS = 4e6;
+
+export function rateChart(metric: Metric, view: Range): HTMLElement {
+  const length = view.end - view.start;
+  const isSampled = metric.parts.some((part) => profile.series[part.series].lane === "running");
+  const rates = (width: number): Float64Array => {
+    const steps = Math.ceil(Math.min(width / 3, isSampled ? length / LEAST_STEP_NS : width));
+    return metricChart(metric, chosenTids(), view, steps).map(
+      (amount) => (amount * steps) / length,
+    );
+  };
+  const format = (rate: number): string =>
+    metric.unit === "ns"
+      ? `${rate.toFixed(2)} ${metric.name === "cpu" ? "cores" : "threads"}`
+      : `${formatAmount(rate * 1e9, metric.unit)}/s`;
+  return chart(view, rates, metric.doc, format);
+}
+
+/** Returns the shade that marks the selection. A drag on any canvas in `area` sets that. */
+export function rangeBrush(area: HTMLElement, view: Range): HTMLElement {
+  const mark = element("div");
+  const shade = element("div", { class: "brush" }, mark);
+  const show = (range: Range | null): void => {
+    const percent = (time: number): number =>
+      100 * Math.max(0, Math.min((time - view.start) / (view.end - view.start), 1));
+    mark.hidden = !range;
+    if (range) mark.style.inset = `0 ${100 - percent(range.end)}% 0 ${percent(range.start)}%`;
+  };
+  show(parseRange(state.time));
+  const timeOf = (event: PointerEvent): number => {
+    const { left, width } = shade.getBoundingClientRect();
+    const share = (event.clientX - left) / width;
+    const last = roundTime(view.end + (view.end - view.start) / 500, view);
+    return share >= 1 ? last : roundTime(timeAt(view, Math.max(0, share)), view);
+  };
+  area.onpointerdown = (first): void => {
+    if (first.button || !(first.target instanceof HTMLCanvasElement)) return;
+    const rangeTo = (event: PointerEvent): Range | null => {
+      const [start, end] = [timeOf(first), timeOf(event)].sort((left, right) => left - right);
+      return Math.abs(event.clientX - first.clientX) > 2 && start < end ? { start, end } : null;
+    };
+    area.setPointerCapture(first.pointerId);
+    area.onpointermove = (event): void => {
+      show(rangeTo(event));
+    };
+    area.onpointerup = area.onpointercancel = (event): void => {
+      const range = rangeTo(event);
+      area.onpointermove = area.onpointerup = area.onpointercancel = null;
+      if (event.type === "pointercancel") show(parseRange(state.time));
+      else if (range || state.time) go({ time: range ? formatRange(range) : "" });
+    };
+  };
+  return shade;
+}
