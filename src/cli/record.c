@@ -65,11 +65,9 @@ static void print_summary(const char *path)
     /* A device or a pipe cannot be read back. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
-    g_autoptr(Recording) recording = recording_open(path, &line.progress, NULL);
-    progress_line_clear(&line);
+    g_autoptr(Recording) recording = recording_open_own(path);
     if (!recording)
         return;
-    recording->progress = NULL;
     g_autofree char *operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *quoted = quote_command((char *[]){operand, NULL});
     summary_print(stderr, recording, g_str_equal(path, DEFAULT_RECORDING) ? "" : quoted);

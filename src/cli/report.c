@@ -4,6 +4,7 @@
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "query/recorded_metrics.h"
+#include "query/runs.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
 #include "views/view.h"
@@ -168,6 +169,11 @@ static int run(const Arguments *arguments, GError **error)
         return 0;
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
+    if (recordings)
+        runs_join(recordings);
+    if (recordings && !settings.view && view == all_views && !settings.request.lists_unhit &&
+        recordings_are_ranks(recordings))
+        view = view_find("ranks", NULL);
     g_autoptr(GPtrArray) metrics = recordings ? find_metrics(view, recordings, error) : NULL;
     ViewRequest request = settings.request;
     request.query =

@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "query/runs.h"
 #include "ui/render.h"
 
 static int format = FORMAT_TEXT;
@@ -33,6 +34,8 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE,
                        "sql needs a query last; try: kymo sql 'SELECT * FROM kymo_threads'");
     g_autoptr(GPtrArray) recordings = open_inputs(&files, NULL, error);
+    if (recordings)
+        runs_join(recordings);
     g_autoptr(SqlQuery) query = recordings ? sql_query_open(recordings, text, error) : NULL;
     bool is_last = !query;
     for (bool is_first = true; !is_last && !ferror(stdout); is_first = false) {

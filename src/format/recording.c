@@ -163,6 +163,7 @@ Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress
         .origin = g_strdup(path),
         .file = file,
         .progress = progress,
+        .start_time = file->header.monotonic_ns,
         .end_time = file->header.monotonic_ns,
         .tables = g_ptr_array_new_with_free_func(free_stored_table),
         .strings = g_ptr_array_new(),

@@ -21,6 +21,7 @@ typedef struct Recording {
     ChunkFile *file;
     Progress *progress;
     bool is_complete;    /* the recorder finished it */
+    uint64_t start_time; /* the header's, or that of an earlier file of its run; see runs_join */
     uint64_t end_time;   /* the latest time that it covers */
     GPtrArray *tables;   /* of StoredTable, in the order of their declaration */
     GPtrArray *strings;  /* by id; NULL where lost */
@@ -45,7 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
 /* The time from which filters, views and SQL count. */
 static inline uint64_t recording_start(const Recording *recording)
 {
-    return recording->file->header.monotonic_ns;
+    return recording->start_time;
 }
 
 /* Returns NULL if the file has no such table. */

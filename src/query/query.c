@@ -5,14 +5,30 @@
 #include "format/tables_waits.h"
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
+#include "query/runs.h"
+
+/* A table is in a run's files only from its first use on, so the earlier ones truly have no rows. */
+static bool has_data(const Query *query, Recording *recording, const Table *table)
+{
+    /* A file that was cut before its first schema has no tables, and says so in a warning. */
+    if (!recording->tables->len)
+        return true;
+    for (guint i = 0; i <= query->recordings->len; i++) {
+        Recording *other = i ? query->recordings->pdata[i - 1] : recording;
+        if ((!i || recordings_share_run(recording, other)) &&
+            (table ? recording_has_table(other, table)
+                   : recording_has_metric(other, query->metric)))
+            return true;
+    }
+    return false;
+}
 
 bool query_check(const Query *query, GError **error)
 {
     const Metric *metric = query->metric;
     for (guint i = 0; i < query->recordings->len; i++) {
-        const Recording *recording = query->recordings->pdata[i];
-        /* A file that was cut before its first schema has no tables, and says so in a warning. */
-        if (recording->tables->len && !recording_has_metric(recording, metric))
+        Recording *recording = query->recordings->pdata[i];
+        if (!has_data(query, recording, NULL))
             return fail(error, "%s: has no data for the metric '%s'; %s", recording->path,
                         metric->name, metric->remedy);
     }
@@ -22,8 +38,8 @@ bool query_check(const Query *query, GError **error)
 bool query_check_table(const Query *query, const Table *table, const char *remedy, GError **error)
 {
     for (guint i = 0; i < query->recordings->len; i++) {
-        const Recording *recording = query->recordings->pdata[i];
-        if (recording->tables->len && !recording_has_table(recording, table))
+        Recording *recording = query->recordings->pdata[i];
+        if (!has_data(query, recording, table))
             return fail(error, "%s: has no table %s; %s", recording->path, table->name, remedy);
     }
     return true;
@@ -61,17 +77,36 @@ Scan *query_scan(const Query *query, Recording *recording, const Table *table, u
     return open_filtered(query, recording, table, NULL, wanted);
 }
 
-GPtrArray *query_warnings(const Query *query)
+/* The files of a run, a job or a fleet mostly have the same warnings, and each is told once. */
+static GPtrArray *recordings_warnings(const Query *query)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) first_paths = g_ptr_array_new();
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
         g_autoptr(GPtrArray) own = recording_all_warnings(recording);
-        for (guint j = 0; j < own->len; j++)
-            g_ptr_array_add(all, query->recordings->len > 1
-                                     ? g_strconcat(recording->path, ": ", own->pdata[j], NULL)
-                                     : g_strdup(own->pdata[j]));
+        for (guint j = 0; j < own->len; j++) {
+            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, own->pdata[j]));
+            if (!g_hash_table_insert(counts, g_strdup(own->pdata[j]), GUINT_TO_POINTER(count + 1)))
+                continue;
+            g_ptr_array_add(all, g_strdup(own->pdata[j]));
+            g_ptr_array_add(first_paths, recording->path);
+        }
     }
+    for (guint i = 0; query->recordings->len > 1 && i < all->len; i++) {
+        g_autofree char *text = all->pdata[i];
+        const char *path = first_paths->pdata[i];
+        guint others = GPOINTER_TO_UINT(g_hash_table_lookup(counts, text)) - 1;
+        all->pdata[i] = others ? g_strdup_printf("%s and %u more: %s", path, others, text)
+                               : g_strconcat(path, ": ", text, NULL);
+    }
+    return all;
+}
+
+GPtrArray *query_warnings(const Query *query)
+{
+    GPtrArray *all = recordings_warnings(query);
     if (query->filter && query->filter->was_used && !query->filter->has_selected)
         g_ptr_array_add(all, g_strdup("no event passes the filter; --by with one of its columns "
                                       "lists the values that there are"));

@@ -1,4 +1,5 @@
 /* The functions of the language: tests on the stack and on spans, and buckets. */
+#include "query/runs.h"
 #include "query/stack_test.h"
 #include "query/term_parts.h"
 
@@ -107,6 +108,18 @@ static Term *compile_bucket(Program *program, const Expr *call, const Builtin *b
     return term->parameter ? term : fail_usage(program, width, builtin);
 }
 
+static Term *compile_tag(Program *program, const Expr *call, const Builtin *builtin)
+{
+    const Expr *key = expr_operand(call, 0);
+    if (key->kind != EXPR_TEXT && key->kind != EXPR_NAME)
+        return fail_usage(program, key, builtin);
+    const char *value = recording_tag(program->recording, key->text);
+    if (!value)
+        recording_warn(program->recording, "there is no tag '%s'; 'kymo info' lists the tags",
+                       key->text);
+    return term_constant(program, call, TYPE_TEXT, (uintptr_t)(value ? value : ""));
+}
+
 static const Builtin builtins[] = {
     {"leaf", "FUNCTION", 1, 2, compile_stack_test, TEST_LEAF},
     {"has", "FUNCTION", 1, 2, compile_stack_test, TEST_CHAIN},
@@ -116,6 +129,7 @@ static const Builtin builtins[] = {
     {"has_line", "FILE[, LINE]", 1, 3, compile_stack_test, TEST_LINE},
     {"inside", "TABLE[, CONDITION]", 1, 2, compile_span_test, false},
     {"during", "TABLE[, CONDITION]", 1, 2, compile_span_test, true},
+    {"tag", "KEY", 1, 1, compile_tag},
     {"bucket", "NUMBER[, WIDTH above 0]", 1, 2, compile_bucket},
 };
 

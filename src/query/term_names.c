@@ -1,6 +1,7 @@
 /* What a name in an expression means: a column, or something worked out from one. */
 #include "base/clock.h"
 #include "query/owners.h"
+#include "query/runs.h"
 #include "query/term_parts.h"
 #include "query/term_zone.h"
 
@@ -44,6 +45,8 @@ DEFINE_MAP(map_image, (uintptr_t)leaf_of(term, value).image)
 DEFINE_MAP(map_file, (uintptr_t)leaf_of(term, value).file)
 DEFINE_MAP(map_line, leaf_of(term, value).line)
 DEFINE_MAP(map_origin, (uintptr_t)recording->origin)
+DEFINE_MAP(map_host, (uintptr_t)recording->file->header.host)
+DEFINE_MAP(map_rank, (int64_t)recording_rank(recording))
 DEFINE_MAP(map_true, true)
 DEFINE_MAP(map_false, false)
 
@@ -59,6 +62,8 @@ static const VirtualColumn virtual_columns[] = {
     {"file", OF_STACK, TYPE_TEXT, map_file, path_ends_with},
     {"line", OF_STACK, TYPE_SIGNED, map_line},
     {"origin", OF_NOTHING, TYPE_TEXT, map_origin},
+    {"host", OF_NOTHING, TYPE_TEXT, map_host},
+    {"rank", OF_NOTHING, TYPE_SIGNED, map_rank},
     {"true", OF_NOTHING, TYPE_SIGNED, map_true},
     {"false", OF_NOTHING, TYPE_SIGNED, map_false},
 };
@@ -131,7 +136,8 @@ static Term *compile_column(Program *program, const Expr *expr, int column)
 static Term *compile_virtual(Program *program, const Expr *expr, const VirtualColumn *column)
 {
     if (column->basis == OF_NOTHING)
-        return term_map(term_constant(program, expr, TYPE_SIGNED, 0), column->type, column->map);
+        return term_constant(program, expr, column->type,
+                             column->map(&(Term){.program = program}, 0));
     Term *basis = term_column(program, expr, basis_column(program, column->basis));
     if (column->basis == OF_PROCESS && g_str_equal(basis->column->name, "thread"))
         basis = term_map(basis, TYPE_SIGNED, map_process_of_thread);
@@ -160,6 +166,8 @@ Term *term_compile_name(Program *program, const Expr *expr)
     if (program_has_zones(program))
         g_ptr_array_add(known, ZONE_TERM_NAME);
     g_ptr_array_add(known, "origin");
+    g_ptr_array_add(known, "host");
+    g_ptr_array_add(known, "rank");
     return expr_fail_unknown(expr, "column", table->name, known, &program->failure);
 }
 

@@ -132,7 +132,7 @@ void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time)
     writer_flush(writer, time);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(Recording) recording =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? recording_open(path, NULL, NULL) : NULL;
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? recording_open_own(path) : NULL;
     if (!recording) {
         if (keeps_all)
             note_warning(writer, "nothing is archived; record to a regular file");

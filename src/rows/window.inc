@@ -16,3 +16,9 @@ void (*on_file)(const FileNews *news); /* or NULL */
 {"keep", 0, "N", "Remove all but the newest N finished files of --rotate or --last", parse_integer, &settings.keep_count, 1, INT_MAX},
 {"tag", 0, "KEY=VALUE", "Label the recording, as with a service or a version; may be repeated", parse_tag, &settings.tags},
 #endif
+#ifdef ROWS_VIEW_DECLS
+#include "views/ranks.h"
+#endif
+#ifdef ROWS_VIEWS
+{"ranks", "each function's least, mean and most over the ranks of an MPI job", build_ranks_view},
+#endif
