@@ -5,6 +5,7 @@
 
 const Exporter all_exporters[] = {
     {"folded", "a line for each stack, as flame graph tools read", export_folded},
+    {"svg", "a flame graph, as a picture", export_svg},
     {"pprof", "all metrics, with lines and labels, for go tool pprof", export_pprof,
      HOLDS_ALL_METRICS, .is_binary = true},
     {"chrome", "trace events for Perfetto: samples, zones, waits, I/O and counters", export_chrome,

@@ -30,6 +30,7 @@ extern const Exporter all_exporters[];
 extern const size_t exporter_count;
 
 bool export_folded(const Query *query, FILE *out, GError **error);
+bool export_svg(const Query *query, FILE *out, GError **error);
 bool export_pprof(const Query *query, FILE *out, GError **error);
 bool export_chrome(const Query *query, FILE *out, GError **error);
 bool export_firefox(const Query *query, FILE *out, GError **error);

@@ -1,9 +1,9 @@
 /* Reads a series into sums, and packs them. */
 #include "page/series.h"
 
-#include "format/tables_locks.h"
 #include "page/row_sums.h"
 #include "views/call_site.h"
+#include "views/openmp.h"
 #include "views/units.h"
 
 enum { MAX_SAMPLE_ROWS = 1250000, MAX_OTHER_ROWS = 250000 };
@@ -24,8 +24,9 @@ typedef struct Reading {
     guint position;
     Recording *recording;
     const Table *table; /* as this recording declares it */
-    bool is_lock_waits;
     int label;
+    int sites_of_label
+        [2];         /* stack columns: the first that is not empty names a row with no label */
     IdMap label_ids; /* each is 1 too high */
     int weights[MAX_MEASURES];
     int selectors[MAX_MEASURES];
@@ -46,18 +47,31 @@ static int label_column(const Table *table)
     return best;
 }
 
+/* As their views do, this names a lock by its first use, and a part of OpenMP by its block. */
+static char *site_name(const Reading *reading, uint64_t stack)
+{
+    return g_str_has_prefix(reading->table->name, BUILT_IN_PREFIX "omp_")
+               ? openmp_site_name(reading->recording, stack)
+               : g_strdup(call_sites_describe(reading->sites, reading->recording, stack));
+}
+
 static uint32_t label_of(Reading *reading, const RowBuffer *rows, size_t row)
 {
-    if (reading->label < 0)
+    const Column *column = reading->label < 0 ? NULL : &reading->table->columns[reading->label];
+    uint64_t value = column ? rows->columns[reading->label][row] : 0;
+    bool is_site = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(reading->sites_of_label); i++) {
+        if (reading->sites_of_label[i] >= 0 && !value) {
+            value = rows->columns[reading->sites_of_label[i]][row];
+            is_site = true;
+        }
+    }
+    if (!column && !is_site)
         return 0;
-    const Column *column = &reading->table->columns[reading->label];
-    uint64_t value = rows->columns[reading->label][row];
-    bool is_site = reading->is_lock_waits && !value;
-    if (is_site)
-        value = rows->columns[LOCK_FIRST_USE][row];
     uint32_t *id = id_map_slot(&reading->label_ids, value, is_site);
     if (!*id) {
-        const char *text = is_site ? call_sites_describe(reading->sites, reading->recording, value)
+        g_autofree char *site = is_site ? site_name(reading, value) : NULL;
+        const char *text = is_site ? site
                            : column->type == COLUMN_ENUM
                                ? column_state_name(column, value)
                                : recording_string(reading->recording, value);
@@ -112,11 +126,12 @@ static void read_recording(Reading *reading, const Query *query, guint position)
     reading->recording = recording;
     reading->table = table;
     reading->label = series->lane ? label_column(table) : -1;
-    reading->is_lock_waits = g_str_equal(table->name, lock_waits_table.name) &&
-                             table_column(table, "first_use") == LOCK_FIRST_USE;
     reading->label_ids = (IdMap){0};
-    uint64_t wanted = (reading->label < 0 ? 0 : COLUMN_BIT(reading->label)) |
-                      (reading->is_lock_waits ? COLUMN_BIT(LOCK_FIRST_USE) : 0);
+    uint64_t wanted = reading->label < 0 ? 0 : COLUMN_BIT(reading->label);
+    bool lacks_label = series->lane == LANE_SPANS && reading->label < 0;
+    const char *site = lacks_label ? "body" : reading->label >= 0 ? "first_use" : NULL;
+    reading->sites_of_label[0] = want(table, site, &wanted);
+    reading->sites_of_label[1] = want(table, lacks_label ? "stack" : NULL, &wanted);
     for (size_t i = 0; i < series->measure_count; i++) {
         reading->weights[i] = want(table, series->measures[i].weight, &wanted);
         reading->selectors[i] = want(table, series->measures[i].selector, &wanted);
@@ -187,11 +202,16 @@ json_t *series_pack(const Series *series, Payload *payload, const Query *query, 
         if (page_duration(query) / tick_ns < ENOUGH_TICKS)
             outline = pack_rows((Reading){series, payload, index}, query, MAX_OTHER_ROWS, &tick_ns);
     }
+    json_t *weights = json_array();
+    for (size_t i = 0; i < series->measure_count; i++)
+        json_array_append_new(
+            weights,
+            json_printable(series->measures[i].selector ? "" : series->measures[i].weight));
     int label = series->lane ? label_column(table) : -1;
-    return json_pack("{so so ss sb so so so so so}", "name", json_printable(name), "doc",
-                     json_printable(table->doc), "lane", lane_names[series->lane], "hasTime",
-                     table_has_time(table), "labelName",
-                     json_printable(label < 0 ? "" : table->columns[label].name), "duration",
-                     measure_or_null(series->duration), "stretch", measure_or_null(series->stretch),
-                     "rows", rows, "outline", outline);
+    return json_pack("{so so so ss sb so so so so so so}", "table", json_printable(table->name),
+                     "name", json_printable(name), "doc", json_printable(table->doc), "lane",
+                     lane_names[series->lane], "hasTime", table_has_time(table), "labelName",
+                     json_printable(label < 0 ? "" : table->columns[label].name), "weights",
+                     weights, "duration", measure_or_null(series->duration), "stretch",
+                     measure_or_null(series->stretch), "rows", rows, "outline", outline);
 }

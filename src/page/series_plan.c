@@ -67,6 +67,9 @@ static guint add_series(Plan *plan, const Table *table, const char *stack)
     Series series = {table, stack, is_first ? lane_of(table) : LANE_NONE, .measure_count = 1};
     series.duration = add_column(&series, series.lane == LANE_RUNNING ? "weight" : "duration");
     series.stretch = series.lane == LANE_WAITS ? add_column(&series, "stretch") : MAX_MEASURES;
+    for (size_t i = 0; i < table->column_count && series.measure_count < MAX_MEASURES / 2; i++)
+        if (series.lane == LANE_SPANS && table->columns[i].type == COLUMN_DURATION)
+            add_column(&series, table->columns[i].name);
     return g_array_append_val(plan->series, series)->len - 1;
 }
 

@@ -53,6 +53,15 @@ static bool add_table(GArray *tables, PageTable table)
     return table.result;
 }
 
+/* A file that was cut before its first schema passes a view's own check. */
+static bool has_table(const Query *query, const Table *table)
+{
+    bool is_found = !table;
+    for (guint i = 0; i < query->recordings->len && !is_found; i++)
+        is_found = recording_has_table(query->recordings->pdata[i], table);
+    return is_found;
+}
+
 GArray *page_tables_build(const PageRequest *request)
 {
     GArray *tables = g_array_new(false, false, sizeof(PageTable));
@@ -60,7 +69,7 @@ GArray *page_tables_build(const PageRequest *request)
     if (request->query.recordings->len == 2)
         add_table(tables, (PageTable){.result = compare(&request->query)});
     for (const View *view = all_views; view < all_views + view_count; view++) {
-        if (g_strv_contains(own_views, view->name))
+        if (g_strv_contains(own_views, view->name) || !has_table(&request->query, view->table))
             continue;
         for (size_t i = 0; !i || (view->groupings && view->groupings[i]); i++) {
             const char *by = view->groupings ? view->groupings[i] : NULL;
@@ -104,7 +113,7 @@ static const char *subject_of(const View *view)
     const Table *table = view && view->table ? view->table : NULL;
     for (size_t i = 0; metric && i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
         table = metric->parts[i].table;
-    return table ? table->name + strlen(BUILT_IN_PREFIX) : "";
+    return table ? table->name : "";
 }
 
 static json_t *describe_table(const PageTable *table)
@@ -123,10 +132,12 @@ static json_t *describe_table(const PageTable *table)
     json_t *notes = json_array();
     for (guint i = 0; i < result->notes->len; i++)
         json_array_append_new(notes, json_printable(result->notes->pdata[i]));
-    return json_pack("{ss ss ss so sb so so so}", "view", table->view ? table->view->name : "diff",
-                     "by", table->by ? table->by : "", "subject", subject_of(table->view), "title",
-                     json_printable(result->title), "stretches", result->stretches_bars, "columns",
-                     columns, "rows", rows, "notes", notes);
+    return json_pack("{ss ss ss so sb sb so so so}", "view",
+                     table->view ? table->view->name : "diff", "by", table->by ? table->by : "",
+                     "subject", subject_of(table->view), "title", json_printable(result->title),
+                     "stretches", result->stretches_bars, "isCut",
+                     result_row_count(result) >= MAX_TABLE_ROWS, "columns", columns, "rows", rows,
+                     "notes", notes);
 }
 
 void page_add_tables(Payload *payload, const GArray *tables)

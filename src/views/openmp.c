@@ -41,7 +41,7 @@ static char *function_of_block(const char *name)
     return g_regex_replace_literal(suffix, name, -1, 0, "", 0, NULL);
 }
 
-static char *describe(Recording *recording, uint64_t stack)
+char *openmp_site_name(Recording *recording, uint64_t stack)
 {
     const FrameStyle plain = {0};
     const StackDictionary *dictionary = recording_stacks(recording);
@@ -61,7 +61,7 @@ static SiteSum *sum_for(Sums *sums, Recording *recording, uint64_t stack, bool i
 {
     uint32_t *known = id_map_slot(&sums->by_stack, stack, is_task);
     if (!*known) {
-        g_autofree char *text = describe(recording, stack);
+        g_autofree char *text = openmp_site_name(recording, stack);
         const char *name = g_string_chunk_insert_const(sums->text, text);
         uint32_t *position = id_map_slot(&sums->by_name, (uintptr_t)name, is_task);
         if (!*position)

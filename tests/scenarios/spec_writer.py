@@ -18,7 +18,7 @@ def varint(value):
 
 
 def text(value):
-    return value.encode() + b"\0"
+    return value.encode(errors="surrogateescape") + b"\0"
 
 
 def chunk(kind, payload=b"", subject=0, count=0, times=(0, 0)):

@@ -35,11 +35,15 @@ export interface Rows {
 }
 
 export interface Series {
+  table: string;
+  /** Without "kymo_". */
   name: string;
   doc: string;
   lane: "none" | "running" | "waits" | "spans" | "marks";
   hasTime: boolean;
   labelName: string;
+  /** For each measure, the column that it adds up whole, or "". */
+  weights: string[];
   /** The measure of how long the events lasted, and that of the time they are spread over. */
   duration: number | null;
   stretch: number | null;
@@ -69,10 +73,11 @@ export type ReportCell = string | [text: string, value: number | boolean | null]
 export interface Report {
   view: string;
   by: string;
-  /** The name of the series that has its events, if one does. */
+  /** The table that has its events. */
   subject: string;
   title: string;
   stretches: boolean;
+  isCut: boolean;
   columns: { name: string; isText: boolean; looks: string[]; whole: number }[];
   rows: ReportCell[][];
   notes: string[];

@@ -53,30 +53,49 @@ function metricsOn(passes: (series: Series) => boolean): Measure[] {
   return measuresOf(profile.metrics.filter((metric) => seriesOf(metric).every(passes)));
 }
 
-/** A view that is not named here is summed by the label of its table, over that table's metrics. */
+function tablesFrom(prefix: string): Measure[] {
+  return metricsOn(({ table }) => table.startsWith(prefix));
+}
+
+/** The views that are not summed by the label of their table. */
+const PLANS: Partial<Record<string, () => [Key[], Measure[]]>> = {
+  heap: () => [[byFunction], tablesFrom("kymo_heap_")],
+  counters: () => [[byFunction], tablesFrom("kymo_counter_")],
+  waits: () => [[byLabel("cause"), byFunction], tablesFrom("kymo_waits")],
+  states: () => [
+    [byThread, byLabel("state")],
+    measuresOf(
+      profile.metrics.filter(({ name }) => name === "wall"),
+      "time",
+    ),
+  ],
+  events: () => [
+    [{ name: "event", of: (series) => series.table }],
+    metricsOn(({ table }) => !table.startsWith("kymo_")).map((measure) => ({
+      ...measure,
+      name: "count",
+    })),
+  ],
+};
+
+/** Any other has the metrics of its table, or for want of those the table's lengths of time. */
 function plan({ view, subject }: Report): [Key[], Measure[]] {
-  if (view === "heap") return [[byFunction], metricsOn(({ name }) => name.startsWith("heap_"))];
-  if (view === "counters")
-    return [[byFunction], metricsOn(({ name }) => name.startsWith("counter_"))];
-  if (view === "states")
-    return [
-      [byThread, byLabel("state")],
-      measuresOf(
-        profile.metrics.filter(({ name }) => name === "wall"),
-        "time",
-      ),
-    ];
-  const series = profile.series.find(({ name }) => name === subject);
+  const special = PLANS[view];
+  if (special) return special();
+  const series = profile.series.find(({ table }) => table === subject);
   if (!series) return [[], []];
-  const label = series.labelName
-    ? byLabel(view === "locks" ? "lock" : series.labelName)
-    : byFunction;
-  const measures = metricsOn((other) => other === series);
-  if (!measures.length && series.duration !== null)
-    measures.push({ name: "total", unit: "ns", series, index: series.duration });
-  if (view !== "waits" && !measures.some(({ unit }) => !unit))
+  const label =
+    series.lane === "none"
+      ? byFunction
+      : byLabel(view === "locks" ? "lock" : series.labelName || "name");
+  const metrics = metricsOn((other) => other === series);
+  const lengths = series.weights.flatMap((name, index) =>
+    name ? [{ name, unit: "ns", series, index }] : [],
+  );
+  const measures = metrics.length ? metrics : lengths;
+  if (measures.every(({ unit }) => unit))
     measures.push({ name: "count", unit: "", series, index: 0 });
-  return [view === "waits" ? [label, byFunction] : [label], measures];
+  return [[label], measures];
 }
 
 interface Row {

@@ -72,11 +72,12 @@ function reportTable(report: Report, rows: Row[]): HTMLElement {
 
 /** A listing of events can be filtered row by row. Returns null for any other report. */
 function selectedRows(report: Report, { range, tids }: Selection): Row[] | null {
-  const [time, tid, pid] = ["time", "tid", "pid"].map((wanted) =>
-    report.columns.findIndex(({ name, looks }) => name === wanted && !looks.includes("share")),
+  const [tid, pid] = ["tid", "pid"].map((id) =>
+    report.columns.findIndex(({ name }) => name === id),
   );
+  const hasTime = report.columns[0].name === "time" && !report.columns[0].looks.includes("hidden");
   const owner = tid >= 0 ? tid : pid;
-  if (columnWith(report, "depth") >= 0 || (range && time < 0) || (tids.length && owner < 0))
+  if (columnWith(report, "depth") >= 0 || (range && !hasTime) || (tids.length && owner < 0))
     return null;
   const pids = profile.threads
     .filter((thread) => tids.includes(thread.tid))
@@ -84,7 +85,7 @@ function selectedRows(report: Report, { range, tids }: Selection): Row[] | null 
   const owners = new Set(tid >= 0 ? tids : pids);
   return report.rows.filter(
     (row) =>
-      (!range || (numberOf(row[time]) >= range.start && numberOf(row[time]) < range.end)) &&
+      (!range || (numberOf(row[0]) >= range.start && numberOf(row[0]) < range.end)) &&
       (!tids.length || owners.has(numberOf(row[owner]))),
   );
 }
@@ -97,30 +98,41 @@ function commandFor(report: Report, selection: Selection): string {
   );
 }
 
-function drawReport(report: Report, groupings: Child): Child[] {
-  const whole = [
+/** Of a view's groupings, this takes the first of `reports` that can follow the selection. */
+function drawSelected(reports: Report[]): Child[] {
+  const selection = selectionFor([]);
+  const listed = reports.find((report) => selectedRows(report, selection));
+  const summed = listed === reports[0] && !listed.isCut ? null : breakdown(reports[0]);
+  const rows = listed && (!summed || listed === reports[0]) && selectedRows(listed, selection);
+  const shown = rows ? listed : { ...reports[0], by: "" };
+  const parts = [
+    summed?.table,
+    rows &&
+      listed.isCut &&
+      note(`Of the first ${listed.rows.length} rows, which are those in the page:`),
+    rows && reportTable(listed, rows),
+    !summed &&
+      !rows &&
+      note(
+        "The page has this table only for the whole run; the command gives it for the selection.",
+      ),
+  ];
+  return [
+    headline("In the selection", commandFor(shown, summed?.selection ?? selection)),
+    element("div", { id: "selected" }, ...parts),
+    element("h3", { class: "divider" }, "The whole run"),
+  ];
+}
+
+function drawView(reports: Report[]): Child[] {
+  const report = reports.find(({ by }) => by === state.by) ?? reports[0];
+  const options = reports.map(({ by }): [string, string] => [by, by]);
+  return [
+    ...(hasSelection() ? drawSelected([report, ...reports]) : []),
     headline(report.title, commandFor(report, { range: null, tids: [] })),
-    groupings,
+    reports.length > 1 && toolbar(choice("by", "By", options, report.by)),
     reportTable(report, report.rows),
     ...report.notes.map((text) => note(text)),
-  ];
-  if (!hasSelection()) return whole;
-  const selection = selectionFor([]);
-  const rows = selectedRows(report, selection);
-  const summed = rows ? null : breakdown(report);
-  const part = rows ? reportTable(report, rows) : summed?.table;
-  return [
-    headline("In the selection", commandFor(report, summed?.selection ?? selection)),
-    element(
-      "div",
-      { id: "selected" },
-      part ??
-        note(
-          "The page has this table only for the whole run; the command gives it for the selection.",
-        ),
-    ),
-    element("h3", { class: "divider" }, "The whole run"),
-    ...whole,
   ];
 }
 
@@ -131,13 +143,6 @@ export function reportPanels(): Panel[] {
   return [...byView].map(([name, reports]) => ({
     name,
     title: TITLES[name] ?? name[0].toUpperCase() + name.slice(1),
-    draw(): Child[] {
-      const report = reports.find(({ by }) => by === state.by) ?? reports[0];
-      const options = reports.map(({ by }): [string, string] => [by, by]);
-      return drawReport(
-        report,
-        reports.length > 1 && toolbar(choice("by", "By", options, report.by)),
-      );
-    },
+    draw: () => drawView(reports),
   }));
 }

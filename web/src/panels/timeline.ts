@@ -60,7 +60,7 @@ function chartRows(view: Range): HTMLElement[] {
     (metric) =>
       metric.name === "cpu" ||
       metric === chosenMetric() ||
-      seriesOf(metric)[0].name.startsWith("counter_"),
+      seriesOf(metric)[0].table.startsWith("kymo_counter_"),
   );
   return [
     ...metrics.map((metric) => row("", caption(metric.doc), rateChart(metric, view))),
