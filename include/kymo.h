@@ -8,6 +8,7 @@
 #define KYMO_H
 
 #include "kymo/declare.h"
+#include "kymo/pipeline.h"
 
 /* Declarations go at file scope, and may be in a header that many files and libraries include. */
 
@@ -103,7 +104,7 @@ KYMO_INLINE_ void kymo_name_thread(const char *name)
 #endif
 }
 
-/* These switch a kind in this process. It may also be "zones", "marks" or "counters". */
+/* These switch a kind in this process. Built in are "zones", "marks", "counters", "pipeline". */
 KYMO_INLINE_ void kymo_enable(const char *kind)
 {
     kymo_call_(KYMO_CALL_SWITCH_, kind, KYMO_NULL_, 1);

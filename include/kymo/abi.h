@@ -43,6 +43,36 @@ enum {
     KYMO_CALL_DUMP_ = 13
 };
 
+enum { KYMO_CALL_OPEN_COMPONENT_ = 30, KYMO_CALL_REPORT_ = 31 };
+
+/* The number of a KYMO_CALL_REPORT_. */
+enum {
+    KYMO_REPORT_CLOSE_ = 1,
+    KYMO_REPORT_PHASE_ = 2,
+    KYMO_REPORT_COMMAND_RECEIVED_ = 3,
+    KYMO_REPORT_COMMAND_SENT_ = 4,
+    KYMO_REPORT_SYNC_ = 5,
+    KYMO_REPORT_THREAD_ = 6,
+    KYMO_REPORT_VALUE_ = 7,
+    KYMO_REPORT_FRAME_REQUESTED_ = 16,
+    KYMO_REPORT_FRAME_RECEIVED_ = 17,
+    KYMO_REPORT_FRAME_SENT_ = 18,
+    KYMO_REPORT_FRAME_PASSED_ = 19,
+    KYMO_REPORT_FRAME_DROPPED_ = 20,
+    KYMO_REPORT_BUFFER_REQUESTED_ = 24,
+    KYMO_REPORT_BUFFER_RECEIVED_ = 25,
+    KYMO_REPORT_BUFFER_SENT_ = 26,
+    KYMO_REPORT_BUFFER_PASSED_ = 27
+};
+
+typedef struct KymoReport {
+    struct KymoComponent *component;
+    uint64_t first;
+    uint64_t second;
+    const char *text;
+    const char *other_text;
+} KymoReport;
+
 enum { KYMO_FLAG_STACK_ = 1, KYMO_MAX_FIELDS_ = 32 };
 
 /* A kind, or a state of an enum. */

@@ -14,6 +14,17 @@ enum {
     MAX_EVENT_IDS = 1 << 24,
 };
 
+/* The ids of the events that need no declaration, since the recorder has their tables. */
+enum {
+    EVENT_ID_COMPONENT = 1,
+    EVENT_ID_TRANSFER,
+    EVENT_ID_COMMAND,
+    EVENT_ID_SYNC_POINT,
+    EVENT_ID_COMPONENT_THREAD,
+    EVENT_ID_COMPONENT_VALUE,
+    LAST_BUILT_IN_EVENT_ID = EVENT_ID_COMPONENT_VALUE,
+};
+
 /* Text follows, with its NUL, and then any data. */
 typedef struct NoteRecord {
     uint64_t number;

@@ -26,7 +26,7 @@ bool kind_item_is(const KindItem *item, const char *name)
 bool kind_is_built_in(const char *name)
 {
     return !strcasecmp(name, "zones") || !strcasecmp(name, "marks") ||
-           !strcasecmp(name, "counters");
+           !strcasecmp(name, "counters") || !strcasecmp(name, "pipeline");
 }
 
 bool kind_list_selects(const char *list, const char *name)

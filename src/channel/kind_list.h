@@ -16,7 +16,7 @@ bool kind_list_next(const char **list, KindItem *item);
 /* Letter case does not matter. */
 bool kind_item_is(const KindItem *item, const char *name);
 
-/* Whether it is "zones", "marks" or "counters". */
+/* Whether it is "zones", "marks", "counters" or "pipeline". */
 bool kind_is_built_in(const char *name);
 
 bool kind_list_selects(const char *list, const char *name);

@@ -142,6 +142,7 @@ bool options_parse(const Option *options, bool stops_at_operand, int word_count,
         else if (!take_option(all, code, word, arguments, error))
             return false;
     }
+    arguments->count_before_dashes = arguments->count;
     while (optind < word_count)
         words[arguments->count++] = words[optind++];
     words[arguments->count] = NULL;

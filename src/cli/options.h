@@ -34,6 +34,7 @@ OptionParser parse_choice;  /* int: the index of the choice */
 typedef struct Arguments {
     char **operands; /* ends with NULL */
     int count;
+    int count_before_dashes; /* the rest followed "--"; 0 with `stops_at_operand` */
     bool wants_help;
 } Arguments;
 

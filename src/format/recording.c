@@ -155,14 +155,13 @@ Recording *recording_open_own(const char *path)
     return recording_adopt(file, path, NULL);
 }
 
-Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress)
+Recording *recording_begin(ChunkFile *file, const char *path)
 {
     Recording *recording = g_new(Recording, 1);
     *recording = (Recording){
         .path = g_strdup(path),
         .origin = g_strdup(path),
         .file = file,
-        .progress = progress,
         .start_time = file->header.monotonic_ns,
         .end_time = file->header.monotonic_ns,
         .tables = g_ptr_array_new_with_free_func(free_stored_table),
@@ -172,23 +171,56 @@ Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress
     };
     g_ptr_array_add(recording->strings, "");
 
-    Indexer indexer = {recording, g_hash_table_new(NULL, NULL)};
-    for (Chunk chunk; chunk_file_next(file, &chunk);) {
-        if (chunk.header.kind == CHUNK_MEMBER) {
-            file->size = chunk.payload_offset - CHUNK_HEADER_BYTES;
-            break;
-        }
-        indexer.unreadable_chunks += !index_chunk(&indexer, &chunk);
-        progress_update(progress, "checking the file", file->next_offset, file->size);
+    recording->indexer = g_new(Indexer, 1);
+    *recording->indexer = (Indexer){recording, g_hash_table_new(NULL, NULL)};
+    return recording;
+}
+
+/* Returns false at the end of the file as it stands. */
+static bool index_next(Recording *recording)
+{
+    ChunkFile *file = recording->file;
+    Chunk chunk;
+    if (!chunk_file_next(file, &chunk))
+        return false;
+    if (chunk.header.kind == CHUNK_MEMBER) {
+        file->size = chunk.payload_offset - CHUNK_HEADER_BYTES;
+        return false;
     }
-    drop_undeclared_tables(&indexer);
-    g_hash_table_unref(indexer.tables_by_id);
-    warn_of_gaps(recording, indexer.unreadable_chunks);
+    recording->indexer->unreadable_chunks += !index_chunk(recording->indexer, &chunk);
+    progress_update(recording->progress, "checking the file", file->next_offset, file->size);
+    return true;
+}
+
+void recording_index_until(Recording *recording, uint64_t time)
+{
+    while (recording->file->watermark < time && index_next(recording))
+        continue;
+}
+
+void recording_end_index(Recording *recording)
+{
+    g_autofree Indexer *indexer = g_steal_pointer(&recording->indexer);
+    if (!indexer)
+        return;
+    drop_undeclared_tables(indexer);
+    g_hash_table_unref(indexer->tables_by_id);
+    warn_of_gaps(recording, indexer->unreadable_chunks);
+}
+
+Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress)
+{
+    Recording *recording = recording_begin(file, path);
+    recording->progress = progress;
+    while (index_next(recording))
+        continue;
+    recording_end_index(recording);
     return recording;
 }
 
 void recording_close(Recording *recording)
 {
+    recording_end_index(recording);
     g_datalist_clear(&recording->caches);
     g_clear_pointer(&recording->stacks, stack_dictionary_free);
     chunk_file_close(recording->file);

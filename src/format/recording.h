@@ -28,7 +28,8 @@ typedef struct Recording {
     GPtrArray *warnings; /* what reading has found so far; the recorder's own are in a table */
     GStringChunk *text;
     struct StackDictionary *stacks; /* see stack_dictionary.h */
-    GData *caches; /* what readers have worked out from it, by name; freed with it */
+    GData *caches;           /* what readers have worked out from it, by name; freed with it */
+    struct Indexer *indexer; /* while more of the file may be indexed */
 } Recording;
 
 /* `progress` may be NULL, and must outlive the recording. */
@@ -40,6 +41,13 @@ Recording *recording_open_own(const char *path);
 
 /* As recording_open, for a file that is open. It takes the file over. */
 Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress);
+
+/* The steps of recording_adopt, for a file that grows. The second goes on to the first watermark at
+ * or after `time`, and the third adds the warnings of what could not be read. */
+Recording *recording_begin(ChunkFile *file, const char *path);
+void recording_index_until(Recording *recording, uint64_t time);
+void recording_end_index(Recording *recording);
+
 void recording_close(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
 

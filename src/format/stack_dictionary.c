@@ -65,14 +65,24 @@ static bool load_symbol(StackDictionary *dictionary, guint id, const uint64_t *r
     return true;
 }
 
-/* The table's first column is an id in `entries`, the table that defines those ids. */
-static void load(Recording *recording, const Table *table, const Table *entries, RowLoader *loader)
+static RowLoader *loader_of(const Table *table)
 {
+    return table == &stacks_table    ? load_stack
+           : table == &frames_table  ? load_frame
+           : table == &symbols_table ? load_symbol
+           : table == &images_table  ? load_image
+                                     : NULL;
+}
+
+/* The table's first column is an id that it defines itself, or for symbols, that of a frame. */
+void recording_take_stacks(Recording *recording, const Table *table, RowReader *reader)
+{
+    const Table *entries = table == &symbols_table ? &frames_table : table;
     const StoredTable *stored = recording_table(recording, entries->name);
+    RowLoader *loader = loader_of(table);
     uint64_t id_limit = MIN((stored ? stored->row_count : 0) + MAX_MISSING_IDS, INT32_MAX);
     bool is_sound = true;
     uint64_t row[MAX_COLUMNS] = {0};
-    g_autoptr(RowReader) reader = row_reader_open(recording, table, ALL_COLUMNS);
     for (const RowBuffer *rows; (rows = row_reader_next(reader));) {
         for (size_t i = 0; i < rows->count; i++) {
             row_buffer_get(rows, i, row);
@@ -83,6 +93,12 @@ static void load(Recording *recording, const Table *table, const Table *entries,
     if (!is_sound)
         recording_warn(recording, "the file is damaged: skipped rows of %s that make no sense",
                        table->name);
+}
+
+static void load(Recording *recording, const Table *table)
+{
+    g_autoptr(RowReader) reader = row_reader_open(recording, table, ALL_COLUMNS);
+    recording_take_stacks(recording, table, reader);
 }
 
 StackDictionary *stack_dictionary_new(void)
@@ -99,11 +115,7 @@ StackDictionary *stack_dictionary_new(void)
 
 bool stack_dictionary_take(StackDictionary *dictionary, const Table *table, const RowBuffer *rows)
 {
-    RowLoader *loader = table == &stacks_table    ? load_stack
-                        : table == &frames_table  ? load_frame
-                        : table == &symbols_table ? load_symbol
-                        : table == &images_table  ? load_image
-                                                  : NULL;
+    RowLoader *loader = loader_of(table);
     for (size_t i = 0; loader && i < rows->count; i++) {
         uint64_t row[MAX_COLUMNS];
         row_buffer_get(rows, i, row);
@@ -117,16 +129,16 @@ const StackDictionary *recording_frames(Recording *recording)
     if (recording->stacks)
         return recording->stacks;
     recording->stacks = stack_dictionary_new();
-    load(recording, &images_table, &images_table, load_image);
-    load(recording, &frames_table, &frames_table, load_frame);
-    load(recording, &symbols_table, &frames_table, load_symbol);
+    load(recording, &images_table);
+    load(recording, &frames_table);
+    load(recording, &symbols_table);
     return recording->stacks;
 }
 
 const StackDictionary *recording_stacks(Recording *recording)
 {
     if (!recording_frames(recording)->has_stacks) {
-        load(recording, &stacks_table, &stacks_table, load_stack);
+        load(recording, &stacks_table);
         recording->stacks->has_stacks = true;
     }
     return recording->stacks;

@@ -2,8 +2,7 @@
  * Every lookup takes any id: one that is unknown or was lost gives a zeroed entry. */
 #pragma once
 
-#include "format/recording.h"
-#include "format/row_buffer.h"
+#include "format/row_reader.h"
 #include "format/tables_stacks.h"
 
 typedef struct ImageEntry {
@@ -50,6 +49,9 @@ const StackDictionary *recording_stacks(Recording *recording);
 
 /* Likewise, but the stacks, which are most of it, may be left out. */
 const StackDictionary *recording_frames(Recording *recording);
+
+/* For a recording that grows: adds what a reader of one of the four tables has not given yet. */
+void recording_take_stacks(Recording *recording, const Table *table, RowReader *reader);
 
 /* For a dictionary that is filled while a run goes on. */
 StackDictionary *stack_dictionary_new(void);

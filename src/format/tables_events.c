@@ -1,11 +1,6 @@
 /* Declares the tables of zones, marks, counters and labels. */
 #include "format/tables_events.h"
 
-#define EVENT_COLUMNS(when)                                                    \
-    [EVENT_TIME_COLUMN] = {"time", COLUMN_TIME, "ns", when},                   \
-    [EVENT_PROCESS_COLUMN] = {"process", COLUMN_U32, "", "Id of the process"}, \
-    [EVENT_THREAD_COLUMN] = {"thread", COLUMN_U32, "", "Id of the thread"}
-
 const Column event_columns[] = {EVENT_COLUMNS("When it was emitted")};
 
 static const Column zone_columns[] = {
@@ -17,6 +12,16 @@ static const Column zone_columns[] = {
     [ZONE_UNFINISHED] = {"unfinished", COLUMN_BOOL, "", "Its thread or the recording ended first"},
 };
 const Table zones_table = {"kymo_zones", "The program's zones", WITH_COUNT(zone_columns)};
+
+static const Column open_zone_columns[] = {
+    EVENT_COLUMNS("When the piece began"),
+    [ZONE_NAME] = {"name", COLUMN_STRING, "", "Name of the zone"},
+    [ZONE_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long the piece lasted"},
+    {"depth", COLUMN_U32, "", "How many zones were around it"},
+};
+const Table open_zones_table = {"kymo_open_zones",
+                                "Pieces of long zones, written while those were still open",
+                                WITH_COUNT(open_zone_columns)};
 
 static const Column mark_columns[] = {
     EVENT_COLUMNS("The moment"),
@@ -36,8 +41,10 @@ static const Column label_columns[] = {
     [LABEL_ADDRESS] = {"address", COLUMN_ADDRESS, "", "The address"},
     [LABEL_TEXT] = {"label", COLUMN_STRING, "", "Its label from then on; empty for none"},
 };
-const Table labels_table = {"kymo_labels", "The program's labels on addresses",
-                            WITH_COUNT(label_columns)};
+const Table labels_table = {
+    "kymo_labels", "The program's labels on addresses", WITH_COUNT(label_columns),
+    .lasting = &(const Lasting){COLUMN_BIT(EVENT_PROCESS_COLUMN) | COLUMN_BIT(LABEL_ADDRESS),
+                                LABEL_TEXT, 1 << 0}};
 
 static const Column usage_columns[] = {
     EVENT_COLUMNS("When it was taken"),

@@ -7,8 +7,17 @@
 enum { EVENT_TIME_COLUMN, EVENT_PROCESS_COLUMN, EVENT_THREAD_COLUMN, EVENT_FIRST_FIELD };
 extern const Column event_columns[EVENT_FIRST_FIELD];
 
+#define EVENT_COLUMNS(when)                                                    \
+    [EVENT_TIME_COLUMN] = {"time", COLUMN_TIME, "ns", when},                   \
+    [EVENT_PROCESS_COLUMN] = {"process", COLUMN_U32, "", "Id of the process"}, \
+    [EVENT_THREAD_COLUMN] = {"thread", COLUMN_U32, "", "Id of the thread"}
+
 enum { ZONE_NAME = EVENT_FIRST_FIELD, ZONE_DURATION, ZONE_SELF, ZONE_DEPTH, ZONE_UNFINISHED };
 extern const Table zones_table;
+
+/* A zone gets its row when it ends, which is too late for one who watches. These rows have
+ * ZONE_NAME, ZONE_DURATION and the depth. */
+extern const Table open_zones_table;
 
 enum { MARK_NAME = EVENT_FIRST_FIELD };
 extern const Table marks_table;

@@ -26,6 +26,9 @@ Term *term_compile_call(Program *program, const Expr *expr);
 /* Whether a name means a column, of the table's own or a worked-out one. */
 bool program_knows_name(const Program *program, const char *name);
 
+/* A condition, in which a bare string stands for `name == STRING`. */
+Term *term_compile_selection(Program *spans, const Expr *condition);
+
 /* inside(TABLE, CONDITION); with `in_any_thread`, during(TABLE, CONDITION). */
 Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thread);
 

@@ -88,12 +88,8 @@ static const Table *find_span_table(Program *program, const Expr *name, SpanColu
     return expr_fail_unknown(name, "table of spans", NULL, known, &program->failure);
 }
 
-/* A bare string stands for `name == STRING`. */
-static Term *compile_selection(Program *spans, const Expr *call)
+Term *term_compile_selection(Program *spans, const Expr *condition)
 {
-    if (call->operands->len == 1)
-        return term_constant(spans, call, TYPE_SIGNED, true);
-    const Expr *condition = expr_operand(call, 1);
     if (condition->kind != EXPR_TEXT)
         return term_compile_condition(spans, condition);
     Term *name = term_compile_name(
@@ -149,7 +145,9 @@ Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thr
             term->operands[1] = term_column(program, call, own_column);
     }
     g_autoptr(Program) spans = program_new(program->recording, table, NULL, program->style);
-    Term *selection = compile_selection(spans, call);
+    Term *selection = call->operands->len == 1
+                          ? term_constant(spans, call, TYPE_SIGNED, true)
+                          : term_compile_selection(spans, expr_operand(call, 1));
     if (selection)
         load_intervals(spans, selection, columns, term->state);
     program->failure = g_steal_pointer(&spans->failure);

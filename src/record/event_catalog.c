@@ -3,7 +3,7 @@
 
 #include "channel/kind_list.h"
 #include "format/notes.h"
-#include "format/tables_events.h"
+#include "format/tables_pipeline.h"
 
 #include <kymo/abi.h>
 
@@ -156,6 +156,36 @@ static char *signature_of(const Part *parts, size_t count)
     return g_string_free(signature, false);
 }
 
+static void set_id(EventCatalog *catalog, uint64_t id, EventType *type)
+{
+    if (id >= catalog->by_id->len)
+        g_ptr_array_set_size(catalog->by_id, (gint)id + 1);
+    catalog->by_id->pdata[id] = type;
+}
+
+void event_catalog_add_built_ins(EventCatalog *catalog)
+{
+    static const Table *const tables[] = {
+        [EVENT_ID_COMPONENT] = &components_table,
+        [EVENT_ID_TRANSFER] = &transfers_table,
+        [EVENT_ID_COMMAND] = &commands_table,
+        [EVENT_ID_SYNC_POINT] = &sync_points_table,
+        [EVENT_ID_COMPONENT_THREAD] = &component_threads_table,
+        [EVENT_ID_COMPONENT_VALUE] = &component_values_table,
+    };
+    for (size_t id = 1; id < G_N_ELEMENTS(tables) && !event_catalog_find(catalog, id); id++) {
+        const Table *table = tables[id];
+        EventType *type = g_new(EventType, 1);
+        *type = (EventType){writer_table(catalog->writer, table), table->lasting,
+                            .field_count = table->column_count - EVENT_FIRST_FIELD};
+        for (size_t i = 0; i < type->field_count; i++)
+            type->string_fields |=
+                (uint64_t)(table->columns[EVENT_FIRST_FIELD + i].type == COLUMN_STRING) << i;
+        g_hash_table_insert(catalog->by_signature, g_strdup(table->name), type);
+        set_id(catalog, id, type);
+    }
+}
+
 static void finish_draft(EventCatalog *catalog, uint64_t id, const GArray *draft)
 {
     const Part *parts = (const void *)draft->data;
@@ -167,9 +197,7 @@ static void finish_draft(EventCatalog *catalog, uint64_t id, const GArray *draft
         type = declare(catalog, parts, draft->len);
         g_hash_table_insert(catalog->by_signature, g_steal_pointer(&signature), type);
     }
-    if (id >= catalog->by_id->len)
-        g_ptr_array_set_size(catalog->by_id, (gint)id + 1);
-    catalog->by_id->pdata[id] = type;
+    set_id(catalog, id, type);
 }
 
 void event_catalog_take(EventCatalog *catalog, uint64_t id, const char *name, Cursor data)

@@ -8,6 +8,7 @@
 /* Its columns are event_columns, the fields, and perhaps the stack. */
 typedef struct EventType {
     TableWriter *rows;
+    bool is_lasting;    /* later rows need it, so it is kept during a pause */
     RowBuffer *bulk;    /* once the event has proved frequent */
     uint64_t row_count; /* until then */
     size_t field_count;
@@ -29,6 +30,9 @@ void event_catalog_clear(EventCatalog *catalog);
 
 /* Takes a RECORD_EVENT_PART. */
 void event_catalog_take(EventCatalog *catalog, uint64_t id, const char *name, Cursor data);
+
+/* Gives the events that have no declaration their tables, at the first call. */
+void event_catalog_add_built_ins(EventCatalog *catalog);
 
 /* Warns of each kind in the list that no program has declared. */
 void event_catalog_check_kinds(const EventCatalog *catalog, const char *list);

@@ -17,7 +17,7 @@ static void look_up_texts(Writer *writer, IdMap *interned, const EventType *type
 {
     for (size_t i = 0; i < type->field_count; i++) {
         if (type->string_fields >> i & 1)
-            fields[i] = writer_string(writer, cursor_string(body));
+            fields[i] = writer_brief_string(writer, cursor_string(body));
         else if (type->interned_fields >> i & 1 && fields[i])
             fields[i] = *id_map_slot(interned, fields[i], 0);
     }
@@ -29,11 +29,16 @@ static void put_if_full(const EventType *type)
         table_writer_put(type->rows);
 }
 
-bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event)
+bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event, bool is_paused)
 {
-    EventType *type = event_catalog_find(catalog, cursor_u64(&event->body));
+    uint64_t id = cursor_u64(&event->body);
+    if (id <= LAST_BUILT_IN_EVENT_ID)
+        event_catalog_add_built_ins(catalog);
+    EventType *type = event_catalog_find(catalog, id);
     if (!type || cursor_left(&event->body) < type->field_count * sizeof(uint64_t))
         return false;
+    if (is_paused && !type->is_lasting)
+        return true;
     uint64_t row[EVENT_FIRST_FIELD + KYMO_MAX_FIELDS_ + 1];
     row[EVENT_TIME_COLUMN] = event->time;
     row[EVENT_PROCESS_COLUMN] = event->process;

@@ -18,7 +18,8 @@ typedef struct EventTracer {
     Session *session;
     Beacon *beacon; /* NULL if it could not be made */
     EventCatalog catalog;
-    IdMap interned; /* from the program's hash of a string to its id */
+    IdMap interned;          /* from the program's hash of a string to its id */
+    GHashTable *zone_stacks; /* of all threads that have one */
     uint64_t unreadable_count;
     bool has_declared_tables;
 } EventTracer;
@@ -42,7 +43,8 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
     const char *kinds = session->options->event_kinds;
     int id;
     EventTracer *tracer = g_new(EventTracer, 1);
-    *tracer = (EventTracer){session, beacon_create(&id)};
+    *tracer =
+        (EventTracer){session, beacon_create(&id), .zone_stacks = g_hash_table_new(NULL, NULL)};
     Beacon *beacon = tracer->beacon;
     if (!beacon)
         note_warning(session->writer,
@@ -95,12 +97,14 @@ static void take_zone(EventTracer *tracer, RuntimeEvent *event, uint64_t depth, 
 {
     Writer *writer = tracer->session->writer;
     Sender *sender = sender_of(event);
-    if (!sender->zones)
+    if (!sender->zones) {
         sender->zones = zone_stack_new(writer, event);
+        g_hash_table_add(tracer->zone_stacks, sender->zones);
+    }
     if (event->kind == RECORD_ZONE_END)
         zone_stack_end(sender->zones, depth, event->time);
     else if (!tracer->session->is_paused)
-        zone_stack_begin(sender->zones, depth, writer_string(writer, name), event->time);
+        zone_stack_begin(sender->zones, depth, name, event->time);
 }
 
 static void forget_code_parts(Sender *sender)
@@ -144,8 +148,9 @@ static void add_note_row(EventTracer *tracer, RuntimeEvent *event, uint64_t numb
                          const char *text)
 {
     Writer *writer = tracer->session->writer;
-    uint64_t row[USAGE_SWITCHES + 1] = {event->time, event->process,
-                                        event->thread, [MARK_NAME] = writer_string(writer, text)};
+    uint64_t row[USAGE_SWITCHES + 1] = {
+        event->time, event->process,
+        event->thread, [MARK_NAME] = writer_brief_string(writer, text)};
     const Table *table = &marks_table;
     if (event->kind == RECORD_COUNTER) {
         table = &gauges_table;
@@ -173,8 +178,6 @@ static void declare_tables(EventTracer *tracer)
 
 static void take_note(EventTracer *tracer, RuntimeEvent *event)
 {
-    if (!tracer->has_declared_tables)
-        declare_tables(tracer);
     RecordKind kind = event->kind;
     uint64_t number = cursor_u64(&event->body);
     const char *text = cursor_string(&event->body);
@@ -186,6 +189,8 @@ static void take_note(EventTracer *tracer, RuntimeEvent *event)
         event_catalog_take(&tracer->catalog, number, text, event->body);
     else if (kind == RECORD_STRING)
         *id_map_slot(&tracer->interned, number, 0) = writer_string(tracer->session->writer, text);
+    else if (kind == RECORD_WARNING)
+        note_warning(tracer->session->writer, "%s", text);
     else if (kind == RECORD_REQUEST)
         answer(tracer, event, (Request)number);
     else if (kind == RECORD_CODE_LINES || kind == RECORD_CODE_FILE)
@@ -199,10 +204,13 @@ static void take_note(EventTracer *tracer, RuntimeEvent *event)
 static void take(void *state, RuntimeEvent *event)
 {
     EventTracer *tracer = state;
+    if (!tracer->has_declared_tables)
+        declare_tables(tracer);
     if (event->kind != RECORD_EVENT)
         take_note(tracer, event);
-    else if (!tracer->session->is_paused)
-        tracer->unreadable_count += !event_rows_take(&tracer->catalog, &tracer->interned, event);
+    else
+        tracer->unreadable_count += !event_rows_take(&tracer->catalog, &tracer->interned, event,
+                                                     tracer->session->is_paused);
 }
 
 static size_t take_run(void *state, RecordRun *run)
@@ -211,11 +219,20 @@ static size_t take_run(void *state, RecordRun *run)
     return tracer->session->is_paused ? 0 : event_rows_take_run(&tracer->catalog, run);
 }
 
+static void settle(void *state, uint64_t time)
+{
+    EventTracer *tracer = state;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tracer->zone_stacks);
+    for (void *zones; g_hash_table_iter_next(&iterator, &zones, NULL);)
+        zone_stack_settle(zones, time, tracer->session->is_paused);
+}
+
 static void forget_thread(void *state, void *thread_state)
 {
-    (void)state;
+    EventTracer *tracer = state;
     Sender *sender = thread_state;
-    if (sender->zones)
+    if (g_hash_table_remove(tracer->zone_stacks, sender->zones))
         zone_stack_free(sender->zones, clock_now_ns());
     forget_code_parts(sender);
     g_free(sender);
@@ -242,6 +259,7 @@ static void close_tracer(void *state)
         shmdt(beacon);
     event_catalog_clear(&tracer->catalog);
     id_map_clear(&tracer->interned);
+    g_hash_table_unref(tracer->zone_stacks);
     g_free(tracer);
 }
 
@@ -253,6 +271,7 @@ const RuntimeHandler event_tracer_handler = {
     .open = open_tracer,
     .take = take,
     .take_run = take_run,
+    .settle = settle,
     .close = close_tracer,
     .forget_thread = forget_thread,
     .needs_no_preload = true,

@@ -63,6 +63,8 @@ typedef struct RuntimeHandler {
     /* For RECORD_EVENT, which comes too fast to take one by one. It is offered what follows such a
      * record, and returns how many bytes of that it has taken. */
     size_t (*take_run)(void *state, RecordRun *run);
+    /* May be NULL. As Source.settle. */
+    void (*settle)(void *state, uint64_t time);
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

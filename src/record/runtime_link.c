@@ -219,6 +219,14 @@ static void drain(void *state, uint64_t time)
     note_losses(link);
 }
 
+static void settle(void *state, uint64_t time)
+{
+    const Peers *peers = &((RuntimeLink *)state)->peers;
+    for (size_t i = 0; i < peers->handler_count; i++)
+        if (peers->handlers[i].handler->settle)
+            peers->handlers[i].handler->settle(peers->handlers[i].state, time);
+}
+
 static void warn_of_gaps(RuntimeLink *link)
 {
     Writer *writer = link->session->writer;
@@ -340,4 +348,5 @@ static void *open_link(Session *session, GError **error)
     return link;
 }
 
-const Source runtime_link_source = {is_wanted, open_link, drain, close_link, is_optional};
+const Source runtime_link_source = {is_wanted,  open_link,   drain,
+                                    close_link, is_optional, .settle = settle};

@@ -43,16 +43,25 @@ static void end_zone(void)
     zone_depth = depth - 1;
 }
 
-/* The memory is not the program's, so the heap's hooks must not see it. */
-static KymoString *allocate_string(size_t text_bytes)
+Hiding hiding_begin(void)
 {
-    int saved_errno = errno;
-    bool was_inside = runtime_local.is_inside;
+    Hiding hiding = {errno, runtime_local.is_inside};
     __atomic_store_n(&runtime_local.is_inside, true, __ATOMIC_SEQ_CST);
-    KymoString *volatile string = malloc(sizeof *string + text_bytes);
-    __atomic_store_n(&runtime_local.is_inside, was_inside, __ATOMIC_SEQ_CST);
-    errno = saved_errno;
-    return string;
+    return hiding;
+}
+
+void hiding_end(Hiding hiding)
+{
+    __atomic_store_n(&runtime_local.is_inside, hiding.was_inside, __ATOMIC_SEQ_CST);
+    errno = hiding.saved_errno;
+}
+
+void *allocate_hidden(size_t size)
+{
+    Hiding hiding = hiding_begin();
+    void *volatile memory = malloc(size);
+    hiding_end(hiding);
+    return memory;
 }
 
 static const KymoString *intern(const char *text)
@@ -63,7 +72,7 @@ static const KymoString *intern(const char *text)
     for (const KymoString *known = first; known; known = known->next)
         if (known->hash == hash)
             return known;
-    KymoString *string = allocate_string(strnlen(text, MAX_EVENT_TEXT_BYTES) + 1);
+    KymoString *string = allocate_hidden(sizeof *string + strnlen(text, MAX_EVENT_TEXT_BYTES) + 1);
     if (!string)
         return NULL;
     *string = (KymoString){hash, first};
@@ -136,6 +145,11 @@ const void *event_call(int call, const char *text, const void *data, uint64_t nu
         send_note(RECORD_MARK, 0, text, NULL, 0);
     else if (call == KYMO_CALL_COUNTER_ && is_on(&counters, "counters"))
         send_note(RECORD_COUNTER, number, text, NULL, 0);
+    else if (call == KYMO_CALL_REPORT_ && data)
+        component_report(number, data);
+    else if (call == KYMO_CALL_OPEN_COMPONENT_ && data)
+        return component_open(text, ((const KymoReport *)data)->text,
+                              ((const KymoReport *)data)->other_text);
     else if (call == KYMO_CALL_LABEL_)
         send_note(RECORD_LABEL, number, text, NULL, 0);
     else if (call == KYMO_CALL_INTERN_ && text)

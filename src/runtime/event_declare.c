@@ -106,7 +106,8 @@ static uint32_t id_of(const KymoEvent *event)
     if (walk.id || !turn_begin(&turn))
         return walk.id;
     walk.lane = turn.lane;
-    walk.id = __atomic_add_fetch(&event_link.beacon->last_event_id, 1, __ATOMIC_RELAXED);
+    walk.id = LAST_BUILT_IN_EVENT_ID +
+              __atomic_add_fetch(&event_link.beacon->last_event_id, 1, __ATOMIC_RELAXED);
     walk_parts(&walk, event);
     turn_end(&turn);
     if (slot)

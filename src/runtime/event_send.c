@@ -4,6 +4,7 @@
 #include "runtime/threads.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 enum { ANSWER_POLL_NS = 100000, UTF8_TAIL_MASK = 0xc0, UTF8_TAIL = 0x80, MAX_UTF8_TAILS = 3 };
 
@@ -120,6 +121,19 @@ void send_request(Request request)
     while (__atomic_load_n(&event_link.beacon->answered_ticks, __ATOMIC_ACQUIRE) < ticks &&
            channel_is_open(runtime.channel))
         system_call(SYS_nanosleep, &(struct timespec){.tv_nsec = ANSWER_POLL_NS});
+}
+
+void send_warning(const char *message)
+{
+    send_note(RECORD_WARNING, 0, message, NULL, 0);
+    if (event_link.beacon && !event_link.beacon->is_collected)
+        return;
+    char line[sizeof "kymo: " + MAX_EVENT_TEXT_BYTES];
+    char *end = put_text(stpcpy(line, "kymo: "), message, MAX_EVENT_TEXT_BYTES);
+    for (char *at = line; at < end; at++)
+        if ((uint8_t)*at < ' ' || (uint8_t)*at > '~')
+            *at = *at ? '?' : '\n';
+    system_call(SYS_write, STDERR_FILENO, line, end - line);
 }
 
 static size_t string_count(const KymoEvent *event)

@@ -44,6 +44,21 @@ uint64_t put_note(Lane *lane, RecordKind kind, uint64_t number, const char *text
 /* Returns once the recorder has carried it out, or is gone. */
 void send_request(Request request);
 
+/* Puts it in the recording, and where no `kymo record` will show it, on standard error. */
+void send_warning(const char *message);
+
+/* Between these two calls, the runtime's hooks see nothing of the thread, and errno is kept. */
+typedef struct Hiding {
+    int saved_errno;
+    bool was_inside;
+} Hiding;
+
+Hiding hiding_begin(void);
+void hiding_end(Hiding hiding);
+
+/* As malloc, for memory that is not the program's. */
+void *allocate_hidden(size_t size);
+
 /* Copies at most `limit` bytes of text and a NUL, marking a cut. Returns the end of the copy. */
 char *put_text(char *out, const char *text, size_t limit);
 
@@ -61,6 +76,9 @@ void print_note(RecordKind kind, uint64_t number, const char *text, const void *
 char *kind_gate(const char *name);
 
 UsageData usage_so_far(void);
+
+KymoComponent *component_open(const char *name, const char *type, const char *domains);
+void component_report(uint64_t what, const KymoReport *report);
 
 void event_declare(KymoEvent *event);
 const void *event_call(int call, const char *text, const void *data, uint64_t number);

@@ -2,7 +2,7 @@
 #include "views/events.h"
 
 #include "format/id_map.h"
-#include "format/tables_events.h"
+#include "format/tables_pipeline.h"
 #include "query/owners.h"
 
 #include <inttypes.h>
@@ -30,7 +30,16 @@ typedef struct BuiltIn {
 } BuiltIn;
 
 static const BuiltIn built_ins[] = {
-    {&marks_table, "[mark]"}, {&gauges_table, "[counter]"}, {&usage_table, "[resources]"}};
+    {&marks_table, "[mark]"},
+    {&gauges_table, "[counter]"},
+    {&usage_table, "[resources]"},
+    {&components_table, "[component]"},
+    {&transfers_table, "[transfer]"},
+    {&commands_table, "[command]"},
+    {&sync_points_table, "[sync_point]"},
+    {&component_threads_table, "[component_thread]"},
+    {&component_values_table, "[component_value]"},
+};
 
 static void advance(Stream *stream)
 {

@@ -1,0 +1,117 @@
+/* Starts the recorder as a child, and keeps its program off the terminal that `watch` draws on. */
+#include "cli/watch_recorder.h"
+
+#include "cli/verb.h"
+#include "format/failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TAIL_BYTES = 2048 };
+
+static GStrv spell_command(const char *program, const char *path, const char *options,
+                           char **command, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (options && !g_shell_parse_argv(options, NULL, &words, &failure)) {
+        fail_as(error, FAILURE_MISUSE, "--record: %s", failure->message);
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *const *const parts[] = {
+        (const char *[]){program, "record", "-q", NULL}, (const char *const *)words,
+        (const char *[]){"-o", path, "--", NULL}, (const char *const *)command};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        for (const char *const *word = parts[i]; word && *word; word++)
+            g_strv_builder_add(builder, *word);
+    for (char **word = words; word && *word; word++) {
+        if (g_regex_match_simple("^--(last|rotate)(=|$)", *word, 0, 0)) {
+            fail_as(error, FAILURE_MISUSE, "%s makes no one growing file to watch", *word);
+            return NULL;
+        }
+    }
+    return g_strv_builder_end(builder);
+}
+
+static bool open_output(WatchedRun *run, GError **error)
+{
+    g_autofree char *name = NULL;
+    run->output_fd = g_file_open_tmp("kymo-XXXXXX", &name, error);
+    if (run->output_fd < 0)
+        return false;
+    unlink(name);
+    fcntl(run->output_fd, F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
+/* posix_spawn and g_spawn would each change which signals the program ignores. */
+static G_NORETURN void execute(const WatchedRun *run, char **words, const sigset_t *signal_mask)
+{
+    for (int fd = 0; run->output_fd >= 0 && fd <= STDERR_FILENO; fd++)
+        if (isatty(fd))
+            dup2(fd ? run->output_fd : open("/dev/null", O_RDONLY | O_CLOEXEC), fd);
+    sigprocmask(SIG_SETMASK, signal_mask, NULL);
+    execv(words[0], words);
+    perror(words[0]);
+    _exit(STATUS_KYMO_FAILED);
+}
+
+bool watched_run_start(WatchedRun *run, const char *path, const char *options, char **command,
+                       const sigset_t *signal_mask, bool holds_terminal, GError **error)
+{
+    *run = (WatchedRun){.output_fd = -1, .path = path};
+    if (stat(path, &run->earlier) == 0 && !S_ISREG(run->earlier.st_mode))
+        return fail(error, "%s: not a regular file; choose another with -o", path);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+    g_auto(GStrv) words = program ? spell_command(program, path, options, command, error) : NULL;
+    if (!words || (holds_terminal && !open_output(run, error)))
+        return false;
+    pid_t pid = fork();
+    if (pid == 0)
+        execute(run, words, signal_mask);
+    run->pid = MAX(pid, 0);
+    return run->pid || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+}
+
+/* The earlier file is kept as FILE.old, so the new one cannot have its inode. */
+bool watched_run_has_file(const WatchedRun *run)
+{
+    struct stat status;
+    return stat(run->path, &status) == 0 &&
+           (status.st_ino != run->earlier.st_ino || status.st_dev != run->earlier.st_dev);
+}
+
+void watched_run_reap(WatchedRun *run, bool waits)
+{
+    int status = 0;
+    if (!run->pid || waitpid(run->pid, &status, waits ? 0 : WNOHANG) == 0)
+        return;
+    run->pid = 0;
+    run->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+char *watched_run_tail(const WatchedRun *run)
+{
+    char *text = g_malloc0(TAIL_BYTES + 1);
+    struct stat status;
+    if (fstat(run->output_fd, &status) != 0 ||
+        pread(run->output_fd, text, TAIL_BYTES, MAX(status.st_size - TAIL_BYTES, 0)) < 0)
+        *text = '\0';
+    return text;
+}
+
+void watched_run_release_output(WatchedRun *run)
+{
+    if (run->output_fd < 0)
+        return;
+    char bytes[BUFSIZ];
+    ssize_t got;
+    for (off_t done = 0; (got = pread(run->output_fd, bytes, sizeof bytes, done)) > 0; done += got)
+        fwrite(bytes, 1, (size_t)got, stdout);
+    close(run->output_fd);
+    run->output_fd = -1;
+}
