@@ -36,7 +36,8 @@ class Bench:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))
+        hard_limit = resource.getrlimit(resource.RLIMIT_AS)[1]
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP_BYTES, hard_limit))
 
     def output(self, command: Command, stdin: Optional[Path] = None) -> str:
         with open(stdin or "/dev/null") as source:

@@ -162,7 +162,8 @@ static void add_report(GString *html, const Query *query, const PageTable *table
 
 static bool add_findings(GString *html, const PageRequest *request, const GArray *tables)
 {
-    static const char *const metrics[] = {"cpu", "peak_bytes", "leak_bytes", NULL};
+    const char *const metrics[] = {default_metric_name(request->query.recordings), "peak_bytes",
+                                   "leak_bytes", NULL};
     const Metric *chosen = request->query.metric;
     if (chosen && !g_strv_contains(metrics, chosen->name))
         add_top_functions(html, request, chosen->name, TOP_FUNCTIONS);
@@ -173,7 +174,8 @@ static bool add_findings(GString *html, const PageRequest *request, const GArray
             add_report(html, &request->query, table);
     }
     for (size_t i = 1; metrics[i]; i++)
-        add_top_functions(html, request, metrics[i], TOP_ROWS);
+        if (!g_str_equal(metrics[i], metrics[0]))
+            add_top_functions(html, request, metrics[i], TOP_ROWS);
     return html->len;
 }
 

@@ -17,7 +17,9 @@ Result *page_run_view(const PageRequest *request, const View *view, const char *
 {
     g_autoptr(Filter) filter = filter_copy(request->query.filter);
     ViewRequest run = {request->query, max_rows, .by = by, .paths = request->paths};
-    metric = metric ? metric : view->metric ? view->metric : all_metrics[0].name;
+    metric = metric         ? metric
+             : view->metric ? view->metric
+                            : default_metric_name(request->query.recordings);
     run.query.filter = filter;
     run.query.metric = metric_find_in(run.query.recordings, metric, NULL);
     g_autoptr(GError) error = NULL;
