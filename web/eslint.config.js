@@ -8,7 +8,6 @@ export default [
     files: ["src/**"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
-      "no-undef": "off",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "no-restricted-properties": [
@@ -20,23 +19,6 @@ export default [
       ],
     },
   },
-  {
-    files: ["tests/**", "tools/**"],
-    languageOptions: {
-      globals: Object.fromEntries(
-        [
-          "process",
-          "console",
-          "URL",
-          "URLSearchParams",
-          "document",
-          "window",
-          "location",
-          "performance",
-          "requestAnimationFrame",
-          "setTimeout",
-        ].map((name) => [name, "readonly"]),
-      ),
-    },
-  },
+  // An unknown name fails the type check of a tool, and the run of a test.
+  { rules: { "no-undef": "off" } },
 ];
