@@ -30,7 +30,7 @@ static void print_help(const Verb *verb)
 
 static int status_of(const GError *error, const Verb *verb)
 {
-    if (!verb || !verb->runs_command)
+    if (!verb || !verb->runs_command || verb->fails_plainly)
         return error->code == FAILURE_MISUSE || error->code == FAILURE_EXPRESSION ? STATUS_MISUSE
                                                                                   : STATUS_FAILURE;
     if (error->code == FAILURE_NOT_FOUND)

@@ -22,8 +22,9 @@ typedef struct Verb {
     const Option *options;
     void (*print_lists)(FILE *out); /* more help, such as the list of views; may be NULL */
     const char *examples;
-    /* The operands are a command to run, and kymo's own failures exit with 125. */
-    bool runs_command;
+    bool runs_command; /* the operands are a command to run */
+    /* kymo's own failures exit with 125 in a verb that runs a command, unless this is set. */
+    bool fails_plainly;
     /* Returns the exit status. If it sets `error` and returns 0, the error decides the status. */
     int (*run)(const Arguments *arguments, GError **error);
 } Verb;

@@ -1,6 +1,7 @@
 /* The list of export formats. */
 #include "export/exporter.h"
 
+#include "export/lcov.h"
 #include "format/failure.h"
 
 const Exporter all_exporters[] = {
@@ -14,6 +15,8 @@ const Exporter all_exporters[] = {
     {"speedscope", "each thread's stacks in order of time, for speedscope", export_speedscope},
     {"callgrind", "all metrics by line and call, for KCachegrind", export_callgrind,
      HOLDS_ALL_METRICS},
+    {"lcov", "coverage by function, line and branch, from kymo cc --count", export_lcov,
+     HOLDS_NO_METRIC},
     {"csv", "the rows of one table", export_csv, .writes_rows = true},
     {"sqlite", "every table, added to a database", NULL, HOLDS_NO_METRIC, .add = export_sqlite},
     {"parquet", "every table, added to a dataset by date and host", NULL, HOLDS_NO_METRIC,

@@ -6,6 +6,7 @@
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
 #include "query/runs.h"
+#include "query/site_counts.h"
 
 /* A table is in a run's files only from its first use on, so the earlier ones truly have no rows. */
 static bool has_data(const Query *query, Recording *recording, const Table *table)
@@ -13,9 +14,11 @@ static bool has_data(const Query *query, Recording *recording, const Table *tabl
     /* A file that was cut before its first schema has no tables, and says so in a warning. */
     if (!recording->tables->len)
         return true;
+    /* Counts may come from one build of a program, and everything else from another. */
+    bool goes_with_any = table == &counts_table || recording_has_only_counts(recording);
     for (guint i = 0; i <= query->recordings->len; i++) {
         Recording *other = i ? query->recordings->pdata[i - 1] : recording;
-        if ((!i || recordings_share_run(recording, other)) &&
+        if ((!i || goes_with_any || recordings_share_run(recording, other)) &&
             (table ? recording_has_table(other, table)
                    : recording_has_metric(other, query->metric)))
             return true;

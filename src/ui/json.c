@@ -17,12 +17,26 @@ json_t *json_of_texts(const GPtrArray *texts)
     return array;
 }
 
+static json_t *json_of_counts(const char *text)
+{
+    json_t *object = json_object();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_auto(GStrv) pairs = g_strsplit(valid, "; ", 0);
+    for (char **pair = pairs, *count; *pair && (count = strrchr(*pair, '=')); pair++) {
+        *count = '\0';
+        json_object_set_new(object, *pair, json_integer(g_ascii_strtoll(count + 1, NULL, 10)));
+    }
+    return object;
+}
+
 json_t *json_of_cell(const Result *result, size_t row, size_t column)
 {
     Cell cell = result_row(result, row)[column];
     CellType type = result_cell_type(result, row, column);
     if (type == CELL_NULL)
         return json_null();
+    if (type == CELL_TEXT && result->columns[column].look & LOOK_COUNTS)
+        return json_of_counts(cell.text);
     if (type == CELL_TEXT)
         return json_of_text(cell.text);
     if (type != CELL_REAL)

@@ -2,6 +2,7 @@
 #include "base/search.h"
 #include "format/tables_archive.h"
 #include "query/call_tree.h"
+#include "views/source_counts.h"
 #include "views/view.h"
 
 typedef struct Line {
@@ -9,6 +10,7 @@ typedef struct Line {
     uint32_t number;
     uint32_t id; /* in the tree's functions */
     bool is_wanted;
+    bool is_counted; /* it is wanted for its count */
     FunctionSum sum;
     uint64_t file_weight;
 } Line;
@@ -78,7 +80,62 @@ static void sort_by_file_weight(GArray *lines)
     g_array_sort(lines, compare_positions);
 }
 
-static void add_file(Result *result, SourceFinder *sources, const Line *lines, size_t count)
+/* Adds the lines that ran often, or that --function asks for, though they have no samples. */
+static SourceCounts *add_counted_lines(const ViewRequest *request, GArray *lines, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (guint first = 0; first < lines->len; first = file_end(lines, first))
+        g_ptr_array_add(files, (void *)g_array_index(lines, Line, first).file);
+    SourceCounts *counts = source_counts_new(&request->query, files);
+    guint sampled_count = lines->len;
+    for (guint i = 0; counts && i < counts->lines->len; i++) {
+        const CountedLine *counted = &g_array_index(counts->lines, CountedLine, i);
+        g_ptr_array_add(names, (void *)counted->function);
+        if (request->functions
+                ? !view_wants_function(request, &(FrameName){counted->function, counted->mangled})
+                : (double)counted->count < request->min_share * (double)counts->whole)
+            continue;
+        Line line = {counted->file, counted->line, .is_wanted = true, .is_counted = true};
+        Line *sampled = bsearch(&line, lines->data, sampled_count, sizeof line, compare_positions);
+        if (sampled)
+            sampled->is_wanted = sampled->is_counted = true;
+        else
+            g_array_append_val(lines, line);
+    }
+    g_array_sort(lines, compare_positions);
+    return counts;
+}
+
+static void add_row(Result *result, const SourceCounts *counts, const char *file, uint64_t number,
+                    FunctionSum sum, const char *text)
+{
+    LineFacts facts = source_counts_at(counts, file, number);
+    if (!text && !sum.total && !facts.line)
+        return;
+    Cell cells[] = {cell_text(*file ? file : NAME_UNKNOWN),
+                    cell_count(number),
+                    cell_count(sum.self),
+                    cell_count(sum.total),
+                    cell_count(view_is_hot(result, sum.self)),
+                    cell_text(text ? text : ""),
+                    cell_count(facts.line ? facts.line->count : 0),
+                    cell_text(facts.outcomes ? facts.outcomes->str : "")};
+    CellType types[] = {CELL_TEXT,
+                        CELL_INTEGER,
+                        CELL_INTEGER,
+                        CELL_INTEGER,
+                        CELL_BOOL,
+                        CELL_TEXT,
+                        facts.line ? CELL_INTEGER : CELL_NULL,
+                        CELL_TEXT};
+    if (counts)
+        result_add_mixed_row(result, cells, types);
+    else
+        result_add_row(result, cells);
+}
+
+static void add_file(Result *result, SourceFinder *sources, const SourceCounts *counts,
+                     const Line *lines, size_t count)
 {
     uint64_t next = 0;
     const Line *hit = lines;
@@ -91,12 +148,7 @@ static void add_file(Result *result, SourceFinder *sources, const Line *lines, s
                 hit++;
             const char *text = source_finder_line(sources, lines->file, next);
             FunctionSum sum = hit->number == next ? hit->sum : (FunctionSum){0};
-            if (text || sum.total)
-                result_add_row(
-                    result, (Cell[]){cell_text(*lines->file ? lines->file : NAME_UNKNOWN),
-                                     cell_count(next), cell_count(sum.self), cell_count(sum.total),
-                                     cell_count(view_is_hot(result, sum.self)),
-                                     cell_text(text ? text : "")});
+            add_row(result, counts, lines->file, next, sum, text);
         }
     }
 }
@@ -111,20 +163,25 @@ Result *build_source_view(const ViewRequest *request, GError **error)
         {"total", CELL_INTEGER, unit, LOOK_SHARE | LOOK_SPARSE},
         {"hot", CELL_BOOL, "", LOOK_SPARSE | LOOK_IN_PLACE},
         {"text", CELL_TEXT},
+        {"count", CELL_INTEGER, "", LOOK_IN_PLACE},
+        {"outcomes", CELL_TEXT},
     };
-    g_autoptr(Result) result = result_new(WITH_COUNT(columns));
+    size_t left_out = query_has_counts(&request->query) ? 0 : 2;
+    g_autoptr(Result) result = result_new(columns, G_N_ELEMENTS(columns) - left_out);
     g_autoptr(CallTree) tree =
         call_tree_build_at(&request->query, GRAIN_LINE, TREE_FOLDS_RECURSION);
     result->whole = tree->nodes[0].total;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GArray) lines = sum_lines(request, tree, names);
+    g_autoptr(SourceCounts) counts = add_counted_lines(request, lines, names);
     sort_by_file_weight(lines);
     bool has_pruned = false;
     bool has_wanted = false;
     for (guint i = 0; i < lines->len; i++) {
         Line *line = &g_array_index(lines, Line, i);
         has_wanted |= line->is_wanted;
-        if (!request->functions && view_prunes(request, result, line->sum.total, &has_pruned))
+        if (!request->functions && !line->is_counted &&
+            view_prunes(request, result, line->sum.total, &has_pruned))
             line->is_wanted = false;
     }
     if (request->functions && lines->len && !has_wanted && !request->is_one_of_many)
@@ -132,8 +189,10 @@ Result *build_source_view(const ViewRequest *request, GError **error)
     g_autoptr(SourceFinder) sources = source_finder_new(request->query.recordings, &request->paths);
     for (guint first = 0, end; first < lines->len; first = end) {
         end = file_end(lines, first);
-        add_file(result, sources, &g_array_index(lines, Line, first), end - first);
+        add_file(result, sources, counts, &g_array_index(lines, Line, first), end - first);
     }
+    if (counts && !counts->is_exact)
+        result_add_note(result, "The " INEXACT_LINES ".");
     source_finder_warn(sources, result);
     return g_steal_pointer(&result);
 }

@@ -3,6 +3,7 @@
 
 #include "format/failure.h"
 #include "query/run_facts.h"
+#include "query/site_counts.h"
 #include "views/units.h"
 
 #define ROWS_VIEW_DECLS
@@ -28,7 +29,7 @@ const View all_views[] = {
     {"instructions", "the heaviest instructions", build_instructions_view,
      .options = TAKES_FUNCTION},
     {"source", "source files, with the hot lines marked", build_source_view, .is_tree = true,
-     .options = TAKES_FUNCTION},
+     .options = TAKES_FUNCTION | SHOWS_COUNTS},
     {"disasm", "functions' instructions, with their source between them", build_disasm_view,
      .is_tree = true, .options = TAKES_FUNCTION},
     {"timeline", "the metric over time, with its running total", build_timeline_view,
@@ -108,8 +109,10 @@ Result *view_build(const View *view, const ViewRequest *request, GError **error)
     bool reads_metric = !view->table || view->metric;
     if (reads_metric && request->metrics && request->metrics->len > 1)
         return view_build_side_by_side(view, request, error);
+    bool has_enough =
+        view->options & SHOWS_COUNTS && query->metric == all_metrics && query_has_counts(query);
     if ((view->table && !query_check_table(query, view->table, view->remedy, error)) ||
-        (reads_metric && !query_check(query, error)))
+        (reads_metric && !has_enough && !query_check(query, error)))
         return NULL;
     if (request->by && !has_own_grouping(view, request->by))
         return build_by_group(view, request, error);

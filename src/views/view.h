@@ -30,7 +30,8 @@ typedef enum ViewOptions {
     TAKES_UNHIT = 2,
     TAKES_FUNCTION = 4,
     TAKES_INTERVAL = 8,
-    TAKES_TABLE = 16, /* --metric chooses among the tables that it reads */
+    TAKES_TABLE = 16,  /* --metric chooses among the tables that it reads */
+    SHOWS_COUNTS = 32, /* exact counts are enough for it, with no metric */
 } ViewOptions;
 
 typedef struct View {

@@ -1,0 +1,102 @@
+/* kymo cc */
+#include "cli/inputs.h"
+#include "cli/verb.h"
+#include "feedback/build.h"
+#include "format/failure.h"
+
+#define RECORDING_SUFFIX ".kymo"
+
+static struct {
+    bool counts;
+    bool counts_all;
+    GPtrArray *paths;
+} settings;
+
+static bool parse_count(const Option *option, const char *text, GError **error)
+{
+    (void)option;
+    settings.counts = true;
+    settings.counts_all = text;
+    return !text || g_ascii_strcasecmp(text, "all") == 0 ||
+           fail_as(error, FAILURE_MISUSE, "--count takes only =all, not '%s'", text);
+}
+
+static const Option options[] = {
+    {"count", 0, "all", "Build with the counters that the optimizer uses; =all, with every kind",
+     parse_count, .value_is_optional = true},
+    {"use", 0, "FILE", "Build with the counts or samples of recordings, or of a folder of them",
+     parse_texts, &settings.paths},
+    {NULL},
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool add_recordings_in(const char *folder, GPtrArray *files, GError **error)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
+    guint before = files->len;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, RECORDING_SUFFIX))
+            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(files, compare_paths);
+    return entries && (files->len > before ||
+                       fail(error, "%s: is a folder with no *" RECORDING_SUFFIX " files", folder));
+}
+
+static GPtrArray *open_recordings(char **paths, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (char **path = paths; *path; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(files, g_strdup(*path));
+        else if (!add_recordings_in(*path, files, error))
+            return NULL;
+    }
+    return open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error);
+}
+
+static int run(const Arguments *arguments, GError **error)
+{
+    BuildRequest request = {arguments->operands, settings.counts_all};
+    /* The shell has expanded `--use *.kymo`. */
+    while (settings.paths && *request.command &&
+           g_str_has_suffix(*request.command, RECORDING_SUFFIX))
+        g_ptr_array_add(settings.paths, *request.command++);
+    if (settings.counts == (settings.paths != NULL) || !*request.command)
+        return fail_as(error, FAILURE_MISUSE,
+                       "cc needs either --count or --use FILE, and then a compiler; try: "
+                       "kymo cc --count clang -O2 main.c");
+    const char *inherited = g_getenv(GCC_PATHS_VARIABLE);
+    g_auto(GStrv) paths = NULL;
+    if (settings.paths) {
+        g_ptr_array_add(settings.paths, NULL);
+        paths =
+            inherited ? g_strsplit(inherited, "\n", 0) : g_strdupv((char **)settings.paths->pdata);
+    }
+    g_autoptr(GPtrArray) recordings = paths ? open_recordings(paths, error) : NULL;
+    if (*error)
+        return 0;
+    g_autofree char *name = paths && paths[1] ? g_strconcat(paths[0], " and the rest", NULL)
+                                              : g_strdup(paths ? paths[0] : NULL);
+    request.recordings = recordings;
+    request.recordings_name = name;
+    request.paths = paths;
+    int status = build_run(&request, error);
+    return *error ? 0 : status;
+}
+
+const Verb cc_verb = {
+    .name = "cc",
+    .summary = "Compile with exact counters, or optimize by what was recorded",
+    .synopsis = "(--count[=all] | --use FILE...) COMPILER [ARGUMENT...]",
+    .options = options,
+    .examples = "  make CC='kymo cc --count clang'\n"
+                "  kymo record -- ./my-program typical-input\n"
+                "  make -B CC=\"kymo cc --use $PWD/profile.kymo clang\"\n",
+    .runs_command = true,
+    .fails_plainly = true,
+    .run = run,
+};

@@ -1,0 +1,49 @@
+/* The counts that --use was given, and which of them belong to the code that is being compiled. */
+#pragma once
+
+#include "query/site_counts.h"
+
+typedef struct Profile Profile;
+
+/* Returns NULL if the recordings have no counts of this phase. */
+Profile *profile_load(GPtrArray *recordings, CountPhase phase);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The counts that a compiler sees, the largest first, and what it wants to know of them. */
+typedef struct ProfileSummary {
+    GArray *counts; /* of uint64_t */
+    uint64_t total;
+    uint64_t most_entries;
+    uint64_t most_inside; /* of any count but those of entries */
+    uint64_t function_count;
+    uint64_t runs;
+} ProfileSummary;
+
+const ProfileSummary *profile_summary(const Profile *profile);
+
+/* What became of one unit's functions. */
+typedef struct Matching {
+    const char *unit;
+    GPtrArray *changed; /* their readable names, which it owns */
+    bool has_functions;
+    bool is_known; /* the recordings have seen this unit, or some of its code */
+} Matching;
+
+/* Which units' copies of a function stand for it. */
+typedef enum Sharing {
+    SHARED_WITH_NONE, /* static */
+    SHARED_BY_NAME,   /* one unit defines it, though perhaps not the same as before */
+    SHARED_BY_ALL,    /* inline, or a template: each unit has a copy */
+} Sharing;
+
+/* Returns the CountedFunction whose counts are the function's, perhaps none. Free the array. */
+GPtrArray *profile_match(const Profile *profile, Matching *matching, const char *mangled,
+                         uint64_t checksum, Sharing sharing);
+
+/* Each sums over the functions of a match. */
+uint64_t match_count(const GPtrArray *match, uint32_t site, const char *label);
+uint64_t match_count_at(const GPtrArray *match, uint32_t site, guint position);
+
+/* Returns an array of CountedOutcome, the commonest first, without `other`. */
+GArray *match_values(const GPtrArray *match, uint32_t site, uint64_t *total);
