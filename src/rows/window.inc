@@ -22,3 +22,9 @@ void (*on_file)(const FileNews *news); /* or NULL */
 #ifdef ROWS_VIEWS
 {"ranks", "each function's least, mean and most over the ranks of an MPI job", build_ranks_view},
 #endif
+#ifdef ROWS_VERB_DECLS
+extern const Verb browse_verb;
+#endif
+#ifdef ROWS_VERBS
+&browse_verb,
+#endif

@@ -3,6 +3,7 @@
 
 #include "format/printable.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -86,6 +87,16 @@ char *screen_fit(const Screen *screen, const char *text, size_t width)
         return g_steal_pointer(&brief);
     return g_strdup_printf("%.*s%s", (int)(end_within(brief, MAX(width, 1) - 1) - brief), brief,
                            mark);
+}
+
+char *screen_bar(const Screen *screen, double share, int cells)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    GString *bar = g_string_new(NULL);
+    long left = (long)ceil(CLAMP(share, 0, 1) * cells * 8);
+    for (; left > 0; left -= 8)
+        g_string_append(bar, screen->has_unicode ? eighths[MIN(left, 8)] : left >= 4 ? "#" : ".");
+    return g_string_free(bar, false);
 }
 
 void screen_line(const Screen *screen, Style style, const char *text)

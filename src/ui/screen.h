@@ -32,3 +32,6 @@ size_t text_width(const char *text);
 
 /* Returns printable text cut to `width`, with a mark if it was cut. Free it with g_free. */
 char *screen_fit(const Screen *screen, const char *text, size_t width);
+
+/* Returns a bar that fills this share of `cells`. Free it with g_free. */
+char *screen_bar(const Screen *screen, double share, int cells);

@@ -7,7 +7,6 @@
 #include "views/units.h"
 
 #include <float.h>
-#include <math.h>
 
 enum {
     GAP = 2,
@@ -40,16 +39,6 @@ static Field *add_field(GArray *fields, FieldKind kind, const char *heading)
     return &g_array_index(g_array_append_val(fields, field), Field, fields->len - 1);
 }
 
-static char *draw_bar(double share, bool has_unicode)
-{
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-    GString *bar = g_string_new(NULL);
-    long left = (long)ceil(CLAMP(share, 0, 1) * BAR_CELLS * 8);
-    for (; left > 0; left -= 8)
-        g_string_append(bar, has_unicode ? eighths[MIN(left, 8)] : left >= 4 ? "#" : ".");
-    return g_string_free(bar, false);
-}
-
 static double share_of(const Result *result, size_t row, size_t index)
 {
     const ResultColumn *column = &result->columns[index];
@@ -68,7 +57,7 @@ static void add_bars(GArray *fields, const Screen *screen, const Result *result,
         full = MAX(full, share_of(result, row, index));
     GPtrArray *lines = add_field(fields, FIELD_BAR, "")->lines;
     for (size_t row = 0; row < count; row++)
-        g_ptr_array_add(lines, draw_bar(share_of(result, row, index) / full, screen->has_unicode));
+        g_ptr_array_add(lines, screen_bar(screen, share_of(result, row, index) / full, BAR_CELLS));
 }
 
 static void add_numbers(GArray *fields, const Screen *screen, const Result *result, size_t index)

@@ -93,7 +93,7 @@ def test_a_run_shorter_than_the_window_is_whole_and_overlap_is_told(kymo):
     assert any("counted twice" in warning for warning in both)
 
 
-def test_a_call_writes_the_events_up_to_it_with_their_text(kymo):
+def test_a_call_writes_the_events_up_to_it_with_their_text_and_labels(kymo):
     build_linked(kymo, "requests.c")
     kymo.record("./requests", 60_000, 40_000, flags=["--last", "100ms"])
     (dump,) = series(kymo)
@@ -101,6 +101,7 @@ def test_a_call_writes_the_events_up_to_it_with_their_text(kymo):
     for path, last in ((dump, 40_000), ("profile.kymo", 60_000)):
         ((least, most, matching),) = sql(kymo, query, path)
         assert 1 < least <= last <= most and matching == most - least + 1
+        assert sql(kymo, "SELECT label FROM kymo_labels", path) == [("the pool",)]
 
 
 def test_the_call_does_nothing_without_a_window(kymo):
