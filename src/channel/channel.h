@@ -57,6 +57,7 @@ typedef struct Channel {
 
     pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */
     uint32_t doorbell;        /* a futex; 1 asks for a drain */
+    bool is_hurrying; /* the recorder drains so often that a filling ring need not ask for it */
     uint32_t last_instance;
     uint32_t vain_sweeps; /* how often the recorder has looked for rings to free, and found none */
     uint64_t lost_records;

@@ -14,6 +14,10 @@
 #include <unistd.h>
 
 #define ACTIVE_DRAIN_DELAY_NS (20 * NS_PER_MS)
+#define HURRIED_DRAIN_DELAY_NS NS_PER_MS
+#define LEAST_DRAIN_DELAY_NS (100 * NS_PER_US)
+
+enum { BYTES_BETWEEN_DRAINS = RING_PAGES / 4 * CHANNEL_PAGE_BYTES };
 
 typedef struct RuntimeLink {
     Session *session;
@@ -30,6 +34,8 @@ typedef struct RuntimeLink {
     uint64_t last_time; /* no later event is older */
     uint64_t noted_losses;
     uint64_t gather_time; /* all that was committed before it is in the queue */
+    uint64_t drain_time;
+    uint64_t most_unread_bytes; /* of any ring, in this drain */
     size_t queued_count;
     Feed *queue[CHANNEL_RINGS]; /* a binary heap, by the time of each feed's next record */
 } RuntimeLink;
@@ -144,6 +150,7 @@ static void gather(RuntimeLink *link)
         Feed *feed = link->peers.feeds->pdata[i];
         if (!ring_refresh(&feed->reader) || !peek(feed))
             continue;
+        link->most_unread_bytes = MAX(link->most_unread_bytes, feed->reader.head - feed->reader.tail);
         if (feed->next.ticks <= link->clock.last.ticks ||
             feed->next.ticks <= tick_clock_ticks(&link->clock, clock_now_ns() + NS_PER_SECOND)) {
             link->queue[count++] = feed;
@@ -206,6 +213,20 @@ static void note_losses(RuntimeLink *link)
     link->noted_losses = lost;
 }
 
+/* The busiest thread can fill its ring in less time than the doorbell takes to bring a drain. */
+static void keep_pace(RuntimeLink *link, uint64_t time)
+{
+    double fill_ns = (double)(time - link->drain_time) * BYTES_BETWEEN_DRAINS /
+                     (double)MAX(link->most_unread_bytes, 1);
+    bool is_hurrying = link->most_unread_bytes >= CHANNEL_PAGE_BYTES && fill_ns < HURRIED_DRAIN_DELAY_NS;
+    if (is_hurrying)
+        session_drain_within(link->session, MAX((uint64_t)fill_ns, LEAST_DRAIN_DELAY_NS));
+    if (link->channel->is_hurrying != is_hurrying)
+        __atomic_store_n(&link->channel->is_hurrying, is_hurrying, __ATOMIC_RELAXED);
+    link->drain_time = time;
+    link->most_unread_bytes = 0;
+}
+
 static void drain(void *state, uint64_t time)
 {
     RuntimeLink *link = state;
@@ -213,6 +234,7 @@ static void drain(void *state, uint64_t time)
     doorbell_listen(&link->doorbell);
     if (read_until(link, time))
         session_drain_within(link->session, ACTIVE_DRAIN_DELAY_NS);
+    keep_pace(link, time);
     /* A sweep may free a feed that the queue holds. */
     link->gather_time = 0;
     peers_sweep(&link->peers, link->last_time, false);
