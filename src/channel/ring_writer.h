@@ -22,6 +22,18 @@ void ring_announce_end(RingWriter *writer);
 /* Goes back to the last commit, from any point in a call that was left by longjmp. */
 void ring_abandon_record(RingWriter *writer);
 
+enum { PREFETCH_BYTES = 16 * CACHE_LINE_BYTES };
+
+/* For x86-64 in general, compilers give a prefetch that leaves the line shared. */
+static inline void prefetch_to_write(const uint8_t *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %a0" : : "p"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Private to ring_reserve. */
 bool ring_turn_page(RingWriter *writer);
 
@@ -34,7 +46,7 @@ static inline Record *ring_reserve(RingWriter *writer, RecordKind kind, size_t b
         return NULL;
     Record *record = (Record *)(void *)writer->at;
     /* The line was last in the reader's cache. */
-    __builtin_prefetch(writer->at + 8 * CACHE_LINE_BYTES, 1);
+    prefetch_to_write(writer->at + PREFETCH_BYTES);
     record->kind = kind;
     record->size = (uint16_t)size;
     writer->at += size;
