@@ -150,7 +150,8 @@ static void gather(RuntimeLink *link)
         Feed *feed = link->peers.feeds->pdata[i];
         if (!ring_refresh(&feed->reader) || !peek(feed))
             continue;
-        link->most_unread_bytes = MAX(link->most_unread_bytes, feed->reader.head - feed->reader.tail);
+        link->most_unread_bytes =
+            MAX(link->most_unread_bytes, feed->reader.head - feed->reader.tail);
         if (feed->next.ticks <= link->clock.last.ticks ||
             feed->next.ticks <= tick_clock_ticks(&link->clock, clock_now_ns() + NS_PER_SECOND)) {
             link->queue[count++] = feed;
@@ -218,7 +219,8 @@ static void keep_pace(RuntimeLink *link, uint64_t time)
 {
     double fill_ns = (double)(time - link->drain_time) * BYTES_BETWEEN_DRAINS /
                      (double)MAX(link->most_unread_bytes, 1);
-    bool is_hurrying = link->most_unread_bytes >= CHANNEL_PAGE_BYTES && fill_ns < HURRIED_DRAIN_DELAY_NS;
+    bool is_hurrying =
+        link->most_unread_bytes >= CHANNEL_PAGE_BYTES && fill_ns < HURRIED_DRAIN_DELAY_NS;
     if (is_hurrying)
         session_drain_within(link->session, MAX((uint64_t)fill_ns, LEAST_DRAIN_DELAY_NS));
     if (link->channel->is_hurrying != is_hurrying)
