@@ -5,17 +5,20 @@
  *     kymo report --view events
  *     kymo report --view zones
  *     kymo report --metric take.size --view callers
+ *     kymo report --metric take.size --by 'label(pool)'
  *     kymo sql profile.kymo 'SELECT source, count(*) FROM take GROUP BY source'
  */
 #include <kymo.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 KYMO_KIND(pool, "The pool allocator");
 KYMO_ENUM(origin, (fresh, "Cut from the arena"), (reused, "Taken from the free list"));
 KYMO_STACK_EVENT(take, pool, "A block was handed out", (address, pool, "Its pool"),
                  (address, block, "The block"), (bytes, size, "Its size"),
                  (origin, source, "Where it came from"));
+KYMO_EVENT(request, pool, "A request came in", (interned, route, "What it asked for"));
 KYMO_HOT_EVENT(give, pool, "A block came back", (address, pool, "Its pool"),
                (address, block, "The block"));
 
@@ -86,10 +89,19 @@ int main(void)
     kymo_name_thread("server");
     kymo_label(&tokens, "tokens");
     kymo_label(&replies, "replies");
+
+    kymo_pause(); /* touching the arena's pages is of no interest */
+    memset(arena, 0, sizeof arena);
+    kymo_resume();
+
     kymo_mark("serving");
-    for (int i = 0; i < REQUESTS; i++)
+    const KymoString *routes[] = {kymo_intern("/search"), kymo_intern("/order")};
+    for (int i = 0; i < REQUESTS; i++) {
+        KYMO_EMIT(request, routes[i % 2]);
         serve(&tokens, &replies);
+    }
     kymo_sample_resources("served");
+    kymo_flush(); /* from here on, a reader of the file sees all of that */
     printf("%zu bytes of the arena are in use\n", used_bytes);
     return 0;
 }

@@ -101,7 +101,11 @@ static GBytes *key_of(const Table *table, const Value *values)
 static bool is_end(const Table *table, const HeldRow *row)
 {
     const Lasting *lasting = table->lasting;
-    uint64_t state = lasting ? row->values[lasting->end_column].number : UINT64_MAX;
+    if (!lasting)
+        return false;
+    Value value = row->values[lasting->end_column];
+    bool is_text = table->columns[lasting->end_column].type == COLUMN_STRING;
+    uint64_t state = is_text ? *value.text != '\0' : value.number;
     return state < 64 && lasting->end_states >> state & 1;
 }
 

@@ -1,4 +1,5 @@
 /* The functions of the language: tests on the stack and on spans, and buckets. */
+#include "query/labels.h"
 #include "query/runs.h"
 #include "query/stack_test.h"
 #include "query/term_parts.h"
@@ -120,6 +121,12 @@ static Term *compile_tag(Program *program, const Expr *call, const Builtin *buil
     return term_constant(program, call, TYPE_TEXT, (uintptr_t)(value ? value : ""));
 }
 
+static Term *compile_label(Program *program, const Expr *call, const Builtin *builtin)
+{
+    (void)builtin;
+    return term_compile_label(program, call);
+}
+
 static const Builtin builtins[] = {
     {"leaf", "FUNCTION", 1, 2, compile_stack_test, TEST_LEAF},
     {"has", "FUNCTION", 1, 2, compile_stack_test, TEST_CHAIN},
@@ -130,6 +137,7 @@ static const Builtin builtins[] = {
     {"inside", "TABLE[, CONDITION]", 1, 2, compile_span_test, false},
     {"during", "TABLE[, CONDITION]", 1, 2, compile_span_test, true},
     {"tag", "KEY", 1, 1, compile_tag},
+    {"label", "ADDRESS", 1, 1, compile_label},
     {"bucket", "NUMBER[, WIDTH above 0]", 1, 2, compile_bucket},
 };
 

@@ -5,6 +5,7 @@
 #include "format/tables_events.h"
 #include "query/owners.h"
 #include "query/scan.h"
+#include "query/sorted.h"
 #include "query/term_parts.h"
 
 #define NO_ZONE "[no zone]"
@@ -65,15 +66,7 @@ static GArray *load_zones(Recording *recording)
 static const char *zone_at(const GArray *zones, uint64_t thread, uint64_t time)
 {
     Zone moment = {thread, time, .depth = UINT32_MAX};
-    guint low = 0;
-    for (guint high = zones->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (compare_zones(&g_array_index(zones, Zone, middle), &moment) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    guint place = covering(zones, low, thread, time);
+    guint place = covering(zones, count_sorted_up_to(zones, &moment, compare_zones), thread, time);
     return place ? g_array_index(zones, Zone, place - 1).name : NO_ZONE;
 }
 

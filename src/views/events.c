@@ -1,8 +1,8 @@
 /* The events view: the rows of all of a program's own tables, merged by time. */
 #include "views/events.h"
 
-#include "format/id_map.h"
 #include "format/tables_pipeline.h"
+#include "query/labels.h"
 #include "query/owners.h"
 
 #include <inttypes.h>
@@ -20,8 +20,6 @@ typedef struct Listing {
     const Query *query;
     Recording *recording;
     GArray *streams;
-    Stream label_changes;
-    IdMap labels; /* by address and process: 1 + the id of the text */
 } Listing;
 
 typedef struct BuiltIn {
@@ -83,24 +81,13 @@ static void open_streams(Listing *listing)
         add_stream(listing, first);
 }
 
-static uint32_t *label_slot(Listing *listing, const uint64_t *row, uint64_t address)
-{
-    uint32_t *slot = id_map_slot(&listing->labels, address, (uint32_t)row[EVENT_PROCESS_COLUMN]);
-    *slot = MAX(*slot, 1);
-    return slot;
-}
-
 static void append_address(Listing *listing, GString *text, const uint64_t *row, uint64_t address)
 {
-    Stream *changes = &listing->label_changes;
-    for (; changes->has_row && changes->row[EVENT_TIME_COLUMN] <= row[EVENT_TIME_COLUMN];
-         advance(changes))
-        *label_slot(listing, changes->row, changes->row[LABEL_ADDRESS]) =
-            (uint32_t)changes->row[LABEL_TEXT] + 1;
     g_string_append_printf(text, "0x%" PRIx64, address);
-    uint32_t label = listing->labels.count ? *label_slot(listing, row, address) - 1 : 0;
+    const char *label = recording_label(listing->recording, row[EVENT_PROCESS_COLUMN], address,
+                                        row[EVENT_TIME_COLUMN]);
     if (label)
-        g_string_append_printf(text, "(%s)", recording_string(listing->recording, label));
+        g_string_append_printf(text, "(%s)", label);
 }
 
 static void append_string(GString *text, const char *string)
@@ -183,10 +170,8 @@ static Stream *earliest(const Listing *listing)
 static bool list_recording(const ViewRequest *request, Recording *recording, Result *result)
 {
     g_autoptr(GArray) streams = g_array_new(false, false, sizeof(Stream));
-    g_autoptr(Scan) labels = scan_open(recording, &labels_table, ALL_COLUMNS);
     g_autoptr(GString) text = g_string_new(NULL);
-    Listing listing = {&request->query, recording, streams, {.scan = labels}};
-    advance(&listing.label_changes);
+    Listing listing = {&request->query, recording, streams};
     open_streams(&listing);
     Stream *next;
     while ((next = earliest(&listing)) &&
@@ -196,7 +181,6 @@ static bool list_recording(const ViewRequest *request, Recording *recording, Res
     }
     for (guint i = 0; i < streams->len; i++)
         scan_close(g_array_index(streams, Stream, i).scan);
-    id_map_clear(&listing.labels);
     return next;
 }
 

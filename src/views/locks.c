@@ -3,6 +3,7 @@
 
 #include "format/id_map.h"
 #include "format/tables_locks.h"
+#include "query/labels.h"
 #include "views/call_site.h"
 #include "views/units.h"
 
@@ -29,9 +30,11 @@ typedef struct Sums {
 static LockSum *sum_for(Sums *sums, Recording *recording, const uint64_t *row)
 {
     const char *name =
-        row[LOCK_SYMBOL]
-            ? call_sites_intern(sums->sites, recording_string(recording, row[LOCK_SYMBOL]))
-            : call_sites_describe(sums->sites, recording, row[LOCK_FIRST_USE]);
+        recording_label(recording, row[LOCK_PROCESS], row[LOCK_ADDRESS], row[LOCK_TIME]);
+    if (!name && row[LOCK_SYMBOL])
+        name = recording_string(recording, row[LOCK_SYMBOL]);
+    name = name ? call_sites_intern(sums->sites, name)
+                : call_sites_describe(sums->sites, recording, row[LOCK_FIRST_USE]);
     uint32_t *position = id_map_slot(&sums->positions, (uintptr_t)name, (uint32_t)row[LOCK_KIND]);
     if (!*position) {
         LockSum sum = {name, row[LOCK_KIND], .waiters = g_hash_table_new(NULL, NULL),

@@ -18,6 +18,8 @@ USES = """
     KYMO_EMIT(say, "text", kymo_intern("topic"));
     KYMO_EMIT(every, 1, 2, 3, 0.5f, 5, calls > 0, mood_glad, 8, 9, 10);
     kymo_mark("mark");
+    KymoComponent *stage = kymo_component_open("stage", "type", NULL);
+    kymo_frame_sent(stage, &calls, sizeof calls, "peer");
     kymo_name_thread("name");
     return calls + 2 * kymo_is_recording();
 """
@@ -35,7 +37,7 @@ def test_it_gives_no_warning_and_records(kymo, compiler):
     kymo.execute("./use", status=0)
     run_linked(kymo, "record", "./use", status=3)
     events = [row["event"] for row in kymo.rows("events")]
-    assert events == "step seek spin touch say every [mark]".split()
+    assert events == "step seek spin touch say every [mark] [component] [transfer]".split()
 
 
 @each_compiler

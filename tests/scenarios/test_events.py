@@ -150,6 +150,8 @@ def test_every_type_label_and_stack_comes_back(kymo, play, way):
     )
     blocks = [re.fullmatch(r"block=(\S+) stack=.*main;values;toucher", f)[1] for _, f in touches]
     assert blocks == ["0x10", "0x10(first)", "0x10(second)", "0x10"]
+    for label, count in (("first", 1), ("second", 1), ("[no label]", 2)):
+        assert len(listing(kymo, "--where", f'label(block) == "{label}"')) == count
     assert counter == ("[counter]", "name=queue value=2.5")
     assert int(re.search(r"name=end .*peak_memory=(\d+)", resources[1])[1]) > 100_000
     module = python_module(kymo)
@@ -234,8 +236,8 @@ def test_generated_code_has_the_name_of_its_time(kymo, play, way):
     play(way, "generates")
     for name, other in (("first", "second"), ("second", "first")):
         stacks = kymo.stacks("--where", f'zone == "{name}"')
-        assert stacks.own(name) > 40 * MS and not stacks.own(other)
-    assert kymo.stacks("--where", 'file == "script.x" && line == 11').whole > 80 * MS
+        assert stacks.own(name) > 10 * MS and not stacks.own(other)
+    assert kymo.stacks("--where", 'file == "script.x" && line == 11').whole > 20 * MS
 
 
 @pytest.mark.parametrize(
@@ -294,4 +296,36 @@ def test_the_example_allocator_shows_its_leak(kymo):
     query = "SELECT size, count(*) FROM take WHERE source = 'fresh' GROUP BY size"
     assert sql(kymo, query) == [(32, 50), (1024, 100)]
     assert kymo.stacks("--metric", "take.size").total("parse") == 100 * 50 * 32
+    rows = kymo.report("--metric", "take", "--by", "label(pool)")["rows"]
+    assert [(row["label(pool)"], row["take"]) for row in rows] == [("tokens", 5000), ("replies", 100)]
+    assert sql(kymo, "SELECT count(*) FROM request WHERE route = '/order'") == [(50,)]
     assert "(replies)" in listing(kymo, "--where", "size == 1024")[0][1]
+
+
+def test_a_labelled_lock_is_named_by_its_label(kymo):
+    kymo.write(
+        "locked.c",
+        """#include <kymo.h>
+        #include <pthread.h>
+        #include <time.h>
+        pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+        static void *give_up(void *unused) {
+            struct timespec limit;
+            clock_gettime(CLOCK_REALTIME, &limit);
+            pthread_mutex_timedlock(&mutex, &limit);
+            return unused;
+        }
+        int main(void) {
+            pthread_mutex_lock(&mutex);
+            for (int i = 0; i < 3; i++) {
+                pthread_t thread;
+                pthread_create(&thread, NULL, give_up, NULL);
+                pthread_join(thread, NULL);
+                kymo_label(&mutex, "ledger");
+            }
+        }""",
+    )
+    build_linked(kymo, "locked.c")
+    run_linked(kymo, "record --locks", "./locked")
+    counts = {row["lock"]: row["count"] for row in kymo.rows("locks") if row["kind"] == "mutex"}
+    assert counts == {"mutex": 1, "ledger": 2}

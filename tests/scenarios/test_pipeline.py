@@ -171,6 +171,13 @@ def test_the_slow_stage_is_named_wherever_it_stands(kymo, play, shape, slow, req
         assert cpu[f"s{slow}"] > 0.6 * sum(cpu.values()) > 50 * MS
 
 
+def test_a_flight_recording_knows_the_phases_from_before_its_window(kymo, play):
+    play("record --last 300ms", "script", "phase2", *["send", 100] * 120, "phase3", "send")
+    sent = times(kymo, "sent")[:-1]
+    assert 20 < len(sent) < 110 and stages(kymo)["a"]["cleanup"] > 0
+    assert stream(kymo, "a")["rate"] == pytest.approx((len(sent) - 1) * 1e9 / (sent[-1] - sent[0]))
+
+
 def test_doubts_are_told(kymo, play):
     play("record", "script", "phase1", "receive", "send")
     warnings = " ".join(kymo.report("--view", "pipeline")["warnings"])
