@@ -1,0 +1,131 @@
+"""`kymo cc` beside the compilers' own profile-guided optimization, on Lua and SQLite.
+
+Each is trained on one input and timed on another. The first run builds SQLite seven times."""
+
+import json
+import os
+import re
+import shlex
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import Iterator
+
+from bench.measure import KYMO, Bench, Row, duration, interleave, median_ratio
+from bench.subjects import LUA, SQLITE, Subject
+
+ROUNDS = 21
+CC = f"{shlex.quote(str(KYMO))} cc"
+
+
+def record_training(bench: Bench, subject: Subject, program: Path, *flags: str) -> str:
+    """Returns the recording, as a word for the shell."""
+    path = bench.folder / f"{program.parent.name}.kymo"
+    bench.output([KYMO, "record", "-o", path, *flags, "--", *subject.command(program, "training")])
+    return shlex.quote(str(path))
+
+
+def train_clang(bench: Bench, subject: Subject, program: Path) -> Path:
+    raw, merged = bench.folder / "own.profraw", bench.folder / "own.profdata"
+    bench.output(["env", f"LLVM_PROFILE_FILE={raw}", *subject.command(program, "training")])
+    bench.output(["llvm-profdata", "merge", raw, "-o", merged])
+    return merged
+
+
+def time_all(bench: Bench, subject: Subject, programs: dict[str, Path]) -> dict[str, list[float]]:
+    commands = [subject.command(program, "timing") for program in programs.values()]
+    if len({bench.output(command) for command in commands}) != 1:
+        raise RuntimeError(f"the builds of {subject.name} give different results")
+    times = interleave(ROUNDS, *(partial(bench.seconds, command) for command in commands))
+    return dict(zip(programs, times))
+
+
+def compare(
+    times: dict[str, list[float]], measure: str, own: str, other: str, most: float = 0
+) -> Row:
+    """With no `most`, the row has no target."""
+    ratio = median_ratio(times[own], times[other])
+    beside = f"{other} {duration(times[other])}"
+    target = f"{most:.2f}x" if most else "none"
+    return Row(
+        measure, duration(times[own]), beside, f"{ratio:.3f}x", target, not most or ratio <= most
+    )
+
+
+def with_clang(bench: Bench, subject: Subject) -> Iterator[Row]:
+    plain = subject.build("plain", "clang")
+    instrumented = subject.build("instrumented", "clang -fprofile-generate")
+    counted = subject.build("counted", f"{CC} --count clang")
+    own_profile = shlex.quote(str(train_clang(bench, subject, instrumented)))
+    counts = record_training(bench, subject, counted)
+    samples = record_training(bench, subject, plain, "--rate", "10000")
+    programs = {
+        "`-O2`": plain,
+        "`-fprofile-generate`": instrumented,
+        "`-fprofile-use`": subject.build("optimized", f"clang -fprofile-use={own_profile}"),
+        "counted": counted,
+        "rebuilt": subject.build("rebuilt", f"{CC} --use {counts} clang"),
+        "sampled": subject.build("sampled", f"{CC} --use {samples} clang"),
+    }
+    times = time_all(bench, subject, programs)
+    name = f"{subject.name}, clang"
+    yield compare(times, f"{name}: the counted build", "counted", "`-fprofile-generate`", 1.35)
+    yield compare(times, f"{name}: rebuilt from counts", "rebuilt", "`-fprofile-use`", 1.02)
+    yield compare(times, f"{name}: rebuilt from counts", "rebuilt", "`-O2`", 0.95)
+    yield compare(times, f"{name}: rebuilt from samples alone", "sampled", "`-O2`")
+
+
+def bench_lua(bench: Bench) -> Iterator[Row]:
+    yield from with_clang(bench, LUA)
+
+
+def bench_sqlite(bench: Bench) -> Iterator[Row]:
+    yield from with_clang(bench, SQLITE)
+
+
+def bench_gcc(bench: Bench) -> Iterator[Row]:
+    counted = LUA.build("gcc-counted", f"{CC} --count gcc")
+    instrumented = LUA.build("gcc-instrumented", "gcc -fprofile-generate")
+    for data in instrumented.parent.glob("*.gcda"):
+        os.remove(data)
+    bench.output(LUA.command(instrumented, "training"))
+    # gcc looks for a unit's counts by the path of its object file, and checks that of its source.
+    own = f"gcc -fprofile-use={shlex.quote(str(instrumented.parent))}/$(@:.o=.gcda)"
+    programs = {
+        "`-O2`": LUA.build("gcc-plain", "gcc"),
+        "`-fprofile-generate`": instrumented,
+        "`-fprofile-use`": LUA.build("gcc-optimized", own),
+        "counted": counted,
+        "rebuilt": LUA.build("gcc-rebuilt", f"{CC} --use {record_training(bench, LUA, counted)} gcc"),
+    }
+    times = time_all(bench, LUA, programs)
+    yield compare(times, "Lua, gcc: the counted build", "counted", "`-fprofile-generate`", 1.35)
+    yield compare(times, "Lua, gcc: rebuilt from counts", "rebuilt", "`-fprofile-use`")
+    yield compare(times, "Lua, gcc: rebuilt from counts", "rebuilt", "`-O2`")
+
+
+def bench_entries(bench: Bench) -> Iterator[Row]:
+    """One program has both sets of counters, since Lua's work depends on its own addresses."""
+    for subject in (LUA, SQLITE):
+        program = subject.build("both", f"{CC} --count=all clang -fprofile-instr-generate", "-O1")
+        for old in bench.folder.glob("*.kymo"):
+            os.remove(old)
+        profile = train_clang(bench, subject, program)
+        listing = bench.output(["llvm-profdata", "show", "--all-functions", profile])
+        theirs: Counter[str] = Counter()
+        for name, count in re.findall(r"(\w+):\n.*\n.*\n +Function count: (\d+)", listing):
+            theirs[name] += int(count)
+        report = [KYMO, "report", *bench.folder.glob("*.kymo"), "--view=feedback", "--format=json"]
+        ours: Counter[str] = Counter()
+        for row in json.loads(bench.output([*report, '--where=kind == "invoke"']))["rows"]:
+            ours[row["function"]] += row["total"]
+        names = set(ours) | set(theirs)
+        different = sum(ours[name] != theirs[name] for name in names)
+        yield Row(
+            f"{subject.name}: entries of {len(names):,} functions",
+            f"{sum(ours.values()):,}",
+            f"`-fprofile-instr-generate` {sum(theirs.values()):,}",
+            f"{different} differ",
+            "0 differ",
+            not different,
+        )
