@@ -11,7 +11,7 @@ enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADING_HEIGHT = 40, MAX_DEPT
 
 /* Tints of Okabe and Ito's colours, which the colour-blind can tell apart. */
 static const char *const tints[] = {"#f2c266", "#8fcbf0", "#6fcbb0", "#e2b0cc",
-                                    "#f3ea8a", "#eb9f73", "#b4b8ea"};
+                                    "#e8dc68", "#eb9f73", "#b4b8ea"};
 #define NEUTRAL "#c3c8cf"
 
 typedef struct Box {

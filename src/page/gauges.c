@@ -1,7 +1,10 @@
 /* Charts of levels, which hold from one reading to the next, summed over the live processes. */
 #include "base/search.h"
 #include "format/id_map.h"
+#include "format/tables_events.h"
+#include "format/tables_resources.h"
 #include "page/parts.h"
+#include "query/derived_heap.h"
 #include "query/derived_tasks.h"
 #include "query/scan.h"
 
@@ -10,15 +13,15 @@
 enum { STEPS = 4000, MAX_GAUGES = 32 };
 
 typedef struct GaugeKind {
-    const char *table;
-    const char *value;
-    const char *title; /* NULL: there is a chart for each text in the column "name" */
+    const Table *table;
+    size_t value;
+    const char *title; /* NULL: there is a chart for each of the program's counters */
 } GaugeKind;
 
 static const GaugeKind kinds[] = {
-    {"kymo_heap_sizes", "bytes", "Heap"},
-    {"kymo_resources", "resident", "Resident memory"},
-    {"kymo_counters", "value"},
+    {&heap_sizes_table, HEAP_SIZE_BYTES, "Heap"},
+    {&resources_table, RESOURCE_RESIDENT, "Resident memory"},
+    {&gauges_table, GAUGE_VALUE},
 };
 
 /* The readings of one process in one step. */
@@ -38,11 +41,8 @@ typedef struct Gauge {
 
 static double real_of(const Column *column, uint64_t value)
 {
-    double real;
-    memcpy(&real, &value, sizeof real);
-    if (column->type == COLUMN_F64)
-        return isfinite(real) ? real : 0;
-    return column->type == COLUMN_U64 ? (double)value : (double)(int64_t)value;
+    double real = column->type == COLUMN_F64 ? real_of_bits(value) : (double)value;
+    return isfinite(real) ? real : 0;
 }
 
 static void add_point(Gauge *gauge, Point point)
@@ -102,24 +102,35 @@ static Gauge *gauge_named(GArray *gauges, const char *title)
     return &g_array_index(g_array_append_val(gauges, gauge), Gauge, gauges->len - 1);
 }
 
+/* Resident memory is read a few times a second, at the end of an interval, and reads 0 once the
+ * process has ended. A reading stands for its interval, and a process with no other has its peak. */
+static void place_resident(uint64_t *row, GHashTable *seen)
+{
+    bool is_first = g_hash_table_add(seen, GSIZE_TO_POINTER(row[RESOURCE_PROCESS]));
+    if (is_first && !row[RESOURCE_RESIDENT])
+        row[RESOURCE_RESIDENT] = row[RESOURCE_PEAK_RESIDENT];
+    if (row[RESOURCE_RESIDENT])
+        row[RESOURCE_TIME] -= MIN(row[RESOURCE_TIME], row[RESOURCE_ELAPSED]);
+}
+
 static void add_kind(Payload *payload, const Query *query, guint position, const GaugeKind *kind)
 {
     Recording *recording = query->recordings->pdata[position];
-    const Table *table = recording_find_table(recording, kind->table);
-    if (!table || !table_has_time(table))
+    const Table *table = kind->table;
+    if (!recording_has_table(recording, table))
         return;
-    int value = table_column(table, kind->value);
+    size_t value = kind->value;
     int process = table_column(table, "process");
-    int name = kind->title ? 0 : table_column(table, "name");
-    if (value < 0 || process < 0 || name < 0)
-        return;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     uint64_t step_ns = page_duration(query) / STEPS + 1;
     g_autoptr(GArray) gauges = g_array_new(false, false, sizeof(Gauge));
     g_autoptr(Scan) scan = scan_open(recording, table, ALL_COLUMNS);
     bool has_room = true;
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        Gauge *gauge =
-            gauge_named(gauges, kind->title ? kind->title : recording_string(recording, row[name]));
+        if (table == &resources_table)
+            place_resident(row, seen);
+        Gauge *gauge = gauge_named(
+            gauges, kind->title ? kind->title : recording_string(recording, row[GAUGE_NAME]));
         double real = real_of(&table->columns[value], row[value]);
         uint64_t time = page_time(recording, row[0]);
         if (gauge)

@@ -1,9 +1,8 @@
 /* Reads a series into sums, and packs them. */
 #include "page/series.h"
 
+#include "page/labels.h"
 #include "page/row_sums.h"
-#include "views/call_site.h"
-#include "views/openmp.h"
 #include "views/units.h"
 
 enum { MAX_SAMPLE_ROWS = 1250000, MAX_OTHER_ROWS = 250000 };
@@ -19,66 +18,13 @@ typedef struct Reading {
     PageIndex *index;
     bool keeps_stacks;
     RowSums sums;
-    CallSites *sites;
 
     guint position;
     Recording *recording;
-    const Table *table; /* as this recording declares it */
-    int label;
-    int sites_of_label
-        [2];         /* stack columns: the first that is not empty names a row with no label */
-    IdMap label_ids; /* each is 1 too high */
+    Labels *labels; /* NULL for samples, and for a series with no lane */
     int weights[MAX_MEASURES];
     int selectors[MAX_MEASURES];
 } Reading;
-
-/* A span is known by its name, or else by its first text, or else by its first enum. */
-static int label_column(const Table *table)
-{
-    int best = -1;
-    int best_rank = 0;
-    for (int i = 0; i < (int)table->column_count; i++) {
-        const Column *column = &table->columns[i];
-        int rank = column->type == COLUMN_STRING ? 2 + g_str_equal(column->name, "name")
-                                                 : column->type == COLUMN_ENUM;
-        best = rank > best_rank ? i : best;
-        best_rank = MAX(rank, best_rank);
-    }
-    return best;
-}
-
-/* As their views do, this names a lock by its first use, and a part of OpenMP by its block. */
-static char *site_name(const Reading *reading, uint64_t stack)
-{
-    return g_str_has_prefix(reading->table->name, BUILT_IN_PREFIX "omp_")
-               ? openmp_site_name(reading->recording, stack)
-               : g_strdup(call_sites_describe(reading->sites, reading->recording, stack));
-}
-
-static uint32_t label_of(Reading *reading, const RowBuffer *rows, size_t row)
-{
-    const Column *column = reading->label < 0 ? NULL : &reading->table->columns[reading->label];
-    uint64_t value = column ? rows->columns[reading->label][row] : 0;
-    bool is_site = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(reading->sites_of_label); i++) {
-        if (reading->sites_of_label[i] >= 0 && !value) {
-            value = rows->columns[reading->sites_of_label[i]][row];
-            is_site = true;
-        }
-    }
-    if (!column && !is_site)
-        return 0;
-    uint32_t *id = id_map_slot(&reading->label_ids, value, is_site);
-    if (!*id) {
-        g_autofree char *site = is_site ? site_name(reading, value) : NULL;
-        const char *text = is_site ? site
-                           : column->type == COLUMN_ENUM
-                               ? column_state_name(column, value)
-                               : recording_string(reading->recording, value);
-        *id = payload_text(reading->payload, text) + 1;
-    }
-    return *id - 1;
-}
 
 static void add_events(void *context, const Events *events)
 {
@@ -93,7 +39,7 @@ static void add_events(void *context, const Events *events)
         row[SUM_STACK] = reading->keeps_stacks
                              ? page_index_stack(reading->index, reading->position, events->stack[i])
                              : 0;
-        row[SUM_LABEL] = label_of(reading, events->rows, i);
+        row[SUM_LABEL] = reading->labels ? labels_at(reading->labels, events->rows, i) : 0;
         for (size_t j = 0; j < series->measure_count; j++) {
             const MetricPart *measure = &series->measures[j];
             int weight = reading->weights[j];
@@ -124,21 +70,16 @@ static void read_recording(Reading *reading, const Query *query, guint position)
     const Table *table = query_part_table(&part, recording);
     reading->position = position;
     reading->recording = recording;
-    reading->table = table;
-    reading->label = series->lane ? label_column(table) : -1;
-    reading->label_ids = (IdMap){0};
-    uint64_t wanted = reading->label < 0 ? 0 : COLUMN_BIT(reading->label);
-    bool lacks_label = series->lane == LANE_SPANS && reading->label < 0;
-    const char *site = lacks_label ? "body" : reading->label >= 0 ? "first_use" : NULL;
-    reading->sites_of_label[0] = want(table, site, &wanted);
-    reading->sites_of_label[1] = want(table, lacks_label ? "stack" : NULL, &wanted);
+    uint64_t wanted = 0;
+    g_autoptr(Labels) labels = reading->labels =
+        series->lane > LANE_RUNNING ? labels_new(reading->payload, recording, table, &wanted)
+                                    : NULL;
     for (size_t i = 0; i < series->measure_count; i++) {
         reading->weights[i] = want(table, series->measures[i].weight, &wanted);
         reading->selectors[i] = want(table, series->measures[i].selector, &wanted);
     }
     query_visit_part(query, recording, &part, EVENT_STACK | EVENT_OWNER | EVENT_TIME, wanted,
                      add_events, reading);
-    id_map_clear(&reading->label_ids);
 }
 
 /* Tells the index which stacks matter most, since there is not room for the code of all. */
@@ -160,7 +101,7 @@ static void weigh_stacks(const Reading *reading)
 static json_t *pack_rows(Reading reading, const Query *query, size_t max_rows, uint64_t *tick_ns)
 {
     const Series *series = reading.series;
-    g_autoptr(CallSites) sites = reading.sites = call_sites_new();
+
     reading.sums = row_sums_new(series->measure_count, series->stretch, max_rows);
     for (guint i = 0; i < query->recordings->len; i++)
         read_recording(&reading, query, i);
@@ -184,6 +125,22 @@ static json_t *measure_or_null(size_t measure)
     return measure < MAX_MEASURES ? json_integer((json_int_t)measure) : json_null();
 }
 
+/* Lists the measures that add up a whole column. */
+static json_t *list_sums(const Series *series)
+{
+    json_t *sums = json_array();
+    for (size_t i = 0; i < series->measure_count; i++) {
+        const MetricPart *measure = &series->measures[i];
+        int column = measure->weight ? table_column(series->table, measure->weight) : -1;
+        if (column >= 0 && !measure->selector)
+            json_array_append_new(
+                sums,
+                json_pack("{so so si}", "name", json_printable(measure->weight), "unit",
+                          json_printable(series->table->columns[column].unit), "index", (int)i));
+    }
+    return sums;
+}
+
 json_t *series_pack(const Series *series, Payload *payload, const Query *query, PageIndex *index)
 {
     const Table *table = series->table;
@@ -202,16 +159,10 @@ json_t *series_pack(const Series *series, Payload *payload, const Query *query, 
         if (page_duration(query) / tick_ns < ENOUGH_TICKS)
             outline = pack_rows((Reading){series, payload, index}, query, MAX_OTHER_ROWS, &tick_ns);
     }
-    json_t *weights = json_array();
-    for (size_t i = 0; i < series->measure_count; i++)
-        json_array_append_new(
-            weights,
-            json_printable(series->measures[i].selector ? "" : series->measures[i].weight));
-    int label = series->lane ? label_column(table) : -1;
     return json_pack("{so so so ss sb so so so so so so}", "table", json_printable(table->name),
                      "name", json_printable(name), "doc", json_printable(table->doc), "lane",
                      lane_names[series->lane], "hasTime", table_has_time(table), "labelName",
-                     json_printable(label < 0 ? "" : table->columns[label].name), "weights",
-                     weights, "duration", measure_or_null(series->duration), "stretch",
-                     measure_or_null(series->stretch), "rows", rows, "outline", outline);
+                     json_printable(labels_heading(table)), "sums", list_sums(series), "duration",
+                     measure_or_null(series->duration), "stretch", measure_or_null(series->stretch),
+                     "rows", rows, "outline", outline);
 }

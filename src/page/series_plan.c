@@ -2,6 +2,7 @@
 #include "format/tables_cpu.h"
 #include "format/tables_events.h"
 #include "format/tables_locks.h"
+#include "format/tables_pipeline.h"
 #include "format/tables_waits.h"
 #include "page/series.h"
 #include "query/recorded_metrics.h"
@@ -30,7 +31,9 @@ static Lane lane_of(const Table *table)
         return LANE_NONE;
     if (has_column(table, "duration", COLUMN_DURATION))
         return LANE_SPANS;
-    return g_str_equal(table->name, marks_table.name) ? LANE_MARKS : LANE_NONE;
+    bool has_marks = g_str_equal(table->name, marks_table.name) ||
+                     g_str_equal(table->name, transfers_table.name);
+    return has_marks ? LANE_MARKS : LANE_NONE;
 }
 
 static size_t add_measure(Series *series, MetricPart part)
@@ -53,6 +56,12 @@ static size_t add_column(Series *series, const char *name)
                : MAX_MEASURES;
 }
 
+static bool is_amount(const Column *column)
+{
+    return column->type == COLUMN_DURATION ||
+           (column->type == COLUMN_U64 && g_str_equal(column->unit, "bytes"));
+}
+
 /* Without a stack column, any series of the table will do. */
 static guint add_series(Plan *plan, const Table *table, const char *stack)
 {
@@ -68,7 +77,7 @@ static guint add_series(Plan *plan, const Table *table, const char *stack)
     series.duration = add_column(&series, series.lane == LANE_RUNNING ? "weight" : "duration");
     series.stretch = series.lane == LANE_WAITS ? add_column(&series, "stretch") : MAX_MEASURES;
     for (size_t i = 0; i < table->column_count && series.measure_count < MAX_MEASURES / 2; i++)
-        if (series.lane == LANE_SPANS && table->columns[i].type == COLUMN_DURATION)
+        if (series.lane >= LANE_SPANS && is_amount(&table->columns[i]))
             add_column(&series, table->columns[i].name);
     return g_array_append_val(plan->series, series)->len - 1;
 }

@@ -67,8 +67,9 @@ static void add_cell(GString *html, const Result *result, size_t row, size_t ind
     const ResultColumn *column = &result->columns[index];
     g_autofree char *text = cell_to_text(result, row, index);
     if (column->type == CELL_TEXT) {
-        add_element(html, "td",
-                    column->look & LOOK_MINOR ? " class=\"text minor\"" : " class=\"text\"", text);
+        g_autofree char *attributes = g_markup_printf_escaped(
+            " class=\"text%s\" title=\"%s\"", column->look & LOOK_MINOR ? " minor" : "", text);
+        add_element(html, "td", attributes, text);
         return;
     }
     g_string_append(html, "<td>");
@@ -87,19 +88,26 @@ static void add_cell(GString *html, const Result *result, size_t row, size_t ind
 static void add_table(GString *html, const Result *result, size_t max_rows)
 {
     const ColumnLook unseen = LOOK_HIDDEN | LOOK_DEPTH | LOOK_SECTION;
+    int section = result_column_with(result, LOOK_SECTION);
     g_string_append(html, "<table><thead><tr>");
     for (size_t i = 0; i < result->column_count; i++) {
         const ResultColumn *column = &result->columns[i];
         g_autofree char *name = g_strdelimit(g_strdup(column->name), "_", ' ');
         if (!(column->look & unseen))
             add_element(html, "th",
-                        column->type == CELL_TEXT ? " class=\"text\""
-                        : column->look & LOOK_BAR ? " class=\"barred\""
-                                                  : "",
+                        column->type == CELL_TEXT                              ? " class=\"text\""
+                        : column->look & LOOK_BAR && column->look & LOOK_SHARE ? " class=\"barred\""
+                                                                               : "",
                         name);
     }
     g_string_append(html, "</tr></thead><tbody>\n");
     for (size_t row = 0; row < MIN(result_row_count(result), max_rows); row++) {
+        const char *heading = section < 0 ? "" : result_row(result, row)[section].text;
+        if (*heading &&
+            (!row || !g_str_equal(heading, result_row(result, row - 1)[section].text))) {
+            g_string_append(html, "<tr>");
+            add_element(html, "th", " class=\"text section\" colspan=\"64\"", heading);
+        }
         g_string_append(html, "<tr>");
         for (size_t i = 0; i < result->column_count; i++)
             if (!(result->columns[i].look & unseen))

@@ -1,4 +1,5 @@
 /* Runs every view that the page cannot work out from its series, and packs the results. */
+#include "format/tables_run.h"
 #include "page/parts.h"
 #include "query/recorded_metrics.h"
 #include "ui/json.h"
@@ -118,6 +119,13 @@ static const char *subject_of(const View *view)
     return table ? table->name : "";
 }
 
+/* Exact counts, for one, have no times or threads. The table of settings stands for counters. */
+static bool takes_selection(const PageTable *table)
+{
+    const Table *source = table->view ? table->view->table : NULL;
+    return !source || table_has_time(source) || source == &settings_table;
+}
+
 static json_t *describe_table(const PageTable *table)
 {
     const Result *result = table->result;
@@ -134,12 +142,12 @@ static json_t *describe_table(const PageTable *table)
     json_t *notes = json_array();
     for (guint i = 0; i < result->notes->len; i++)
         json_array_append_new(notes, json_printable(result->notes->pdata[i]));
-    return json_pack("{ss ss ss so sb sb so so so}", "view",
+    return json_pack("{ss ss ss so sb sb sb so so so}", "view",
                      table->view ? table->view->name : "diff", "by", table->by ? table->by : "",
                      "subject", subject_of(table->view), "title", json_printable(result->title),
-                     "stretches", result->stretches_bars, "isCut",
-                     result_row_count(result) >= MAX_TABLE_ROWS, "columns", columns, "rows", rows,
-                     "notes", notes);
+                     "stretches", result->stretches_bars, "takesSelection", takes_selection(table),
+                     "isCut", result_row_count(result) >= MAX_TABLE_ROWS, "columns", columns,
+                     "rows", rows, "notes", notes);
 }
 
 void page_add_tables(Payload *payload, const GArray *tables)

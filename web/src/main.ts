@@ -31,7 +31,7 @@ function drawOverview(isWanted: boolean): void {
 function restoreFocus(old: Element | null): void {
   if (old?.isConnected && old !== document.body && old !== main) return;
   const same = old?.id ? document.getElementById(old.id) : null;
-  const first = main.querySelector<HTMLElement>("#flame, #timeline, #items a");
+  const first = main.querySelector<HTMLElement>("#flame, #timeline, #items .focus a");
   (same && !same.matches(":disabled") ? same : (first ?? main)).focus({ preventScroll: true });
 }
 

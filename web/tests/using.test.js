@@ -235,7 +235,7 @@ pageTest("OpenMP's regions follow the selection", "openmp", async (viewer) => {
   assertSameRows(
     await viewer.rows("#selected"),
     regions,
-    ["name", "count", "duration", "work", "wait", "saving"],
+    ["region", "count", "duration", "work", "wait", "saving"],
     ["name", "calls", "wall", "work", "wait", "saving"],
   );
 });

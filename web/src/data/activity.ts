@@ -85,6 +85,9 @@ export function metricChart(
       const series = profile.series[part.series];
       const rows = drawnRows(series);
       const { isChosen, end } = sliceOf(rows, { range: null, tids });
+      // CPU time that no thread accounts for is charged at the end, and so has no time of its own.
+      if (series.lane === "running" && profile.threads.some(({ tid }) => tid))
+        profile.threads.forEach(({ tid }, thread) => (isChosen[thread] &= Number(tid > 0)));
       const last = series.lane === "running" ? end : rowAt(rows, view.end);
       const threads = rows.keys.thread;
       const spread = spreader(series, part.measure, view, width);
@@ -120,7 +123,10 @@ export function spanLevels(series: Series, track: Track): Span[][] {
       (left, right) => left.start - right.start || right.end - left.end,
     )) {
       // Starts are rounded down to a tick, so a span may seem to begin before the last has ended.
-      const free = levels.findIndex((level) => level[level.length - 1].end < span.start + tickNs);
+      const free =
+        series.lane === "marks"
+          ? 0
+          : levels.findIndex((level) => level[level.length - 1].end < span.start + tickNs);
       (levels[free < 0 ? Math.min(levels.length, MAX_LEVELS - 1) : free] ??= []).push(span);
     }
     return levels;

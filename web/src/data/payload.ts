@@ -42,8 +42,8 @@ export interface Series {
   lane: "none" | "running" | "waits" | "spans" | "marks";
   hasTime: boolean;
   labelName: string;
-  /** For each measure, the column that it adds up whole, or "". */
-  weights: string[];
+  /** The measures that add up a whole column. */
+  sums: { name: string; unit: string; index: number }[];
   /** The measure of how long the events lasted, and that of the time they are spread over. */
   duration: number | null;
   stretch: number | null;
@@ -77,6 +77,7 @@ export interface Report {
   subject: string;
   title: string;
   stretches: boolean;
+  takesSelection: boolean;
   isCut: boolean;
   columns: { name: string; isText: boolean; looks: string[]; whole: number }[];
   rows: ReportCell[][];

@@ -128,13 +128,17 @@ export function weightsBy(
   });
 }
 
-export function shellWord(word: string): string {
+function shellWord(word: string): string {
   return /^[\w./,:=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Returns the command that prints the same figures. */
-export function reportCommand(words: string[], { range, tids }: Selection): string {
+export function reportCommand(
+  words: string[],
+  { range, tids }: Selection,
+  verb = "report",
+): string {
   if (range) words = [...words, "--time", formatRange(range)];
   if (tids.length) words = [...words, "--thread", tids.join(",")];
-  return `kymo report${profile.arguments} ${words.map(shellWord).join(" ")}`;
+  return [`kymo ${verb}${profile.arguments}`, ...words.map(shellWord)].join(" ");
 }

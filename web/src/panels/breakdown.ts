@@ -78,21 +78,15 @@ const PLANS: Partial<Record<string, () => [Key[], Measure[]]>> = {
   ],
 };
 
-/** Any other has the metrics of its table, or for want of those the table's lengths of time. */
+/** Any other has the metrics of its table, or for want of those the sums of its columns. */
 function plan({ view, subject }: Report): [Key[], Measure[]] {
   const special = PLANS[view];
   if (special) return special();
   const series = profile.series.find(({ table }) => table === subject);
   if (!series) return [[], []];
-  const label =
-    series.lane === "none"
-      ? byFunction
-      : byLabel(view === "locks" ? "lock" : series.labelName || "name");
+  const label = series.lane === "none" ? byFunction : byLabel(series.labelName);
   const metrics = metricsOn((other) => other === series);
-  const lengths = series.weights.flatMap((name, index) =>
-    name ? [{ name, unit: "ns", series, index }] : [],
-  );
-  const measures = metrics.length ? metrics : lengths;
+  const measures = metrics.length ? metrics : series.sums.map((one) => ({ ...one, series }));
   if (measures.every(({ unit }) => unit))
     measures.push({ name: "count", unit: "", series, index: 0 });
   return [[label], measures];
@@ -130,6 +124,10 @@ export function breakdown(report: Report): { selection: Selection; table: HTMLEl
       return amountColumn(name, value, unit, whole, whole);
     },
   );
+  const { range } = selection;
+  const seconds = range && (Math.min(range.end, profile.duration) - range.start) / 1e9;
+  if (seconds && measures.some(({ name }) => name === "count"))
+    amounts.push(amountColumn("per_second", (row) => (row.sums.get("count") ?? 0) / seconds, ""));
   const texts = keys.map((key, i): Column<Row> => textColumn(key.name, (row) => row.keys[i]));
   rows.sort((left, right) => Number(amounts[0].value(right)) - Number(amounts[0].value(left)));
   return { selection, table: table(rows, [...texts, ...amounts], { pageRows: 50 }) };

@@ -3,12 +3,12 @@ import { type Sum, callTree, placeWeights, sumByKey } from "../data/calls";
 import { addTo, entryOf, once, sum } from "../data/memo";
 import { profile } from "../data/payload";
 import { chosenMetric, weightsBy } from "../data/selection";
-import { pathTail } from "../data/units";
+import { formatAmount, formatShare, pathTail } from "../data/units";
 import { element, note } from "../widgets/dom";
-import { type Column, amountColumn, blankAtZero, table, textColumn } from "../widgets/table";
+import { type Column, blankAtZero, scrollInBox, table, textColumn } from "../widgets/table";
 
 const CONTEXT_LINES = 3;
-/** A longer listing is cut to the rows around its focus. */
+/** A longer listing is cut to the rows near those with weight, and then to those around its focus. */
 const MAX_ROWS = 1500;
 /** As in `kymo report`, a row with this share of the whole is marked. */
 const HOT_SHARE = 0.05;
@@ -126,7 +126,16 @@ function instructionRows(places: number[], isChosen: (place: number) => boolean)
   return rows;
 }
 
-function listing(title: string, all: Row[], isSource: boolean): HTMLElement {
+function nearWeight(rows: Row[]): Row[] {
+  const isNear = (at: number): boolean =>
+    rows.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some((row) => row.total);
+  return rows.flatMap((row, at) =>
+    isNear(at) ? [row] : at && isNear(at - 1) ? [remark(row.section, "⋯")] : [],
+  );
+}
+
+function listing(title: string, every: Row[], isSource: boolean): HTMLElement {
+  const all = every.length > MAX_ROWS ? nearWeight(every) : every;
   const { unit } = chosenMetric();
   const whole = sum(weightsBy("stack"));
   const rank = (row: Row): number => row.total + (row.isChosen ? whole : 0);
@@ -134,9 +143,17 @@ function listing(title: string, all: Row[], isSource: boolean): HTMLElement {
   const first = Math.max(0, Math.min(all.indexOf(focus) - MAX_ROWS / 2, all.length - MAX_ROWS));
   const rows = all.slice(first, first + MAX_ROWS);
   const position = (row: Row): string[] => [isSource ? String(row.position) : hex(row.position)];
+  const share = (name: "self" | "total"): Column<Row> =>
+    blankAtZero({
+      name,
+      value: (row) => row[name],
+      show: (row) => [
+        element("span", { title: formatAmount(row[name], unit) }, formatShare(row[name] / whole)),
+      ],
+    });
   const columns: Column<Row>[] = [
-    blankAtZero(amountColumn("self", (row) => row.self, unit, whole)),
-    ...(isSource ? [blankAtZero(amountColumn("total", (row: Row) => row.total, unit, whole))] : []),
+    share("self"),
+    ...(isSource ? [share("total")] : []),
     blankAtZero({
       name: isSource ? "line" : "address",
       look: "minor",
@@ -156,13 +173,8 @@ function listing(title: string, all: Row[], isSource: boolean): HTMLElement {
       .join(" ");
   const options = { keepsOrder: true, keepsAll: true, pageRows: MAX_ROWS, rowClass };
   const box = table(rows, columns, { ...options, section: (row) => row.section });
-  box.classList.add("listing");
-  box.tabIndex = 0;
-  requestAnimationFrame(() => {
-    box.scrollTop =
-      (box.querySelector<HTMLElement>(".focus")?.offsetTop ?? 0) - box.clientHeight / 2;
-  });
-  const cut = rows.length < all.length && note(`Showing ${MAX_ROWS} of ${all.length} rows.`);
+  scrollInBox(box, "listing");
+  const cut = rows.length < every.length && note(`Showing ${rows.length} of ${every.length} rows.`);
   return element("section", { id: title.toLowerCase() }, element("h3", {}, title), box, cut);
 }
 

@@ -6,7 +6,15 @@ import { chosenMetric, weightsBy } from "../data/selection";
 import { formatShare, pathTail } from "../data/units";
 import { type Change, state } from "../state";
 import { checkbox, choice, element, link, toolbar } from "../widgets/dom";
-import { type Column, amountColumn, bar, shareOf, table, textColumn } from "../widgets/table";
+import {
+  type Column,
+  amountColumn,
+  bar,
+  scrollInBox,
+  shareOf,
+  table,
+  textColumn,
+} from "../widgets/table";
 import { bodyOf, codeListings, hex, sourceLine } from "./code";
 import { type Panel, metricHeadline } from "./panel";
 
@@ -126,7 +134,8 @@ function itemTable(
 ): HTMLElement {
   const level = path.length;
   const items = gather(itemsAt(level, parent.places, weights), parent.weight);
-  const heaviest = state.stretch ? largest(items.map((item) => item.weight)) : 0;
+  const most = largest(items.map((item) => item.weight));
+  const heaviest = state.stretch ? most : 0;
   // A name keeps its folder only if another of the level ends in the same way.
   const tails = new Map<string, number>();
   for (const item of items) addTo(tails, shortName(level, item.name), 1);
@@ -152,10 +161,16 @@ function itemTable(
     ...(level === LINE ? [textColumn("source", source, "minor code")] : []),
   ];
   const chosen = state.at.split(SEPARATOR).at(INSTRUCTION);
-  const rowClass = (item: Item): string => (item.name === chosen ? "chosen" : "");
-  const made = table(items, columns, { rowClass });
+  const focus =
+    items.find((item) => item.name === chosen) ?? items.find((item) => item.weight === most);
+  const rowClass = (item: Item): string =>
+    item !== focus ? "" : item.name === chosen ? "focus chosen" : "focus";
+  const made = table(items, columns, {
+    rowClass,
+    pageRows: level === INSTRUCTION ? 1000 : undefined,
+  });
   made.id = "items";
-  made.classList.toggle("short", level >= LINE);
+  if (level >= LINE) scrollInBox(made, "short");
   return made;
 }
 

@@ -6,7 +6,7 @@ import { functionImage, functionName, profile } from "../data/payload";
 import { chosenMetric, selectionFor, seriesOf, weightsBy } from "../data/selection";
 import { formatAmount, formatShare, pathTail } from "../data/units";
 import { go, state } from "../state";
-import { NEUTRAL, tint } from "../widgets/canvas";
+import { NEUTRAL, tint, varied } from "../widgets/canvas";
 import {
   type Child,
   button,
@@ -94,7 +94,7 @@ export const flamePanel: Panel = {
     const tree = callTree(weightsBy("stack"), "function", !state.recursion);
     const colours = coloursOfImages();
     const colour = ({ fn }: Branch): string =>
-      (fn < 0 ? undefined : colours.get(functionImage(fn))) ?? NEUTRAL;
+      fn < 0 ? NEUTRAL : varied(colours.get(functionImage(fn)) ?? NEUTRAL, fn);
     const describe = ({ branch, parent }: Box): string[] =>
       [
         label(branch),

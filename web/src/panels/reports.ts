@@ -32,7 +32,7 @@ function columnWith(report: Report, look: string): number {
 function columnOf(report: Report, index: number): Column<Row> {
   const { name, isText, looks, whole } = report.columns[index];
   const look = `${isText ? "text" : looks.includes("bar") ? "barred" : ""} ${looks.includes("minor") ? "minor" : ""}`;
-  if (isText) return { name, look, value: (row) => textOf(row[index]) };
+  if (isText) return { name, look: `${look} wraps`, value: (row) => textOf(row[index]) };
   const value = (row: Row): number => numberOf(row[index]);
   const usual = looks.includes("fraction") ? 1 : whole;
   const full = report.stretches ? largest(report.rows.map(value)) : usual;
@@ -91,7 +91,7 @@ function selectedRows(report: Report, { range, tids }: Selection): Row[] | null 
 }
 
 function commandFor(report: Report, selection: Selection): string {
-  if (report.view === "diff") return `kymo diff${profile.arguments}`;
+  if (report.view === "diff") return reportCommand([], selection, "diff");
   return reportCommand(
     ["--view", report.view, ...(report.by ? ["--by", report.by] : [])],
     selection,
@@ -100,6 +100,8 @@ function commandFor(report: Report, selection: Selection): string {
 
 /** Of a view's groupings, this takes the first of `reports` that can follow the selection. */
 function drawSelected(reports: Report[]): Child[] {
+  if (!reports[0].takesSelection)
+    return [note("These figures have no times or threads, so the selection does not apply.")];
   const selection = selectionFor([]);
   const listed = reports.find((report) => selectedRows(report, selection));
   const summed = listed === reports[0] && !listed.isCut ? null : breakdown(reports[0]);

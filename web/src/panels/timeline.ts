@@ -12,10 +12,12 @@ import {
 } from "../data/selection";
 import { formatAmount } from "../data/units";
 import { go, state } from "../state";
-import { type Child, button, element, note, searchTest, swatch, toolbar } from "../widgets/dom";
+import { button, element, note, searchTest, swatch, toolbar } from "../widgets/dom";
 import { STATE_GROUPS, spanLane, stateLane } from "../widgets/lanes";
 import {
+  caption,
   chart,
+  lane,
   rangeBrush,
   rateChart,
   roundTime,
@@ -28,14 +30,6 @@ import type { Panel } from "./panel";
 const MAX_TRACKS = 200;
 const LEAST_VIEW_NS = 20_000;
 
-function row(look: string, label: Child, picture: Child): HTMLElement {
-  return element("div", { class: `lane ${look}` }, label, picture);
-}
-
-function caption(text: string, title = text): HTMLElement {
-  return element("span", { title }, text);
-}
-
 function gaugeRow(gauge: Gauge, view: Range): HTMLElement {
   const levels = (width: number): number[] =>
     Array.from({ length: width }, (_, x) => {
@@ -47,11 +41,7 @@ function gaugeRow(gauge: Gauge, view: Range): HTMLElement {
     });
   const title =
     profile.recordings.length > 1 ? `${gauge.recording + 1}: ${gauge.title}` : gauge.title;
-  return row(
-    "",
-    caption(title),
-    chart(view, levels, title, (level) => formatAmount(level, gauge.unit)),
-  );
+  return chart(view, levels, title, (level) => formatAmount(level, gauge.unit));
 }
 
 /** CPU, the processor's counters and the chosen metric, then the levels. */
@@ -63,7 +53,7 @@ function chartRows(view: Range): HTMLElement[] {
       seriesOf(metric)[0].table.startsWith("kymo_counter_"),
   );
   return [
-    ...metrics.map((metric) => row("", caption(metric.doc), rateChart(metric, view))),
+    ...metrics.map((metric) => rateChart(metric, view)),
     ...profile.gauges.map((gauge) => gaugeRow(gauge, view)),
   ];
 }
@@ -99,9 +89,9 @@ function trackRows(track: Track, view: Range): HTMLElement {
       (series) => ["spans", "marks"].includes(series.lane) && rowsOfTrack(series, track).length,
     )
     .map((series) =>
-      row(
+      lane(
         "spans",
-        caption(series.name.replaceAll("_", " "), series.doc),
+        caption(series.name.replaceAll("_", " ").replace(/^io /, "I/O "), series.doc),
         spanLane(series, track, view),
       ),
     );
@@ -109,7 +99,7 @@ function trackRows(track: Track, view: Range): HTMLElement {
   return element(
     "div",
     { class: look },
-    row("", label, tid > 0 && stateLane(track, view)),
+    lane("", label, tid > 0 && stateLane(track, view)),
     ...spans,
   );
 }
@@ -197,7 +187,7 @@ export const timelinePanel: Panel = {
     const area = element(
       "div",
       { id: "timeline", tabindex: 0, "aria-label": "Timeline" },
-      row("top", caption(""), ruler(view)),
+      ruler(view),
       ...chartRows(view),
       ...shown.map((track) => trackRows(track, view)),
     );

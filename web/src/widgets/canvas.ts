@@ -5,11 +5,18 @@ export const FONT = "12px system-ui, sans-serif";
 export const INK = "#14181d";
 
 /** Tints of Okabe and Ito's colours, which the colour-blind can tell apart. Dark text reads on all. */
-const TINTS = ["#f2c266", "#8fcbf0", "#6fcbb0", "#e2b0cc", "#f3ea8a", "#eb9f73", "#b4b8ea"];
+const TINTS = ["#f2c266", "#8fcbf0", "#6fcbb0", "#e2b0cc", "#e8dc68", "#eb9f73", "#b4b8ea"];
 export const NEUTRAL = "#c3c8cf";
 
 export function tint(index: number): string {
   return TINTS[index % TINTS.length];
+}
+
+/** Makes a colour a little lighter or darker, always the same for one `seed`. */
+export function varied(colour: string, seed: number): string {
+  const shift = (Math.imul(seed + 1, 0x9e3779b1) >>> 27) - 18;
+  const channels = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16) + shift);
+  return `rgb(${channels.join()})`;
 }
 
 export function themeColour(name: string): string {

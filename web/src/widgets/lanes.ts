@@ -8,6 +8,7 @@ import { INK, addTooltip, canvas, fitText, themeColour, tint } from "./canvas";
 import { roundTime, timeAt } from "./time_axis";
 
 const LEVEL_HEIGHT = 17;
+const LEAST_LABEL_WIDTH = 30;
 
 /** Each has a colour in the style sheet. The last takes any state that no other lists. */
 export const STATE_GROUPS = [
@@ -16,7 +17,7 @@ export const STATE_GROUPS = [
   { colour: "futex", title: "lock or condition", states: ["futex"] },
   {
     colour: "io",
-    title: "I/O",
+    title: "I/O or poll",
     states: ["file", "pipe", "socket", "device", "poll", "page_fault"],
   },
   {
@@ -101,11 +102,12 @@ export function spanLane(series: Series, track: Track, view: Range): HTMLElement
         if (right <= left) return;
         drawnTo = right;
         const text = profile.texts[labels[row]];
-        pen.fillStyle = isMarks ? markColour : tint(labels[row]);
+        pen.fillStyle = series.table === "kymo_marks" ? markColour : tint(labels[row]);
         pen.fillRect(left, y, right - left - Number(right - left > 4), LEVEL_HEIGHT - 1);
         const next = Math.min(width, ((spans.at(i + 1)?.start ?? view.end) - view.start) * scale);
-        if (!isMarks) pen.fillStyle = INK;
-        fitText(pen, text, left + 4, y + LEVEL_HEIGHT / 2, (isMarks ? next : right) - left - 7);
+        const room = (isMarks ? next : right) - left - 7;
+        pen.fillStyle = isMarks ? markColour : INK;
+        if (room > LEAST_LABEL_WIDTH) fitText(pen, text, left + 4, y + LEVEL_HEIGHT / 2, room);
       });
     });
   });

@@ -156,3 +156,13 @@ export function table<Row>(
   );
   return element("div", { class: "rows" }, element("table", {}, head, body), more);
 }
+
+/** Gives a table a box of its own, which opens at the row of the class "focus". */
+export function scrollInBox(box: HTMLElement, look: string): void {
+  box.classList.add("boxed", look);
+  box.tabIndex = 0;
+  requestAnimationFrame(() => {
+    box.scrollTop =
+      (box.querySelector<HTMLElement>(".focus")?.offsetTop ?? 0) - box.clientHeight / 2;
+  });
+}

@@ -6,7 +6,7 @@ import { type Range, chosenTids, formatRange, parseRange } from "../data/selecti
 import { formatAmount, formatTime } from "../data/units";
 import { go, state } from "../state";
 import { addTooltip, canvas, themeColour } from "./canvas";
-import { element } from "./dom";
+import { type Child, element } from "./dom";
 
 export function wholeRun(): Range {
   return { start: 0, end: profile.duration };
@@ -22,8 +22,17 @@ export function roundTime(time: number, view: Range): number {
   return Math.round(time / step) * step;
 }
 
+/** A row with a label on its left, and the view's time across the rest. */
+export function lane(look: string, label: Child, picture: Child): HTMLElement {
+  return element("div", { class: `lane ${look}` }, label, picture);
+}
+
+export function caption(text: string, title = text): HTMLElement {
+  return element("span", { title }, text);
+}
+
 export function ruler(view: Range): HTMLElement {
-  return canvas({ class: "ruler", "aria-hidden": "true" }, (pen, width, height) => {
+  const marks = canvas({ class: "ruler", "aria-hidden": "true" }, (pen, width, height) => {
     const least = Math.max(1, ((view.end - view.start) * 90) / width);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
@@ -35,6 +44,7 @@ export function ruler(view: Range): HTMLElement {
       if (x + 4 + pen.measureText(text).width < width) pen.fillText(text, x + 4, height / 2);
     }
   });
+  return lane("top", caption(""), marks);
 }
 
 /** `levels` gives a value for each of some equal steps of the view. */
@@ -45,7 +55,7 @@ export function chart(
   format: (level: number) => string,
 ): HTMLElement {
   let values: ReturnType<typeof levels> = [];
-  const scale = element("span", { class: "scale" });
+  const scale = element("small");
   const picture = canvas(
     { role: "img", "aria-label": `${title} over time` },
     (pen, width, height) => {
@@ -62,7 +72,6 @@ export function chart(
       pen.lineTo(width, y(0));
       pen.fill();
       scale.textContent = `up to ${format(top)}`;
-      scale.dataset.title = title;
     },
   );
   addTooltip(picture, (x) => {
@@ -70,11 +79,11 @@ export function chart(
     const time = formatTime(roundTime(timeAt(view, share), view));
     return [`${title}: ${format(values[Math.floor(share * values.length)])}`, `at ${time}`];
   });
-  return element("div", { class: "chart" }, picture, scale);
+  return lane("chart", element("div", {}, caption(title), scale), picture);
 }
 
 /** Steps of a few samples each, since finer ones would show the sampling and not the program. */
-const LEAST_STEP_NS = 4e6;
+const LEAST_STEP_NS = 10e6;
 
 export function rateChart(metric: Metric, view: Range): HTMLElement {
   const length = view.end - view.start;
