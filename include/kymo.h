@@ -145,6 +145,28 @@ KYMO_INLINE_ void kymo_sample_resources(const char *name)
     kymo_call_(KYMO_CALL_RESOURCES_, name, KYMO_NULL_, 0);
 }
 
+/* For a program with a garbage collector of its own: a pause, which ends in the thread that began
+ * it. `generation` counts from 0 for the youngest, and `heap_bytes` is what is in use. Either may be
+ * -1, and either text NULL. */
+KYMO_INLINE_ void kymo_gc_begin(const char *collector, const char *cause, int generation,
+                                int64_t heap_bytes)
+{
+    const KymoCollection collection = {cause, heap_bytes, generation};
+    kymo_call_(KYMO_CALL_GC_BEGIN_, collector, &collection, 0);
+}
+
+/* Begins a phase of the pause, and ends the one before. NULL only ends that one. */
+KYMO_INLINE_ void kymo_gc_phase(const char *name)
+{
+    kymo_call_(KYMO_CALL_GC_PHASE_, name, KYMO_NULL_, 0);
+}
+
+KYMO_INLINE_ void kymo_gc_end(int64_t heap_bytes)
+{
+    const KymoCollection collection = {KYMO_NULL_, heap_bytes, 0};
+    kymo_call_(KYMO_CALL_GC_END_, KYMO_NULL_, &collection, 0);
+}
+
 /* The code from `offset` up to the next entry's came from this line. */
 typedef struct KymoLine {
     uint32_t offset;

@@ -40,7 +40,10 @@ enum {
     KYMO_CALL_RESOURCES_ = 10,
     KYMO_CALL_REGISTER_CODE_ = 11,
     KYMO_CALL_RETIRE_CODE_ = 12,
-    KYMO_CALL_DUMP_ = 13
+    KYMO_CALL_DUMP_ = 13,
+    KYMO_CALL_GC_BEGIN_ = 20,
+    KYMO_CALL_GC_PHASE_ = 21,
+    KYMO_CALL_GC_END_ = 22
 };
 
 enum { KYMO_CALL_OPEN_COMPONENT_ = 30, KYMO_CALL_REPORT_ = 31 };
@@ -106,6 +109,12 @@ typedef struct KymoEvent {
     const char *name;
     const char *doc;
 } KymoEvent;
+
+typedef struct KymoCollection {
+    const char *cause;
+    int64_t heap_bytes;
+    int32_t generation;
+} KymoCollection;
 
 #pragma GCC visibility push(default)
 extern int kymo_abi_is_on;

@@ -1,6 +1,7 @@
 /* The body of the records about locks. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* In the order of the states of the `kind` column. */
@@ -9,12 +10,18 @@ typedef enum LockKind {
     KIND_READ_LOCK,
     KIND_WRITE_LOCK,
     KIND_SPIN_LOCK,
-    KIND_SEMAPHORE, /* this and those before it can have a holder */
+    KIND_SEMAPHORE,
     KIND_CONDITION,
     KIND_BARRIER,
     KIND_JOIN,
+    KIND_MONITOR,
     LOCK_KIND_COUNT,
 } LockKind;
+
+static inline bool lock_kind_has_holder(LockKind kind)
+{
+    return kind <= KIND_SEMAPHORE || kind == KIND_MONITOR;
+}
 
 typedef struct LockRecord {
     uint64_t address;

@@ -10,6 +10,7 @@ static const EnumState kinds[] = {
     {"condition", "A condition variable"},
     {"barrier", "A barrier"},
     {"join", "The end of another thread"},
+    {"monitor", "A Java object, to enter a synchronized block"},
 };
 
 static const EnumState outcomes[] = {

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "query/owners.h"
 #include "query/runs.h"
+#include "query/term_collection.h"
 #include "query/term_parts.h"
 #include "query/term_zone.h"
 
@@ -103,7 +104,7 @@ static int find_column(const Table *table, const char *name)
 
 bool program_knows_name(const Program *program, const char *name)
 {
-    return find_column(program->table, name) >= 0 || find_virtual(program, name) ||
+    return find_column(program->table, name) >= 0 || find_virtual(program, name) || is_collection_name(program, name) ||
            (g_str_equal(name, ZONE_TERM_NAME) && program_has_zones(program));
 }
 
@@ -157,6 +158,8 @@ Term *term_compile_name(Program *program, const Expr *expr)
         return compile_virtual(program, expr, virtual_column);
     if (g_str_equal(expr->text, ZONE_TERM_NAME) && program_has_zones(program))
         return term_compile_zone(program, expr);
+    if (is_collection_name(program, expr->text))
+        return term_compile_collection(program, expr);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (size_t i = 0; i < table->column_count; i++)
         g_ptr_array_add(known, (void *)table->columns[i].name);
@@ -165,6 +168,7 @@ Term *term_compile_name(Program *program, const Expr *expr)
             g_ptr_array_add(known, (void *)virtual_columns[i].name);
     if (program_has_zones(program))
         g_ptr_array_add(known, ZONE_TERM_NAME);
+    add_collection_names(program, known);
     g_ptr_array_add(known, "origin");
     g_ptr_array_add(known, "host");
     g_ptr_array_add(known, "rank");

@@ -128,7 +128,7 @@ void ledger_add_run(Ledger *ledger, Thread *thread, Run run)
     }
     int64_t unexplained_ns = add_unexplained(ledger, thread, run.cpu, length_ns);
     /* A sample that is half a period late is not coming. */
-    while (unexplained_ns >= period_ns + period_ns / 2) {
+    while (!thread->account.is_timed && unexplained_ns >= period_ns + period_ns / 2) {
         unexplained_ns = add_unexplained(ledger, thread, run.cpu, -period_ns);
         uint64_t due_time = run.end - (uint64_t)MIN(unexplained_ns, length_ns);
         charge_gap(ledger, thread, run.cpu, due_time, run.gaps_are_kernel, (uint64_t)period_ns);
@@ -166,6 +166,9 @@ void ledger_use_timers(Ledger *ledger)
 void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
                              uint64_t weight_ns)
 {
+    /* The timer follows the CPU clock, so whatever more the runs show, a hypervisor took. */
+    if (!ledger->uses_timers)
+        add_unexplained(ledger, thread, 0, -ledger_unexplained_ns(ledger, thread));
     thread->account.timed_ns += weight_ns;
     charge(thread, stack, weight_ns);
     write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);

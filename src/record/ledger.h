@@ -16,6 +16,7 @@ typedef struct ThreadAccount {
     uint32_t last_stack;     /* of its latest row, or 0 */
     uint64_t timed_ns;       /* in the rows of timer samples */
     uint64_t clock_ns;       /* its CPU clock near its end, if the runtime has told it */
+    bool is_timed;           /* a timer samples it, although perf reports its runs */
 } ThreadAccount;
 
 typedef struct ProcessAccount {

@@ -5,6 +5,7 @@
 #include "format/notes.h"
 #include "record/deadlock.h"
 #include "record/lock_names.h"
+#include "resolve/java_code.h"
 
 #include <errno.h>
 
@@ -96,6 +97,9 @@ static void end_wait(LockTracer *tracer, LockWait *wait, LockOutcome outcome, ui
 static void take_wait(LockTracer *tracer, RuntimeEvent *event, const LockRecord *record)
 {
     LockWait *wait = wait_of(tracer, event);
+    /* The JVM waits for a monitor with locks and conditions of its own. */
+    if (wait->lock && wait->kind == KIND_MONITOR && record->kind != KIND_MONITOR)
+        return;
     /* The last one was left by cancellation, by longjmp or for a signal handler. */
     if (wait->lock)
         end_wait(tracer, wait, LOCK_INTERRUPTED, event->time);
@@ -130,6 +134,16 @@ static void take_wait_end(LockTracer *tracer, RuntimeEvent *event, const LockRec
         lock_wait_stop(wait, LOCK_INTERRUPTED, event->time);
 }
 
+/* The collector moves objects, so an address may be another monitor each time. */
+static void take_class(LockTracer *tracer, RuntimeEvent *event, const LockRecord *record)
+{
+    Lock *lock = lock_at(event, record->address);
+    g_free(lock->symbol);
+    lock->symbol = java_class_name(cursor_string(&event->body));
+    lock->symbol_id = writer_string(tracer->session->writer, lock->symbol);
+    lock->has_sought_symbol = true;
+}
+
 static void take(void *state, RuntimeEvent *event)
 {
     LockRecord record;
@@ -145,6 +159,8 @@ static void take(void *state, RuntimeEvent *event)
         take_wait(state, event, &record);
     } else if (event->kind == RECORD_LOCK_WAIT_END) {
         take_wait_end(state, event, &record);
+    } else if (event->kind == RECORD_LOCK_CLASS) {
+        take_class(state, event, &record);
     } else if (event->kind == RECORD_LOCK_RELEASE) {
         lock_release(lock_at(event, record.address), event->thread, event->stack, event->time);
     } else if (event->kind == RECORD_LOCK_TAKEN) {

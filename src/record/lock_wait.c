@@ -45,7 +45,7 @@ void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, 
     wait->stack = stack;
     wait->start = wait->blamed_until = time;
     g_array_set_size(wait->blames, 0);
-    if (kind > KIND_SEMAPHORE)
+    if (!lock_kind_has_holder(kind))
         return;
     if (!lock->waits)
         lock->waits = g_ptr_array_new();
@@ -55,7 +55,7 @@ void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, 
 Lock *lock_wait_stop(LockWait *wait, LockOutcome outcome, uint64_t time)
 {
     Lock *lock = g_steal_pointer(&wait->lock);
-    if (wait->kind > KIND_SEMAPHORE)
+    if (!lock_kind_has_holder(wait->kind))
         return lock;
     g_ptr_array_remove_fast(lock->waits, wait);
     blame(wait, lock->last_holder, lock->release_time);

@@ -83,7 +83,7 @@ static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Curso
     uint64_t time = cursor_u64(&body);
     if (!session_follows(session, pid))
         return;
-    if (session->openmp)
+    if (session->openmp || session->java)
         session->read_runtime(session->link, time);
     Thread *thread = tasks_get(session->tasks, pid, tid, time);
     note_running(sampler, ring, tid, time);
@@ -95,6 +95,8 @@ static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Curso
                            time, body, is_in_kernel);
         return;
     }
+    if (thread->account.is_timed)
+        return;
     uint32_t stack = perf_stack_read(session, thread, &body, time, is_in_kernel);
     if (is_in_kernel || !stack)
         stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);

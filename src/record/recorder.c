@@ -276,7 +276,7 @@ static bool run_program(Recorder *recorder, Progress *progress, int *exit_status
 {
     Follower *follower = &recorder->follower;
     Session *session = &follower->session;
-    char **command = session->options->command;
+    char **command = session->command ? session->command : session->options->command;
     follower_begin(follower);
     if (command && !launch_start(&follower->launch, command, session->environment, error))
         return false;

@@ -3,6 +3,7 @@
 
 #include "format/failure.h"
 #include "format/notes.h"
+#include "record/java_tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,8 +54,8 @@ bool runtime_preload(Session *session, Channel *channel, int channel_id, const c
     g_autofree char *library = runtime_library_find(error);
     if (!library)
         return false;
-    /* LD_PRELOAD has no way to quote these. */
-    *library_fd = strpbrk(library, " :$") ? open(library, O_RDONLY | O_CLOEXEC) : -1;
+    /* LD_PRELOAD and -agentpath have no way to quote these. */
+    *library_fd = strpbrk(library, " :$=") ? open(library, O_RDONLY | O_CLOEXEC) : -1;
     if (*library_fd >= 0)
         g_snprintf(channel->runtime_path, PATH_MAX, "/proc/%d/fd/%d", getpid(), *library_fd);
     else
@@ -68,6 +69,8 @@ bool runtime_preload(Session *session, Channel *channel, int channel_id, const c
         warn_of_obstacle(session->writer, *obstacle, name, subjects);
     if (!obstacle_allows_preload(*obstacle))
         return true;
+    if (session->java)
+        session->command = java_command(session->java, channel->runtime_path);
     const char *others = g_environ_getenv(session->environment, "LD_PRELOAD");
     g_autofree char *libraries = g_strjoin(":", channel->runtime_path, others, NULL);
     g_autofree char *id = g_strdup_printf("%d", channel_id);

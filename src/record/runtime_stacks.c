@@ -1,6 +1,7 @@
 /* Hands the runtime's segments and walked stacks to the resolver. */
 #include "record/runtime_stacks.h"
 
+#include "channel/java_records.h"
 #include "format/notes.h"
 
 enum { PAGE_BYTES = 4096 };
@@ -32,6 +33,8 @@ static void map_generated_code(Session *session, AddressSpace *space, const GArr
     const Mapping *mapping = NULL;
     for (guint i = 0; i < frames->len; i++) {
         uint64_t address = g_array_index(frames, uint64_t, i);
+        if (space->java && is_java_word(address))
+            continue;
         if (!mapping || address < mapping->start || address >= mapping->end)
             mapping = address_space_find(space, address);
         if (!mapping)

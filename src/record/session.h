@@ -9,6 +9,7 @@
 typedef struct Session {
     const RecordOptions *options;
     char **environment; /* the program's; a source may change it when it opens */
+    char **command;     /* likewise, what is run in place of the options' command; or NULL */
     Writer *writer;
     Resolver *resolver;
     Ledger *ledger;

@@ -69,7 +69,7 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         tasks->writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
         [THREAD_EVENT_THREAD] = thread->id, [THREAD_EVENT_CHANGE] = change,
         [THREAD_EVENT_PROCESS] = thread->process->id, [THREAD_EVENT_TID] = (uint64_t)thread->tid,
-        [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, thread->name));
+        [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, thread->long_name ? thread->long_name : thread->name));
 }
 
 static char *read_proc_file(pid_t task, const char *name, gsize *size)
@@ -131,6 +131,8 @@ static void end_thread(Tasks *tasks, Thread *thread, uint64_t time)
     }
     write_thread(tasks, thread, TASK_END, time);
     thread_stacks_free(thread->stacks);
+    g_clear_pointer(&thread->long_name, g_free);
+    thread->account.is_timed = false;
 }
 
 static Process *add_process(Tasks *tasks, pid_t pid, const Process *parent, const char *name,
@@ -218,9 +220,30 @@ Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time)
     return thread;
 }
 
+/* A JVM cuts a name to fit the kernel's: at its end, or in the middle, with two dots. */
+static bool is_cut_from(const char *name, const char *long_name)
+{
+    const char *dots = strstr(name, "..");
+    return long_name && strlen(name) == TASK_NAME_BYTES - 1 &&
+           strncmp(name, long_name, dots ? (size_t)(dots - name) : strlen(name)) == 0;
+}
+
 void tasks_rename(Tasks *tasks, Thread *thread, const char *name, uint64_t time)
 {
+    if (strcmp(name, thread->name) != 0 && !is_cut_from(name, thread->long_name))
+        g_clear_pointer(&thread->long_name, g_free);
     g_strlcpy(thread->name, name, sizeof thread->name);
+    write_thread(tasks, thread, TASK_RENAME, time);
+}
+
+void tasks_give_long_name(Tasks *tasks, Thread *thread, const char *name, const char *long_name,
+                          uint64_t time)
+{
+    g_strlcpy(thread->name, name, sizeof thread->name);
+    if (g_strcmp0(thread->long_name, long_name) == 0)
+        return;
+    g_free(thread->long_name);
+    thread->long_name = g_strdup(long_name);
     write_thread(tasks, thread, TASK_RENAME, time);
 }
 

@@ -24,6 +24,7 @@ typedef struct Thread {
     pid_t tid;
     Process *process;
     char name[TASK_NAME_BYTES];
+    char *long_name; /* stands for `name` in the file; or NULL */
     ThreadStacks *stacks;
     ThreadAccount account;
 } Thread;
@@ -57,6 +58,11 @@ void tasks_fork(Tasks *tasks, pid_t pid, pid_t tid, pid_t creator_tid, uint64_t 
 Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time);
 
 void tasks_rename(Tasks *tasks, Thread *thread, const char *name, uint64_t time);
+
+/* Names a thread for as long as the kernel's name for it is `name`, or a cut `long_name`. */
+void tasks_give_long_name(Tasks *tasks, Thread *thread, const char *name, const char *long_name,
+                          uint64_t time);
+
 void tasks_exit(Tasks *tasks, Thread *thread, uint64_t time);
 
 /* Records the process's command line, the first time. Call once it is running its own code. */

@@ -26,9 +26,8 @@ static void *open_sampler(Session *session, ChannelSettings *settings)
     return session;
 }
 
-static void take(void *state, RuntimeEvent *event)
+void timer_sampler_take(Session *session, RuntimeEvent *event)
 {
-    Session *session = state;
     TimerRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     Thread *thread = tasks_find(session->tasks, event->tid);
@@ -40,6 +39,11 @@ static void take(void *state, RuntimeEvent *event)
     ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time, stack, weight_ns);
     if (session->openmp)
         openmp_take_sample(session->openmp, thread->id, event->time, stack, weight_ns);
+}
+
+static void take(void *state, RuntimeEvent *event)
+{
+    timer_sampler_take(state, event);
 }
 
 static void close_sampler(void *state)

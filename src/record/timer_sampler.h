@@ -4,3 +4,6 @@
 #include "record/runtime_handler.h"
 
 extern const RuntimeHandler timer_sampler_handler;
+
+/* Takes a record whose body is a TimerRecord. */
+void timer_sampler_take(Session *session, RuntimeEvent *event);

@@ -2,6 +2,7 @@
 #include "record/wait_look.h"
 
 #include "base/clock.h"
+#include "record/java_tracer.h"
 #include "record/openmp_tracer.h"
 #include "record/wait_causes.h"
 #include "resolve/frame_search.h"
@@ -118,6 +119,8 @@ static uint32_t walk_stack(Looker *looker, const BlockedCall *call, uint64_t tim
                         blocked_call_registers(call),
                         {call->sp, size, copy, read_further, &further}};
     uint32_t stack = unwind(looker, sample);
+    if (looker->session->java)
+        stack = java_complete_wait(looker->session->java, thread->id, stack);
     if (looker->session->openmp)
         stack = openmp_place_stack(looker->session->openmp, thread->id, stack);
     return !further.window.bytes || has_stood_still(looker) ? stack : 0;

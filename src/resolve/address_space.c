@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "resolve/java_code.h"
 
 AddressSpace *address_space_new(StackWriter *stacks, pid_t pid, uint64_t start_time,
                                 const AddressSpace *parent)
@@ -23,6 +24,7 @@ void address_space_free(AddressSpace *space)
     g_array_unref(space->mappings);
     generated_code_unref(space->generated);
     g_clear_pointer(&space->inherited, generated_code_unref);
+    g_clear_pointer(&space->java, java_code_unref);
     g_free(space->rules);
     g_free(space);
 }

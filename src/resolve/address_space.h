@@ -21,6 +21,7 @@ typedef struct AddressSpace {
     GeneratedCode *generated;
     GeneratedCode *inherited; /* the parent's, for code generated before a fork; or NULL */
     uint64_t generated_refresh_time;
+    struct JavaCode *java; /* NULL unless it runs a JVM that has the agent */
 } AddressSpace;
 
 /* With a `parent`, the new space starts as a copy of it. */

@@ -91,7 +91,10 @@ static void describe(void *context, const CodeQuestion *question, CodeInfo *info
     CodeDescriber *describer = context;
     AddressSpace *space = describer->space;
     const Mapping *mapping = address_space_find(space, question->address);
-    if (!mapping) {
+    if (space->java && !(mapping && mapping->image)) {
+        /* Only the JVM can walk its frames. */
+        info->kind = CODE_OPAQUE;
+    } else if (!mapping) {
         info->kind = CODE_UNMAPPED;
     } else if (!mapping->image) {
         GeneratedCode *code = address_space_generated(space, question->address, describer->time);

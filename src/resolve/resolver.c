@@ -4,6 +4,7 @@
 #include "format/id_map.h"
 #include "format/notes.h"
 #include "resolve/code_describer.h"
+#include "resolve/java_code.h"
 #include "resolve/long_stack.h"
 #include "resolve/namer.h"
 
@@ -171,6 +172,11 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
         stack = g_array_index(last, InternedFrame, depth - 1).stack;
     for (; depth < count; depth++) {
         uint64_t address = addresses[count - 1 - depth];
+        if (G_UNLIKELY(space->java) && is_java_word(address)) {
+            uint32_t frame = java_code_frame(space->java, address);
+            stack = frame ? stack_writer_push(resolver->stacks, stack, frame) : stack;
+            continue;
+        }
         const Mapping *mapping = address_space_find(space, address);
         /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
         if (!is_in_runtime(mapping))
@@ -206,6 +212,17 @@ static bool complete_long_stack(Resolver *resolver, const AddressSpace *space, T
     return is_whole;
 }
 
+/* If the walk stopped at the JVM's code, that becomes a label. */
+static bool end_in_java(const AddressSpace *space, Trace *trace)
+{
+    uint64_t *last = &trace->addresses[trace->count - 1];
+    const Mapping *mapping = address_space_find(space, *last);
+    if (mapping && mapping->image)
+        return false;
+    *last = java_word(JAVA_UNSEEN, 0);
+    return true;
+}
+
 uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
                          const RawSample *sample)
 {
@@ -216,6 +233,8 @@ uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *
     bool is_whole = end == WALK_COMPLETE;
     if (end == WALK_OUT_OF_MEMORY)
         is_whole = complete_long_stack(resolver, space, thread, &unwinder, sample);
+    if (space->java && end == WALK_BROKEN)
+        is_whole = end_in_java(space, trace);
     resolver_count_walk(resolver, is_whole);
     return resolver_intern(resolver, space, thread, trace->addresses, trace->count, is_whole,
                            sample->time);

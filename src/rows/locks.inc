@@ -13,6 +13,7 @@ static bool parse_all(const Option *option, const char *text, GError **error)
     all->traces_locks = true;
     all->traces_io = true;
     all->traces_openmp = true;
+    all->traces_gc = true;
     return true;
 }
 #endif
@@ -24,7 +25,7 @@ print_top(&screen, recording, "io", "cpu");
 {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag, &settings.traces_locks},
 {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us", parse_duration, &settings.lock_threshold_ns},
 {"io", 0, NULL, "Record each call on files, pipes and sockets", parse_flag, &settings.traces_io},
-{"all", 0, NULL, "The same as --heap --locks --io --openmp", parse_all, &settings},
+{"all", 0, NULL, "The same as --heap --locks --io --openmp --gc", parse_all, &settings},
 #endif
 #ifdef ROWS_CHANNEL_SETTINGS
 bool traces_locks;
@@ -32,6 +33,7 @@ bool traces_io;
 #endif
 #ifdef ROWS_RECORD_KINDS
 RECORD_LOCK_FIRST_USE,
+RECORD_LOCK_CLASS, /* the signature of a Java monitor's class follows */
 RECORD_LOCK_WAIT,
 RECORD_LOCK_WAIT_END,
 RECORD_LOCK_TAKEN, /* these two are sent only while another thread waits */

@@ -2,6 +2,7 @@
 #include "runtime/code.h"
 
 #include "base/system_call.h"
+#include "runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
 #include "unwind/machine_code.h"
@@ -130,7 +131,10 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
     struct dl_find_object object;
     Segment segment;
     info->bias = 0;
-    if (_dl_find_object((void *)question->address, &object) != 0) {
+    if (jvm_has_generated(question->address)) {
+        lane->java_top = *question->registers;
+        info->kind = CODE_OPAQUE;
+    } else if (_dl_find_object((void *)question->address, &object) != 0) {
         bool is_generated = question->is_interrupted || follows_call(lane, question->address + 1);
         info->kind = is_generated ? kind_with_frame_pointer(lane, question) : CODE_UNMAPPED;
     } else if (!segment_find(&object, question->address, &segment) ||

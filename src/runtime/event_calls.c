@@ -1,6 +1,7 @@
 /* The functions of kymo.h: zones, marks, counters, labels, strings, code and control. */
 #include "base/system_call.h"
 #include "runtime/events.h"
+#include "runtime/gc_report.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -133,6 +134,21 @@ static void retire_code(uint64_t start)
     send_request(REQUEST_ANSWER);
 }
 
+static void report_collection(int call, const char *text, const KymoCollection *collection)
+{
+    if (!event_link.beacon) {
+        RecordKind kind = RECORD_GC_BEGIN + (call - KYMO_CALL_GC_BEGIN_);
+        print_note(kind, 0, text, collection);
+    } else if (call == KYMO_CALL_GC_PHASE_) {
+        gc_report_phase(text);
+    } else if (call == KYMO_CALL_GC_END_) {
+        gc_report_end((GcRecord){0, collection->heap_bytes});
+    } else {
+        gc_report_begin((GcRecord){0, collection->heap_bytes, collection->generation}, text,
+                        collection->cause);
+    }
+}
+
 const void *event_call(int call, const char *text, const void *data, uint64_t number)
 {
     static char *marks;
@@ -162,6 +178,8 @@ const void *event_call(int call, const char *text, const void *data, uint64_t nu
         send_request(REQUEST_FLUSH);
     else if (call == KYMO_CALL_DUMP_)
         send_request(REQUEST_DUMP);
+    else if (call >= KYMO_CALL_GC_BEGIN_ && call <= KYMO_CALL_GC_END_)
+        report_collection(call, text, data);
     else if (call == KYMO_CALL_RESOURCES_)
         sample_resources(text);
     else if (call == KYMO_CALL_REGISTER_CODE_ && data)

@@ -120,12 +120,13 @@ void print_note(RecordKind kind, uint64_t number, const char *text, const void *
         [RECORD_MARK] = "mark",         [RECORD_ZONE_BEGIN] = "zone_begin",
         [RECORD_ZONE_END] = "zone_end", [RECORD_COUNTER] = "counter",
         [RECORD_LABEL] = "label",       [RECORD_USAGE] = "resources",
+[RECORD_GC_BEGIN] = "gc_begin", [RECORD_GC_PHASE] = "gc_phase", [RECORD_GC_END] = "gc_end",
     };
     if (!names[kind] || event_link.is_paused)
         return;
     Line line;
     begin_line(&line, names[kind]);
-    if (kind != RECORD_ZONE_END) {
+    if (kind != RECORD_ZONE_END && kind != RECORD_GC_END) {
         add(&line, " name=");
         add_quoted(&line, text);
     }
@@ -140,7 +141,9 @@ void print_note(RecordKind kind, uint64_t number, const char *text, const void *
             " user=%" PRIu64 " system=%" PRIu64 " peak_memory=%" PRIu64 " faults=%" PRIu64
             " switches=%" PRIu64,
             usage->user_ns, usage->system_ns, usage->peak_bytes, usage->faults, usage->switches);
-    } else if (kind != RECORD_MARK) {
+    } else if (kind == RECORD_GC_BEGIN || kind == RECORD_GC_END) {
+        add(&line, " heap_bytes=%" PRId64, ((const KymoCollection *)data)->heap_bytes);
+    } else if (kind != RECORD_MARK && kind != RECORD_GC_PHASE) {
         add(&line, " depth=%" PRIu64, number - 1);
     }
     end_line(&line);

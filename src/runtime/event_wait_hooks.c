@@ -1,5 +1,6 @@
 /* Hooks on the calls that wait for an event: conditions, semaphores, barriers and joins.
  * A wait that is cancelled sends no end, and the recorder ends it with its thread. */
+#include "runtime/jvm_stack.h"
 #include "runtime/lock_watch.h"
 
 #include <dlfcn.h>
@@ -18,6 +19,7 @@
     DECLARE_NEXT(name);                                                       \
     RUNTIME_EXPORT int name parameters                                        \
     {                                                                         \
+        jvm_may_block(BLOCKING_ON_EVENT); \
         if (!watches_locks())                                                 \
             return NEXT(name) arguments;                                      \
         const void *held = mutex;                                             \

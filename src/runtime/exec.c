@@ -1,6 +1,7 @@
 /* Follows the program into those that it runs, whatever environment it gives them.
  * These hooks may run in the child of a vfork, so they allocate nothing but stack. */
 #include "base/system_call.h"
+#include "channel/java_launcher.h"
 #include "channel/obstacle.h"
 #include "runtime/environment.h"
 #include "runtime/runtime.h"
@@ -83,18 +84,35 @@ static __attribute__((noinline)) bool is_to_follow(int folder_fd, const char *pa
     return obstacle_allows_preload(obstacle);
 }
 
-/* A macro, since the list lives in the hook's frame. */
-#define FOLLOW(variables, folder_fd, path, manner)                      \
+static __attribute__((noinline)) JavaLauncher launcher_to_follow(int folder_fd, const char *path,
+                                                                 Manner manner)
+{
+    if (!runtime.settings.traces_gc)
+        return LAUNCHER_NONE;
+    char found[FOUND_PATH_BYTES];
+    if (manner & BY_SEARCH)
+        path = find_program(path, environment_get(environ, "PATH"), found, sizeof found);
+    return java_launcher_at(folder_fd, path);
+}
+
+/* A macro, since the lists live in the hook's frame. */
+#define FOLLOW(arguments, variables, folder_fd, path, manner)                      \
     do {                                                                \
         if (is_to_follow(folder_fd, path, manner)) {                    \
             void *room = alloca(environment_extended_bytes(variables)); \
             (variables) = environment_extend(variables, room);          \
+            JavaLauncher launcher = launcher_to_follow(folder_fd, path, manner); \
+            const char *agent = runtime.channel->runtime_path; \
+            if (launcher != LAUNCHER_NONE) { \
+                room = alloca(java_arguments_bytes(arguments, agent)); \
+                (arguments) = java_add_agent(launcher, arguments, agent, room); \
+            } \
         }                                                               \
     } while (0)
 
 static int run(const char *path, Manner manner, char *const *arguments, char *const *variables)
 {
-    FOLLOW(variables, AT_FDCWD, path, manner);
+    FOLLOW(arguments, variables, AT_FDCWD, path, manner);
     return (manner == BY_SEARCH ? NEXT(execvpe) : NEXT(execve))(path, arguments, variables);
 }
 
@@ -161,7 +179,7 @@ LIST_HOOK(execlp, BY_SEARCH, false)
 RUNTIME_EXPORT int execveat(int folder_fd, const char *path, char *const arguments[],
                             char *const variables[], int flags)
 {
-    FOLLOW(variables, folder_fd, path, BY_PATH);
+    FOLLOW(arguments, variables, folder_fd, path, BY_PATH);
     return NEXT(execveat)(folder_fd, path, arguments, variables, flags);
 }
 
@@ -169,7 +187,7 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    FOLLOW(variables, AT_FDCWD, path, BY_PATH);
+    FOLLOW(arguments, variables, AT_FDCWD, path, BY_PATH);
     return NEXT(fexecve)(fd, arguments, variables);
 }
 
@@ -178,7 +196,7 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
         pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
         const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
     {                                                                                          \
-        FOLLOW(variables, AT_FDCWD, path, manner);                                             \
+        FOLLOW(arguments, variables, AT_FDCWD, path, manner);                                             \
         return NEXT(name)(pid, path, actions, attributes, arguments, variables);               \
     }
 SPAWN_HOOK(posix_spawn, BY_PATH | IN_CHILD)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "channel/io_records.h"
-#include "runtime/runtime.h"
+#include "runtime/jvm_stack.h"
 
 #include <sys/socket.h>
 
@@ -44,6 +44,7 @@ void io_forget(unsigned first_fd, unsigned last_fd);
     DECLARE_NEXT(name);                                        \
     RUNTIME_EXPORT Type name parameters                        \
     {                                                          \
+        jvm_may_block(BLOCKING_ON_IO); \
         if (!watches_io())                                     \
             return NEXT(name) arguments;                       \
         IoSpan span = begin;                                   \

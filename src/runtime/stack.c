@@ -3,6 +3,7 @@
 #include "base/system_call.h"
 #include "runtime/code.h"
 #include "runtime/interruption.h"
+#include "runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/threads.h"
 
@@ -67,9 +68,14 @@ ALWAYS_INLINE FramesEnd walk(Lane *lane, const Registers *registers)
     Unwinder unwinder = {&runtime_process->rules, code_describe, lane};
     lane->readable_page = 0;
     lane->lacked_cfi = false;
+    lane->has_java_frames = false;
     WalkEnd end = unwind_walk(&unwinder, registers, &memory, &lane->trace);
     if (LIKELY(end == WALK_COMPLETE))
         return FRAMES_WHOLE;
+    if (jvm_thread.jni || jvm_has_generated(lane->addresses[lane->trace.count - 1])) {
+        lane->has_java_frames = true;
+        return jvm_stack_finish(lane, &unwinder, &memory);
+    }
     return lane->lacked_cfi && end != WALK_TOO_DEEP ? FRAMES_LACK_CFI : FRAMES_CUT;
 }
 
@@ -120,7 +126,7 @@ static __attribute__((noinline)) uint32_t walk_call(Lane *lane, const Registers 
     shape->key = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     FramesEnd end = walk(lane, registers);
-    bool has_shape = end == FRAMES_WHOLE && is_on_own_stack(registers) &&
+    bool has_shape = end == FRAMES_WHOLE && !lane->has_java_frames && is_on_own_stack(registers) &&
                      stack_shape_learn(shape, &runtime_process->rules, registers, &lane->trace,
                                        runtime_local.stack_top);
     shape->key = has_shape ? key : 0;
@@ -178,7 +184,7 @@ uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *calle
         if (LIKELY(lane->sent[slot] == hash))
             return slot + 1;
     }
-    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top)
+    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top || jvm_thread.jni)
         return walk_call_aside(lane, (WalkCall){registers, shape, key, seed});
     return walk_call(lane, registers, shape, key, seed);
 }

@@ -13,6 +13,8 @@ typedef struct Lane {
     uint32_t send_count;
     uintptr_t readable_page;
     bool lacked_cfi;
+    bool has_java_frames;
+    Registers java_top; /* where the walk reached the code of a JVM */
     CfiTable cfi;
     Trace trace;
     uint64_t addresses[MAX_RUNTIME_DEPTH];

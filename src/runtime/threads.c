@@ -13,7 +13,7 @@
 enum {
     PAGE_BYTES = 4096,
     SIGNAL_STACK_BYTES = 256 << 10, /* the program's SA_ONSTACK handlers may come to run on it */
-    WORK_STACK_BYTES = 16 << 10,
+    WORK_STACK_BYTES = 64 << 10,    /* a JVM's walker runs on it too */
     LEAST_STACK_BYTES = 16 << 10,
     MOST_MAIN_STACK_BYTES = 1 << 30,
     HOME_TAKEN = 0,

@@ -1,0 +1,14 @@
+/* Loads kymo's agent into JVMs, and takes what it tells of their methods and threads. */
+#pragma once
+
+#include "record/runtime_handler.h"
+
+extern const RuntimeHandler java_tracer_handler;
+
+typedef struct JavaTracer JavaTracer;
+
+/* Given the stack of a blocked thread, returns it with the Java frames that the thread has told. */
+uint32_t java_complete_wait(JavaTracer *tracer, uint32_t thread, uint32_t stack);
+
+/* Returns the command to run in place of the user's. It lives as long as the tracer. */
+char **java_command(JavaTracer *tracer, const char *agent);
