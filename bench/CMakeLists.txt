@@ -10,6 +10,7 @@ endfunction()
 
 kymo_bench_program(peak_memory)
 kymo_bench_program(many_samples kymo_format)
+kymo_bench_program(fleet_recordings kymo_format)
 kymo_bench_program(lock_speed Threads::Threads)
 kymo_bench_program(endless_work libkymo Threads::Threads)
 

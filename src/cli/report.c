@@ -147,7 +147,7 @@ static bool settle_request(const View *view, GError **error)
 
 static GPtrArray *find_metrics(const View *view, const GPtrArray *recordings, GError **error)
 {
-    const char *usual = view->metric ? view->metric : all_metrics[0].name;
+    const char *usual = view->metric ? view->metric : default_metric_name(recordings);
     g_auto(GStrv) names = g_strsplit(settings.metrics ? settings.metrics : usual, ",", MAX_METRICS);
     g_autoptr(GPtrArray) metrics = g_ptr_array_new();
     for (char **name = names; *name; name++) {

@@ -8,12 +8,13 @@
 #include <inttypes.h>
 
 enum { MILLISECOND_DECIMALS = 6 };
-enum { SAMPLE_STACK, SAMPLE_TIME, SAMPLE_WEIGHT };
+enum { SAMPLE_STACK, SAMPLE_TIME, SAMPLE_WEIGHT, SAMPLE_CPU_TIME };
 enum { MARKER_NAME, MARKER_START, MARKER_END, MARKER_PHASE, MARKER_CATEGORY, MARKER_DATA };
 
 typedef struct Threads {
     Firefox *firefox;
     bool is_time;
+    bool is_cpu; /* the profiler draws how busy each thread was from that */
     const char *weight_type;
     GHashTable *tids; /* of which no two may be the same */
     const Strand *strand;
@@ -56,7 +57,7 @@ static void end_samples(Threads *threads)
     Firefox *firefox = threads->firefox;
     fprintf(firefox->out, "\"samples\":{\"length\":%" PRIu64 ",\"weightType\":\"%s\",",
             firefox->columns.length, threads->weight_type);
-    json_columns_write(&firefox->columns, "stack time weight", firefox->out);
+    json_columns_write(&firefox->columns, threads->is_cpu ? "stack time weight threadCPUDelta" : "stack time weight", firefox->out);
     fputs("},", firefox->out);
 }
 
@@ -76,6 +77,8 @@ static void add_sample(Threads *threads, const Moment *moment)
     append_time(json_columns_next(columns, SAMPLE_TIME), moment->time);
     append_decimal(json_columns_next(columns, SAMPLE_WEIGHT), moment->weight,
                    threads->is_time ? MILLISECOND_DECIMALS : 0);
+    if (threads->is_cpu)
+        append_unsigned(json_columns_next(columns, SAMPLE_CPU_TIME), moment->weight);
 }
 
 static void add_marker(Firefox *firefox, const Moment *moment)
@@ -109,7 +112,7 @@ static void put_threads(Firefox *firefox, const Query *query)
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     bool is_time = g_str_equal(unit, "ns");
     const char *other_type = g_str_equal(unit, "bytes") ? "bytes" : "samples";
-    Threads threads = {firefox, is_time, is_time ? "tracing-ms" : other_type, tids};
+    Threads threads = {firefox, is_time, query->metric == all_metrics, is_time ? "tracing-ms" : other_type, tids};
     fputs("\"threads\":[", firefox->out);
     for (Moment moment; timeline_next(firefox->timeline, &moment) && !ferror(firefox->out);) {
         if (moment.strand != threads.strand) {

@@ -93,6 +93,9 @@ void firefox_put_meta(Firefox *firefox)
     append_decimal(g_string_append(text, ",\"startTime\":"), timeline->realtime_ns / NS_PER_US, 3);
     append_decimal(g_string_append(text, ",\"interval\":"),
                    rate_hz ? MAX(NS_PER_SECOND / rate_hz, 1) : NS_PER_MS, 6);
+    if (timeline->query->metric == all_metrics)
+        g_string_append(text, ",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
+                              "\"threadCPUDelta\":\"ns\"}");
     g_string_append(text, ",\"categories\":[");
     for (size_t i = 0; i < G_N_ELEMENTS(categories); i++)
         g_string_append_printf(text,

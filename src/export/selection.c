@@ -157,5 +157,5 @@ bool fail_metric(const Query *query, const char *format, bool (*holds)(const Met
 
 const char *tag_of_setting(const char *name)
 {
-    return g_str_has_prefix(name, "tag.") ? name + strlen("tag.") : NULL;
+    return g_str_has_prefix(name, TAG_SETTING_PREFIX) ? name + strlen(TAG_SETTING_PREFIX) : NULL;
 }

@@ -39,3 +39,14 @@ static inline uint32_t *id_map_slot(IdMap *map, uint64_t wide, uint32_t narrow)
             return &entry->id;
     }
 }
+
+/* Returns 0 if the key has no id. */
+static inline uint32_t id_map_find(const IdMap *map, uint64_t wide, uint32_t narrow)
+{
+    for (size_t at = hash_pair(wide, narrow); map->capacity; at++) {
+        const IdMapEntry *entry = &map->entries[at & (map->capacity - 1)];
+        if (!entry->id || (entry->wide == wide && entry->narrow == narrow))
+            return entry->id;
+    }
+    return 0;
+}

@@ -20,6 +20,7 @@ typedef struct Image {
     int open_error; /* and then, the errno */
     bool is_used;   /* a stack has passed through it */
     bool has_warned_of_cfi;
+    bool is_past;    /* see MapEvent */
     bool is_runtime; /* kymo's own */
 
     CfiSection eh_frame;

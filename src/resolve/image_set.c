@@ -65,6 +65,9 @@ static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *p
     g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task,
                                               event->start, event->start + event->size);
     const char *const locations[] = {path, in_its_root, executable, mapped};
+    g_autoptr(Binary) copy = event->copy ? binary_open(event->copy, path) : NULL;
+    if (copy && is_same_file(copy, event))
+        return g_steal_pointer(&copy);
     int error = ESTALE;
     for (size_t i = 0; i < (task ? G_N_ELEMENTS(locations) : 1); i++) {
         g_autoptr(Binary) binary = binary_open(locations[i], path);
@@ -89,26 +92,44 @@ static void copy_if_small(ImageSet *set, Binary *binary, uint64_t limit)
         set->copied_bytes += binary->size;
 }
 
+static Image *list_image(ImageSet *set, Image contents, const char *build_id)
+{
+    Image *image = g_memdup2(&contents, sizeof contents);
+    g_ptr_array_add(set->images, image);
+    image->id = set->images->len;
+    const Binary *binary = image->binary;
+    Writer *writer = set->writer;
+    writer_add_row(writer, &images_table, [IMAGE_ID] = image->id,
+                   [IMAGE_PATH] = writer_string(writer, image->path),
+                   [IMAGE_BUILD_ID] = writer_string(writer, binary ? binary->build_id : build_id),
+                   [IMAGE_SIZE] = binary ? binary->size : 0,
+                   [IMAGE_MODIFIED] = binary ? binary->modified_ns : 0);
+    return image;
+}
+
+Image *image_set_add_absent(ImageSet *set, const char *path, const char *build_id)
+{
+    return list_image(set, (Image){.path = g_strdup(path)}, build_id);
+}
+
 static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const char *path)
 {
     bool is_vdso = path[0] == '[';
     Binary *binary = is_vdso ? open_vdso(path) : open_mapped_file(task, event, path);
+    if (is_vdso && binary && event->is_past && event->build_id && !is_same_file(binary, event)) {
+        binary_close(binary);
+        binary = open_mapped_file(task, event, path);
+    }
     int open_error = errno;
     /* Compilers at run time map their code from plain or in-memory files. */
     if (!binary && !event->build_id && (open_error == ENOEXEC || g_str_has_prefix(path, "/memfd:")))
         return NULL;
     copy_if_small(set, binary, COPY_ON_MAP_BYTES);
-    Image *image = g_new(Image, 1);
-    *image = (Image){set->images->len + 1, g_strdup(path), is_vdso, binary, open_error};
-    image->is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so");
-    g_ptr_array_add(set->images, image);
-    Writer *writer = set->writer;
-    writer_add_row(
-        writer, &images_table, [IMAGE_ID] = image->id, [IMAGE_PATH] = writer_string(writer, path),
-        [IMAGE_BUILD_ID] = writer_string(writer, binary ? binary->build_id : event->build_id),
-        [IMAGE_SIZE] = binary ? binary->size : 0,
-        [IMAGE_MODIFIED] = binary ? binary->modified_ns : 0);
-    return image;
+    return list_image(set,
+                      (Image){0, g_strdup(path), is_vdso, binary, open_error,
+                              .is_past = event->is_past,
+                              .is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so")},
+                      event->build_id);
 }
 
 static char *identity_of(const MapEvent *event, const char *path)
@@ -135,7 +156,7 @@ Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event)
     void *found;
     if (g_hash_table_lookup_extended(set->by_identity, identity, NULL, &found)) {
         Image *known = found;
-        if (!known || (known->binary && !binary_has_changed(known->binary)))
+        if (!known || known->is_past || (known->binary && !binary_has_changed(known->binary)))
             return known;
     }
     Image *image = add_image(set, task, event, path);
@@ -151,11 +172,12 @@ void image_set_use(ImageSet *set, Image *image)
     copy_if_small(set, image->binary, COPY_ON_USE_BYTES);
     if (!image->binary)
         note_warning(set->writer,
-                     "%s could not be read (%s), so its code has no names or callers; keep it in "
-                     "place and readable while it runs",
+                     "%s could not be read (%s), so its code has no names or callers; %s",
                      image->path,
                      image->open_error == ESTALE ? "it was replaced"
-                                                 : g_strerror(image->open_error));
+                                                 : g_strerror(image->open_error),
+                     image->is_past ? "import with --root FOLDER, with that build at its path there"
+                                    : "keep it in place and readable while it runs");
     else if (!image->binary->is_native)
         note_warning(set->writer,
                      "%s is built for another architecture, so its stacks are " NAME_TRUNCATED

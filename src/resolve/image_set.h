@@ -15,5 +15,8 @@ void image_set_free(ImageSet *set);
  * the process, or 0. The set owns the image. */
 Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event);
 
+/* Adds an image without looking for its file. */
+Image *image_set_add_absent(ImageSet *set, const char *path, const char *build_id);
+
 /* Call before a stack passes through an image, and so before another thread sees its binary. */
 void image_set_use(ImageSet *set, Image *image);

@@ -15,6 +15,8 @@ typedef struct MapEvent {
     const char *build_id; /* in hex; or NULL, and then the inode tells the file */
     uint64_t inode;
     uint64_t time;
+    bool is_past;     /* it is from another tool's profile */
+    const char *copy; /* where else the file may be, or NULL */
 } MapEvent;
 
 /* Reads up to `size` bytes, stopping at the first page that cannot be read. Returns how many it

@@ -63,6 +63,12 @@ uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);
 /* For sources that build stacks out of others. */
 StackWriter *resolver_stack_writer(Resolver *resolver);
 
+/* Returns the id of the frame at an address. */
+uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address);
+
+/* Returns the id of a new image that has no file, and whose frames the caller names. */
+uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id);
+
 /* Returns NULL for a frame that is not native. */
 const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame);
 

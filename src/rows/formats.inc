@@ -1,0 +1,6 @@
+#ifdef ROWS_VERB_DECLS
+extern const Verb import_verb;
+#endif
+#ifdef ROWS_VERBS
+&import_verb,
+#endif

@@ -1,0 +1,232 @@
+/* perf.data: each event becomes a metric, and the first that is a clock becomes cpu. */
+#include "base/clock.h"
+#include "format/failure.h"
+#include "format/notes.h"
+#include "import/perf_stack.h"
+#include "import/perf_stream.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+enum { ADDRESS = FIRST_EXTRA_COLUMN, LATENCY };
+
+static const Column access_columns[] = {
+    {"address", COLUMN_ADDRESS, "", "The data that was accessed, or 0"},
+    {"latency", COLUMN_U32, "", "Cycles that the access took, or 0"},
+};
+
+typedef struct Perf {
+    Import *import;
+    PerfFile file;
+    PastTasks tasks;
+    PerfStacks stacks;
+    uint64_t first_time; /* on perf's clock */
+    IdMap count_numbers; /* by id and thread; each is 1 above the index */
+    GArray *last_counts;
+    uint64_t sample_count;
+    uint64_t bad_samples;
+    uint64_t lost_records;
+    uint64_t lost_samples;
+    bool was_throttled;
+} Perf;
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* A file that was cut short has lost the names of its events. */
+static char *name_by_number(const struct perf_event_attr *attr)
+{
+    static const char *const names[][6] = {
+        [PERF_TYPE_HARDWARE] = {"cycles", "instructions", "cache-references", "cache-misses",
+                                "branches", "branch-misses"},
+        [PERF_TYPE_SOFTWARE] = {"cpu-clock", "task-clock", "page-faults", "context-switches",
+                                "cpu-migrations", "minor-faults"},
+    };
+    if (attr->type < G_N_ELEMENTS(names) && attr->config < G_N_ELEMENTS(names[0]))
+        return g_strdup(names[attr->type][attr->config]);
+    return g_strdup_printf("event-%u-%llx", attr->type, attr->config);
+}
+
+/* Leaves out modifiers and settings: "cycles:uP" and "cycles/period=9/" are "cycles". */
+static char *metric_name(const PerfEvent *event)
+{
+    if (!event->name)
+        return name_by_number(&event->attr);
+    g_autoptr(GRegex) extras = g_regex_new(
+        ":[ukhIGHpPSDWe]+$|(?<=/)[ukhIGHpPSDWe]+$|[/,](period|freq|call-graph)=[^/,]*", G_REGEX_RAW, 0, NULL);
+    char *name = g_regex_replace_literal(extras, event->name, -1, 0, "", 0, NULL);
+    char *slash = strchr(name, '/');
+    if (slash && !slash[1])
+        *slash = '\0';
+    return name;
+}
+
+static void declare_events(Perf *perf)
+{
+    Import *import = perf->import;
+    bool has_cpu = false;
+    for (guint i = 0; i < perf->file.events->len; i++) {
+        PerfEvent *event = &g_array_index(perf->file.events, PerfEvent, i);
+        const struct perf_event_attr *attr = &event->attr;
+        if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
+            continue;
+        bool is_cpu = is_clock(attr) && !has_cpu;
+        has_cpu |= is_cpu;
+        g_autofree char *name = metric_name(event);
+        event->metric = import_add_metric(import, is_cpu ? "cpu" : name, is_clock(attr) ? "ns" : "",
+                                          access_columns,
+                                          is_clock(attr) ? 0 : G_N_ELEMENTS(access_columns));
+        if (is_cpu && attr->sample_period)
+            note_setting(import->writer, "rate_hz", "%llu",
+                         attr->freq ? attr->sample_freq : NS_PER_SECOND / attr->sample_period);
+    }
+}
+
+static uint64_t usual_period(const struct perf_event_attr *attr)
+{
+    if (!attr->freq)
+        return attr->sample_period;
+    return is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 1;
+}
+
+/* A group's counts run on, so each sample stands for the difference from the last. */
+static void add_counts(Perf *perf, const PerfEvent *leader, PerfSample *sample, uint64_t *row)
+{
+    for (uint64_t id, count; perf_next_count(leader, &sample->counts, &id, &count);) {
+        const PerfEvent *event = perf_file_event(&perf->file, id);
+        if (!event || !event->metric)
+            continue;
+        uint32_t *number = id_map_slot(&perf->count_numbers, id, leader->attr.inherit ? sample->tid : 0);
+        if (!*number)
+            *number = g_array_set_size(perf->last_counts, perf->last_counts->len + 1)->len;
+        uint64_t *last = &g_array_index(perf->last_counts, uint64_t, *number - 1);
+        row[SAMPLE_WEIGHT] = count - (count >= *last ? *last : 0);
+        *last = count;
+        if (row[SAMPLE_WEIGHT])
+            table_writer_append(event->metric->rows, row);
+    }
+}
+
+static void take_sample(Perf *perf, const PerfRecord *record, uint64_t time)
+{
+    const PerfEvent *event = perf_record_event(&perf->file, record);
+    PerfSample sample;
+    if (!event || !event->metric || !perf_sample_read(event, record->body, &sample)) {
+        perf->bad_samples++;
+        return;
+    }
+    perf->sample_count++;
+    PastThread *thread = past_tasks_get(&perf->tasks, sample.pid, sample.tid, time);
+    uint64_t row[] = {
+        [SAMPLE_TIME] = time,
+        [SAMPLE_PROCESS] = thread->process->id,
+        [SAMPLE_THREAD] = thread->id,
+        [SAMPLE_CPU] = (uint64_t)(int64_t)sample.cpu,
+        [SAMPLE_STACK] = perf_stacks_intern(&perf->stacks, event, &sample, record->flags, thread),
+        [SAMPLE_WEIGHT] = sample.period ? sample.period : usual_period(&event->attr),
+        [ADDRESS] = sample.address,
+        [LATENCY] = sample.latency,
+    };
+    if (cursor_left(&sample.counts))
+        add_counts(perf, event, &sample, row);
+    else
+        table_writer_append(event->metric->rows, row);
+}
+
+static void take_record(void *context, const PerfRecord *record, uint64_t perf_time)
+{
+    Perf *perf = context;
+    Import *import = perf->import;
+    perf->first_time = perf->first_time ? perf->first_time : perf_time;
+    uint64_t time = import->start_time +
+                    MIN(MAX(perf_time, perf->first_time) - perf->first_time, INT64_MAX / 2);
+    import->end_time = MAX(import->end_time, time);
+    Cursor body = record->body;
+    if (record->type == PERF_RECORD_SAMPLE)
+        take_sample(perf, record, time);
+    else if (record->type == PERF_RECORD_LOST && cursor_take(&body, sizeof(uint64_t)))
+        perf->lost_records += cursor_u64(&body);
+    else if (record->type == PERF_RECORD_LOST_SAMPLES)
+        perf->lost_samples += cursor_u64(&body);
+    else if (record->type == PERF_RECORD_THROTTLE)
+        perf->was_throttled = true;
+    else
+        past_tasks_apply(&perf->tasks, record, time);
+}
+
+static void note_facts(const Perf *perf, PerfStreamEnd end)
+{
+    Writer *writer = perf->import->writer;
+    const PerfFile *file = &perf->file;
+    const char *name = perf->import->input.name;
+    if (file->command)
+        note_setting(writer, "command", "%s", file->command);
+    if (file->release && file->architecture)
+        note_setting(writer, "kernel", "%s %s", file->release, file->architecture);
+    note_setting(writer, "perf_start_ns", "%" PRIu64, perf->first_time);
+    if (file->is_cut || (end.unread_bytes && end.unread_bytes <= UINT16_MAX))
+        note_warning(writer,
+                     "%s was cut short, so its last samples are missing; let perf end by itself, or "
+                     "copy the file again",
+                     name);
+    if (end.unread_bytes > UINT16_MAX)
+        note_warning(writer, "%s is damaged, and its last %" PRIu64 " bytes of records were left out",
+                     name, end.unread_bytes);
+    if (perf->bad_samples)
+        note_warning(writer, "%" PRIu64 " samples of %s are damaged, and were left out",
+                     perf->bad_samples, name);
+    if (end.has_trace)
+        note_warning(writer, "%s has a processor trace, which was left out; turn it into samples "
+                             "with 'perf inject --itrace'", name);
+    if (perf->was_throttled)
+        note_warning(writer, "the kernel held back sampling, so totals are low; lower perf's -F");
+    /* A newer perf reports the same losses in both ways. */
+    if (perf->lost_records || perf->lost_samples)
+        note_loss(writer, "perf.data", MAX(perf->lost_records, perf->lost_samples));
+}
+
+static bool read_records(Perf *perf, GError **error)
+{
+    Import *import = perf->import;
+    PerfFile *file = &perf->file;
+    uint64_t modified_ns = import->input.modified_ns;
+    import_begin(import, "perf.data", file->host,
+                 file->realtime_ns ? file->realtime_ns
+                                   : modified_ns - MIN(file->sampled_ns, modified_ns));
+    declare_events(perf);
+    KernelNames *kernel = kernel_names_new(import, file->release);
+    struct utsname system = {0};
+    uname(&system);
+    perf->stacks.import = import;
+    perf->stacks.kernel = kernel;
+    perf->stacks.can_unwind = !file->architecture || g_str_equal(file->architecture, system.machine);
+    past_tasks_init(&perf->tasks, import, file, kernel);
+    PerfStreamEnd end = perf_stream_read(import, file, take_record, perf);
+    resolver_collect_names(import->resolver, 0);
+    past_tasks_clear(&perf->tasks);
+    kernel_names_finish(kernel);
+    perf_stacks_finish(&perf->stacks);
+    note_facts(perf, end);
+    if (perf->sample_count)
+        return true;
+    const char *cause = file->is_cut || end.unread_bytes || perf->bad_samples
+                            ? "is cut short or damaged before its first sample"
+                        : end.has_trace ? "has only a processor trace; try 'perf inject --itrace'"
+                                        : "has no samples; record for longer, or raise -F";
+    return fail(error, "%s: the perf.data %s", import->input.name, cause);
+}
+
+bool import_perf(Import *import, GError **error)
+{
+    g_autofree Perf *perf = g_new0(Perf, 1);
+    g_autoptr(GArray) last_counts = g_array_new(false, true, sizeof(uint64_t));
+    perf->import = import;
+    perf->last_counts = last_counts;
+    bool is_read = perf_file_open(&perf->file, &import->input, error) && read_records(perf, error);
+    perf_file_clear(&perf->file);
+    id_map_clear(&perf->count_numbers);
+    return is_read;
+}
