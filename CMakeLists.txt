@@ -3,6 +3,7 @@ project(kymo VERSION 0.1.0 LANGUAGES C)
 
 option(KYMO_WERROR "Treat warnings as errors" OFF)
 option(KYMO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KYMO_FUZZ "Build the fuzzers, with clang" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
@@ -26,6 +27,9 @@ endif()
 if(KYMO_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(KYMO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 include_directories(src)
 
@@ -80,4 +84,5 @@ endforeach()
 
 # Tests and benchmarks are built on request, and only where their libraries are installed.
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

@@ -7,6 +7,7 @@ build_packages=(
     libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev
     sqlite3 # for the README's example
 )
+fuzz_packages=(libclang-rt-dev)
 packaging_packages=(dpkg-dev file)
 test_packages=(
     "${packaging_packages[@]}" fish zsh mandoc

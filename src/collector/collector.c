@@ -7,8 +7,8 @@
 #include "format/tables_run.h"
 #include "record/attach.h"
 #include "record/event_tracer.h"
-#include "record/machine.h"
 #include "record/runtime_link.h"
+#include "record/session_life.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,18 +79,15 @@ static bool open_session(Collector *collector)
     Session *session = &collector->session;
     FileHeader header = file_header_for_now();
     collector->start_time = header.monotonic_ns;
-    Writer *writer = session->writer = writer_new(collector->spool.fd, &header);
-    session->resolver = resolver_new(writer);
-    session->ledger = ledger_new(writer, session->resolver, 0, machine_cpu_limit());
-    session->tasks = tasks_new(writer, session->resolver, session->ledger);
-    session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    Writer *writer = writer_new(collector->spool.fd, &header);
+    g_autoptr(GError) error = NULL;
+    if (session_open(session, writer, &error))
+        collector->root_fd = attach_open(session->root_pid, &error);
     g_autofree char *directory = g_get_current_dir();
     note_setting(writer, "command", "%s", session->options->command[0]);
     note_setting(writer, "directory", "%s", directory);
     note_setting(writer, "kymo_version", KYMO_VERSION);
     note_setting(writer, "sampler", "none");
-    g_autoptr(GError) error = NULL;
-    collector->root_fd = attach_open(session->root_pid, &error);
     if (!error)
         collector->link = runtime_link_source.open(session, &error);
     if (error || !collector->host.beacon)

@@ -10,12 +10,11 @@
 #include "record/counters.h"
 #include "record/file_name.h"
 #include "record/follower.h"
-#include "record/machine.h"
 #include "record/output.h"
+#include "record/session_life.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/epoll.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -74,20 +73,12 @@ static void note_settings(Writer *writer, const RecordOptions *options)
 static bool open_session(Recorder *recorder, GError **error)
 {
     Session *session = &recorder->follower.session;
-    const RecordOptions *options = session->options;
     FileHeader header = file_header_for_now();
     Series *series = recorder->follower.series;
-    session->writer = series ? series_writer(series) : writer_new(recorder->output.fd, &header);
-    session->resolver = resolver_new(session->writer);
-    uint64_t period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
-    session->ledger =
-        ledger_new(session->writer, session->resolver, period_ns, machine_cpu_limit());
-    session->tasks = tasks_new(session->writer, session->resolver, session->ledger);
-    session->environment = g_get_environ();
-    note_settings(session->writer, options);
-    session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
-    if (session->poll_fd < 0)
-        return fail(error, "cannot wait for events: %s", g_strerror(errno));
+    Writer *writer = series ? series_writer(series) : writer_new(recorder->output.fd, &header);
+    if (!session_open(session, writer, error))
+        return false;
+    note_settings(writer, session->options);
     if (!source_set_open(&recorder->follower.sources, session, error))
         return false;
     writer_flush(session->writer, header.monotonic_ns);
@@ -100,12 +91,7 @@ static void close_session(Recorder *recorder)
 {
     Session *session = &recorder->follower.session;
     source_set_close(&recorder->follower.sources);
-    if (session->poll_fd >= 0)
-        close(session->poll_fd);
-    g_strfreev(session->environment);
-    tasks_free(session->tasks);
-    ledger_free(session->ledger);
-    resolver_free(session->resolver);
+    session_close(session);
     if (!recorder->follower.series)
         writer_free(session->writer);
 }

@@ -1,4 +1,4 @@
-/* Runs a command under a seccomp filter that refuses perf_event_open.
+/* Runs a command under a seccomp filter that refuses perf_event_open, or the call REFUSED.
  * Build: gcc -O2 -Wall -Wextra without_perf.c     Run: ./without_perf COMMAND... */
 #include "case.h"
 
@@ -10,11 +10,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef REFUSED
+#define REFUSED SYS_perf_event_open
+#endif
+
 int main(int argc, char **argv)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, REFUSED, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

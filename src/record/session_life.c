@@ -1,0 +1,33 @@
+/* The resolver, the ledger and the tasks of a session. */
+#include "record/session_life.h"
+
+#include "base/clock.h"
+#include "format/failure.h"
+#include "record/machine.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+bool session_open(Session *session, Writer *writer, GError **error)
+{
+    const RecordOptions *options = session->options;
+    uint64_t period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
+    session->writer = writer;
+    session->resolver = resolver_new(writer);
+    session->ledger = ledger_new(writer, session->resolver, period_ns, machine_cpu_limit());
+    session->tasks = tasks_new(writer, session->resolver, session->ledger);
+    session->environment = g_get_environ();
+    session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    return session->poll_fd >= 0 || fail(error, "cannot wait for events: %s", g_strerror(errno));
+}
+
+void session_close(Session *session)
+{
+    if (session->poll_fd >= 0)
+        close(session->poll_fd);
+    g_strfreev(session->environment);
+    tasks_free(session->tasks);
+    ledger_free(session->ledger);
+    resolver_free(session->resolver);
+}

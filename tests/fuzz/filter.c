@@ -1,0 +1,22 @@
+/* An expression, as --where and as --by, on a kept recording. */
+#include "fuzz.h"
+
+#include "format/merged.h"
+#include "views/view.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup((const char *)data, size);
+    g_autoptr(Formula) formula = text ? formula_parse("--by", text, true, NULL) : NULL;
+    if (!formula)
+        return 0;
+    g_autoptr(GPtrArray) recordings = merged_open(RECORDINGS "/format-1-cpu.kymo", NULL, NULL);
+    g_autoptr(Filter) filter = filter_new();
+    ViewRequest request = {{recordings, all_metrics, filter}};
+    if (filter_add(filter, "--where", text, NULL)) {
+        g_autoptr(Result) selected = view_run(all_views, &request, NULL);
+    }
+    request = (ViewRequest){{recordings, all_metrics}, .by = text};
+    g_autoptr(Result) groups = view_run(view_find("groups", NULL), &request, NULL);
+    return 0;
+}
