@@ -35,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                              .heap_interval_bytes = HEAP_EXACT,
                              .traces_locks = true,
                              .traces_io = true};
-    Session session = {&options, .root_pid = getpid()};
+    g_autoptr(GPtrArray) counters = g_ptr_array_new();
+    Session session = {&options, .root_pid = getpid(), .counters = counters};
     FileHeader header = file_header_for_now();
     Writer *writer = writer_new(fileno(nowhere()), &header);
     SourceSet sources = {0};
