@@ -151,12 +151,7 @@ static void finish(Collector *collector)
     Session *session = &collector->session;
     uint64_t time = collector->time;
     runtime_link_source.close(collector->link);
-    g_autoptr(GList) processes = tasks_processes(session->tasks);
-    for (GList *link = processes; link; link = link->next) {
-        GPtrArray *threads = ((Process *)link->data)->threads;
-        for (guint i = threads->len; i-- > 0;)
-            tasks_exit(session->tasks, threads->pdata[i], time);
-    }
+    tasks_exit_all(session->tasks, time);
     const Beacon *beacon = collector->host.beacon;
     if (beacon->has_root_exited)
         writer_add_row(session->writer, &outcome_table, [OUTCOME_TIME] = time,

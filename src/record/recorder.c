@@ -110,9 +110,8 @@ static uint64_t end_survivors(Session *session, uint64_t time, bool has_command_
                          "%s was still running when the command ended, and was not recorded past "
                          "that; have the command wait for it",
                          process->name);
-        for (guint i = process->threads->len; i-- > 0;)
-            tasks_exit(session->tasks, process->threads->pdata[i], time);
     }
+    tasks_exit_all(session->tasks, time);
     return charged_ns;
 }
 

@@ -264,6 +264,16 @@ void tasks_exit(Tasks *tasks, Thread *thread, uint64_t time)
     g_free(process);
 }
 
+void tasks_exit_all(Tasks *tasks, uint64_t time)
+{
+    g_autoptr(GList) processes = tasks_processes(tasks);
+    for (GList *link = processes; link; link = link->next) {
+        GPtrArray *threads = ((Process *)link->data)->threads;
+        for (guint i = threads->len; i-- > 0;)
+            tasks_exit(tasks, threads->pdata[i], time);
+    }
+}
+
 char *quote_command(char *const *words)
 {
     GString *line = g_string_new(NULL);

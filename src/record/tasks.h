@@ -65,6 +65,9 @@ void tasks_give_long_name(Tasks *tasks, Thread *thread, const char *name, const 
 
 void tasks_exit(Tasks *tasks, Thread *thread, uint64_t time);
 
+/* Ends every thread that is left. */
+void tasks_exit_all(Tasks *tasks, uint64_t time);
+
 /* Records the process's command line, the first time. Call once it is running its own code. */
 void tasks_note_command(Tasks *tasks, Process *process, uint64_t time);
 

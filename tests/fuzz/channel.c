@@ -11,7 +11,7 @@ static void write_records(Channel *channel, Cursor input)
 {
     RingWriter writers[2];
     for (uint32_t i = 0; i < G_N_ELEMENTS(writers); i++)
-        g_assert_true(ring_open(&writers[i], channel, 1, getpid(), getpid() + (int)i, false));
+        g_assert_true(ring_open(&writers[i], channel, 1, getpid(), i ? INT32_MAX : getpid(), false));
     while (cursor_left(&input) >= sizeof(Record)) {
         Record header;
         cursor_copy(&input, &header, sizeof header);
@@ -49,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     source_set_drain(&sources, clock_now_ns());
     source_set_settle(&sources, clock_now_ns());
     source_set_close(&sources);
+    tasks_exit_all(session.tasks, clock_now_ns());
     session_close(&session);
     writer_free(writer);
     return 0;
