@@ -40,7 +40,13 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY iberty REQUIRED)
+# Only their headers are needed: xxHash is all there, and the others are loaded when first used.
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(SQLITE REQUIRED sqlite3>=3.38)
+pkg_check_modules(CAPSTONE REQUIRED capstone>=4)
+include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS} ${SQLITE_INCLUDE_DIRS} ${CAPSTONE_INCLUDE_DIRS})
 
 # Sets `result` to the C files of a folder, less those named for another architecture.
 function(kymo_sources result folder)
@@ -53,34 +59,58 @@ function(kymo_sources result folder)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# One library for each folder. The arguments after the folder are what it may use.
+# One library for each folder. The arguments after the folder are what it links to.
 function(kymo_layer folder)
   kymo_sources(sources ${folder})
-  add_library(kymo_${folder} STATIC ${sources})
-  target_link_libraries(kymo_${folder} PUBLIC ${ARGN})
+  get_filename_component(name ${folder} NAME)
+  add_library(kymo_${name} STATIC ${sources})
+  target_link_libraries(kymo_${name} PUBLIC ${ARGN})
 endfunction()
 
 kymo_layer(unwind)
-kymo_layer(format PkgConfig::GLIB PkgConfig::ZSTD PkgConfig::ZLIB)
+kymo_layer(channel)
+kymo_layer(format PkgConfig::GLIB PkgConfig::ZSTD PkgConfig::ZLIB m)
 kymo_layer(symbols PkgConfig::GLIB PkgConfig::ELFUTILS PkgConfig::ZLIB ${IBERTY} ${CMAKE_DL_LIBS})
 kymo_layer(resolve kymo_unwind kymo_symbols kymo_format Threads::Threads)
-kymo_layer(record kymo_resolve kymo_format)
+kymo_layer(record kymo_resolve kymo_channel)
+kymo_layer(import kymo_resolve)
 kymo_layer(query kymo_format)
-kymo_layer(views kymo_query kymo_symbols m)
-kymo_layer(export kymo_query kymo_symbols)
-kymo_layer(ui kymo_views PkgConfig::JANSSON m)
+kymo_layer(views kymo_query kymo_symbols)
+kymo_layer(export kymo_views)
+kymo_layer(feedback kymo_query kymo_symbols)
+kymo_layer(ui kymo_views PkgConfig::JANSSON)
+kymo_layer(ui/browse kymo_ui PkgConfig::NCURSES)
+kymo_layer(page kymo_ui)
+target_compile_definitions(kymo_browse PRIVATE NCURSES_WIDECHAR=1)
+
+# Heap tracing sends millions of rows a second through its loops, which -O2 does not vectorize.
+set_source_files_properties(src/format/column_codec.c PROPERTIES COMPILE_OPTIONS -O3)
+
+# The reader that `kymo schema --python` prints is built into kymo.
+set(python_reader ${PROJECT_SOURCE_DIR}/src/export/python_reader.py)
+set_source_files_properties(src/export/python_module.c PROPERTIES OBJECT_DEPENDS ${python_reader}
+                            COMPILE_DEFINITIONS PYTHON_READER_PATH="${python_reader}")
 
 kymo_sources(cli_sources cli)
 add_executable(kymo ${cli_sources})
-target_link_libraries(kymo PRIVATE kymo_record kymo_export kymo_ui)
+target_link_libraries(kymo PRIVATE kymo_record kymo_import kymo_export kymo_feedback kymo_browse
+                      kymo_page)
 install(TARGETS kymo)
 
-file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
-list(FILTER parts EXCLUDE REGEX package.cmake)
-list(APPEND parts cmake/package.cmake)
-foreach(part ${parts})
-  include(${part})
-endforeach()
+file(GLOB_RECURSE layered_files CONFIGURE_DEPENDS src/*.c src/*.h)
+add_custom_command(
+  OUTPUT arrows.checked
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
+          -P ${PROJECT_SOURCE_DIR}/cmake/arrows.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch arrows.checked
+  DEPENDS cmake/arrows.cmake ${layered_files})
+add_custom_target(arrows ALL DEPENDS arrows.checked)
+
+include(cmake/runtime.cmake)
+include(cmake/user_library.cmake)
+include(cmake/feedback.cmake)
+include(cmake/page.cmake)
+include(cmake/package.cmake)
 
 # Tests and benchmarks are built on request, and only where their libraries are installed.
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

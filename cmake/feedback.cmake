@@ -2,9 +2,7 @@
 # libLLVM is that of the user's clang, loaded when it is needed, so only headers are needed here.
 file(GLOB llvm_folders /usr/lib/llvm-*/include)
 find_path(LLVM_C_INCLUDE llvm-c/Transforms/PassBuilder.h PATHS ${llvm_folders} REQUIRED)
-kymo_layer(feedback kymo_query kymo_symbols)
 target_include_directories(kymo_feedback SYSTEM PRIVATE ${LLVM_C_INCLUDE})
-target_link_libraries(kymo PRIVATE kymo_feedback)
 
 add_executable(kymo-count-writer src/collector/count_writer.c)
 target_link_libraries(kymo-count-writer PRIVATE kymo_record)

@@ -9,9 +9,5 @@ add_custom_command(
           --outdir=${web_folder} --log-level=warning
   DEPENDS ${web_sources})
 
-kymo_layer(page kymo_ui PkgConfig::ZLIB)
 set_source_files_properties(src/page/page.c PROPERTIES OBJECT_DEPENDS "${web_bundles}"
                             COMPILE_DEFINITIONS KYMO_WEB_FOLDER="${web_folder}")
-target_link_libraries(kymo PRIVATE kymo_page)
-# The flame graph picture writes amounts as the views do.
-target_link_libraries(kymo_export PUBLIC kymo_views)

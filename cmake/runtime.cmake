@@ -1,8 +1,4 @@
-# The channel, and the library that is preloaded into the program.
-kymo_layer(channel)
-target_link_libraries(kymo_record PUBLIC kymo_channel)
-target_link_libraries(kymo_format PUBLIC m)
-
+# The library that is preloaded into the program.
 kymo_sources(runtime_sources runtime)
 kymo_sources(channel_sources channel)
 kymo_sources(unwind_sources unwind)
@@ -15,6 +11,3 @@ target_link_options(kymo-runtime PRIVATE -fno-sanitize=all
                     -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections)
 add_dependencies(kymo kymo-runtime)
 install(TARGETS kymo-runtime LIBRARY DESTINATION lib)
-
-# Heap tracing sends millions of rows a second through its loops, which -O2 does not vectorize.
-set_source_files_properties(src/format/column_codec.c PROPERTIES COMPILE_OPTIONS -O3)

@@ -2,29 +2,33 @@
 # shellcheck shell=bash disable=SC2034
 
 build_packages=(
-    gcc libc6-dev cmake ninja-build pkg-config
-    libdw-dev libelf-dev libdebuginfod-dev libiberty-dev
-    libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev
+    gcc libc6-dev cmake ninja-build pkg-config esbuild
+    libdw-dev libelf-dev libdebuginfod-dev libiberty-dev libcapstone-dev libpfm4-dev llvm-dev
+    libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev libxxhash-dev libsqlite3-dev libncurses-dev
     sqlite3 # for the README's example
 )
-fuzz_packages=(libclang-rt-dev)
 packaging_packages=(dpkg-dev file)
+page_packages=(chromium fonts-dejavu-core)
+command -v npm >/dev/null || page_packages+=(nodejs npm)
 test_packages=(
-    "${packaging_packages[@]}" fish zsh mandoc
-    g++ clang lld binutils make libcmocka-dev libc6-dbg
-    python3 python3-pytest python3-zstandard xz-utils strace
+    "${packaging_packages[@]}" "${page_packages[@]}"
+    libcmocka-dev python3 python3-pytest python3-zstandard python3-pyte
+    # These build the programs that the tests record.
+    g++ gfortran clang clang-19 libclang-rt-dev lld binutils make golang-go default-jdk-headless
+    libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
+    # These are recorded, or give a second opinion.
+    git xz-utils openmpi-bin strace valgrind linux-perf llvm lcov fish zsh mandoc
 )
+fuzz_packages=(clang libclang-rt-dev)
 bench_packages=(
-    python3 linux-perf libunwind-dev strace
+    "${page_packages[@]}"
+    python3 clang llvm libclang-rt-dev libomp-dev default-jdk-headless make xz-utils
+    tcl # makes SQLite's amalgamation
+    linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev
 )
 lint_packages=(
     git clang clang-format clang-tidy shellcheck black flake8 mypy
 )
-
-for more in "${root:?}"/scripts/packages.d/*.sh; do
-    # shellcheck disable=SC1090
-    [ ! -f "$more" ] || source "$more"
-done
 
 # Installs those of the packages that are missing. Leaves standard input and output alone.
 need_packages() {

@@ -51,8 +51,8 @@ static bool write_recording(int fd, int index, int version, GRand *random)
     note_setting(writer, TAG_SETTING_PREFIX "service", "api");
     note_setting(writer, TAG_SETTING_PREFIX "version", "%d", version);
     Host host = {stack_writer_new(writer)};
-    writer_add_row(writer, &images_table, [IMAGE_ID] = 1,
-                   [IMAGE_PATH] = writer_string(writer, "/bin/api"),
+    writer_add_row(writer,
+                   &images_table, [IMAGE_ID] = 1, [IMAGE_PATH] = writer_string(writer, "/bin/api"),
                    [IMAGE_BUILD_ID] = writer_string(writer, version == 1 ? "01" : "02"));
     for (uint64_t i = 0; i < (uint64_t)SECONDS * RATE_HZ; i++) {
         /* A few stacks are hot, and most are rare. */
@@ -61,10 +61,10 @@ static bool write_recording(int fd, int index, int version, GRand *random)
         int copies = version == 2 && tree[node].frame % FUNCTIONS == SLOW_FUNCTION ? 3 : 1;
         uint64_t time = header.monotonic_ns + i * NS_PER_SECOND / RATE_HZ;
         for (int copy = 0; copy < copies; copy++)
-            writer_add_row(writer, &samples_table,
-                           [SAMPLE_TIME] = time + (uint64_t)g_rand_int_range(random, 0, 20000),
-                           [SAMPLE_STACK] = stack_id(&host, node),
-                           [SAMPLE_WEIGHT] = NS_PER_SECOND / RATE_HZ);
+            writer_add_row(
+                writer,
+                &samples_table, [SAMPLE_TIME] = time + (uint64_t)g_rand_int_range(random, 0, 20000),
+                [SAMPLE_STACK] = stack_id(&host, node), [SAMPLE_WEIGHT] = NS_PER_SECOND / RATE_HZ);
     }
     writer_finish(writer, header.monotonic_ns + SECONDS * NS_PER_SECOND);
     bool is_written = !writer_error(writer);
@@ -80,7 +80,8 @@ int main(int argc, char **argv)
     int count = (int)g_ascii_strtoll(argv[2], NULL, 10);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < STACKS; i++)
-        tree[i] = (Node){i ? g_rand_int_range(random, 0, i) : -1, g_rand_int_range(random, 0, FRAMES)};
+        tree[i] =
+            (Node){i ? g_rand_int_range(random, 0, i) : -1, g_rand_int_range(random, 0, FRAMES)};
     tree[STACKS - 2].frame = SLOW_FUNCTION;
     for (int i = 0; i < count; i++) {
         g_autofree char *path = g_strdup_printf("%s/%d.kymo", argv[1], i);

@@ -96,7 +96,9 @@ def bench_gcc(bench: Bench) -> Iterator[Row]:
         "`-fprofile-generate`": instrumented,
         "`-fprofile-use`": LUA.build("gcc-optimized", own),
         "counted": counted,
-        "rebuilt": LUA.build("gcc-rebuilt", f"{CC} --use {record_training(bench, LUA, counted)} gcc"),
+        "rebuilt": LUA.build(
+            "gcc-rebuilt", f"{CC} --use {record_training(bench, LUA, counted)} gcc"
+        ),
     }
     times = time_all(bench, LUA, programs)
     yield compare(times, "Lua, gcc: the counted build", "counted", "`-fprofile-generate`", 1.35)

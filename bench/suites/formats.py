@@ -79,7 +79,9 @@ def bench_export_memory(bench: Bench) -> Iterator[Row]:
         for count in (1, 4):
             out = f"{count}.{kind}" if kind in ("sqlite", "parquet") else "/dev/null"
             start = time.perf_counter()
-            peaks.append(bench.peak_bytes([KYMO, "export", f"{count}.kymo", "--to", kind, "-o", out]))
+            peaks.append(
+                bench.peak_bytes([KYMO, "export", f"{count}.kymo", "--to", kind, "-o", out])
+            )
             seconds = time.perf_counter() - start
         growth = peaks[1] / peaks[0]
         yield Row(
@@ -176,4 +178,11 @@ def bench_fleet_size(bench: Bench) -> Iterator[Row]:
         bench.output([KYMO, "export", "--to", "parquet", "-o", dataset, *options])
         queried = sum(bytes_under(dataset / table) for table in FLEET_TABLES)
         own = f"{size(bytes_under(dataset))} in {len(list(dataset.rglob('*.parquet')))} files"
-        yield Row(f"Parquet of a minute at 99 Hz, {name}", own, beside, f"{size(queried)} queried", "", True)
+        yield Row(
+            f"Parquet of a minute at 99 Hz, {name}",
+            own,
+            beside,
+            f"{size(queried)} queried",
+            "",
+            True,
+        )

@@ -8,9 +8,12 @@
 typedef struct ChannelSettings {
     uint64_t timer_period_ns;
     uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
-#define ROWS_CHANNEL_SETTINGS
-#include "rows/all.inc"
-#undef ROWS_CHANNEL_SETTINGS
+    bool traces_locks;
+    bool traces_io;
+    bool traces_openmp;
+    bool traces_gc;
+    bool follows_java;
+    uint64_t java_period_ns;
 } ChannelSettings;
 
 enum { HEAP_EXACT = 1 };
@@ -39,9 +42,59 @@ typedef enum RecordKind {
     RECORD_UNMAP,
     RECORD_UNHOOKED_LIBRARY, /* the body is its path */
     RECORD_OWN_ALLOCATOR,
-#define ROWS_RECORD_KINDS
-#include "rows/all.inc"
-#undef ROWS_RECORD_KINDS
+
+    RECORD_LOCK_FIRST_USE,
+    RECORD_LOCK_CLASS, /* the signature of a Java monitor's class follows */
+    RECORD_LOCK_WAIT,
+    RECORD_LOCK_WAIT_END,
+    RECORD_LOCK_TAKEN, /* these two are sent only while another thread waits */
+    RECORD_LOCK_RELEASE,
+
+    RECORD_IO_DESCRIPTOR,
+    RECORD_IO_CALL,
+    RECORD_IO_NO_STDIO,
+
+    RECORD_EVENT,
+    RECORD_EVENT_PART,
+    RECORD_ZONE_BEGIN,
+    RECORD_ZONE_END,
+    RECORD_MARK,
+    RECORD_COUNTER,
+    RECORD_LABEL,
+    RECORD_USAGE,
+    RECORD_STRING,
+    RECORD_REQUEST,
+    RECORD_WARNING,
+    RECORD_CODE_LINES,
+    RECORD_CODE_FILE,
+    RECORD_CODE_NAME,
+    RECORD_CODE_END,
+
+    /* Each has an OmpRecord. The subject is the key of the region or the task, or the OmpWaitKind. */
+    RECORD_OMP_REGION_BEGIN, /* the detail is the address of its block, or 0 */
+    RECORD_OMP_REGION_END,
+    RECORD_OMP_ENTER, /* the team's size, above the thread's number */
+    RECORD_OMP_WAIT_BEGIN,
+    RECORD_OMP_WAIT_END,        /* 1 if the thread has passed no barrier after all */
+    RECORD_OMP_LOCK_WAIT,       /* sent at its end, with the ticks of its start */
+    RECORD_OMP_TASK_CREATE,     /* the address of its block, or 0 */
+    RECORD_OMP_TASKLOOP_CREATE, /* likewise; it starts any number of times */
+    RECORD_OMP_TASK_START,
+    RECORD_OMP_TASK_END,
+    RECORD_OMP_REFUSAL, /* the subject is an OmpRefusal */
+
+    RECORD_GC_BEGIN,
+    RECORD_GC_PHASE,
+    RECORD_GC_END,
+
+    RECORD_JAVA_START,
+    RECORD_JAVA_REFUSAL,
+    RECORD_JAVA_CLASS, /* its signature, and its source file */
+    RECORD_JAVA_METHOD,
+    RECORD_JAVA_CODE,
+    RECORD_JAVA_THREAD,
+    RECORD_JAVA_BLOCKING, /* with no stack, it takes back the last one */
+    RECORD_JAVA_SAMPLE,   /* a TimerRecord, where the rest of the program is sampled by perf */
     RECORD_KIND_COUNT,
 } RecordKind;
 

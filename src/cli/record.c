@@ -1,4 +1,5 @@
 /* kymo record */
+#include "cli/heap_option.h"
 #include "cli/record_control.h"
 #include "cli/record_series.h"
 #include "cli/verb.h"
@@ -17,9 +18,18 @@ static ProgressLine line;
 static const char *const samplers[] = {
     [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
 
-#define ROWS_RECORD_OPTION_DECLS
-#include "rows/declarations.inc"
-#undef ROWS_RECORD_OPTION_DECLS
+static bool parse_all(const Option *option, const char *text, GError **error)
+{
+    (void)text;
+    (void)error;
+    RecordOptions *all = option->target;
+    all->heap_interval_bytes = MAX(all->heap_interval_bytes, 1);
+    all->traces_locks = true;
+    all->traces_io = true;
+    all->traces_openmp = true;
+    all->traces_gc = true;
+    return true;
+}
 
 static const Option options[] = {
     {"output", 'o', "FILE",
@@ -35,9 +45,43 @@ static const Option options[] = {
     {"stack-bytes", 0, "BYTES",
      "Copy this much stack with each perf sample (default: 8192 to 32768, as memory allows)",
      parse_integer, &settings.stack_bytes, MIN_STACK_COPY_BYTES, MAX_STACK_COPY_BYTES},
-#define ROWS_RECORD_OPTIONS
-#include "rows/all.inc"
-#undef ROWS_RECORD_OPTIONS
+    {"no-cpu", 0, NULL, "Take no samples of CPU time", parse_flag, &settings.omits_cpu},
+    {"heap", 0, "BYTES", "Trace every allocation and free; with BYTES, sample once in so many",
+     parse_heap_interval, &settings.heap_interval_bytes, 1, MAX_HEAP_INTERVAL_BYTES,
+     .value_is_optional = true},
+    {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag,
+     &settings.traces_locks},
+    {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us",
+     parse_duration, &settings.lock_threshold_ns},
+    {"io", 0, NULL, "Record each call on files, pipes and sockets", parse_flag,
+     &settings.traces_io},
+    {"all", 0, NULL, "The same as --heap --locks --io --openmp --gc", parse_all, &settings},
+    {"archive", 0, NULL, "Keep the source and code that were hit, to read them on another machine",
+     parse_flag, &settings.keeps_archive},
+    {"events", 0, "KINDS",
+     "Record only these kinds of the program's own events; -KIND leaves one out", parse_text,
+     &settings.event_kinds},
+    {"last", 0, "TIME", "Keep only the last TIME, in memory, and write it at the end or on request",
+     parse_duration, &settings.last_ns, 0.1},
+    {"last-size", 0, "SIZE",
+     "Let --last take at most this much memory for its rows (default: 256M)", parse_window_size,
+     &settings.last_bytes},
+    {"dump-signal", 0, "SIGNAL",
+     "Under --last, write a file whenever kymo gets this signal (default: USR2)",
+     parse_toggle_signal, &settings.dump_signal},
+    {"rotate", 0, "TIME", "Start a new file after each TIME, with the time in its name",
+     parse_duration, &settings.rotate_ns, 0.1},
+    {"keep", 0, "N", "Remove all but the newest N finished files of --rotate or --last",
+     parse_integer, &settings.keep_count, 1, INT_MAX},
+    {"tag", 0, "KEY=VALUE", "Label the recording, as with a service or a version; may be repeated",
+     parse_tag, &settings.tags},
+    {"openmp", 0, NULL,
+     "Record OpenMP's regions, tasks and waits, and fold its runtime out of stacks", parse_flag,
+     &settings.traces_openmp},
+    {"openmp-frames", 0, NULL, "As --openmp, but keep the runtime's own frames", parse_flag,
+     &settings.keeps_openmp_frames},
+    {"gc", 0, NULL, "Record garbage collections, and follow the JVMs that scripts start",
+     parse_flag, &settings.traces_gc},
     {"counters", 0, "LIST",
      "Sample these counters, each as NAME or NAME/PERIOD; 'list' shows them all", parse_text,
      &settings.counters},

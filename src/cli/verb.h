@@ -46,6 +46,8 @@ extern const Verb export_verb;
 extern const Verb doctor_verb;
 extern const Verb man_verb;
 extern const Verb completion_verb;
-#define ROWS_VERB_DECLS
-#include "rows/all.inc"
-#undef ROWS_VERB_DECLS
+extern const Verb watch_verb;
+extern const Verb browse_verb;
+extern const Verb cc_verb;
+extern const Verb view_verb;
+extern const Verb import_verb;

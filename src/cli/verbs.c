@@ -3,12 +3,9 @@
 #include "format/failure.h"
 
 const Verb *const all_verbs[] = {
-    &record_verb, &report_verb, &diff_verb,       &sql_verb,
-    &info_verb,   &schema_verb, &merge_verb,      &export_verb,
-#define ROWS_VERBS
-#include "rows/all.inc"
-#undef ROWS_VERBS
-    &doctor_verb, &man_verb,    &completion_verb, NULL,
+    &record_verb, &report_verb, &view_verb,   &browse_verb,     &watch_verb,  &diff_verb,
+    &sql_verb,    &info_verb,   &schema_verb, &merge_verb,      &export_verb, &import_verb,
+    &cc_verb,     &doctor_verb, &man_verb,    &completion_verb, NULL,
 };
 
 const Verb *verb_find(const char *name, GError **error)

@@ -1,6 +1,6 @@
 /* Reads gcc's arc counters, as the words of a .gcda file that libgcov streams. */
+#include "base/gcov_tags.h"
 #include "counting/counting.h"
-#include "format/gcov_tags.h"
 
 #include <string.h>
 

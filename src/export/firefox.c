@@ -57,7 +57,9 @@ static void end_samples(Threads *threads)
     Firefox *firefox = threads->firefox;
     fprintf(firefox->out, "\"samples\":{\"length\":%" PRIu64 ",\"weightType\":\"%s\",",
             firefox->columns.length, threads->weight_type);
-    json_columns_write(&firefox->columns, threads->is_cpu ? "stack time weight threadCPUDelta" : "stack time weight", firefox->out);
+    json_columns_write(&firefox->columns,
+                       threads->is_cpu ? "stack time weight threadCPUDelta" : "stack time weight",
+                       firefox->out);
     fputs("},", firefox->out);
 }
 
@@ -112,7 +114,8 @@ static void put_threads(Firefox *firefox, const Query *query)
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     bool is_time = g_str_equal(unit, "ns");
     const char *other_type = g_str_equal(unit, "bytes") ? "bytes" : "samples";
-    Threads threads = {firefox, is_time, query->metric == all_metrics, is_time ? "tracing-ms" : other_type, tids};
+    Threads threads = {firefox, is_time, query->metric == all_metrics,
+                       is_time ? "tracing-ms" : other_type, tids};
     fputs("\"threads\":[", firefox->out);
     for (Moment moment; timeline_next(firefox->timeline, &moment) && !ferror(firefox->out);) {
         if (moment.strand != threads.strand) {

@@ -1,9 +1,9 @@
 /* Reads .gcno files, and writes .gcda files. */
 #include "feedback/gcov_notes.h"
 
+#include "base/gcov_tags.h"
 #include "base/hash.h"
 #include "format/failure.h"
-#include "format/gcov_tags.h"
 
 enum { ARC_ON_TREE = 1, ARC_FAKE = 2 };
 

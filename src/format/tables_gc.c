@@ -1,10 +1,10 @@
 /* Declares the tables of garbage collection. */
 #include "format/tables_gc.h"
 
-#define SPAN_COLUMNS                                                        \
-    [GC_TIME] = {"time", COLUMN_TIME, "ns", "When it began"},               \
-    [GC_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long it took"}, \
-    [GC_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},        \
+#define SPAN_COLUMNS                                                          \
+    [GC_TIME] = {"time", COLUMN_TIME, "ns", "When it began"},                 \
+    [GC_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long it took"},  \
+    [GC_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},          \
     [GC_THREAD] = {"thread", COLUMN_U32, "", "Id of the thread that ran it"}, \
     [GC_COLLECTION] = {"collection", COLUMN_U64, "", "Number of the collection, from 1"}
 

@@ -36,7 +36,8 @@ void import_map(Import *import, AddressSpace *space, MapEvent event)
     const char *root = import->options->root;
     g_autofree char *under_root = root ? g_build_filename(root, event.path, NULL) : NULL;
     bool is_under_root = root && g_file_test(under_root, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *cached = import_find_cached(event.build_id, *event.path == '[' ? "vdso" : "elf");
+    g_autofree char *cached =
+        import_find_cached(event.build_id, *event.path == '[' ? "vdso" : "elf");
     event.copy = is_under_root ? under_root : cached;
     event.is_past = true;
     /* With no build id, a file that is older than the profile is taken for the one that ran. */

@@ -119,9 +119,10 @@ static bool take_lines(Folded *folded, GError **error)
         if (problem && !end && folded->stack_count && !strpbrk(text, BLANKS))
             import->input.is_cut = true;
         else if (problem && *text != '#')
-            return fail(error, "%s:%zu: '%s' %s; kymo imports perf.data, pprof, and folded stacks "
-                        "such as 'main;work 42'", import->input.name, folded->line_number, start,
-                        problem);
+            return fail(error,
+                        "%s:%zu: '%s' %s; kymo imports perf.data, pprof, and folded stacks "
+                        "such as 'main;work 42'",
+                        import->input.name, folded->line_number, start, problem);
     }
     return true;
 }
@@ -141,12 +142,13 @@ bool import_folded(Import *import, GError **error)
     if (!folded.stack_count)
         return fail(error, "%s: has no stacks", name);
     if (folded.stack_count > 1 && folded.pair_count == folded.stack_count)
-        return fail(error, "%s: has two numbers on each line, as a comparison has; import each side",
-                    name);
+        return fail(
+            error, "%s: has two numbers on each line, as a comparison has; import each side", name);
     if (options->rate_hz)
         note_setting(import->writer, "rate_hz", "%d", options->rate_hz);
     if (import->input.is_cut)
-        note_warning(import->writer, "%s was cut short, so stacks are missing; copy it again", name);
+        note_warning(import->writer, "%s was cut short, so stacks are missing; copy it again",
+                     name);
     if (folded.has_rounded)
         note_warning(import->writer, "%s has fractions, which were rounded; scale its numbers up",
                      name);

@@ -53,9 +53,8 @@ ImportedMetric *import_add_metric(Import *import, const char *name, const char *
     /* --metric takes a list. */
     g_autofree char *plain = g_strdelimit(g_strndup(*name ? name : "events", 200), ", ", '_');
     g_autoptr(GString) unique = g_string_new(plain);
-    for (int copy = 2; find_metric(import, unique->str) ||
-                       (!is_time && g_str_equal(unique->str, "cpu"));
-         copy++)
+    for (int copy = 2;
+         find_metric(import, unique->str) || (!is_time && g_str_equal(unique->str, "cpu")); copy++)
         g_string_printf(unique, "%s_%d", plain, copy);
 
     ImportedMetric *metric = g_new0(ImportedMetric, 1);

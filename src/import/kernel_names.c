@@ -44,9 +44,10 @@ struct KernelNames {
 KernelNames *kernel_names_new(Import *import, const char *release)
 {
     KernelNames *names = g_new(KernelNames, 1);
-    *names = (KernelNames){import, release, .symbols = g_array_new(false, false, sizeof(KernelSymbol)),
-                           .text = g_string_chunk_new(1 << 16),
-                           .frames = g_array_new(false, false, sizeof(KernelFrame))};
+    *names =
+        (KernelNames){import, release, .symbols = g_array_new(false, false, sizeof(KernelSymbol)),
+                      .text = g_string_chunk_new(1 << 16),
+                      .frames = g_array_new(false, false, sizeof(KernelFrame))};
     return names;
 }
 
@@ -61,7 +62,8 @@ void kernel_names_locate(KernelNames *names, const char *symbol, uint64_t addres
 }
 
 /* A line is "ADDRESS TYPE NAME", and for a module, a tab and its name. */
-static bool read_symbol(FILE *file, char line[MAX_LINE_BYTES], KernelSymbol *symbol, bool *is_module)
+static bool read_symbol(FILE *file, char line[MAX_LINE_BYTES], KernelSymbol *symbol,
+                        bool *is_module)
 {
     while (fgets_unlocked(line, MAX_LINE_BYTES, file)) {
         char *rest;
@@ -132,8 +134,9 @@ static void seek_symbols(KernelNames *names)
     struct utsname system;
     bool is_running = uname(&system) == 0 && g_strcmp0(names->release, system.release) == 0;
     g_autofree char *cached = import_find_cached(names->build_id, "kallsyms");
-    if (names->anchor_address && (open_symbols(names, is_running ? "/proc/kallsyms" : NULL, false) ||
-                                  open_symbols(names, cached, true))) {
+    if (names->anchor_address &&
+        (open_symbols(names, is_running ? "/proc/kallsyms" : NULL, false) ||
+         open_symbols(names, cached, true))) {
         names->image = resolver_add_image(names->import->resolver, NAME_KERNEL, names->build_id);
         names->reader = g_thread_try_new("kallsyms", read_symbols, names, NULL);
         return;

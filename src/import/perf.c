@@ -55,8 +55,9 @@ static char *metric_name(const PerfEvent *event)
 {
     if (!event->name)
         return name_by_number(&event->attr);
-    g_autoptr(GRegex) extras = g_regex_new(
-        ":[ukhIGHpPSDWe]+$|(?<=/)[ukhIGHpPSDWe]+$|[/,](period|freq|call-graph)=[^/,]*", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) extras =
+        g_regex_new(":[ukhIGHpPSDWe]+$|(?<=/)[ukhIGHpPSDWe]+$|[/,](period|freq|call-graph)=[^/,]*",
+                    G_REGEX_RAW, 0, NULL);
     char *name = g_regex_replace_literal(extras, event->name, -1, 0, "", 0, NULL);
     char *slash = strchr(name, '/');
     if (slash && !slash[1])
@@ -76,9 +77,9 @@ static void declare_events(Perf *perf)
         bool is_cpu = is_clock(attr) && !has_cpu;
         has_cpu |= is_cpu;
         g_autofree char *name = metric_name(event);
-        event->metric = import_add_metric(import, is_cpu ? "cpu" : name, is_clock(attr) ? "ns" : "",
-                                          access_columns,
-                                          is_clock(attr) ? 0 : G_N_ELEMENTS(access_columns));
+        event->metric =
+            import_add_metric(import, is_cpu ? "cpu" : name, is_clock(attr) ? "ns" : "",
+                              access_columns, is_clock(attr) ? 0 : G_N_ELEMENTS(access_columns));
         if (is_cpu && attr->sample_period)
             note_setting(import->writer, "rate_hz", "%llu",
                          attr->freq ? attr->sample_freq : NS_PER_SECOND / attr->sample_period);
@@ -99,7 +100,8 @@ static void add_counts(Perf *perf, const PerfEvent *leader, PerfSample *sample, 
         const PerfEvent *event = perf_file_event(&perf->file, id);
         if (!event || !event->metric)
             continue;
-        uint32_t *number = id_map_slot(&perf->count_numbers, id, leader->attr.inherit ? sample->tid : 0);
+        uint32_t *number =
+            id_map_slot(&perf->count_numbers, id, leader->attr.inherit ? sample->tid : 0);
         if (!*number)
             *number = g_array_set_size(perf->last_counts, perf->last_counts->len + 1)->len;
         uint64_t *last = &g_array_index(perf->last_counts, uint64_t, *number - 1);
@@ -168,19 +170,23 @@ static void note_facts(const Perf *perf, PerfStreamEnd end)
         note_setting(writer, "kernel", "%s %s", file->release, file->architecture);
     note_setting(writer, "perf_start_ns", "%" PRIu64, perf->first_time);
     if (file->is_cut || (end.unread_bytes && end.unread_bytes <= UINT16_MAX))
-        note_warning(writer,
-                     "%s was cut short, so its last samples are missing; let perf end by itself, or "
-                     "copy the file again",
-                     name);
+        note_warning(
+            writer,
+            "%s was cut short, so its last samples are missing; let perf end by itself, or "
+            "copy the file again",
+            name);
     if (end.unread_bytes > UINT16_MAX)
-        note_warning(writer, "%s is damaged, and its last %" PRIu64 " bytes of records were left out",
-                     name, end.unread_bytes);
+        note_warning(writer,
+                     "%s is damaged, and its last %" PRIu64 " bytes of records were left out", name,
+                     end.unread_bytes);
     if (perf->bad_samples)
         note_warning(writer, "%" PRIu64 " samples of %s are damaged, and were left out",
                      perf->bad_samples, name);
     if (end.has_trace)
-        note_warning(writer, "%s has a processor trace, which was left out; turn it into samples "
-                             "with 'perf inject --itrace'", name);
+        note_warning(writer,
+                     "%s has a processor trace, which was left out; turn it into samples "
+                     "with 'perf inject --itrace'",
+                     name);
     if (perf->was_throttled)
         note_warning(writer, "the kernel held back sampling, so totals are low; lower perf's -F");
     /* A newer perf reports the same losses in both ways. */
@@ -202,7 +208,8 @@ static bool read_records(Perf *perf, GError **error)
     uname(&system);
     perf->stacks.import = import;
     perf->stacks.kernel = kernel;
-    perf->stacks.can_unwind = !file->architecture || g_str_equal(file->architecture, system.machine);
+    perf->stacks.can_unwind =
+        !file->architecture || g_str_equal(file->architecture, system.machine);
     past_tasks_init(&perf->tasks, import, file, kernel);
     PerfStreamEnd end = perf_stream_read(import, file, take_record, perf);
     resolver_collect_names(import->resolver, 0);

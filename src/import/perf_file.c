@@ -68,7 +68,8 @@ static void add_build_id(PerfFile *file, PerfRecord record)
         return;
     size_t size = record.flags & BUILD_ID_HAS_SIZE ? bytes[BUILD_ID_BYTES] : BUILD_ID_BYTES;
     /* An older perf pads a short id with zeroes. */
-    while (!(record.flags & BUILD_ID_HAS_SIZE) && size && memcmp(bytes + size - 4, "\0\0\0", 4) == 0)
+    while (!(record.flags & BUILD_ID_HAS_SIZE) && size &&
+           memcmp(bytes + size - 4, "\0\0\0", 4) == 0)
         size -= 4;
     g_hash_table_insert(file->build_ids, (void *)path,
                         (void *)perf_file_build_id(file, bytes, size));
@@ -130,7 +131,8 @@ static void read_feature(PerfFile *file, uint64_t feature, Cursor bytes)
 static void read_pipe(PerfFile *file, Cursor rest)
 {
     file->data = rest;
-    for (PerfRecord record; perf_next_record(&rest, &record) && record.type != PERF_RECORD_SAMPLE;) {
+    for (PerfRecord record;
+         perf_next_record(&rest, &record) && record.type != PERF_RECORD_SAMPLE;) {
         Cursor body = record.body;
         if (record.type == PERF_TOOL_ATTR) {
             cursor_take(&body, sizeof(uint32_t));

@@ -50,7 +50,8 @@ uint64_t perf_record_time(const PerfFile *file, const PerfRecord *record)
     if (record->type == PERF_RECORD_SAMPLE)
         return word_at(record->body,
                        words_of(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID));
-    uint64_t after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    uint64_t after =
+        PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     return event->attr.sample_id_all ? word_from_end(record->body, words_of(type, after)) : 0;
 }
 
@@ -61,7 +62,8 @@ static Cursor take_array(Cursor *body, uint64_t count, size_t size)
 
 static Cursor take_counts(uint64_t format, Cursor *body)
 {
-    size_t times = words_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+    size_t times =
+        words_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
     size_t each = 1 + words_of(format, PERF_FORMAT_ID | FORMAT_LOST);
     if (!(format & PERF_FORMAT_GROUP))
         return take_array(body, times + each, WORD);
@@ -75,9 +77,10 @@ bool perf_next_count(const PerfEvent *leader, Cursor *counts, uint64_t *id, uint
     uint64_t format = leader->attr.read_format;
     *count = cursor_u64(counts);
     if (!(format & PERF_FORMAT_GROUP))
-        take_array(counts,
-                   words_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
-                   WORD);
+        take_array(
+            counts,
+            words_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
+            WORD);
     *id = cursor_u64(counts);
     take_array(counts, words_of(format, FORMAT_LOST), WORD);
     return !counts->failed;

@@ -58,7 +58,8 @@ static uint32_t unwind(PerfStacks *stacks, const PerfEvent *event, const PerfSam
     if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER) || !cursor_left(&sample->registers))
         return 0;
     stacks->has_met_foreign_copy |= !stacks->can_unwind;
-    RawSample raw = {SAMPLE_MOMENT, 0, read_registers(event->attr.sample_regs_user, sample->registers)};
+    RawSample raw = {SAMPLE_MOMENT, 0,
+                     read_registers(event->attr.sample_regs_user, sample->registers)};
     AddressSpace *space = thread->process->space;
     uint64_t pc;
     /* In the middle of exec, the registers are still those of the program that is gone. */
@@ -108,8 +109,9 @@ void perf_stacks_finish(const PerfStacks *stacks)
                      "; record with --call-graph dwarf,65528",
                      100.0 * (double)counts->overran / (double)counts->walked);
     if (stacks->has_met_foreign_copy)
-        note_warning(writer, "the stacks were copied on another architecture, so they are "
-                             NAME_TRUNCATED "; import the file there");
+        note_warning(writer,
+                     "the stacks were copied on another architecture, so they are " NAME_TRUNCATED
+                     "; import the file there");
     if (stacks->has_met_other_chain)
         note_warning(writer, "some call chains are deferred, or a guest's, and lack those callers; "
                              "record with --call-graph fp or dwarf");

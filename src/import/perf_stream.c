@@ -110,8 +110,8 @@ PerfStreamEnd perf_stream_read(Import *import, const PerfFile *file, PerfTaker *
 {
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Waiting));
     g_autofree uint8_t *unpacked = g_malloc(UNPACK_BYTES);
-    Stream stream = {file, take, context, waiting, .decompressor = ZSTD_createDCtx(),
-                     .unpacked = unpacked};
+    Stream stream = {
+        file, take, context, waiting, .decompressor = ZSTD_createDCtx(), .unpacked = unpacked};
     PerfStreamEnd end = {0};
     Cursor rest = file->data;
     const uint8_t *round_start = rest.at;

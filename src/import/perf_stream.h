@@ -10,4 +10,5 @@ typedef struct PerfStreamEnd {
     bool has_trace;        /* it has a processor's trace, which is passed over */
 } PerfStreamEnd;
 
-PerfStreamEnd perf_stream_read(Import *import, const PerfFile *file, PerfTaker *take, void *context);
+PerfStreamEnd perf_stream_read(Import *import, const PerfFile *file, PerfTaker *take,
+                               void *context);

@@ -37,19 +37,21 @@ void past_tasks_clear(PastTasks *tasks)
 static void write_process(PastTasks *tasks, const PastProcess *process, TaskChange change,
                           uint64_t time)
 {
-    writer_add_row(tasks->import->writer, &process_events_table, [PROCESS_EVENT_TIME] = time,
-                   [PROCESS_EVENT_PROCESS] = process->id, [PROCESS_EVENT_CHANGE] = change,
-                   [PROCESS_EVENT_PID] = process->pid, [PROCESS_EVENT_PARENT] = process->parent_id,
-                   [PROCESS_EVENT_NAME] = process->name);
+    writer_add_row(
+        tasks->import->writer,
+        &process_events_table, [PROCESS_EVENT_TIME] = time, [PROCESS_EVENT_PROCESS] = process->id,
+        [PROCESS_EVENT_CHANGE] = change, [PROCESS_EVENT_PID] = process->pid,
+        [PROCESS_EVENT_PARENT] = process->parent_id, [PROCESS_EVENT_NAME] = process->name);
 }
 
 static void write_thread(PastTasks *tasks, const PastThread *thread, TaskChange change,
                          uint64_t time)
 {
-    writer_add_row(tasks->import->writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
-                   [THREAD_EVENT_THREAD] = thread->id, [THREAD_EVENT_CHANGE] = change,
-                   [THREAD_EVENT_PROCESS] = thread->process->id, [THREAD_EVENT_TID] = thread->tid,
-                   [THREAD_EVENT_NAME] = thread->name);
+    writer_add_row(
+        tasks->import->writer,
+        &thread_events_table, [THREAD_EVENT_TIME] = time, [THREAD_EVENT_THREAD] = thread->id,
+        [THREAD_EVENT_CHANGE] = change, [THREAD_EVENT_PROCESS] = thread->process->id,
+        [THREAD_EVENT_TID] = thread->tid, [THREAD_EVENT_NAME] = thread->name);
 }
 
 static void *find(GHashTable *tasks, uint32_t id)
@@ -101,7 +103,8 @@ PastThread *past_tasks_get(PastTasks *tasks, uint32_t pid, uint32_t tid, uint64_
     PastProcess *process = find(tasks->processes, pid);
     if (!process) {
         uint32_t name = pid ? 0 : writer_string(tasks->import->writer, "swapper");
-        process = add_process(tasks, (PastProcess){.pid = pid, .name = name}, NULL, TASK_START, time);
+        process =
+            add_process(tasks, (PastProcess){.pid = pid, .name = name}, NULL, TASK_START, time);
     }
     return add_thread(tasks, process, tid, process->name, TASK_START, time);
 }

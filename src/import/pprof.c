@@ -72,7 +72,8 @@ static void note_facts(Import *import, Profile *profile)
         Unit unit = unit_of(profile, &type);
         uint64_t period_ns = profile->numbers.of[PPROF_PERIOD] * unit.scale;
         if (g_str_equal(unit.ours, "ns") && period_ns > 1)
-            note_setting(import->writer, "rate_hz", "%" PRIu64, (uint64_t)NS_PER_SECOND / period_ns);
+            note_setting(import->writer, "rate_hz", "%" PRIu64,
+                         (uint64_t)NS_PER_SECOND / period_ns);
     }
     g_autoptr(GString) comment = g_string_new(NULL);
     for (guint i = 0; i < comments->len && comment->len < MAX_STRING_BYTES; i++)

@@ -74,7 +74,8 @@ void labels_init(Labels *labels, Import *import, Profile *profile)
     *labels = (Labels){import, profile};
     Cursor rest = profile->bytes;
     for (Field field; profile_next_field(profile, &rest, &field);)
-        for (Label label; field.number == PPROF_SAMPLE && next_label(profile, &field.bytes, &label);)
+        for (Label label;
+             field.number == PPROF_SAMPLE && next_label(profile, &field.bytes, &label);)
             if (labels->column_count < MAX_LABEL_COLUMNS &&
                 owner_label(&label) == OWNER_LABEL_COUNT &&
                 find_column(labels, &label) == labels->column_count)
@@ -99,21 +100,21 @@ static void find_owners(Labels *labels, const uint64_t *owner, uint64_t *row)
     if (owner[PID] || owner[PROCESS_NAME]) {
         uint32_t *id = id_map_slot(&labels->processes, owner[PID], (uint32_t)owner[PROCESS_NAME]);
         if (!*id)
-            writer_add_row(writer, &process_events_table, [PROCESS_EVENT_TIME] = time,
-                           [PROCESS_EVENT_PROCESS] = *id = (uint32_t)labels->processes.count,
-                           [PROCESS_EVENT_PID] = owner[PID],
-                           [PROCESS_EVENT_NAME] = owner[PROCESS_NAME]);
+            writer_add_row(
+                writer, &process_events_table, [PROCESS_EVENT_TIME] = time,
+                [PROCESS_EVENT_PROCESS] = *id = (uint32_t)labels->processes.count,
+                [PROCESS_EVENT_PID] = owner[PID], [PROCESS_EVENT_NAME] = owner[PROCESS_NAME]);
         row[SAMPLE_PROCESS] = *id;
     }
     if (owner[TID] || owner[THREAD_NAME]) {
         uint32_t *id = id_map_slot(&labels->threads, owner[TID] << 32 | owner[THREAD_NAME],
                                    (uint32_t)row[SAMPLE_PROCESS]);
         if (!*id)
-            writer_add_row(writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
-                           [THREAD_EVENT_THREAD] = *id = (uint32_t)labels->threads.count,
-                           [THREAD_EVENT_PROCESS] = row[SAMPLE_PROCESS],
-                           [THREAD_EVENT_TID] = owner[TID],
-                           [THREAD_EVENT_NAME] = owner[THREAD_NAME]);
+            writer_add_row(
+                writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
+                [THREAD_EVENT_THREAD] = *id = (uint32_t)labels->threads.count,
+                [THREAD_EVENT_PROCESS] = row[SAMPLE_PROCESS], [THREAD_EVENT_TID] = owner[TID],
+                [THREAD_EVENT_NAME] = owner[THREAD_NAME]);
         row[SAMPLE_THREAD] = *id;
     }
 }

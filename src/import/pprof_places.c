@@ -37,7 +37,8 @@ void places_free(Places *places)
 {
     for (guint i = 0; i < places->profile->entries[PPROF_MAPPING]->len; i++)
         if (places->mappings[i].space)
-            resolver_close_space(places->import->resolver, places->mappings[i].space, "the program");
+            resolver_close_space(places->import->resolver, places->mappings[i].space,
+                                 "the program");
     g_free(places->mappings);
     g_free(places->frames);
     g_array_unref(places->symbols);
@@ -55,9 +56,9 @@ static const Mapped *find_mapping(Places *places, uint64_t id)
     Numbers fields = profile_numbers(profile, profile_entry(profile, PPROF_MAPPING, index - 1));
     uint64_t start = fields.of[PPROF_MAPPING_START];
     const char *build_id = profile_text(profile, fields.of[PPROF_MAPPING_BUILD_ID]);
-    MapEvent event = {start, fields.of[PPROF_MAPPING_LIMIT] - start, fields.of[PPROF_MAPPING_OFFSET],
-                      profile_text(profile, fields.of[PPROF_MAPPING_FILE]),
-                      *build_id ? build_id : NULL};
+    MapEvent event = {
+        start, fields.of[PPROF_MAPPING_LIMIT] - start, fields.of[PPROF_MAPPING_OFFSET],
+        profile_text(profile, fields.of[PPROF_MAPPING_FILE]), *build_id ? build_id : NULL};
     mapped->space = import_open_space(places->import, 0, NULL);
     import_map(places->import, mapped->space, event);
     const Mapping *found = address_space_find(mapped->space, start);
@@ -88,7 +89,8 @@ static void read_lines(Places *places, Cursor location)
             profile_fail(profile, "has a location with more than 1024 inlined calls");
         if (!index)
             continue;
-        Numbers function = profile_numbers(profile, profile_entry(profile, PPROF_FUNCTION, index - 1));
+        Numbers function =
+            profile_numbers(profile, profile_entry(profile, PPROF_FUNCTION, index - 1));
         const char *name = profile_text(profile, function.of[PPROF_FUNCTION_NAME]);
         const char *mangled = profile_text(profile, function.of[PPROF_FUNCTION_MANGLED]);
         const char *file = profile_text(profile, function.of[PPROF_FUNCTION_FILE]);
@@ -135,7 +137,8 @@ uint32_t places_stack(Places *places, const GArray *locations)
     Profile *profile = places->profile;
     uint32_t stack = 0;
     for (guint i = locations->len; i-- > 0;) {
-        uint32_t index = profile_find(profile, PPROF_LOCATION, g_array_index(locations, uint64_t, i));
+        uint32_t index =
+            profile_find(profile, PPROF_LOCATION, g_array_index(locations, uint64_t, i));
         if (!index) {
             profile_fail(profile, "is cut short, or refers to a location that it lacks");
             return 0;

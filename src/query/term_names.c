@@ -104,7 +104,8 @@ static int find_column(const Table *table, const char *name)
 
 bool program_knows_name(const Program *program, const char *name)
 {
-    return find_column(program->table, name) >= 0 || find_virtual(program, name) || is_collection_name(program, name) ||
+    return find_column(program->table, name) >= 0 || find_virtual(program, name) ||
+           is_collection_name(program, name) ||
            (g_str_equal(name, ZONE_TERM_NAME) && program_has_zones(program));
 }
 

@@ -141,11 +141,21 @@ static void close_tracer(void *state)
 }
 
 const RuntimeHandler gc_tracer_handler = {
-    "garbage collections", RECORD_GC_BEGIN, RECORD_GC_END, is_asked_for, open_tracer, take,
-    close_tracer, .forget_thread = forget_thread, .option = "--gc",
+    "garbage collections", RECORD_GC_BEGIN,
+    RECORD_GC_END,         is_asked_for,
+    open_tracer,           take,
+    close_tracer,          .forget_thread = forget_thread,
+    .option = "--gc",
 };
 
 const RuntimeHandler gc_span_handler = {
-    "own collections", RECORD_GC_BEGIN, RECORD_GC_END, serves_only_spans, open_tracer, take,
-    close_tracer, .forget_thread = forget_thread, .needs_no_preload = true,
+    "own collections",
+    RECORD_GC_BEGIN,
+    RECORD_GC_END,
+    serves_only_spans,
+    open_tracer,
+    take,
+    close_tracer,
+    .forget_thread = forget_thread,
+    .needs_no_preload = true,
 };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "channel/java_launcher.h"
+#include "channel/java_records.h"
 #include "channel/obstacle.h"
 #include "format/notes.h"
 #include "record/timer_sampler.h"
@@ -171,6 +172,8 @@ static void close_tracer(void *state)
 }
 
 const RuntimeHandler java_tracer_handler = {
-    "Java frames", RECORD_JAVA_START, RECORD_JAVA_SAMPLE, is_wanted, open_tracer, take,
-    close_tracer, .forget_thread = forget_thread,
+    "Java frames",      RECORD_JAVA_START,
+    RECORD_JAVA_SAMPLE, is_wanted,
+    open_tracer,        take,
+    close_tracer,       .forget_thread = forget_thread,
 };

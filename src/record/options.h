@@ -26,21 +26,44 @@ typedef struct FileNews {
 } FileNews;
 
 typedef struct RecordOptions {
-    const char *output_path;
+    /* Whom to record */
     char **command; /* NULL if `attach_pid` is given */
     int attach_pid;
+    bool omits_children;
+    struct EventHost *event_host; /* NULL unless the program started the recorder */
+
+    /* What */
+    bool omits_cpu;
     int rate_hz;
-    int sampler;          /* a SamplerChoice */
-    int stack_bytes;      /* 0: as much as the rings have room for */
-    const char *counters; /* as the user listed them, or NULL */
-    uint64_t interval_ns; /* between rows of resource use */
-    uint64_t delay_ns;
-    uint64_t duration_ns; /* 0: until the program ends */
+    int sampler;             /* a SamplerChoice */
+    int stack_bytes;         /* 0: as much as the rings have room for */
+    const char *counters;    /* as the user listed them, or NULL */
+    const char *event_kinds; /* likewise */
+    uint64_t interval_ns;    /* between rows of resource use */
+    int heap_interval_bytes; /* 0: no heap; 1: every block */
+    uint64_t lock_threshold_ns;
+    bool traces_locks;
+    bool traces_io;
+    bool traces_gc;
+    bool traces_openmp;
+    bool keeps_openmp_frames;
+    bool keeps_archive;
+
+    /* When */
     bool starts_paused;
     int toggle_signal; /* or 0 */
-    bool omits_children;
+    uint64_t delay_ns;
+    uint64_t duration_ns; /* 0: until the program ends */
+
+    /* Into which files */
+    const char *output_path;
+    uint64_t rotate_ns; /* 0: one file */
+    uint64_t last_ns;   /* 0: all is kept */
+    uint64_t last_bytes;
+    int dump_signal; /* or 0 */
+    int keep_count;  /* 0: no file is removed */
     const char *comment;
-#define ROWS_OPTION_FIELDS
-#include "rows/all.inc"
-#undef ROWS_OPTION_FIELDS
+    GPtrArray *tags; /* of "KEY=VALUE", or NULL */
+    Rank rank;
+    void (*on_file)(const FileNews *news); /* or NULL */
 } RecordOptions;

@@ -1,17 +1,20 @@
 /* The list of the handlers of the runtime's records. */
+#include "record/event_tracer.h"
+#include "record/gc_tracer.h"
+#include "record/heap_tracer.h"
+#include "record/io_tracer.h"
+#include "record/java_tracer.h"
+#include "record/lock_tracer.h"
+#include "record/openmp_tracer.h"
 #include "record/runtime_handler.h"
 #include "record/timer_sampler.h"
 
-#define ROWS_RUNTIME_HANDLER_DECLS
-#include "rows/declarations.inc"
-#undef ROWS_RUNTIME_HANDLER_DECLS
-
 const RuntimeHandler *const all_runtime_handlers[] = {
-    &timer_sampler_handler,
-#define ROWS_RUNTIME_HANDLERS
-#include "rows/all.inc"
-#undef ROWS_RUNTIME_HANDLERS
-    NULL,
+    &timer_sampler_handler, &heap_tracer_handler,
+    &lock_tracer_handler,   &io_tracer_handler,
+    &event_tracer_handler,  &openmp_tracer_handler,
+    &gc_tracer_handler,     &gc_span_handler,
+    &java_tracer_handler,   NULL,
 };
 
 _Static_assert(G_N_ELEMENTS(all_runtime_handlers) <= MAX_RUNTIME_HANDLERS + 1, "raise the limit");

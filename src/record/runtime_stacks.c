@@ -1,7 +1,7 @@
 /* Hands the runtime's segments and walked stacks to the resolver. */
 #include "record/runtime_stacks.h"
 
-#include "channel/java_records.h"
+#include "base/java_frames.h"
 #include "format/notes.h"
 
 enum { PAGE_BYTES = 4096 };

@@ -1,18 +1,11 @@
 /* The list of sources. */
+#include "record/count_source.h"
 #include "record/perf_sampler.h"
 #include "record/resources.h"
+#include "record/runtime_link.h"
 #include "record/waits.h"
 
-#define ROWS_SOURCE_DECLS
-#include "rows/declarations.inc"
-#undef ROWS_SOURCE_DECLS
-
 const Source *const all_sources[] = {
-    &perf_sampler_source,
-#define ROWS_SOURCES
-#include "rows/all.inc"
-#undef ROWS_SOURCES
-    &waits_source,
-    &resources_source,
-    NULL,
+    &perf_sampler_source, &runtime_link_source, &count_source,
+    &waits_source,        &resources_source,    NULL,
 };

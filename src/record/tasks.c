@@ -69,7 +69,8 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         tasks->writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
         [THREAD_EVENT_THREAD] = thread->id, [THREAD_EVENT_CHANGE] = change,
         [THREAD_EVENT_PROCESS] = thread->process->id, [THREAD_EVENT_TID] = (uint64_t)thread->tid,
-        [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, thread->long_name ? thread->long_name : thread->name));
+        [THREAD_EVENT_NAME] = writer_brief_string(
+            tasks->writer, thread->long_name ? thread->long_name : thread->name));
 }
 
 static char *read_proc_file(pid_t task, const char *name, gsize *size)

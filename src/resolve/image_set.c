@@ -99,11 +99,12 @@ static Image *list_image(ImageSet *set, Image contents, const char *build_id)
     image->id = set->images->len;
     const Binary *binary = image->binary;
     Writer *writer = set->writer;
-    writer_add_row(writer, &images_table, [IMAGE_ID] = image->id,
-                   [IMAGE_PATH] = writer_string(writer, image->path),
-                   [IMAGE_BUILD_ID] = writer_string(writer, binary ? binary->build_id : build_id),
-                   [IMAGE_SIZE] = binary ? binary->size : 0,
-                   [IMAGE_MODIFIED] = binary ? binary->modified_ns : 0);
+    writer_add_row(
+        writer,
+        &images_table, [IMAGE_ID] = image->id, [IMAGE_PATH] = writer_string(writer, image->path),
+        [IMAGE_BUILD_ID] = writer_string(writer, binary ? binary->build_id : build_id),
+        [IMAGE_SIZE] = binary ? binary->size : 0,
+        [IMAGE_MODIFIED] = binary ? binary->modified_ns : 0);
     return image;
 }
 
@@ -171,13 +172,12 @@ void image_set_use(ImageSet *set, Image *image)
     image->is_used = true;
     copy_if_small(set, image->binary, COPY_ON_USE_BYTES);
     if (!image->binary)
-        note_warning(set->writer,
-                     "%s could not be read (%s), so its code has no names or callers; %s",
-                     image->path,
-                     image->open_error == ESTALE ? "it was replaced"
-                                                 : g_strerror(image->open_error),
-                     image->is_past ? "import with --root FOLDER, with that build at its path there"
-                                    : "keep it in place and readable while it runs");
+        note_warning(
+            set->writer, "%s could not be read (%s), so its code has no names or callers; %s",
+            image->path,
+            image->open_error == ESTALE ? "it was replaced" : g_strerror(image->open_error),
+            image->is_past ? "import with --root FOLDER, with that build at its path there"
+                           : "keep it in place and readable while it runs");
     else if (!image->binary->is_native)
         note_warning(set->writer,
                      "%s is built for another architecture, so its stacks are " NAME_TRUNCATED

@@ -164,11 +164,11 @@ static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uin
     /* The file lies in its package's folder. */
     char *dot = strrchr(owner, '.');
     *(dot ? dot + 1 : owner) = '\0';
-    g_autofree char *file = *method->owner->file
-                                ? g_strconcat(g_strdelimit(owner, ".", '/'), method->owner->file, NULL)
-                                : NULL;
-    Symbol symbol = {function, exact, file, file, file,
-                     line_at(cursor_over(lines, line_bytes), index)};
+    g_autofree char *file =
+        *method->owner->file ? g_strconcat(g_strdelimit(owner, ".", '/'), method->owner->file, NULL)
+                             : NULL;
+    Symbol symbol = {function, exact, file,
+                     file,     file,  line_at(cursor_over(lines, line_bytes), index)};
     stack_writer_name_frame(code->stacks, frame, &symbol, 1);
 }
 
@@ -188,8 +188,8 @@ static uint32_t method_frame(JavaCode *code, uint64_t word)
     uint32_t *frame = id_map_slot(&code->frames, word, *position);
     if (!*frame) {
         uint64_t index = word >> JAVA_ID_BITS & JAVA_NO_INDEX;
-        *frame = stack_writer_add_frame(code->stacks, FRAME_JAVA, 0,
-                                        index == JAVA_NO_INDEX ? 0 : index);
+        *frame =
+            stack_writer_add_frame(code->stacks, FRAME_JAVA, 0, index == JAVA_NO_INDEX ? 0 : index);
         name_frame(code, *frame, method, index);
     }
     return *frame;

@@ -1,7 +1,7 @@
 /* The methods and the generated code of one JVM, and their frames. */
 #pragma once
 
-#include "channel/java_records.h"
+#include "base/java_frames.h"
 #include "format/stack_writer.h"
 
 #define NAME_JAVA "[java]"

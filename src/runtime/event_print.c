@@ -120,7 +120,8 @@ void print_note(RecordKind kind, uint64_t number, const char *text, const void *
         [RECORD_MARK] = "mark",         [RECORD_ZONE_BEGIN] = "zone_begin",
         [RECORD_ZONE_END] = "zone_end", [RECORD_COUNTER] = "counter",
         [RECORD_LABEL] = "label",       [RECORD_USAGE] = "resources",
-[RECORD_GC_BEGIN] = "gc_begin", [RECORD_GC_PHASE] = "gc_phase", [RECORD_GC_END] = "gc_end",
+        [RECORD_GC_BEGIN] = "gc_begin", [RECORD_GC_PHASE] = "gc_phase",
+        [RECORD_GC_END] = "gc_end",
     };
     if (!names[kind] || event_link.is_paused)
         return;

@@ -19,7 +19,7 @@
     DECLARE_NEXT(name);                                                       \
     RUNTIME_EXPORT int name parameters                                        \
     {                                                                         \
-        jvm_may_block(BLOCKING_ON_EVENT); \
+        jvm_may_block(BLOCKING_ON_EVENT);                                     \
         if (!watches_locks())                                                 \
             return NEXT(name) arguments;                                      \
         const void *held = mutex;                                             \

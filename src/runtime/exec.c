@@ -96,18 +96,18 @@ static __attribute__((noinline)) JavaLauncher launcher_to_follow(int folder_fd, 
 }
 
 /* A macro, since the lists live in the hook's frame. */
-#define FOLLOW(arguments, variables, folder_fd, path, manner)                      \
-    do {                                                                \
-        if (is_to_follow(folder_fd, path, manner)) {                    \
-            void *room = alloca(environment_extended_bytes(variables)); \
-            (variables) = environment_extend(variables, room);          \
+#define FOLLOW(arguments, variables, folder_fd, path, manner)                    \
+    do {                                                                         \
+        if (is_to_follow(folder_fd, path, manner)) {                             \
+            void *room = alloca(environment_extended_bytes(variables));          \
+            (variables) = environment_extend(variables, room);                   \
             JavaLauncher launcher = launcher_to_follow(folder_fd, path, manner); \
-            const char *agent = runtime.channel->runtime_path; \
-            if (launcher != LAUNCHER_NONE) { \
-                room = alloca(java_arguments_bytes(arguments, agent)); \
-                (arguments) = java_add_agent(launcher, arguments, agent, room); \
-            } \
-        }                                                               \
+            const char *agent = runtime.channel->runtime_path;                   \
+            if (launcher != LAUNCHER_NONE) {                                     \
+                room = alloca(java_arguments_bytes(arguments, agent));           \
+                (arguments) = java_add_agent(launcher, arguments, agent, room);  \
+            }                                                                    \
+        }                                                                        \
     } while (0)
 
 static int run(const char *path, Manner manner, char *const *arguments, char *const *variables)
@@ -196,7 +196,7 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
         pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
         const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
     {                                                                                          \
-        FOLLOW(arguments, variables, AT_FDCWD, path, manner);                                             \
+        FOLLOW(arguments, variables, AT_FDCWD, path, manner);                                  \
         return NEXT(name)(pid, path, actions, attributes, arguments, variables);               \
     }
 SPAWN_HOOK(posix_spawn, BY_PATH | IN_CHILD)

@@ -52,9 +52,10 @@ static void end_collection(bool is_unfinished)
 /* An incremental collection has no EVENT_START, and any collection may give up as it marks. */
 static void follow(Event event)
 {
-    static const char *const phases[EVENT_COUNT] = {
-        [EVENT_PRE_STOP_WORLD] = "stop world", [EVENT_MARK_START] = "mark",
-        [EVENT_PRE_START_WORLD] = "start world", [EVENT_RECLAIM_START] = "reclaim"};
+    static const char *const phases[EVENT_COUNT] = {[EVENT_PRE_STOP_WORLD] = "stop world",
+                                                    [EVENT_MARK_START] = "mark",
+                                                    [EVENT_PRE_START_WORLD] = "start world",
+                                                    [EVENT_RECLAIM_START] = "reclaim"};
     if (event >= EVENT_COUNT)
         return;
     if (event == EVENT_START && is_collecting)

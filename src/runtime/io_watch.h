@@ -44,7 +44,7 @@ void io_forget(unsigned first_fd, unsigned last_fd);
     DECLARE_NEXT(name);                                        \
     RUNTIME_EXPORT Type name parameters                        \
     {                                                          \
-        jvm_may_block(BLOCKING_ON_IO); \
+        jvm_may_block(BLOCKING_ON_IO);                         \
         if (!watches_io())                                     \
             return NEXT(name) arguments;                       \
         IoSpan span = begin;                                   \

@@ -41,7 +41,8 @@ static void find_anchor(JavaInterface jni, JavaObject java_thread)
 static void on_thread_start(JavaInterface jvmti, JavaInterface jni, JavaObject java_thread)
 {
     ptrdiff_t sp_offset = __atomic_load_n(&anchor_sp_offset, __ATOMIC_ACQUIRE);
-    jvm_thread.anchor = sp_offset ? (JvmAnchor){(void *)((char *)jni + sp_offset), (void *)((char *)jni + anchor_fp_offset),
+    jvm_thread.anchor = sp_offset ? (JvmAnchor){(void *)((char *)jni + sp_offset),
+                                                (void *)((char *)jni + anchor_fp_offset),
                                                 (void *)((char *)jni + anchor_pc_offset)}
                                   : (JvmAnchor){0};
     __atomic_store_n(&jvm_thread.jni, jni, __ATOMIC_SEQ_CST);

@@ -54,7 +54,8 @@ bool jvm_frames_leave_unframed(const Registers *top, const StackMemory *memory, 
     switch (stage) {
     case STAGE_CALLED:
         /* Only an interruption gives every register; code that has made a call is past this. */
-        return top->known == REGISTERS_ALL && stack_memory_read(memory, sp, &caller->value[REGISTER_PC]);
+        return top->known == REGISTERS_ALL &&
+               stack_memory_read(memory, sp, &caller->value[REGISTER_PC]);
     case STAGE_PUSHED:
         return leave_by_slot(sp + WORD, memory, caller);
     case STAGE_MAKING_LOCALS:
@@ -66,14 +67,15 @@ bool jvm_frames_leave_unframed(const Registers *top, const StackMemory *memory, 
     }
 }
 
-bool jvm_frames_leave_call_stub(uint64_t slot, const StackMemory *memory, Registers *caller, uint64_t *method)
+bool jvm_frames_leave_call_stub(uint64_t slot, const StackMemory *memory, Registers *caller,
+                                uint64_t *method)
 {
     uint64_t fp;
     uint64_t callers_fp;
     uint64_t pc;
     if (!stack_memory_read(memory, slot - WORD, &fp) || fp - slot > MAX_STUB_FRAME_BYTES ||
         !stack_memory_read(memory, fp, &callers_fp) || !stack_memory_read(memory, fp + WORD, &pc) ||
- !stack_memory_read(memory, fp - CALL_STUB_METHOD_DEPTH, method))
+        !stack_memory_read(memory, fp - CALL_STUB_METHOD_DEPTH, method))
         return false;
     *caller = registers_of(pc - 1, fp + WORD + WORD, callers_fp);
     return true;

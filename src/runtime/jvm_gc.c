@@ -208,7 +208,8 @@ void jvm_gc_finish(void)
                        has_generations && index <= OLDEST_GENERATION ? (int32_t)index : GC_UNKNOWN},
             collectors[index].name, cause_of(&runs[i]));
         late_ns = clock_now_ns() - start_ns - (uint64_t)length_ns;
-        gc_report_end((GcRecord){(uint64_t)end_ago_ns + late_ns, is_last ? heap_bytes() : GC_UNKNOWN});
+        gc_report_end(
+            (GcRecord){(uint64_t)end_ago_ns + late_ns, is_last ? heap_bytes() : GC_UNKNOWN});
         begin_ago_ns = end_ago_ns;
     }
 }

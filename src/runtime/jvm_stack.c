@@ -169,7 +169,8 @@ FramesEnd jvm_stack_finish(Lane *lane, const Unwinder *unwinder, const StackMemo
         return FRAMES_WHOLE;
     }
     /* With no anchor, there may be no Java frame at all. */
-    if (trace->count > MAX_NATIVE_LEAF || (!top && !(jvm_thread.anchor.sp && *jvm_thread.anchor.sp)))
+    if (trace->count > MAX_NATIVE_LEAF ||
+        (!top && !(jvm_thread.anchor.sp && *jvm_thread.anchor.sp)))
         return FRAMES_CUT;
     trace->count -= top != 0;
     if (add_java_frames(lane, memory, top) == MAX_JAVA_DEPTH)

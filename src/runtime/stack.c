@@ -184,7 +184,8 @@ uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *calle
         if (LIKELY(lane->sent[slot] == hash))
             return slot + 1;
     }
-    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top || jvm_thread.jni)
+    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top ||
+        jvm_thread.jni)
         return walk_call_aside(lane, (WalkCall){registers, shape, key, seed});
     return walk_call(lane, registers, shape, key, seed);
 }

@@ -44,8 +44,7 @@ static void take_sample(void *info, void *context)
     interruption_registers(context, &registers);
     uint32_t stack = stack_of_interruption(lane, &registers);
     RecordKind kind = runtime.settings.timer_period_ns ? RECORD_TIMER_SAMPLE : RECORD_JAVA_SAMPLE;
-    TimerRecord *record =
-        stack ? lane_reserve(lane, kind, stack, sizeof *record) : NULL;
+    TimerRecord *record = stack ? lane_reserve(lane, kind, stack, sizeof *record) : NULL;
     if (record) {
         *record = (TimerRecord){1 + (uint32_t)((siginfo_t *)info)->si_overrun, sched_getcpu()};
         ring_commit(&lane->writer);

@@ -2,6 +2,7 @@
 #include "ui/summary.h"
 
 #include "base/clock.h"
+#include "ui/heap_summary.h"
 #include "ui/render.h"
 #include "ui/text_table.h"
 #include "views/units.h"
@@ -56,18 +57,11 @@ static void print_table(const Screen *screen, const Result *result)
     fputc('\n', screen->out);
 }
 
-static void print_top(const Screen *screen, Recording *recording, const char *view,
-                      const char *metric)
+static void print_top(const Screen *screen, Recording *recording, const char *view)
 {
-    g_autoptr(Result) result = top_rows(recording, view, metric, TOP_ROWS);
+    g_autoptr(Result) result = top_rows(recording, view, "cpu", TOP_ROWS);
     if (result)
         print_table(screen, result);
-}
-
-static G_GNUC_UNUSED void print_top_functions(const Screen *screen, Recording *recording,
-                                              const char *metric)
-{
-    print_top(screen, recording, "functions", metric);
 }
 
 static void print_time(const Screen *screen, Recording *recording, uint64_t recorded_ns)
@@ -87,19 +81,17 @@ static void print_time(const Screen *screen, Recording *recording, uint64_t reco
         print_table(screen, functions);
 }
 
-#define ROWS_SUMMARY_DECLS
-#include "rows/declarations.inc"
-#undef ROWS_SUMMARY_DECLS
-
 void summary_print(FILE *out, Recording *recording, const char *file_argument)
 {
     Screen screen = screen_for(out);
     print_time(&screen, recording, print_outcome(&screen, recording));
     if (recording_setting(recording, "counters"))
-        print_top(&screen, recording, "counters", "cpu");
-#define ROWS_SUMMARY
-#include "rows/all.inc"
-#undef ROWS_SUMMARY
+        print_top(&screen, recording, "counters");
+    print_heap_summary(&screen, recording);
+    print_top(&screen, recording, "locks");
+    print_top(&screen, recording, "io");
+    print_top(&screen, recording, "openmp");
+    print_top(&screen, recording, "gc");
     g_autoptr(GPtrArray) warnings = recording_all_warnings(recording);
     screen_warnings(&screen, warnings);
     g_autofree char *text =

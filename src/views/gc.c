@@ -76,9 +76,9 @@ static void keep_if_long(GPtrArray *longest, Recording *recording, const uint64_
         row[GC_DURATION] <= ((PauseGroup *)longest->pdata[LONGEST_PAUSES - 1])->total_ns)
         return;
     uint64_t time_ns = row[GC_TIME] - recording_start(recording);
-    g_autofree char *name = g_strdup_printf(
-        "#%" G_GUINT64_FORMAT " at %s, %s", row[GC_COLLECTION],
-        format_amount((double)time_ns, "ns").text, recording_string(recording, row[GC_COLLECTOR]));
+    g_autofree char *name = g_strdup_printf("#%" G_GUINT64_FORMAT " at %s, %s", row[GC_COLLECTION],
+                                            format_amount((double)time_ns, "ns").text,
+                                            recording_string(recording, row[GC_COLLECTOR]));
     PauseGroup *pause = group_new(name);
     add_pause(pause, row);
     pause->time_ns = time_ns;
@@ -105,8 +105,8 @@ static void add_recording(Groups *groups, const Query *query, Recording *recordi
     while (scan_next_row(phases, row))
         if (g_hash_table_contains(selected, GSIZE_TO_POINTER(row[GC_COLLECTION])))
             add_pause(group_named(groups->phases, recording_string(recording, row[GC_PHASE_NAME])),
-                      (uint64_t[GC_COLUMN_COUNT]){[GC_DURATION] = row[GC_DURATION],
-                                                  [GC_FINISHED] = true});
+                      (uint64_t[GC_COLUMN_COUNT]){
+                          [GC_DURATION] = row[GC_DURATION], [GC_FINISHED] = true});
 }
 
 static int compare_durations(const void *left, const void *right)
@@ -127,11 +127,16 @@ static void add_rows(Result *result, const char *kind, const GPtrArray *groups)
         GArray *durations = group->durations;
         g_array_sort(durations, compare_durations);
         double share = (double)group->total_ns / (double)MAX(result->whole, 1);
-        result_add_row(result, (Cell[]){cell_text(kind), cell_text(group->name),
-                                        cell_count(group->total_ns), cell_count(group->count),
-                                        percentile(durations, 50), percentile(durations, 90),
-                                        percentile(durations, 99), percentile(durations, 100),
-                                        cell_count(group->reclaimed_bytes), {.real = share},
+        result_add_row(result, (Cell[]){cell_text(kind),
+                                        cell_text(group->name),
+                                        cell_count(group->total_ns),
+                                        cell_count(group->count),
+                                        percentile(durations, 50),
+                                        percentile(durations, 90),
+                                        percentile(durations, 99),
+                                        percentile(durations, 100),
+                                        cell_count(group->reclaimed_bytes),
+                                        {.real = share},
                                         cell_count(group->time_ns)});
     }
 }

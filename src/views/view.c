@@ -2,13 +2,27 @@
 #include "views/view.h"
 
 #include "format/failure.h"
+#include "format/tables_events.h"
+#include "format/tables_gc.h"
+#include "format/tables_heap.h"
+#include "format/tables_io.h"
+#include "format/tables_locks.h"
+#include "format/tables_openmp.h"
+#include "format/tables_resources.h"
+#include "format/tables_run.h"
 #include "query/run_facts.h"
 #include "query/site_counts.h"
+#include "views/events.h"
+#include "views/feedback.h"
+#include "views/gc.h"
+#include "views/heap.h"
+#include "views/io.h"
+#include "views/locks.h"
+#include "views/openmp.h"
+#include "views/pipeline.h"
+#include "views/ranks.h"
 #include "views/units.h"
-
-#define ROWS_VIEW_DECLS
-#include "rows/declarations.inc"
-#undef ROWS_VIEW_DECLS
+#include "views/wait_views.h"
 
 #define HOT_SHARE 0.05
 
@@ -35,9 +49,44 @@ const View all_views[] = {
     {"timeline", "the metric over time, with its running total", build_timeline_view,
      .is_tree = true, .options = TAKES_INTERVAL},
     {"groups", "the share of each value of --by", build_groups_view},
-#define ROWS_VIEWS
-#include "rows/all.inc"
-#undef ROWS_VIEWS
+    {"heap", "totals, the peak, size over time, sizes of blocks and who allocates them",
+     build_heap_view, .is_tree = true, .table = &heap_events_table,
+     .remedy = "record it with --heap"},
+    {"states", "each thread's time running, runnable and blocked", build_states_view,
+     .metric = "wall"},
+    {"waits", "where threads waited and for what, with idle workers last", build_waits_view,
+     .metric = "wait"},
+    {"resources", "CPU time, memory, faults and I/O of each process, or --by interval",
+     build_resources_view, .table = &resources_table, .remedy = "record it again",
+     .groupings = resource_groupings},
+    {"counters", "each function's counts, and its instructions a cycle", build_counters_view,
+     .table = &settings_table, .remedy = "record it with --counters"},
+    {"locks", "the waits on each lock, with its heaviest waiter and holder", build_locks_view,
+     .table = &lock_waits_table, .remedy = "record it with --locks"},
+    {"io", "bytes, calls and time by file; also --by opening, size, slowest or error",
+     build_io_view, .table = &io_calls_table, .remedy = "record it with --io",
+     .groupings = io_groupings},
+    {"events", "the program's own events, in order of time", build_events_view,
+     .table = &marks_table, .remedy = EVENTS_REMEDY, .options = TAKES_TABLE},
+    {"zones", "the count, total, own time and percentiles of each of the program's zones",
+     build_zones_view, .table = &zones_table, .remedy = EVENTS_REMEDY},
+    {"pipeline",
+     "the rate, smoothness, waits and latency of each stream, and the bottleneck; also --by stage",
+     build_pipeline_view, .table = &transfers_table, .remedy = PIPELINE_REMEDY,
+     .groupings = pipeline_groupings, .options = TAKES_INTERVAL},
+    {"marks", "the moments that the program named", build_marks_view, .table = &marks_table,
+     .remedy = EVENTS_REMEDY},
+    {"ranks", "each function's least, mean and most over the ranks of an MPI job",
+     build_ranks_view},
+    {"openmp", "each region's work, wait and imbalance; tasks; the serial share", build_openmp_view,
+     .table = &omp_regions_table, .remedy = "record it with --openmp"},
+    {"gc", "pauses for garbage collection by collector, cause and phase; the longest",
+     build_gc_view, .table = &gc_table, .remedy = "record it with --gc"},
+    {"feedback", "the exact counts of each site, in a program built by kymo cc",
+     build_feedback_view, .table = &counts_table, .remedy = COUNTS_REMEDY,
+     .options = TAKES_FUNCTION},
+    {"advice", "the sites whose counts suggest a change, the most costly first", build_advice_view,
+     .table = &counts_table, .remedy = COUNTS_REMEDY, .options = TAKES_FUNCTION},
 };
 
 const size_t view_count = G_N_ELEMENTS(all_views);

@@ -5,7 +5,9 @@ import struct
 import zstandard
 from spec_writer import varint
 
-IP, TID, TIME, ADDR, READ, CHAIN, ID, CPU, PERIOD, STREAM, RAW, BRANCHES = (1 << i for i in range(12))
+IP, TID, TIME, ADDR, READ, CHAIN, ID, CPU, PERIOD, STREAM, RAW, BRANCHES = (
+    1 << i for i in range(12)
+)
 USER, KERNEL, EXEC = 2, 1, 1 << 13
 USER_MARK, KERNEL_MARK = 2**64 - 512, 2**64 - 128
 CPU_CLOCK, CYCLES = (1, 0), (0, 0)
@@ -106,7 +108,9 @@ def profile(types, samples, locations=None, mappings=()):
             parts.append((3, message((1, text(key)), content)))
         fields.append((2, message(*parts)))
     for number, (start, limit, offset, path) in enumerate(mappings, 1):
-        fields.append((3, message((1, number), (2, start), (3, limit), (4, offset), (5, text(path)))))
+        fields.append(
+            (3, message((1, number), (2, start), (3, limit), (4, offset), (5, text(path))))
+        )
     for name, number in names.items():
         place = (locations or {}).get(name, [(4, message((1, number), (2, 7)))])
         fields.append((4, message((1, number), *place)))

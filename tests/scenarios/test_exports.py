@@ -206,7 +206,9 @@ def test_filters_and_several_files(made, kind):
 
 def test_what_a_filter_does_not_fit_is_left_out_with_a_warning(made):
     done = made.run("export", "--to", "chrome", "--where", "state == sleep")
-    assert [e["name"] for e in json.loads(done.stdout)["traceEvents"] if e["ph"] != "M"] == ["sleep"]
+    assert [e["name"] for e in json.loads(done.stdout)["traceEvents"] if e["ph"] != "M"] == [
+        "sleep"
+    ]
     assert "does not apply to kymo_samples" in done.stderr
     assert "events: wait\n" in export(made, "callgrind", "--where", "state == sleep").read_text()
 

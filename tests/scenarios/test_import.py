@@ -253,7 +253,10 @@ def test_a_profile_of_bare_addresses_is_named_from_the_binary(split):
 )
 def test_folded_stacks_as_people_save_them(kymo, text):
     assert kymo.run("import", kymo.write("in.txt", text)).stderr == ""
-    assert kymo.stacks().stacks == [(["main", "a b(int, long)"], 20 * MS), (["main", "[kernel]"], 7)]
+    assert kymo.stacks().stacks == [
+        (["main", "a b(int, long)"], 20 * MS),
+        (["main", "[kernel]"], 7),
+    ]
 
 
 def test_what_the_numbers_of_folded_stacks_are(kymo):

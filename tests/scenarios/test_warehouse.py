@@ -125,7 +125,9 @@ def test_odd_names_stay_apart_and_inside(store):
     if store.kind == "sqlite":
         tables = dict(store.ask("SELECT event, name FROM kymo_tables"))
         for number, name in enumerate(names):
-            query = 'SELECT recording_, host, HOST_, "q""q" FROM "%s"' % tables[name].replace('"', '""')
+            query = 'SELECT recording_, host, HOST_, "q""q" FROM "%s"' % tables[name].replace(
+                '"', '""'
+            )
             assert sqlite(store.path, query) == [(number, 2, 3, "\ufffd';--")]
     else:
         found = store.ask("SELECT recording_, host_, HOST__ FROM {[!k]*} ORDER BY 1")
@@ -199,8 +201,13 @@ def test_a_database_describes_itself_and_widens_its_tables(kymo):
     assert store.ask("SELECT time, size, way FROM tick") == [(1, 5, None), (2, None, "out")]
     columns = store.ask("SELECT name, type, unit, doc FROM kymo_columns WHERE table_name = 'tick'")
     assert ("size", "u64", "bytes", "About size") in columns
-    assert store.ask("SELECT name FROM kymo_states WHERE column_name = 'way'") == [("in",), ("out",)]
-    assert store.ask("SELECT DISTINCT started FROM kymo_recordings") == [("2001-09-09 01:46:40.000",)]
+    assert store.ask("SELECT name FROM kymo_states WHERE column_name = 'way'") == [
+        ("in",),
+        ("out",),
+    ]
+    assert store.ask("SELECT DISTINCT started FROM kymo_recordings") == [
+        ("2001-09-09 01:46:40.000",)
+    ]
     kymo.write("notes.txt", "not a database, and to be left alone")
     message = kymo.refuses("export", "1.kymo", "--to", "sqlite", "-o", "notes.txt", status=1)
     assert "not a database" in message

@@ -1,3 +1,0 @@
-# Counters are named by libpfm4.
-# shellcheck shell=bash
-build_packages+=(libpfm4-dev)
