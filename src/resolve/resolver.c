@@ -250,6 +250,16 @@ StackWriter *resolver_stack_writer(Resolver *resolver)
     return resolver->stacks;
 }
 
+uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address)
+{
+    return frame_at(resolver, space, address_space_find(space, address), address, 0);
+}
+
+uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id)
+{
+    return image_set_add_absent(resolver->images, path, build_id)->id;
+}
+
 const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame)
 {
     return frame < resolver->frame_images->len ? resolver->frame_images->pdata[frame] : NULL;
