@@ -140,8 +140,11 @@ static void take_code_part(RuntimeEvent *event, uint64_t count, const char *file
     }
     if (!sender->lines)
         sender->lines = g_array_new(false, false, sizeof(LineStart));
-    g_array_append_vals(sender->lines, event->body.at,
-                        (guint)MIN(count, cursor_left(&event->body) / sizeof(LineStart)));
+    for (; count && cursor_left(&event->body) >= 2 * sizeof(uint32_t); count--) {
+        LineStart entry = {.offset = cursor_u32(&event->body)};
+        entry.line = cursor_u32(&event->body);
+        g_array_append_val(sender->lines, entry);
+    }
 }
 
 static void add_note_row(EventTracer *tracer, RuntimeEvent *event, uint64_t number,

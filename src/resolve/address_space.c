@@ -56,6 +56,7 @@ void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
     Mapping added = {event->start, event->start + event->size, bias_of(event, image), image};
     if (added.end <= added.start)
         return;
+    generated_code_note_mapping(space->generated, event->path);
     GArray *mappings = space->mappings;
     guint at = count_starting_by(space, added.end - 1);
     bool changes_meaning = false;
@@ -93,6 +94,7 @@ GeneratedCode *address_space_generated(AddressSpace *space, uint64_t address, ui
         if (space->inherited)
             generated_code_refresh(space->inherited);
     }
+    generated_code_advance(space->generated, time);
     bool is_inherited = space->inherited && !generated_code_start(space->generated, address) &&
                         generated_code_start(space->inherited, address);
     return is_inherited ? space->inherited : space->generated;

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "format/id_map.h"
+#include "resolve/jit_dump.h"
+#include "resolve/live_process.h"
 #include "symbols/perf_map.h"
 
 #include <sys/stat.h>
@@ -24,7 +26,12 @@ typedef struct Registered {
 
 struct GeneratedCode {
     StackWriter *stacks;
+    pid_t pid;
+    uid_t owner;
+    uint64_t start_time;
     PerfMap *map;
+    JitDump *dump; /* or NULL */
+    uint64_t next_search_time; /* for that, among the live mappings */
     IdMap frames; /* by address and the serial of the entry that covered it */
     GArray *unnamed;
     GTree *registered; /* by start */
@@ -65,6 +72,9 @@ GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start
     uint64_t started_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_time);
     GeneratedCode *code = g_rc_box_new0(GeneratedCode);
     code->stacks = stacks;
+    code->pid = pid;
+    code->owner = owner;
+    code->start_time = start_time;
     code->map = perf_map_new(path, owner, started_ns);
     code->unnamed = g_array_new(false, false, sizeof(UnnamedFrame));
     code->registered = g_tree_new_full(compare_starts, NULL, NULL, free_registered);
@@ -81,6 +91,7 @@ static void clear(void *pointer)
 {
     GeneratedCode *code = pointer;
     perf_map_free(code->map);
+    g_clear_pointer(&code->dump, jit_dump_free);
     id_map_clear(&code->frames);
     g_array_unref(code->unnamed);
     g_tree_unref(code->registered);
@@ -96,9 +107,33 @@ static void name_frame(GeneratedCode *code, uint32_t frame, const PerfMapEntry *
     stack_writer_name_frame(code->stacks, frame, &(Symbol){.function = entry->name}, 1);
 }
 
+void generated_code_note_mapping(GeneratedCode *code, const char *path)
+{
+    if (!code->dump && is_jit_dump_path(path))
+        code->dump = jit_dump_open(path, code->owner);
+}
+
+static void note_live_mapping(void *code, const MapEvent *event)
+{
+    generated_code_note_mapping(code, event->path);
+}
+
+/* The timer sampler hears of no mappings, so they are searched, ever more rarely. */
+static void refresh_dump(GeneratedCode *code)
+{
+    uint64_t now = clock_now_ns();
+    if (code->dump) {
+        jit_dump_refresh(code->dump);
+    } else if (now >= code->next_search_time) {
+        code->next_search_time = now + (now - code->start_time);
+        live_process_code(code->pid, note_live_mapping, code);
+    }
+}
+
 /* A program may write a line some time after its code first runs, or only when it exits. */
 static void refresh(GeneratedCode *code, bool is_final)
 {
+    refresh_dump(code);
     if (!perf_map_refresh(code->map, is_final))
         return;
     for (guint i = code->unnamed->len; i-- > 0;) {
@@ -118,8 +153,10 @@ void generated_code_refresh(GeneratedCode *code)
 
 bool generated_code_finish(GeneratedCode *code)
 {
-    if (code->unnamed->len)
+    if (code->unnamed->len) {
         refresh(code, true);
+        generated_code_advance(code, UINT64_MAX);
+    }
     return code->unnamed->len;
 }
 
@@ -131,6 +168,7 @@ static void name_registered_frame(GeneratedCode *code, UnnamedFrame place, const
         if (entry->offset > place.address - names->start)
             break;
         symbol.line = entry->line;
+        symbol.file = entry->file ? entry->file : names->file;
     }
     stack_writer_name_frame(code->stacks, place.frame, &symbol, 1);
 }
@@ -159,6 +197,28 @@ void generated_code_register(GeneratedCode *code, const CodeNames *names)
             continue;
         name_registered_frame(code, unnamed, names);
         g_array_remove_index_fast(code->unnamed, i);
+    }
+}
+
+static void move_code(GeneratedCode *code, uint64_t from, uint64_t to)
+{
+    Registered *entry = g_tree_lookup(code->registered, GSIZE_TO_POINTER(from));
+    if (!entry)
+        return;
+    g_tree_steal(code->registered, GSIZE_TO_POINTER(from));
+    code->unnamed_serial = ++code->last_serial;
+    entry->names.start = to;
+    generated_code_register(code, &entry->names);
+    free_registered(entry);
+}
+
+void generated_code_advance(GeneratedCode *code, uint64_t time)
+{
+    for (JitChange change; code->dump && jit_dump_next(code->dump, time, &change);) {
+        if (change.moved_from)
+            move_code(code, change.moved_from, change.names.start);
+        else
+            generated_code_register(code, &change.names);
     }
 }
 

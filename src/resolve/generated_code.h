@@ -1,7 +1,8 @@
-/* The frames of one process's generated code, named by kymo.h or by its perf map. */
+/* The frames of one process's generated code, named by kymo.h, its jitdump file or its perf map. */
 #pragma once
 
 #include "format/stack_writer.h"
+#include "resolve/code_names.h"
 
 #include <sys/types.h>
 
@@ -16,21 +17,14 @@ bool generated_code_finish(GeneratedCode *code);
 GeneratedCode *generated_code_ref(GeneratedCode *code);
 void generated_code_unref(GeneratedCode *code);
 
+/* Follows a file that the process has mapped, if that is a jitdump. */
+void generated_code_note_mapping(GeneratedCode *code, const char *path);
+
 /* Catches up with the perf map, and names the frames that had to wait for it. */
 void generated_code_refresh(GeneratedCode *code);
 
-typedef struct LineStart {
-    uint32_t offset;
-    uint32_t line;
-} LineStart;
-
-typedef struct CodeNames {
-    uint64_t start;
-    uint64_t size;
-    const char *function;
-    const char *file; /* or NULL */
-    GArray *lines;    /* of LineStart, in order of offset; or NULL */
-} CodeNames;
+/* Applies what the jitdump file tells of the moments up to `time`. */
+void generated_code_advance(GeneratedCode *code, uint64_t time);
 
 /* Takes the place of any registered code that it overlaps, and names the frames that were waiting
  * for it. It copies the text, and keeps a reference to the lines. */

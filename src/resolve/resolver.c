@@ -92,7 +92,7 @@ void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *p
     if (generated_code_finish(space->generated))
         note_warning(resolver->writer,
                      "%s ran generated code that it did not name, shown as " NAME_GENERATED
-                     "; have it write /tmp/perf-PID.map (for node: --perf-basic-prof)",
+                     "; have it write a perf map or a jitdump file (for node: --perf-basic-prof)",
                      program);
     address_space_free(space);
 }

@@ -60,9 +60,22 @@ def perf_map():
     yield b"1000 20 first\r\n0x1010 0x100 LazyCompile:*second a.js:1\n\n8 8 third"
 
 
+def jit_dump():
+    shell("cc $PROGRAMS/jit_dumper.c -o dumper; ./dumper 0")
+    yield shell("cat jit-*.dump")
+
+
+def imported():
+    shell("$KYMO record -q --all ./vandal >/dev/null")
+    yield from (shell(f"$KYMO export --to {form} | gzip -dcf") for form in ("pprof", "folded"))
+    record = "perf record -q --no-buildid --no-buildid-cache -e cpu-clock"
+    for flags in ("-g", "-z --call-graph dwarf,512", "-e page-faults -s --sample-cpu"):
+        yield shell(f"{record} {flags} -o perf.data ./dumper 1 >/dev/null && cat perf.data || true")
+
+
 with tempfile.TemporaryDirectory() as SCRATCH:
     shell("cc -O2 -g $PROGRAMS/channel_vandal.c -o vandal -pthread")
-    for make in (recording, channel, cfi, filter, perf_map):
+    for make in (recording, channel, cfi, filter, perf_map, jit_dump, imported):
         folder = Path(sys.argv[2]) / make.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):
