@@ -89,8 +89,10 @@ def bench_gcc(bench: Bench) -> Iterator[Row]:
     for data in instrumented.parent.glob("*.gcda"):
         os.remove(data)
     bench.output(LUA.command(instrumented, "training"))
-    # gcc looks for a unit's counts by the path of its object file, and checks that of its source.
-    own = f"gcc -fprofile-use={shlex.quote(str(instrumented.parent))}/$(@:.o=.gcda)"
+    # gcc looks for a unit's counts by the path of its object file, less the prefix.
+    own = (
+        f"gcc -fprofile-use={shlex.quote(str(instrumented.parent))} -fprofile-prefix-path=$(CURDIR)"
+    )
     programs = {
         "`-O2`": LUA.build("gcc-plain", "gcc"),
         "`-fprofile-generate`": instrumented,

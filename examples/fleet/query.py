@@ -35,7 +35,8 @@ class DuckDB:
         return True
 
     def run(self, query: str) -> Iterator[Row]:
-        command = ["duckdb", "-bail", "-jsonlines", "-c", self.preamble + query]
+        copy = f"COPY ({query}\n) TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false)"
+        command = ["duckdb", "-bail", "-c", self.preamble + copy]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as engine:
             yield from (json.loads(line) for line in engine.stdout or () if line.strip())
         if engine.returncode:

@@ -122,6 +122,8 @@ static void put_threads(Firefox *firefox, const Query *query)
             end_thread(&threads);
             begin_thread(&threads, moment.strand);
         }
+        bool has_length = is_time || moment.track->kind != TRACK_WEIGHTS;
+        firefox->end_time = MAX(firefox->end_time, moment.time + (has_length ? moment.weight : 0));
         if (moment.track->kind == TRACK_WEIGHTS) {
             add_sample(&threads, &moment);
         } else {
@@ -150,8 +152,8 @@ bool export_firefox(const Query *query, FILE *out, GError **error)
     g_autoptr(GHashTable) string_ids = g_hash_table_new(g_str_hash, g_str_equal);
     Firefox firefox = {out, timeline, .text = text, .strings = strings, .string_ids = string_ids};
     fputc('{', out);
-    firefox_put_meta(&firefox);
     put_threads(&firefox, query);
+    firefox_put_meta(&firefox);
     firefox_put_shared(&firefox);
     fputs("}\n", out);
     return json_columns_close(&firefox.columns, error) && timeline_succeeded(timeline, error);

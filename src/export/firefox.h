@@ -22,6 +22,7 @@ typedef struct Firefox {
     GString *text;
     GPtrArray *strings;
     GHashTable *string_ids; /* each is 1 too high */
+    uint64_t end_time;      /* of the last sample or marker */
 } Firefox;
 
 /* Returns the index in the table of strings of text that outlives the export. */

@@ -91,6 +91,9 @@ void firefox_put_meta(Firefox *firefox)
         "\"importedFrom\":\"kymo\",\"product\":");
     append_json_text(text, command ? command : first->origin);
     append_decimal(g_string_append(text, ",\"startTime\":"), timeline->realtime_ns / NS_PER_US, 3);
+    /* Left to itself, the profiler would hide the markers that follow the last sample. */
+    append_decimal(g_string_append(text, ",\"profilingStartTime\":0,\"profilingEndTime\":"),
+                   firefox->end_time + NS_PER_MS, 6);
     append_decimal(g_string_append(text, ",\"interval\":"),
                    rate_hz ? MAX(NS_PER_SECOND / rate_hz, 1) : NS_PER_MS, 6);
     if (timeline->query->metric == all_metrics)

@@ -100,13 +100,34 @@ static int count_unit(const Build *build, const GPtrArray *step, const char *uni
     return !write_assembly(command_value(step, "-o"), assembly, added, error);
 }
 
+/* Returns where gcc looks under -fprofile-use=FOLDER. It goes by the name of its side outputs, and
+ * flattens a relative one. */
+static char *data_path(const Build *build, const GPtrArray *step)
+{
+    const char *folder = command_value(step, "-dumpdir");
+    const char *base = command_value(step, "-dumpbase");
+    const char *extension = command_value(step, "-dumpbase-ext");
+    g_autofree char *name = g_strconcat(folder ? folder : "", base, NULL);
+    if (extension && g_str_has_suffix(name, extension))
+        name[strlen(name) - strlen(extension)] = '\0';
+    g_auto(GStrv) parts = g_strsplit(name, "/", 0);
+    for (char **part = parts; *part && *name != '/'; part++)
+        if (g_str_equal(*part, ".."))
+            g_strlcpy(*part, "^", sizeof "^");
+    g_autofree char *flat = g_strjoinv(*name == '/' ? "/" : "#", parts);
+    char *path = g_strconcat(build->folder, "/", flat, ".gcda", NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_mkdir_with_parents(parent, 0700);
+    return path;
+}
+
 /* gcc ties counts to lines and paths. Compiling once for its notes gives the ties of today. */
 static int use_counts(Build *build, GPtrArray *step, const char *unit, GError **error)
 {
     if (!build_load_profile(build, PHASE_GCC_ARCS, false, error))
         return 1;
     g_autofree char *log = build_path(build, "log");
-    g_autofree char *data = build_path(build, "unit.gcda");
+    g_autofree char *data = data_path(build, step);
     int status;
     g_autoptr(Notes) notes = compile_counted(build, "/dev/null", log, &status, error);
     g_autoptr(GPtrArray) changed = g_ptr_array_new_with_free_func(g_free);
@@ -114,9 +135,11 @@ static int use_counts(Build *build, GPtrArray *step, const char *unit, GError **
     if (*error || (notes && !notes_write_data(notes, build->profile, &matching, data, error)))
         return 1;
     build_report(build, &matching);
-    g_autofree char *option = g_strconcat("-fprofile-use=", data, NULL);
+    g_autofree char *option = g_strconcat("-fprofile-use=", build->folder, NULL);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *prefix = g_strconcat("-fprofile-prefix-path=", here, NULL);
     if (matching.is_known)
-        add_all(step, (const char *[]){option, "-fno-profile-values", "-fno-vpt",
+        add_all(step, (const char *[]){option, prefix, "-fno-profile-values", "-fno-vpt",
                                        "-fprofile-correction", IN_BOTH_PHASES,
                                        "-Wno-missing-profile", "-Wno-coverage-mismatch", NULL});
     return command_run(step, NULL, error);

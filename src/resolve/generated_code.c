@@ -30,9 +30,9 @@ struct GeneratedCode {
     uid_t owner;
     uint64_t start_time;
     PerfMap *map;
-    JitDump *dump; /* or NULL */
+    JitDump *dump;             /* or NULL */
     uint64_t next_search_time; /* for that, among the live mappings */
-    IdMap frames; /* by address and the serial of the entry that covered it */
+    IdMap frames;              /* by address and the serial of the entry that covered it */
     GArray *unnamed;
     GTree *registered; /* by start */
     uint32_t last_serial;

@@ -76,7 +76,8 @@ int main(int count, char **words)
     dump = fopen(path, "w+");
     uint8_t *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!dump || mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+    if (!dump ||
+        mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
         return 1;
     PUT(uint32_t, 0x4a695444, 1, 40, 62, 0, getpid());
     PUT(uint64_t, now_ns(CLOCK_MONOTONIC), 0);

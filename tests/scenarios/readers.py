@@ -129,5 +129,6 @@ def find_duckdb():
 def duckdb(folder, query):
     """In the query, {NAME} is that table of the dataset in `folder`."""
     query = re.sub(r"\{([^}]+)\}", r"read_parquet('\1/*/*/*.parquet', union_by_name = 1)", query)
-    lines = output(find_duckdb(), "-bail", "-jsonlines", "-c", query, cwd=folder).split("\n")
+    copy = f"COPY ({query}) TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false)"
+    lines = output(find_duckdb(), "-bail", "-c", copy, cwd=folder).split("\n")
     return [tuple(json.loads(line).values()) for line in lines if line.strip()]

@@ -297,7 +297,7 @@ def test_the_example_allocator_shows_its_leak(kymo):
     assert sql(kymo, query) == [(32, 50), (1024, 100)]
     assert kymo.stacks("--metric", "take.size").total("parse") == 100 * 50 * 32
     rows = kymo.report("--metric", "take", "--by", "label(pool)")["rows"]
-    assert [(row["label(pool)"], row["take"]) for row in rows] == [
+    assert [tuple(row.values())[:2] for row in rows] == [
         ("tokens", 5000),
         ("replies", 100),
     ]

@@ -61,7 +61,7 @@ def test_every_kind_has_its_answer(any_kymo, compiler):
     rows = count(any_kymo, compiler=compiler, mode="--count=all")
     assert {site: outcomes(rows, *site) for site in ANSWER} == ANSWER
     assert outcomes(rows, "guard", "call", "may_leave") == {"entered": 100, "returned": 90}
-    assert sorted(outcomes(rows, "pick_branch", "edge").values()) == [25, 25, 75]
+    assert outcomes(rows, "pick_branch", "edge", "entry") == {"if.then": 25, "if.end": 75}
     (site,) = [row for row in rows if row["kind"] == "switch"]
     line = (any_kymo.folder / KINDS).read_text().splitlines()[site["line"] - 1]
     assert site["file"].endswith(KINDS) and line[site["column"] - 1 :].startswith("switch")
@@ -71,7 +71,13 @@ def test_gcc_counts_entries_and_branches(kymo):
     rows = count(kymo, compiler="gcc")
     assert (entries(rows, "step_up"), entries(rows, "pick_case")) == (75, 100)
     assert sorted(outcomes(rows, "pick_branch", "branch").values()) == [25, 75]
-    done = kymo.run("cc", "--use", "profile.kymo", "gcc", "-O2", "-S", "-dA", "-o", "-", KINDS)
+
+
+@pytest.mark.parametrize("output", ["a.s", "out/a.s", "./out/../b.s", "$PWD/out/a.s", "-"])
+def test_gcc_reads_the_counts_wherever_it_writes(kymo, output):
+    count(kymo, compiler="gcc")
+    use = f"$KYMO cc --use profile.kymo gcc -O2 -fno-inline -S -dA {KINDS}"
+    done = kymo.shell(f"mkdir out; {use} -o {output}; cat {output}")
     assert not done.stderr and "count:75 (precise)" in done.stdout
 
 
@@ -110,7 +116,9 @@ def test_counts_survive_sigkill(kymo):
 
 
 def test_a_value_that_becomes_common_late_is_found(kymo):
-    divisors = outcomes(count(kymo, "counted_lives.c", "clang", "--count", "late"), "divide", "value")
+    divisors = outcomes(
+        count(kymo, "counted_lives.c", "clang", "--count", "late"), "divide", "value"
+    )
     assert (divisors["77777"], sum(divisors.values())) == (20_000, 25_000)
 
 
@@ -158,7 +166,9 @@ def test_samples_alone_steer_a_rebuild(kymo):
         r'"function_entry_count", i64 (\d+)', optimized_ir(kymo, source="cpu_split.c").stdout
     )
     assert any(int(weight) > 1 for weight in weights)
-    assert "only clang" in kymo.refuses("cc", "--use", "profile.kymo", "gcc", "cpu_split.c", status=1)
+    assert "only clang" in kymo.refuses(
+        "cc", "--use", "profile.kymo", "gcc", "cpu_split.c", status=1
+    )
 
 
 BUILDS = {
@@ -221,7 +231,7 @@ def test_advice_source_and_coverage_show_the_counts(kymo):
         ("load_row", "regular_stride"),
     }
     lines = {row["text"].strip(): row for row in kymo.rows("source", "--function", "pick_case")}
-    assert lines["default: sink += 4;"]["count"] == 40
+    assert lines["sink += 4;"]["count"] == 40
     kymo.run("export", "--to", "lcov", "-o", "coverage.info")
     summary = kymo.execute("lcov", "--summary", "coverage.info", "--rc", "lcov_branch_coverage=1")
     assert "(14 of 14 functions)" in summary.stdout and " branches)" in summary.stdout

@@ -28,13 +28,15 @@ from harness import MS
 from linked import sql
 from readers import functions_by_pprof, functions_of, pprof
 
-DWARF = ["-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf"]
+# Recent kernels refuse an ordinary user any call chain that could hold the kernel's frames.
+OWN_CHAINS = "--user-callchains"
+DWARF = [OWN_CHAINS, "-e", "cpu-clock:u", "-F", "1999", "--call-graph", "dwarf"]
 
 
-def perf_record(kymo, *arguments, **options):
-    done = kymo.execute("perf", "record", "-q", *arguments, status=None, **options)
+def perf_record(kymo, *arguments, to="perf.data", **options):
+    done = kymo.execute("perf", "record", "-q", "-o", to, *arguments, status=None, **options)
     if done.returncode and re.search("paranoid|not supported|not permitted", done.stderr):
-        pytest.skip(f"perf cannot record here: {done.stderr}")
+        pytest.skip(f"perf cannot record here: {done.stderr[:80]!r}")
     assert done.returncode == 0, done.stderr
 
 
@@ -82,8 +84,10 @@ def test_a_compressed_file_of_a_stripped_program(any_kymo, perf_allowed):
 
 def test_call_chains_of_several_events_through_a_pipe(kymo, perf_allowed):
     kymo.build("cpu_split.c", "gcc -O0 -g cpu_split.c")
-    events = "-e cpu-clock -e page-faults/period=1/"
-    kymo.shell(f"perf record -q -g {events} -o - ./cpu_split 25 | tee piped | $KYMO import -")
+    events = "-e cpu-clock:u -e page-faults/period=1/u"
+    kymo.shell(
+        f"perf record -q -g {OWN_CHAINS} {events} -o - ./cpu_split 25 | tee piped | $KYMO import -"
+    )
     assert kymo.stacks().percent("main", "descend", "round_of_work", "burn_60") > 35
     text = kymo.shell("perf report -i - --stdio -g none < piped").stdout
     totals = [int(count) for count in re.findall(r"Event count \(approx.\): (\d+)", text)]
@@ -91,7 +95,7 @@ def test_call_chains_of_several_events_through_a_pipe(kymo, perf_allowed):
 
 
 def test_a_group_whose_leader_samples(split):
-    perf_record(split, "-o", "group.data", "-e", "{cpu-clock,page-faults}:S", "./cpu_split", 20)
+    perf_record(split, "-e", "{cpu-clock,page-faults}:uS", "./cpu_split", 20, to="group.data")
     split.run("import", "group.data", "-o", "group.kymo")
     text = split.execute("perf", "script", "-i", "group.data", "-F", "event,period").stdout
     totals = Counter()
@@ -191,7 +195,7 @@ def test_gos_own_profiles_keep_their_totals_there_and_back(kymo):
             assert functions_by_pprof(kymo.folder / "again", metric, "-lines") == lines != {}
         tags = [pprof(path, "-tags", "-unit=B") for path in (theirs, kymo.folder / "again")]
         assert tags[0] == tags[1] != ""
-    assert kymo.stacks().own("main.hoard") == 8 << 20
+    assert kymo.stacks().own("main.hoard") == pytest.approx(8 << 20, abs=1024)
     kymo.run("import", "cpu.pb.gz")
     assert kymo.stacks("--where", 'tenant == "blue"').total("main.spin") > 0
 

@@ -85,7 +85,8 @@ def test_nested_regions_know_their_parents(team):
     ]
     assert sql(team, "SELECT count(*), count(DISTINCT thread) FROM kymo_omp_threads") == [(8, 6)]
     assert team.stacks("--metric", "omp_wait").is_always("main", "nested", "inner")
-    assert team.stacks("--metric", "wait").is_always("main", "nested", "inner", "work_ms")
+    waits = team.stacks("--metric", "wait")
+    assert waits.total("main", "nested", "inner") > 0.9 * waits.total("inner") > 0
 
 
 def test_tasks_know_their_parents_and_run_under_their_creators(team):

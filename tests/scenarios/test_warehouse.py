@@ -159,7 +159,8 @@ def test_filters_choose_rows_and_may_not_change(store):
 
 
 def many_rows(kymo, name, count):
-    rows = [(i, i * 2654435761 % 2**32) for i in range(count)]
+    draw = random.Random(1)
+    rows = [(i, draw.getrandbits(48)) for i in range(count)]
     return Recording().add("tick", "time:time turn:u64", rows).save(kymo, name, 60_000)
 
 
@@ -220,7 +221,7 @@ def test_a_dataset_has_partitions_types_statistics_and_zstd(kymo):
     store.add(Recording().add("tick", columns, rows).save(kymo), "--table", "tick")
     (path,) = store.path.glob("tick/date=2001-09-09/host=unknown/*.parquet")
     assert sorted(os.listdir(store.path)) == ["kymo_recordings", "tick"]
-    kinds = [row[1] for row in store.ask("DESCRIBE SELECT * FROM {tick}")]
+    kinds = [row[1] for row in store.ask("FROM (DESCRIBE SELECT * FROM {tick})")]
     assert kinds[:4] == ["BIGINT", "INTEGER", "UBIGINT", "DOUBLE"]
     assert kinds[-3:] == ["TIMESTAMP WITH TIME ZONE", "DATE", "VARCHAR"]
     assert store.ask("SELECT epoch_us(min(timestamp)) FROM {tick}") == [(10**15 + 2,)]
