@@ -37,7 +37,7 @@ def compressed(data, piece_bytes, kind):
 
 
 class PerfData:
-    """Events are (type, config), and have the ids 1, 2, ... Every field before the stack is used."""
+    """Events are (type, config), and have the ids 1, 2, ... All fields up to the stack are used."""
 
     FIELDS = IP | TID | TIME | ADDR | CHAIN | ID | CPU | PERIOD | STREAM | RAW | BRANCHES
 

@@ -48,7 +48,7 @@ def real(make_kymo):
 
 @pytest.fixture(scope="module")
 def made(make_kymo):
-    """Two threads with random stacks that recurse and inline, and with one of each kind of event."""
+    """Two threads with random stacks that recurse and inline, and one of each kind of event."""
     chance = random.Random(3)
     frames = ["a", "b", "c>inlined", "d>a", "e@libe.so", "T<int\\>::f(long)"]
     samples = [

@@ -178,7 +178,7 @@ BUILDS = {
     "shared": "$CC -shared -fPIC b.c -o libb.so; $CC a.c -L. -lb -Wl,-rpath,$PWD -o app",
     "archive": "$CC -c b.c; ar rc libb.a b.o; $CC -s a.c libb.a -o app",
     "make": "printf 'app: a.o b.o\\n\\t$(CC) $^ -o $@\\n' > Makefile; make -j2",
-    "cmake": "printf 'project(p C)\\nadd_executable(app a.c b.c)\\n' > CMakeLists.txt; cmake .; make",
+    "cmake": "printf 'project(p C)\\nadd_executable(app a.c b.c)' > CMakeLists.txt; cmake .; make",
 }
 
 
