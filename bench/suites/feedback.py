@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Iterator
 
-from bench.measure import KYMO, Bench, Row, duration, interleave, median_ratio
+from bench.measure import KYMO, Bench, Command, Row, duration, interleave, median_ratio
 from bench.subjects import LUA, SQLITE, Subject
 
 ROUNDS = 21
@@ -119,7 +119,8 @@ def bench_entries(bench: Bench) -> Iterator[Row]:
         theirs: Counter[str] = Counter()
         for name, count in re.findall(r"(\w+):\n.*\n.*\n +Function count: (\d+)", listing):
             theirs[name] += int(count)
-        report = [KYMO, "report", *bench.folder.glob("*.kymo"), "--view=feedback", "--format=json"]
+        files = bench.folder.glob("*.kymo")
+        report: Command = [KYMO, "report", *files, "--view=feedback", "--format=json"]
         ours: Counter[str] = Counter()
         for row in json.loads(bench.output([*report, '--where=kind == "invoke"']))["rows"]:
             ours[row["function"]] += row["total"]

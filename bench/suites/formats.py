@@ -173,7 +173,8 @@ def bench_fleet_size(bench: Bench) -> Iterator[Row]:
     busy = "timeout 60 sqlite3 :memory: <job.sql; true"
     bench.output([KYMO, "record", "-q", "--rate", "99", "--", "sh", "-c", busy])
     beside = f"recording of {size(bench.size('profile.kymo'))}"
-    for name, options in (("all tables", []), ("`--table samples`", ["--table", "samples"])):
+    choices: dict[str, list[str]] = {"all tables": [], "`--table samples`": ["--table", "samples"]}
+    for name, options in choices.items():
         dataset = bench.folder / f"dataset{len(options)}"
         bench.output([KYMO, "export", "--to", "parquet", "-o", dataset, *options])
         queried = sum(bytes_under(dataset / table) for table in FLEET_TABLES)
