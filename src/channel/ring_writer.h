@@ -28,7 +28,7 @@ enum { PREFETCH_BYTES = 16 * CACHE_LINE_BYTES };
 static inline void prefetch_to_write(const uint8_t *address)
 {
 #if defined(__x86_64__)
-    __asm__("prefetchw %a0" : : "p"(address));
+    __asm__("prefetchw (%0)" : : "r"(address));
 #else
     __builtin_prefetch(address, 1);
 #endif

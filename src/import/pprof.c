@@ -42,7 +42,7 @@ static Unit unit_of(Profile *profile, const Numbers *type)
     return (Unit){name, "", 1};
 }
 
-static void declare_types(Import *import, Profile *profile, const Labels *labels, SampleType *types)
+static void declare_types(Import *import, Profile *profile, const Labels *labels, GArray *types)
 {
     const char *usual = profile_text(profile, profile->numbers.of[PPROF_DEFAULT_TYPE]);
     bool is_chosen = false;
@@ -50,11 +50,12 @@ static void declare_types(Import *import, Profile *profile, const Labels *labels
         Numbers type = profile_numbers(profile, profile_entry(profile, PPROF_SAMPLE_TYPE, i));
         const char *name = profile_text(profile, type.of[PPROF_TYPE_NAME]);
         Unit unit = unit_of(profile, &type);
-        types[i] = (SampleType){
+        SampleType added = {
             import_add_metric(import, name, unit.ours, labels->columns, labels->column_count),
             unit.scale};
+        g_array_append_val(types, added);
         /* Where none is named, pprof shows the last. */
-        import->default_metric = is_chosen ? import->default_metric : types[i].metric;
+        import->default_metric = is_chosen ? import->default_metric : added.metric;
         is_chosen |= *usual && g_str_equal(name, usual);
     }
 }
@@ -90,23 +91,24 @@ static void note_facts(Import *import, Profile *profile)
     import->end_time += MIN(profile->numbers.of[PPROF_DURATION], INT64_MAX / 2);
 }
 
-static void add_values(Profile *profile, SampleType *types, const GArray *values, uint64_t *row)
+static void add_values(Profile *profile, GArray *types, const GArray *values, uint64_t *row)
 {
-    if (values->len != profile->entries[PPROF_SAMPLE_TYPE]->len)
+    if (values->len != types->len)
         profile_fail(profile, "has a sample with more or fewer values than there are types");
     for (guint i = 0; i < values->len && !profile->problem; i++) {
+        SampleType *type = &g_array_index(types, SampleType, i);
         uint64_t value = g_array_index(values, uint64_t, i);
         if (value > INT64_MAX)
             profile_fail(profile, "has negative values, as a comparison has; import each side");
-        else if (value > (INT64_MAX - types[i].total) / types[i].scale)
+        else if (value > (INT64_MAX - type->total) / type->scale)
             profile_fail(profile, "has a total past 2^63");
-        types[i].total += row[SAMPLE_WEIGHT] = value * types[i].scale;
+        type->total += row[SAMPLE_WEIGHT] = value * type->scale;
         if (value)
-            table_writer_append(types[i].metric->rows, row);
+            table_writer_append(type->metric->rows, row);
     }
 }
 
-static void read_samples(Import *import, Profile *profile, Labels *labels, SampleType *types)
+static void read_samples(Import *import, Profile *profile, Labels *labels, GArray *types)
 {
     Places *places = places_new(import, profile);
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
@@ -135,7 +137,7 @@ static void read_profile(Import *import, Profile *profile)
     import_begin(import, "pprof", NULL, time ? time : import->input.modified_ns);
     Labels labels;
     labels_init(&labels, import, profile);
-    g_autofree SampleType *types = g_new0(SampleType, profile->entries[PPROF_SAMPLE_TYPE]->len);
+    g_autoptr(GArray) types = g_array_new(false, false, sizeof(SampleType));
     declare_types(import, profile, &labels, types);
     note_facts(import, profile);
     read_samples(import, profile, &labels, types);

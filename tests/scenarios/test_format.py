@@ -1,6 +1,7 @@
 """The file is what docs/format.md says, and those of earlier versions still open."""
 
 import collections
+import json
 import shutil
 
 import pytest
@@ -57,9 +58,10 @@ def test_the_environment_is_not_in_the_file(kymo):
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
 def test_a_kept_recording_opens_whole(kymo, path):
     shutil.copyfile(path, kymo.folder / "profile.kymo")
-    info = kymo.info()
-    assert (info["complete"], info["warnings"]) == (True, [])
-    expected = Stacks(path.with_suffix(".folded").read_text())
-    assert sorted(kymo.stacks().stacks) == sorted(expected.stacks)
-    for name, rows in spec_reader.read(path).items():
-        assert info["tables"][name] == len(rows)
+    info, expected = kymo.info(), json.loads(path.with_suffix(".json").read_text())
+    assert (info["complete"], len(info["warnings"])) == (True, expected["warnings"])
+    assert info["tables"].items() >= expected["tables"].items()
+    for metric, total in expected["metrics"].items():
+        assert kymo.stacks("--metric", metric).whole == total
+    folded = Stacks(path.with_suffix(".folded").read_text())
+    assert sorted(kymo.stacks().stacks) == sorted(folded.stacks)

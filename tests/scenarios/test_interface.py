@@ -1,0 +1,20 @@
+"""What has been released keeps its name, and a kept recording has every table."""
+
+import json
+import re
+
+import interface
+from harness import ROOT
+
+
+def test_no_name_is_lost_and_new_ones_are_listed():
+    kept, current = set(interface.KEPT_NAMES.read_text().splitlines()), interface.all_names()
+    assert not kept - current, "users may depend on these"
+    assert not current - kept, "to list these, run tests/scenarios/interface.py"
+
+
+def test_the_kept_recording_has_rows_in_every_stored_table():
+    sources = "".join(path.read_text() for path in (ROOT / "src" / "format").glob("tables_*.c"))
+    declared = set(re.findall(r'const Table \w+ = \{\s*"(kymo_\w+)"', sources))
+    tables = json.loads(interface.kymo("info", interface.MERGED, "--format", "json"))["tables"]
+    assert len(declared) > 30 and not {name for name in declared if not tables.get(name)}
