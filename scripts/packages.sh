@@ -7,6 +7,7 @@ build_packages=(
     libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev libxxhash-dev libsqlite3-dev libncurses-dev
     sqlite3 # for the README's example
 )
+arm64_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 packaging_packages=(dpkg-dev file)
 page_packages=(chromium fonts-dejavu-core)
 command -v npm >/dev/null || page_packages+=(nodejs npm)

@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include "base/system_call_x86_64.h"
+#elif defined(__aarch64__)
+#include "base/system_call_aarch64.h"
 #else
 #error "kymo has no system calls for this architecture"
 #endif

@@ -11,6 +11,8 @@ static inline uint64_t ticks_unordered(bool counts_cycles)
 #if defined(__x86_64__)
     if (__builtin_expect(counts_cycles, 1))
         return __builtin_ia32_rdtsc();
+#else
+    (void)counts_cycles;
 #endif
     return clock_now_ns();
 }

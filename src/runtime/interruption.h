@@ -13,6 +13,9 @@ void interruption_registers(const ucontext_t *context, Registers *registers);
 /* Calls a function on the stack whose top is given. */
 void call_on_stack(void *first, void *second, void (*function)(void *, void *), void *top);
 
+/* Where a handler returns to, or NULL if the kernel sees to that. */
+extern void (*const signal_restorer)(void);
+
 /* These two go past the C library, which refuses the signals that it keeps for itself. */
 
 /* Installs a handler with SA_ONSTACK and SA_RESTART, during which every signal is blocked. */

@@ -1,17 +1,9 @@
 /* Signal frames and stack switches on x86-64. */
-#include "base/system_call.h"
 #include "runtime/interruption.h"
 
-enum { KERNEL_SA_RESTORER = 0x04000000 };
-
-typedef struct KernelAction {
-    SignalHandler *handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-} KernelAction;
-
 void return_from_signal(void);
+
+void (*const signal_restorer)(void) = return_from_signal;
 
 /* Unwinders know a signal frame without CFI by the very bytes of return_from_signal. The nop keeps
  * the byte before it out of any other function. */
@@ -49,18 +41,4 @@ void interruption_registers(const ucontext_t *context, Registers *registers)
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         registers->value[i] = (uint64_t)context->uc_mcontext.gregs[by_dwarf_number[i]];
     registers->known = REGISTERS_ALL;
-}
-
-void install_raw_handler(int number, SignalHandler *handler)
-{
-    KernelAction action = {handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | KERNEL_SA_RESTORER,
-                           return_from_signal, UINT64_MAX};
-    system_call(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
-}
-
-SignalHandler *current_raw_handler(int number)
-{
-    KernelAction action = {0};
-    system_call(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
-    return (void *)action.handler == (void *)SIG_IGN ? NULL : action.handler;
 }

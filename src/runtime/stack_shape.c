@@ -51,7 +51,7 @@ bool stack_shape_learn(StackShape *shape, const RuleCache *rules, const Register
             return false;
         }
         sp += rule_size(rule);
-        if (!note(&notes, sp - 8))
+        if (!note(&notes, rule_return_slot(rule, sp)))
             return false;
         if (!rule_fp_depth(rule))
             continue;

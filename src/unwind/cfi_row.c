@@ -100,6 +100,7 @@ static void run_extended_instruction(Machine *machine, uint8_t opcode)
     CfiRow *row = machine->row;
     switch (opcode) {
     case DW_CFA_nop:
+    case DW_CFA_AARCH64_negate_ra_state: /* every return address is stripped, signed or not */
         break;
     case DW_CFA_GNU_args_size:
         cursor_varint(program);
@@ -183,7 +184,7 @@ bool cfi_row_at(const CfiFunction *function, uint64_t address, CfiRow *row)
     machine.remembered_count = 0;
     *row = (CfiRow){.cfa_register = REGISTER_COUNT};
     machine.initial = *row;
-    if (function->return_column != REGISTER_PC ||
+    if (function->return_column != REGISTER_RETURN ||
         !run(&machine, function->common_instructions, address))
         return false;
     machine.initial = *row;

@@ -17,5 +17,8 @@ CodeKind code_kind_by_prologue(const uint8_t *code, size_t size, uint64_t offset
  * before this instruction. */
 CodeKind code_kind_at(const uint8_t instruction[INSTRUCTION_BYTES]);
 
+/* Whether the kernel's way back from a handler starts here, where no CFI describes that. */
+bool code_returns_from_signal(const uint8_t code[CALL_BYTES]);
+
 /* Whether these bytes end in a call, as those before a return address do. */
 bool code_ends_in_call(const uint8_t code[CALL_BYTES]);

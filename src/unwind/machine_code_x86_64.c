@@ -59,3 +59,9 @@ bool code_ends_in_call(const uint8_t code[CALL_BYTES])
     }
     return false;
 }
+
+bool code_returns_from_signal(const uint8_t code[CALL_BYTES])
+{
+    (void)code;
+    return false;
+}

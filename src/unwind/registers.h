@@ -6,9 +6,14 @@
 
 #if defined(__x86_64__)
 #include "unwind/registers_x86_64.h"
+#elif defined(__aarch64__)
+#include "unwind/registers_aarch64.h"
 #else
 #error "kymo has no unwinder for this architecture"
 #endif
+
+/* A call leaves its return address in a register, and not on the stack. */
+enum { HAS_LINK_REGISTER = REGISTER_RETURN != REGISTER_PC };
 
 #define REGISTER_BIT(number) (1ULL << (number))
 #define REGISTERS_ALL (REGISTER_BIT(REGISTER_COUNT) - 1)

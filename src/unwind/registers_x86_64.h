@@ -6,9 +6,25 @@
 enum {
     REGISTER_FP = 6,
     REGISTER_SP = 7,
-    REGISTER_PC = 16, /* also the column of the return address */
+    REGISTER_PC = 16,
+    REGISTER_RETURN = REGISTER_PC, /* the column of the return address */
     REGISTER_COUNT = 17,
+    RED_ZONE_BYTES = 128,
+    RULE_FP_BITS = 6,
+    SIGNAL_REGISTERS_OFFSET = 0, /* none: the C library has CFI for signal frames */
 };
+
+/* How far below the CFA a compact rule's return address is. */
+static inline int64_t return_depth(uint64_t fp_depth)
+{
+    (void)fp_depth;
+    return 8;
+}
+
+static inline uint64_t plain_return_address(uint64_t word)
+{
+    return word;
+}
 
 /* Stores pc, sp and the registers that calls preserve. Returns a bit for each. */
 static inline __attribute__((always_inline)) uint64_t

@@ -18,14 +18,13 @@ void rule_cache_clear(RuleCache *cache)
 
 Rule rule_from_row(const CfiRow *row)
 {
-    CfiPlace return_address = row->places[REGISTER_PC];
+    CfiPlace return_address = row->places[REGISTER_RETURN];
     if (return_address.kind == PLACE_UNDEFINED)
         return RULE_OUTERMOST;
     bool from_sp = row->cfa_register == REGISTER_SP;
     if (row->cfa_expression || (!from_sp && row->cfa_register != REGISTER_FP) ||
         row->cfa_offset < 8 || row->cfa_offset >> RULE_SIZE_BITS ||
-        return_address.kind != PLACE_AT_OFFSET || return_address.operand != -8 ||
-        row->places[REGISTER_SP].kind != PLACE_UNCHANGED)
+        return_address.kind != PLACE_AT_OFFSET || row->places[REGISTER_SP].kind != PLACE_UNCHANGED)
         return RULE_NONE;
 
     CfiPlace fp = row->places[REGISTER_FP];
@@ -34,6 +33,8 @@ Rule rule_from_row(const CfiRow *row)
     if (fp.kind == PLACE_UNCHANGED || (from_sp && fp_depth > row->cfa_offset))
         fp_depth = 0;
     else if (fp_depth <= 0 || fp_depth % 8 || fp_depth / 8 >> RULE_FP_BITS)
+        return RULE_NONE;
+    if (return_address.operand > -8 || return_address.operand != -return_depth((uint64_t)fp_depth))
         return RULE_NONE;
     return rule_make(from_sp ? RULE_FROM_SP : RULE_FROM_FP, (uint32_t)row->cfa_offset,
                      (uint32_t)fp_depth);

@@ -11,15 +11,14 @@ typedef uint32_t Rule;
 
 typedef enum RuleKind {
     RULE_NONE,      /* not cached, or too unusual for a compact rule */
-    RULE_FROM_SP,   /* CFA = sp + size; the return address is the word below the CFA */
+    RULE_FROM_SP,   /* CFA = sp + size; for the return address, see return_depth */
     RULE_FROM_FP,   /* CFA = fp + size; likewise */
     RULE_OUTERMOST, /* the frame has no caller */
 } RuleKind;
 
 enum {
     RULE_KIND_BITS = 2,
-    RULE_FP_BITS = 6,
-    RULE_SIZE_BITS = 22,
+    RULE_SIZE_BITS = 28 - RULE_FP_BITS,
     RULE_BITS = RULE_KIND_BITS + RULE_FP_BITS + RULE_SIZE_BITS,
     RULE_CACHE_BITS = 14,
     RULE_CACHE_SIZE = 1 << RULE_CACHE_BITS,
@@ -50,6 +49,11 @@ static inline uint64_t rule_size(Rule rule)
 static inline uint64_t rule_fp_depth(Rule rule)
 {
     return (uint64_t)(rule >> RULE_KIND_BITS & ((1 << RULE_FP_BITS) - 1)) * 8;
+}
+
+static inline uint64_t rule_return_slot(Rule rule, uint64_t cfa)
+{
+    return cfa - (uint64_t)return_depth(rule_fp_depth(rule));
 }
 
 static inline uint64_t rule_cache_entry(uint64_t address, Rule rule)

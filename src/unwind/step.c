@@ -25,6 +25,10 @@ static Step enter_caller(Walk *walk, const Registers *caller, uint64_t slot, boo
     trace->addresses[trace->count++] = is_interrupted ? pc : pc - 1;
     walk->registers = *caller;
     walk->is_interrupted = is_interrupted;
+    walk->has_low_sp = false;
+    /* The link register was overwritten by the call. */
+    if (HAS_LINK_REGISTER && !is_interrupted)
+        walk->registers.known &= ~REGISTER_BIT(REGISTER_RETURN);
     return STEP_OK;
 }
 
@@ -32,24 +36,28 @@ static Step step_by_rule(Walk *walk, Rule rule)
 {
     if (rule_kind(rule) == RULE_OUTERMOST)
         return STEP_COMPLETE;
+    bool is_from_sp = rule_kind(rule) == RULE_FROM_SP;
     uint64_t cfa;
     if (!registers_get(&walk->registers,
-                       rule_kind(rule) == RULE_FROM_SP ? REGISTER_SP : REGISTER_FP, &cfa))
+                       is_from_sp && !walk->has_low_sp ? REGISTER_SP : REGISTER_FP, &cfa))
         return STEP_NEEDS_REGISTER;
-    cfa += rule_size(rule);
+    /* In a chain of frame pointers, fp points at where the caller's was saved. */
+    cfa += is_from_sp && walk->has_low_sp ? rule_fp_depth(rule) : rule_size(rule);
 
     Registers caller = walk->registers;
     caller.known &=
         REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_FP);
     caller.value[REGISTER_SP] = cfa;
-    if (!stack_memory_read(walk->memory, cfa - 8, &caller.value[REGISTER_PC]))
+    uint64_t slot = rule_return_slot(rule, cfa);
+    if (!stack_memory_read(walk->memory, slot, &caller.value[REGISTER_PC]))
         return STEP_OUT_OF_MEMORY;
+    caller.value[REGISTER_PC] = plain_return_address(caller.value[REGISTER_PC]);
     if (rule_fp_depth(rule)) {
         if (!stack_memory_read(walk->memory, cfa - rule_fp_depth(rule), &caller.value[REGISTER_FP]))
             return STEP_OUT_OF_MEMORY;
         caller.known |= REGISTER_BIT(REGISTER_FP);
     }
-    return enter_caller(walk, &caller, cfa - 8, false);
+    return enter_caller(walk, &caller, slot, false);
 }
 
 static Step step_by_frame_pointer(Walk *walk)
@@ -61,7 +69,34 @@ static Step step_by_frame_pointer(Walk *walk)
         return STEP_BROKEN;
     /* Only CFI can vouch that a return address of 0 is the end, and not a stray fp. */
     Step step = step_by_rule(walk, rule_make(RULE_FROM_FP, 16, 16));
+    walk->has_low_sp = HAS_LINK_REGISTER;
     return step == STEP_COMPLETE ? STEP_BROKEN : step;
+}
+
+static Step step_in_prologue(Walk *walk, bool has_pushed)
+{
+    if (!HAS_LINK_REGISTER)
+        return step_by_rule(walk, has_pushed ? rule_make(RULE_FROM_SP, 16, 16)
+                                             : rule_make(RULE_FROM_SP, 8, 0));
+    Registers caller = walk->registers;
+    uint64_t link;
+    if (!registers_get(&caller, REGISTER_RETURN, &link))
+        return STEP_BROKEN;
+    caller.value[REGISTER_PC] = plain_return_address(link);
+    Step step = enter_caller(walk, &caller, 0, false);
+    walk->has_low_sp = has_pushed;
+    return step;
+}
+
+static Step step_over_signal(Walk *walk, uint64_t *address)
+{
+    *address = walk->registers.value[REGISTER_PC];
+    Registers caller = {.known = REGISTERS_ALL};
+    uint64_t first = walk->registers.value[REGISTER_SP] + SIGNAL_REGISTERS_OFFSET;
+    for (size_t i = 0; i < REGISTER_COUNT; i++)
+        if (!stack_memory_read(walk->memory, first + 8 * i, &caller.value[i]))
+            return STEP_OUT_OF_MEMORY;
+    return enter_caller(walk, &caller, first + 8 * REGISTER_PC, true);
 }
 
 static Evaluation evaluate(const Walk *walk, const CfiTable *table, int32_t expression,
@@ -97,7 +132,8 @@ static Evaluation recover(const Walk *walk, const CfiTable *table, CfiPlace plac
     case PLACE_AT_OFFSET:
         *slot = cfa + (uint64_t)(int64_t)place.operand;
         /* A slot just below sp belongs to a register that the epilogue has already popped. */
-        if (number != REGISTER_PC && walk->registers.value[REGISTER_SP] - *slot - 1 < 128)
+        if (number != REGISTER_PC && *slot < walk->registers.value[REGISTER_SP] &&
+            walk->registers.value[REGISTER_SP] - *slot <= RED_ZONE_BYTES)
             return read_register(walk, number, value);
         break;
     case PLACE_AT_EXPRESSION:
@@ -137,11 +173,13 @@ static Step step_by_row(Walk *walk, const CfiFunction *function, const CfiRow *r
         status = recover(walk, function->table, place, number, cfa, &caller.value[number], &slot);
         if (status == EVALUATION_OK)
             caller.known |= REGISTER_BIT(number);
-        else if (number == REGISTER_PC || number == REGISTER_SP)
+        else if (number == REGISTER_RETURN || number == REGISTER_SP)
             return step_of_failure(status);
-        if (number == REGISTER_PC)
+        if (number == REGISTER_RETURN)
             return_slot = slot;
     }
+    caller.value[REGISTER_PC] = plain_return_address(caller.value[REGISTER_RETURN]);
+    caller.known |= REGISTER_BIT(REGISTER_PC);
     return enter_caller(walk, &caller, return_slot, function->is_signal_frame);
 }
 
@@ -158,8 +196,11 @@ static Step step_by_cfi(Walk *walk, uint64_t *address, const CodeInfo *info)
     Rule rule = rule_from_row(&row);
     if (rule != RULE_NONE)
         rule_cache_put(walk->unwinder->cache, *address, rule);
-    if (rule == RULE_OUTERMOST || (rule != RULE_NONE && !walk->tracks_all_registers))
+    if (rule == RULE_OUTERMOST ||
+        (rule != RULE_NONE && (!walk->tracks_all_registers || walk->has_low_sp)))
         return step_by_rule(walk, rule);
+    if (walk->has_low_sp && row.cfa_register == REGISTER_SP)
+        return step_by_frame_pointer(walk);
     return step_by_row(walk, &info->cfi, &row);
 }
 
@@ -181,9 +222,10 @@ Step walk_step(Walk *walk)
     case CODE_FRAME_POINTER:
         return step_by_frame_pointer(walk);
     case CODE_AT_ENTRY:
-        return step_by_rule(walk, rule_make(RULE_FROM_SP, 8, 0));
     case CODE_AFTER_PUSH:
-        return step_by_rule(walk, rule_make(RULE_FROM_SP, 16, 16));
+        return step_in_prologue(walk, info.kind == CODE_AFTER_PUSH);
+    case CODE_SIGNAL_RETURN:
+        return step_over_signal(walk, address);
     case CODE_PLANTED:
         *address = walk->registers.value[REGISTER_PC];
         return STEP_COMPLETE;

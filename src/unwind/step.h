@@ -19,6 +19,7 @@ typedef struct Walk {
     Registers registers;
     bool is_interrupted;
     bool tracks_all_registers; /* use no compact rules, since they follow only pc, sp and fp */
+    bool has_low_sp;           /* the callee's frame may be larger than is known */
     unsigned stack_switches;
 } Walk;
 

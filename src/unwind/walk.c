@@ -39,7 +39,7 @@ ALWAYS_INLINE bool advance(Position *position, Rule rule, Window window)
         return false;
     if (__builtin_expect(cfa - 8 > window.last_word, 0))
         return false;
-    uint64_t return_address = load(window, cfa - 8);
+    uint64_t return_address = plain_return_address(load(window, rule_return_slot(rule, cfa)));
     if (__builtin_expect(!return_address, 0))
         return false;
     if (fp_depth)
@@ -110,7 +110,7 @@ static Step step_and_follow(Walk *walk)
 {
     Trace *trace = walk->trace;
     Step step = walk_step(walk);
-    if (step != STEP_OK || walk->tracks_all_registers)
+    if (step != STEP_OK || walk->tracks_all_registers || walk->has_low_sp)
         return step;
     size_t count = trace->count;
     Position position = position_of(&walk->registers, trace->addresses[count - 1]);

@@ -10,8 +10,9 @@ typedef enum CodeKind {
     CODE_OPAQUE,        /* code, but nothing says where its caller is */
     CODE_HAS_CFI,       /* see `cfi` and `bias` */
     CODE_FRAME_POINTER, /* fp points at the caller's fp, below the return address */
-    CODE_AT_ENTRY,      /* sp points at the return address */
-    CODE_AFTER_PUSH,    /* sp points at the caller's fp, below the return address */
+    CODE_AT_ENTRY,      /* all is as the call left it */
+    CODE_AFTER_PUSH,    /* the caller's fp has been pushed, and fp is not set yet */
+    CODE_SIGNAL_RETURN, /* sp points at the kernel's signal frame; see SIGNAL_REGISTERS_OFFSET */
     CODE_OUTERMOST,     /* an entry point, which has no caller */
     CODE_PLANTED,       /* a function starts at the next byte, put there as a coroutine's root */
 } CodeKind;

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "resolve/code_describer.h"
+#include "symbols/plt.h"
 #include "unwind/expression.h"
 #include "unwind/machine_code.h"
 
@@ -9,10 +10,25 @@
 #include <dwarf.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <unwind.h>
 
-enum { CAPACITY = 256 };
+enum { CAPACITY = 256, SP_PLUS = DW_OP_breg0 + REGISTER_SP };
+
+#if defined(__aarch64__)
+/* qemu-user lacks the call. */
+ssize_t process_vm_readv(G_GNUC_UNUSED pid_t pid, const struct iovec *local,
+                         G_GNUC_UNUSED unsigned long local_count, const struct iovec *remote,
+                         G_GNUC_UNUSED unsigned long remote_count,
+                         G_GNUC_UNUSED unsigned long flags)
+{
+    int fd = open("/proc/self/mem", O_RDONLY);
+    ssize_t size = pread(fd, local->iov_base, local->iov_len, (off_t)remote->iov_base);
+    close(fd);
+    return size;
+}
+#endif
 
 static CodeDescriber describer;
 static uint64_t addresses[CAPACITY];
@@ -168,16 +184,16 @@ TEST(expressions_give_the_values_of_the_standard)
     uint64_t result;
     /* A PLT stub has pushed a word from its 11th byte on. */
     for (uint64_t pc = 0; pc < 16; pc++) {
-        EVALUATE(pc, DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11, DW_OP_ge,
-                 DW_OP_lit3, DW_OP_shl, DW_OP_plus);
+        EVALUATE(pc, SP_PLUS, 8, DW_OP_bregx, REGISTER_PC, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11,
+                 DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus);
         assert_int_equal(result, pc < 11 ? 0x1008 : 0x1010);
     }
-    EVALUATE(0, DW_OP_breg7, 8, DW_OP_deref, DW_OP_const1s, 0xfe, DW_OP_div);
+    EVALUATE(0, SP_PLUS, 8, DW_OP_deref, DW_OP_const1s, 0xfe, DW_OP_div);
     assert_int_equal(result, -11);
     EVALUATE(0, DW_OP_lit1, DW_OP_lit2, DW_OP_lit7, DW_OP_rot, DW_OP_minus, DW_OP_minus);
     assert_int_equal(result, 7 - (1 - 2));
     assert_int_equal(EVALUATE(0, DW_OP_breg3, 0), EVALUATION_NEEDS_REGISTER);
-    assert_int_equal(EVALUATE(0, DW_OP_breg7, 9, DW_OP_deref), EVALUATION_NEEDS_MEMORY);
+    assert_int_equal(EVALUATE(0, SP_PLUS, 9, DW_OP_deref), EVALUATION_NEEDS_MEMORY);
     assert_int_equal(EVALUATE(0, DW_OP_skip, 0xfd, 0xff), EVALUATION_MALFORMED);
     assert_int_equal(EVALUATE(0, DW_OP_lit1, DW_OP_lit0, DW_OP_div), EVALUATION_MALFORMED);
 }
@@ -186,7 +202,7 @@ TEST(random_expressions_end_and_stay_in_bounds)
 {
     size_t successes = 0;
     for (int round = 0; round < 50000; round++) {
-        uint8_t program[8] = {DW_OP_lit9, DW_OP_breg7, 0};
+        uint8_t program[8] = {DW_OP_lit9, SP_PLUS, 0};
         for (size_t i = 3; i < sizeof program; i++)
             program[i] = (uint8_t)random_below(chance, DW_OP_lit3);
         uint64_t result;
@@ -197,12 +213,33 @@ TEST(random_expressions_end_and_stay_in_bounds)
 
 TEST(calls_are_told_from_other_instructions)
 {
+#if defined(__aarch64__)
+    static const uint32_t calls[] = {0, 0x97ffffff, 0xd63f0040, 0xd73f0822}; /* bl, blr, blraa */
+    static const uint32_t jumps[] = {0, 0x17ffffff, 0xd61f0220, 0xd65f03c0}; /* b, br, ret */
+    for (size_t i = 0; i + 1 < G_N_ELEMENTS(calls); i++) {
+        assert_true(code_ends_in_call((const uint8_t *)&calls[i]));
+        assert_false(code_ends_in_call((const uint8_t *)&jumps[i]));
+    }
+#else
     assert_true(code_ends_in_call((const uint8_t *)"\x90\x90\x90\xe8\x01\x02\x03\x04"));
     assert_true(code_ends_in_call((const uint8_t *)"\x90\x90\x90\x90\x90\x41\xff\xd4"));
     assert_true(code_ends_in_call((const uint8_t *)"\x90\x90\xff\x15\x01\x02\x03\x04"));
     assert_true(code_ends_in_call((const uint8_t *)"\x90\x90\x90\x90\xff\x54\x24\x08"));
     assert_false(code_ends_in_call((const uint8_t *)"\x90\x90\xff\x25\x01\x02\x03\x04"));
     assert_false(code_ends_in_call((const uint8_t *)"\x90\x90\x90\x90\x90\xff\xd0\x90"));
+#endif
+}
+
+TEST(a_stub_is_named_for_its_target)
+{
+    g_autoptr(Binary) binary = binary_open("/proc/self/exe", "self");
+    Elf *elf = binary_elf(binary);
+    g_autoptr(GArray) stubs = plt_stubs(elf);
+    size_t found = 0;
+    for (guint i = 0; i < stubs->len; i++)
+        found += g_strcmp0(g_array_index(stubs, PltStub, i).target, "raise") == 0;
+    assert_int_equal(found, 1);
+    elf_end(elf);
 }
 
 TEST(the_last_mapping_of_an_address_is_the_one_that_holds)
@@ -233,6 +270,7 @@ int main(void)
         cmocka_unit_test(expressions_give_the_values_of_the_standard),
         cmocka_unit_test(random_expressions_end_and_stay_in_bounds),
         cmocka_unit_test(calls_are_told_from_other_instructions),
+        cmocka_unit_test(a_stub_is_named_for_its_target),
         cmocka_unit_test(the_last_mapping_of_an_address_is_the_one_that_holds),
     };
     return cmocka_run_group_tests(tests, map_own_process, NULL);
