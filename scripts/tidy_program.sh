@@ -5,7 +5,7 @@ set -euo pipefail
 
 stamp=$1/${2//\//_}
 [ ! "$stamp" -nt "$2" ] || exit 0
-log=$(clang-tidy --quiet "$2" -- -Wno-unknown-attributes -Iinclude 2>&1) || {
+log=$(clang-tidy --quiet "$2" -- -Wno-unknown-attributes -Iinclude -Isrc 2>&1) || {
     echo "$log" >&2
     exit 1
 }

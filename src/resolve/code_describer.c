@@ -18,7 +18,7 @@ static bool is_return_address(const AddressSpace *space, uint64_t word)
 static bool has_return_address_on_top(const AddressSpace *space, const CodeQuestion *question)
 {
     uint64_t top;
-    return question->is_interrupted &&
+    return !HAS_LINK_REGISTER && question->is_interrupted &&
            stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
            is_return_address(space, top);
 }
@@ -86,12 +86,23 @@ static CodeKind native_kind_without_cfi(const AddressSpace *space, const Mapping
                             !symbol && !image_has_cfi_throughout(image));
 }
 
+static bool is_signal_return(const AddressSpace *space, const CodeQuestion *question)
+{
+    uint8_t code[CALL_BYTES];
+    uint64_t pc = question->registers->value[REGISTER_PC];
+    return SIGNAL_REGISTERS_OFFSET != 0 &&
+           address_space_read_code(space, pc, code, sizeof code) == sizeof code &&
+           code_returns_from_signal(code);
+}
+
 static void describe(void *context, const CodeQuestion *question, CodeInfo *info)
 {
     CodeDescriber *describer = context;
     AddressSpace *space = describer->space;
     const Mapping *mapping = address_space_find(space, question->address);
-    if (space->java && !(mapping && mapping->image)) {
+    if (is_signal_return(space, question)) {
+        info->kind = CODE_SIGNAL_RETURN;
+    } else if (space->java && !(mapping && mapping->image)) {
         /* Only the JVM can walk its frames. */
         info->kind = CODE_OPAQUE;
     } else if (!mapping) {

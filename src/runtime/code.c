@@ -112,7 +112,7 @@ static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const
         return CODE_PLANTED;
     uint64_t top;
     bool is_at_entry =
-        question->is_interrupted &&
+        !HAS_LINK_REGISTER && question->is_interrupted &&
         stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
         is_return_address(lane, top);
     bool has_cfi_throughout =
@@ -125,13 +125,23 @@ static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const
                : CODE_OPAQUE;
 }
 
+static bool is_signal_return(Lane *lane, const CodeQuestion *question)
+{
+    uint8_t code[CALL_BYTES];
+    return SIGNAL_REGISTERS_OFFSET != 0 &&
+           read_memory(lane, question->registers->value[REGISTER_PC], code, sizeof code) &&
+           code_returns_from_signal(code);
+}
+
 void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
 {
     Lane *lane = context;
     struct dl_find_object object;
     Segment segment;
     info->bias = 0;
-    if (jvm_has_generated(question->address)) {
+    if (is_signal_return(lane, question)) {
+        info->kind = CODE_SIGNAL_RETURN;
+    } else if (jvm_has_generated(question->address)) {
         lane->java_top = *question->registers;
         info->kind = CODE_OPAQUE;
     } else if (_dl_find_object((void *)question->address, &object) != 0) {

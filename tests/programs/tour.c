@@ -111,7 +111,7 @@ int main(int count, char **words)
         kymo_counter("round", round);
     }
     if (count > 2)
-        sleep(2); /* so that the zone is a long one */
+        usleep(700000); /* so that the zone is a long one */
     kymo_pause();
     kymo_resume();
     kymo_sample_resources("end");

@@ -10,6 +10,8 @@ import pytest
 from harness import NOBODY, ROOT, Kymo
 
 MEMORY_CAP_BYTES = 10 << 30
+UNTIMED = """bad_input browse event_header exports faults feedback filters install interface manual page
+python_module real_programs runtime heap warehouse""".split()
 
 
 def pytest_configure():
@@ -17,6 +19,13 @@ def pytest_configure():
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
     if most == resource.RLIM_INFINITY or most > MEMORY_CAP_BYTES:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, most))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") not in UNTIMED:
+            item.add_marker("timed")
 
 
 @pytest.fixture(scope="session")

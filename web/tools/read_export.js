@@ -39,7 +39,15 @@ function loadSpeedscopeImporters() {
   });
   const { TextDecoder, TextEncoder } = globalThis;
   const context = { TextDecoder, TextEncoder };
-  for (const name of ["window", "self", "document", "navigator", "console", "location", "setTimeout"]) {
+  for (const name of [
+    "window",
+    "self",
+    "document",
+    "navigator",
+    "console",
+    "location",
+    "setTimeout",
+  ]) {
     context[name] = anything;
   }
   const cut = code.lastIndexOf(";", start.index) + 1;
