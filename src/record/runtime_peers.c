@@ -240,7 +240,10 @@ static void look_for_exits(Peers *peers, uint64_t time)
 
 void peers_sweep(Peers *peers, uint64_t time, bool is_last)
 {
-    bool is_vain = is_last || time >= peers->sweep_time;
+    /* Until a thread has given up, any that is new waits for this to find it a ring. */
+    bool is_awaited = peers->feeds->len >= CHANNEL_RINGS &&
+                      !__atomic_load_n(&peers->channel->unseen_threads, __ATOMIC_RELAXED);
+    bool is_vain = is_last || is_awaited || time >= peers->sweep_time;
     if (is_vain)
         look_for_exits(peers, time);
     /* A process that is gone may have opened rings that have not been seen yet. */

@@ -25,7 +25,8 @@ static volatile unsigned long sink;
 static NOINLINE void next_token(long steps)
 {
     for (long i = 0; i < steps; i++)
-        sink = sink * 31 + (unsigned long)i;
+        if (i & 1)
+            sink = sink * 31 + (unsigned long)i;
 }
 
 static NOINLINE void parse(void)

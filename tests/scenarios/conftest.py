@@ -10,8 +10,8 @@ import pytest
 from harness import NOBODY, ROOT, Kymo
 
 MEMORY_CAP_BYTES = 10 << 30
-UNTIMED = """bad_input browse event_header exports faults feedback filters install interface manual page
-python_module real_programs runtime heap warehouse""".split()
+UNTIMED = """bad_input browse event_header exports faults feedback filters install interface limits
+manual page python_module real_programs runtime heap warehouse""".split()
 
 
 def pytest_configure():

@@ -73,7 +73,7 @@ def functions_by_callgrind(path, metric):
 
 def by_viewer(kind, path):
     output(ROOT / "scripts" / "web_tools.sh")
-    return json.loads(output("node", WEB / "tools" / "read_export.js", kind, path))
+    return json.loads(output("node", WEB / "tests" / "read_export.js", kind, path))
 
 
 def functions_by_speedscope(path):
