@@ -31,13 +31,16 @@ static bool load_frame(StackDictionary *dictionary, guint id, const uint64_t *ro
     return true;
 }
 
-static bool load_stack(StackDictionary *dictionary, guint id, const uint64_t *row)
+static bool put_stack(StackDictionary *dictionary, guint id, const uint64_t *row)
 {
-    if (row[STACK_PARENT] >= id)
-        return false;
     g_array_index(holding(dictionary->stacks, id), StackEntry, id) =
         (StackEntry){(uint32_t)row[STACK_PARENT], (uint32_t)row[STACK_FRAME]};
     return true;
+}
+
+static bool load_stack(StackDictionary *dictionary, guint id, const uint64_t *row)
+{
+    return row[STACK_PARENT] < id && put_stack(dictionary, id, row);
 }
 
 /* A row of depth 0 begins a frame's chain, and replaces any name that the frame had. */
@@ -115,7 +118,8 @@ StackDictionary *stack_dictionary_new(void)
 
 bool stack_dictionary_take(StackDictionary *dictionary, const Table *table, const RowBuffer *rows)
 {
-    RowLoader *loader = loader_of(table);
+    /* A run gives the ids of forgotten stacks again, in any order. */
+    RowLoader *loader = table == &stacks_table ? put_stack : loader_of(table);
     for (size_t i = 0; loader && i < rows->count; i++) {
         uint64_t row[MAX_COLUMNS];
         row_buffer_get(rows, i, row);

@@ -3,9 +3,15 @@
 
 #include "format/id_map.h"
 
+#define FREE 0
+#define HELD UINT32_MAX
+
+enum { MIN_NEW_FOR_SWEEP = 8192, SWEEP_DIVISOR = 8 };
+
 typedef struct Link {
     uint32_t parent;
     uint32_t frame;
+    uint32_t epoch; /* the last in which it was used, from 1; or FREE, or HELD */
 } Link;
 
 struct StackWriter {
@@ -17,6 +23,10 @@ struct StackWriter {
     IdMap stack_ids;
     IdMap label_frames;
     GArray *links; /* the parent and the frame of each stack, from id 1 */
+    int lease_depth;
+    GArray *epoch_starts; /* times, by epoch less 1 */
+    size_t swept_count;   /* of the stacks that the last sweep left */
+    uint32_t first_free;  /* the rest follow through `parent` */
 };
 
 StackWriter *stack_writer_new(Writer *writer)
@@ -24,6 +34,7 @@ StackWriter *stack_writer_new(Writer *writer)
     StackWriter *stacks = g_new0(StackWriter, 1);
     stacks->writer = writer;
     stacks->links = g_array_new(false, false, sizeof(Link));
+    stacks->epoch_starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
     /* Dictionaries are written in the order of their declaration. */
     writer_table(writer, &images_table);
     stacks->frames = writer_table(writer, &frames_table);
@@ -37,6 +48,7 @@ void stack_writer_free(StackWriter *stacks)
     id_map_clear(&stacks->stack_ids);
     id_map_clear(&stacks->label_frames);
     g_array_unref(stacks->links);
+    g_array_unref(stacks->epoch_starts);
     g_free(stacks);
 }
 
@@ -79,21 +91,93 @@ uint32_t stack_writer_label(StackWriter *stacks, const char *name)
     return *frame;
 }
 
+static Link *link_of(const StackWriter *stacks, uint32_t stack)
+{
+    return &g_array_index(stacks->links, Link, stack - 1);
+}
+
+static uint32_t add_link(StackWriter *stacks, Link link)
+{
+    uint32_t id = stacks->first_free;
+    if (!id)
+        return g_array_append_val(stacks->links, link)->len;
+    stacks->first_free = link_of(stacks, id)->parent;
+    *link_of(stacks, id) = link;
+    return id;
+}
+
 uint32_t stack_writer_push(StackWriter *stacks, uint32_t parent, uint32_t frame)
 {
     uint32_t *id = id_map_slot(&stacks->stack_ids, parent, frame);
     if (!*id) {
-        *id = (uint32_t)stacks->stack_ids.count;
+        *id = add_link(stacks, (Link){parent, frame});
         const uint64_t row[] = {[STACK_ID] = *id, [STACK_PARENT] = parent, [STACK_FRAME] = frame};
         table_writer_append(stacks->stacks, row);
-        g_array_append_vals(stacks->links, &(Link){parent, frame}, 1);
     }
+    stack_writer_use(stacks, *id);
     return *id;
 }
 
 uint32_t stack_writer_pop(const StackWriter *stacks, uint32_t *stack)
 {
-    Link link = g_array_index(stacks->links, Link, *stack - 1);
+    Link link = *link_of(stacks, *stack);
     *stack = link.parent;
     return link.frame;
+}
+
+void stack_writer_lease(StackWriter *stacks, bool is_on)
+{
+    stacks->lease_depth += is_on ? 1 : -1;
+}
+
+void stack_writer_use(StackWriter *stacks, uint32_t stack)
+{
+    if (stack && link_of(stacks, stack)->epoch != HELD)
+        link_of(stacks, stack)->epoch = stacks->lease_depth ? stack_writer_epoch(stacks) : HELD;
+}
+
+void stack_writer_hold(StackWriter *stacks, uint32_t stack)
+{
+    if (stack)
+        link_of(stacks, stack)->epoch = HELD;
+}
+
+uint32_t stack_writer_epoch(const StackWriter *stacks)
+{
+    return stacks->epoch_starts->len;
+}
+
+bool stack_writer_begin_epoch(StackWriter *stacks, uint64_t time)
+{
+    size_t new_count = stacks->stack_ids.count - stacks->swept_count;
+    if (new_count < MAX(MIN_NEW_FOR_SWEEP, stacks->swept_count / SWEEP_DIVISOR))
+        return false;
+    g_array_append_val(stacks->epoch_starts, time);
+    return true;
+}
+
+void stack_writer_sweep(StackWriter *stacks, uint64_t time)
+{
+    uint32_t oldest = stack_writer_epoch(stacks);
+    while (oldest > 1 && g_array_index(stacks->epoch_starts, uint64_t, oldest - 1) > time)
+        oldest--;
+    /* A stack that stays needs its callers. */
+    for (uint32_t id = 1; id <= stacks->links->len; id++)
+        for (const Link *link = link_of(stacks, id);
+             link->epoch >= oldest && link->parent && link_of(stacks, link->parent)->epoch < oldest;
+             link = link_of(stacks, link->parent))
+            link_of(stacks, link->parent)->epoch = oldest;
+    memset(stacks->stack_ids.entries, 0, stacks->stack_ids.capacity * sizeof(IdMapEntry));
+    stacks->stack_ids.count = 0;
+    stacks->first_free = 0;
+    for (uint32_t id = stacks->links->len; id; id--) {
+        Link *link = link_of(stacks, id);
+        if (link->epoch >= oldest) {
+            *id_map_slot(&stacks->stack_ids, link->parent, link->frame) = id;
+        } else {
+            *link = (Link){stacks->first_free, .epoch = FREE};
+            stacks->first_free = id;
+        }
+    }
+    stacks->swept_count = stacks->stack_ids.count;
 }

@@ -35,3 +35,23 @@ uint32_t stack_writer_push(StackWriter *stacks, uint32_t parent, uint32_t frame)
 
 /* Returns the innermost frame of a stack that is not empty, and replaces it with its callers'. */
 uint32_t stack_writer_pop(const StackWriter *stacks, uint32_t *stack);
+
+/* A run that never ends may meet new stacks without end. So a stack can be leased in place of held:
+ * its id is then good only for rows that are added before the sources next settle, unless it is
+ * renewed in each epoch. Ids are given again after a sweep, so only a diverted writer may sweep. */
+
+/* While this is on, the stacks that are pushed or used are leased. Pairs of calls may nest. */
+void stack_writer_lease(StackWriter *stacks, bool is_on);
+
+/* For a stack that was found without a push: holds it for good, or renews its lease. */
+void stack_writer_use(StackWriter *stacks, uint32_t stack);
+void stack_writer_hold(StackWriter *stacks, uint32_t stack);
+
+/* A cache of stacks is good for one epoch. */
+uint32_t stack_writer_epoch(const StackWriter *stacks);
+
+/* Begins an epoch at `time` if enough stacks are new to be worth a sweep, and says whether it did. */
+bool stack_writer_begin_epoch(StackWriter *stacks, uint64_t time);
+
+/* Forgets the stacks whose leases ran out before `time`. */
+void stack_writer_sweep(StackWriter *stacks, uint64_t time);

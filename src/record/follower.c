@@ -68,6 +68,18 @@ static void tend_series(Follower *follower, bool has_flushed)
     follower->session.has_forgotten = series_has_forgotten(follower->series);
 }
 
+/* For just after a flush. Only a series can do without stacks that it has written. */
+static void forget_stacks(Follower *follower)
+{
+    StackWriter *stacks = resolver_stack_writer(follower->session.resolver);
+    if (!stack_writer_begin_epoch(stacks, follower->drain_time))
+        return;
+    stack_writer_lease(stacks, true);
+    source_set_renew_stacks(&follower->sources, stacks);
+    stack_writer_lease(stacks, false);
+    stack_writer_sweep(stacks, series_horizon(follower->series) - LATE_ROW_MARGIN_NS);
+}
+
 static void do_chores(Follower *follower)
 {
     Session *session = &follower->session;
@@ -85,6 +97,8 @@ static void do_chores(Follower *follower)
     }
     if (follower->series)
         tend_series(follower, is_flush_due);
+    if (follower->series && is_flush_due)
+        forget_stacks(follower);
     /* With nowhere to write, the least that kymo can do is to stop slowing the program down. */
     if (writer_error(session->writer))
         source_set_close(&follower->sources);

@@ -145,7 +145,7 @@ const RuntimeHandler gc_tracer_handler = {
     RECORD_GC_END,         is_asked_for,
     open_tracer,           take,
     close_tracer,          .forget_thread = forget_thread,
-    .option = "--gc",
+    .option = "--gc",      .keeps_stacks = true,
 };
 
 const RuntimeHandler gc_span_handler = {
@@ -158,4 +158,5 @@ const RuntimeHandler gc_span_handler = {
     close_tracer,
     .forget_thread = forget_thread,
     .needs_no_preload = true,
+    .keeps_stacks = true,
 };

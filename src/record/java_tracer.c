@@ -110,6 +110,7 @@ static void take(void *state, RuntimeEvent *event)
         java_code_add_range(code, range, cursor_string(body));
     } else if (event->kind == RECORD_JAVA_BLOCKING) {
         thread_of(tracer, event)->blocking_stack = event->stack;
+        stack_writer_hold(resolver_stack_writer(session->resolver), event->stack);
     } else if (event->kind == RECORD_JAVA_THREAD) {
         take_thread(session, event);
     } else if (event->kind == RECORD_JAVA_REFUSAL) {

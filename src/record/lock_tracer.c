@@ -243,6 +243,15 @@ static void close_tracer(void *state)
 }
 
 const RuntimeHandler lock_tracer_handler = {
-    "locks", RECORD_LOCK_FIRST_USE, RECORD_LOCK_RELEASE, is_wanted,     open_tracer,
-    take,    close_tracer,          forget_process,      forget_thread, .option = "--locks",
+    "locks",
+    RECORD_LOCK_FIRST_USE,
+    RECORD_LOCK_RELEASE,
+    is_wanted,
+    open_tracer,
+    take,
+    close_tracer,
+    forget_process,
+    forget_thread,
+    .option = "--locks",
+    .keeps_stacks = true,
 };

@@ -17,6 +17,7 @@ struct Grafter {
     IdMap depths;       /* by stack, plus 1 */
     IdMap positions;    /* in `results`, from 1 */
     GArray *results;
+    uint32_t epoch; /* of the last three */
 };
 
 Grafter *grafter_new(Resolver *resolver, bool keeps_frames)
@@ -89,8 +90,19 @@ static uint32_t frame_at(const Grafter *grafter, guint index)
     return g_array_index(grafter->frames, uint32_t, index);
 }
 
+static void drop_stale_results(Grafter *grafter)
+{
+    if (grafter->epoch == stack_writer_epoch(grafter->stacks))
+        return;
+    grafter->epoch = stack_writer_epoch(grafter->stacks);
+    id_map_clear(&grafter->depths);
+    id_map_clear(&grafter->positions);
+    g_array_set_size(grafter->results, 0);
+}
+
 uint32_t grafter_depth(Grafter *grafter, uint32_t stack)
 {
+    drop_stale_results(grafter);
     uint32_t *known = id_map_slot(&grafter->depths, stack, 0);
     if (!*known) {
         *known = 1;
@@ -148,8 +160,9 @@ static Grafted rewrite(Grafter *grafter, Graft graft, uint32_t stack)
     return result;
 }
 
-Grafted grafter_apply(Grafter *grafter, Graft graft, uint32_t stack)
+static Grafted find_result(Grafter *grafter, Graft graft, uint32_t stack)
 {
+    drop_stale_results(grafter);
     uint32_t *position =
         id_map_slot(&grafter->positions, (uint64_t)graft.base << 32 | stack, graft.depth);
     if (!*position) {
@@ -157,4 +170,18 @@ Grafted grafter_apply(Grafter *grafter, Graft graft, uint32_t stack)
         *position = g_array_append_val(grafter->results, result)->len;
     }
     return g_array_index(grafter->results, Grafted, *position - 1);
+}
+
+Grafted grafter_apply(Grafter *grafter, Graft graft, uint32_t stack)
+{
+    Grafted result = find_result(grafter, graft, stack);
+    stack_writer_hold(grafter->stacks, result.stack);
+    return result;
+}
+
+uint32_t grafter_fold(Grafter *grafter, uint32_t stack)
+{
+    stack = find_result(grafter, (Graft){0}, stack).stack;
+    stack_writer_use(grafter->stacks, stack);
+    return stack;
 }

@@ -26,3 +26,6 @@ Grafted grafter_apply(Grafter *grafter, Graft graft, uint32_t stack);
 
 /* Given the stack at which a thread begins a block, returns the depth for its Graft. */
 uint32_t grafter_depth(Grafter *grafter, uint32_t stack);
+
+/* For a thread that OpenMP does not know. Unlike the other results, this one may be leased. */
+uint32_t grafter_fold(Grafter *grafter, uint32_t stack);

@@ -293,7 +293,7 @@ uint32_t openmp_place_stack(OmpTracer *tracer, uint32_t thread_id, uint32_t stac
 {
     OmpThread *thread = g_hash_table_lookup(tracer->threads, GUINT_TO_POINTER(thread_id));
     if (!thread)
-        return grafter_apply(tracer->grafter, (Graft){0}, stack).stack;
+        return grafter_fold(tracer->grafter, stack);
     const Session *session = tracer->books.session;
     const OmpActivity *top = omp_thread_top(thread);
     Grafted grafted = grafter_apply(tracer->grafter, top->graft, stack);
@@ -310,8 +310,10 @@ void openmp_take_sample(OmpTracer *tracer, uint32_t thread_id, uint64_t time, ui
                         uint64_t weight_ns)
 {
     OmpThread *thread = g_hash_table_lookup(tracer->threads, GUINT_TO_POINTER(thread_id));
-    if (thread)
-        omp_thread_take_sample(thread, time, stack, weight_ns);
+    if (!thread)
+        return;
+    stack_writer_hold(resolver_stack_writer(tracer->books.session->resolver), stack);
+    omp_thread_take_sample(thread, time, stack, weight_ns);
 }
 
 static void catch_up(void *state)
@@ -403,5 +405,5 @@ const RuntimeHandler openmp_tracer_handler = {
     open_tracer,          take,
     close_tracer,         forget_process,
     forget_thread,        .catch_up = catch_up,
-    .option = "--openmp",
+    .option = "--openmp", .keeps_stacks = true,
 };

@@ -56,8 +56,6 @@ void perf_counters_take(Session *session, Counter *counter, Thread *thread, uint
         return;
     uint64_t address = cursor_u64(&body);
     uint32_t stack = perf_stack_read(session, thread, &body, time, is_in_kernel);
-    if (is_in_kernel || !stack)
-        stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
     uint32_t latency = (uint32_t)cursor_u64(&body);
     const uint64_t row[] = {
         [COUNTER_TIME] = time,

@@ -98,8 +98,6 @@ static void take_sample(PerfSampler *sampler, size_t ring, uint16_t flags, Curso
     if (thread->account.is_timed)
         return;
     uint32_t stack = perf_stack_read(session, thread, &body, time, is_in_kernel);
-    if (is_in_kernel || !stack)
-        stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
     ledger_add_sample(session->ledger, thread, sampler->events.rings[ring].cpu, time, stack,
                       is_in_kernel);
     if (session->openmp)

@@ -6,8 +6,9 @@
 
 #include <linux/perf_event.h>
 
-uint32_t perf_stack_read(Session *session, Thread *thread, Cursor *body, uint64_t time,
-                         bool is_in_kernel)
+/* Returns 0 if the sample has no stack of the program's. */
+static uint32_t read_own_stack(Session *session, Thread *thread, Cursor *body, uint64_t time,
+                               bool is_in_kernel)
 {
     RawSample sample = {.time = time, .task = thread->tid};
     bool has_registers = cursor_u64(body) != PERF_SAMPLE_REGS_ABI_NONE;
@@ -27,4 +28,16 @@ uint32_t perf_stack_read(Session *session, Thread *thread, Cursor *body, uint64_
     tasks_note_command(session->tasks, thread->process, time);
     uint32_t stack = resolver_unwind(session->resolver, space, thread->stacks, &sample);
     return session->openmp ? openmp_place_stack(session->openmp, thread->id, stack) : stack;
+}
+
+uint32_t perf_stack_read(Session *session, Thread *thread, Cursor *body, uint64_t time,
+                         bool is_in_kernel)
+{
+    StackWriter *stacks = resolver_stack_writer(session->resolver);
+    stack_writer_lease(stacks, true);
+    uint32_t stack = read_own_stack(session, thread, body, time, is_in_kernel);
+    if (is_in_kernel || !stack)
+        stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
+    stack_writer_lease(stacks, false);
+    return stack;
 }

@@ -65,6 +65,7 @@ typedef struct RuntimeHandler {
     size_t (*take_run)(void *state, RecordRun *run);
     /* May be NULL. As Source.settle. */
     void (*settle)(void *state, uint64_t time);
+    bool keeps_stacks; /* it needs an event's stack after its rows have been settled */
 } RuntimeHandler;
 
 enum { MAX_RUNTIME_HANDLERS = 12 };

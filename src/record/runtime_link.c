@@ -37,6 +37,7 @@ typedef struct RuntimeLink {
     uint64_t drain_time;
     uint64_t most_unread_bytes; /* of any ring, in this drain */
     size_t queued_count;
+    StackWriter *stacks;
     Feed *queue[CHANNEL_RINGS]; /* a binary heap, by the time of each feed's next record */
 } RuntimeLink;
 
@@ -99,8 +100,13 @@ static inline void take_record(RuntimeLink *link, Feed *feed)
     };
     const OpenHandler *open = &link->peers.handlers[index];
     struct OmpTracer *openmp = link->session->openmp;
-    if (G_UNLIKELY(openmp) && event.stack && open->state != openmp)
+    if (G_UNLIKELY(openmp) && event.stack && open->state != openmp) {
+        stack_writer_lease(link->stacks, true);
         event.stack = openmp_place_stack(openmp, event.thread, event.stack);
+        stack_writer_lease(link->stacks, false);
+    }
+    if (G_UNLIKELY(open->handler->keeps_stacks))
+        stack_writer_hold(link->stacks, event.stack);
     open->handler->take(open->state, &event);
 }
 
@@ -251,6 +257,13 @@ static void settle(void *state, uint64_t time)
             peers->handlers[i].handler->settle(peers->handlers[i].state, time);
 }
 
+static void renew_stacks(void *state, StackWriter *stacks)
+{
+    const GPtrArray *feeds = ((RuntimeLink *)state)->peers.feeds;
+    for (guint i = 0; i < feeds->len; i++)
+        runtime_stacks_renew(feeds->pdata[i], stacks);
+}
+
 static void warn_of_gaps(RuntimeLink *link)
 {
     Writer *writer = link->session->writer;
@@ -355,6 +368,7 @@ static void *open_link(Session *session, GError **error)
     RuntimeLink *link = g_new(RuntimeLink, 1);
     *link =
         (RuntimeLink){session, channel, doorbell_for(channel), tick_clock_new(), .library_fd = -1};
+    link->stacks = resolver_stack_writer(session->resolver);
     channel->counts_cycles = link->clock.counts_cycles;
     channel->only_parent = session->options->omits_children ? getpid() : 0;
     peers_init(&link->peers, session, channel);
@@ -372,5 +386,10 @@ static void *open_link(Session *session, GError **error)
     return link;
 }
 
-const Source runtime_link_source = {is_wanted,  open_link,   drain,
-                                    close_link, is_optional, .settle = settle};
+const Source runtime_link_source = {is_wanted,
+                                    open_link,
+                                    drain,
+                                    close_link,
+                                    is_optional,
+                                    .settle = settle,
+                                    .renew_stacks = renew_stacks};

@@ -78,7 +78,16 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     resolver_count_walk(session->resolver, record.end != FRAMES_CUT);
     if (!feed->stacks)
         feed->stacks = g_new0(uint32_t, STACK_TOKENS + 1);
+    StackWriter *stacks = resolver_stack_writer(session->resolver);
+    stack_writer_lease(stacks, true);
     feed->stacks[token] =
         resolver_intern(session->resolver, space, feed->interned, (const void *)frames->data,
                         frames->len, record.end == FRAMES_WHOLE, time);
+    stack_writer_lease(stacks, false);
+}
+
+void runtime_stacks_renew(const Feed *feed, StackWriter *stacks)
+{
+    for (size_t token = 1; feed->stacks && token <= STACK_TOKENS; token++)
+        stack_writer_use(stacks, feed->stacks[token]);
 }

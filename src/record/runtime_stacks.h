@@ -9,6 +9,8 @@ void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time
 /* Takes a RECORD_FRAMES. */
 void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time);
 
+void runtime_stacks_renew(const Feed *feed, StackWriter *stacks);
+
 /* Returns the id of the stack that a token stands for, or 0. */
 static inline uint32_t runtime_stacks_get(const Feed *feed, uint32_t token)
 {

@@ -260,6 +260,14 @@ uint64_t series_work(Series *series)
     return series->closing.length || series->wants_dump ? SEALING_REST_NS : UINT64_MAX;
 }
 
+uint64_t series_horizon(const Series *series)
+{
+    const Part *dump = series->closing.head ? series->closing.head->data : NULL;
+    if (dump && dump->replay)
+        return dump->start.time;
+    return series->backlog ? backlog_start(series->backlog).time : series->current->start.time;
+}
+
 bool series_has_forgotten(const Series *series)
 {
     return series->backlog && backlog_start(series->backlog).time != series->start_time;

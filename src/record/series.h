@@ -36,6 +36,9 @@ void series_move_to(Series *series, Moment now);
 /* Does a little of the work of finishing files. Returns within how long to call it again. */
 uint64_t series_work(Series *series);
 
+/* Returns the earliest time from which rows, or their ids, may still be needed for a file. */
+uint64_t series_horizon(const Series *series);
+
 /* Whether rows have been dropped without reaching a file. */
 bool series_has_forgotten(const Series *series);
 

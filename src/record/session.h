@@ -55,6 +55,8 @@ typedef struct Source {
     void (*settle)(void *state, uint64_t time);
     /* One of the run's processes has ended, and can still be read. `usage` includes its children. */
     void (*reaping)(void *state, pid_t pid, const struct rusage *usage);
+    /* Renews the lease of each stack that it keeps from one settling to the next. */
+    void (*renew_stacks)(void *state, StackWriter *stacks);
     /* It is closed after the others, which may tell of the ends of tasks as they close. */
     bool closes_last;
 } Source;

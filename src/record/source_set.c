@@ -70,6 +70,14 @@ void source_set_settle(const SourceSet *set, uint64_t time)
             opened->source->settle(opened->state, time);
 }
 
+void source_set_renew_stacks(const SourceSet *set, StackWriter *stacks)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        if (opened->source->renew_stacks)
+            opened->source->renew_stacks(opened->state, stacks);
+}
+
 void source_set_reaping(const SourceSet *set, pid_t pid, const struct rusage *usage)
 {
     const OpenSource *opened;

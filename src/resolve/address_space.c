@@ -56,7 +56,6 @@ void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
     Mapping added = {event->start, event->start + event->size, bias_of(event, image), image};
     if (added.end <= added.start)
         return;
-    generated_code_note_mapping(space->generated, event->path);
     GArray *mappings = space->mappings;
     guint at = count_starting_by(space, added.end - 1);
     bool changes_meaning = false;
@@ -90,6 +89,8 @@ GeneratedCode *address_space_generated(AddressSpace *space, uint64_t address, ui
 {
     if (time >= space->generated_refresh_time) {
         space->generated_refresh_time = clock_now_ns();
+        if (space->pid)
+            generated_code_search(space->generated, space->pid);
         generated_code_refresh(space->generated);
         if (space->inherited)
             generated_code_refresh(space->inherited);

@@ -26,7 +26,6 @@ typedef struct Registered {
 
 struct GeneratedCode {
     StackWriter *stacks;
-    pid_t pid;
     uid_t owner;
     uint64_t start_time;
     PerfMap *map;
@@ -72,7 +71,6 @@ GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start
     uint64_t started_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_time);
     GeneratedCode *code = g_rc_box_new0(GeneratedCode);
     code->stacks = stacks;
-    code->pid = pid;
     code->owner = owner;
     code->start_time = start_time;
     code->map = perf_map_new(path, owner, started_ns);
@@ -118,22 +116,20 @@ static void note_live_mapping(void *code, const MapEvent *event)
     generated_code_note_mapping(code, event->path);
 }
 
-/* The timer sampler hears of no mappings, so they are searched, ever more rarely. */
-static void refresh_dump(GeneratedCode *code)
+void generated_code_search(GeneratedCode *code, pid_t pid)
 {
     uint64_t now = clock_now_ns();
-    if (code->dump) {
-        jit_dump_refresh(code->dump);
-    } else if (now >= code->next_search_time) {
-        code->next_search_time = now + (now - code->start_time);
-        live_process_code(code->pid, note_live_mapping, code);
-    }
+    if (code->dump || now < code->next_search_time)
+        return;
+    code->next_search_time = now + (now - code->start_time);
+    live_process_code(pid, note_live_mapping, code);
 }
 
 /* A program may write a line some time after its code first runs, or only when it exits. */
 static void refresh(GeneratedCode *code, bool is_final)
 {
-    refresh_dump(code);
+    if (code->dump)
+        jit_dump_refresh(code->dump);
     if (!perf_map_refresh(code->map, is_final))
         return;
     for (guint i = code->unnamed->len; i-- > 0;) {

@@ -19,6 +19,7 @@ struct ThreadStacks {
     /* The outer part of the last stack, root first: the next one mostly begins the same way. */
     GArray *last;
     uint64_t last_version;
+    uint32_t last_epoch;
     bool last_was_whole;
     LongStacks *long_stacks;
 };
@@ -99,6 +100,7 @@ void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *p
 
 void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event)
 {
+    generated_code_note_mapping(space->generated, event->path);
     address_space_map(space, event, image_set_get(resolver->images, space->pid, event));
 }
 
@@ -157,14 +159,16 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
                          const uint64_t *addresses, size_t count, bool is_whole, uint64_t time)
 {
     GArray *last = thread->last;
-    bool is_comparable =
-        thread->last_version == space->version && thread->last_was_whole == is_whole;
+    uint32_t epoch = stack_writer_epoch(resolver->stacks);
+    bool is_comparable = thread->last_epoch == epoch && thread->last_version == space->version &&
+                         thread->last_was_whole == is_whole;
     size_t depth = 0;
     while (is_comparable && depth < MIN(count, last->len) &&
            g_array_index(last, InternedFrame, depth).address == addresses[count - 1 - depth])
         depth++;
     g_array_set_size(last, (guint)depth);
     thread->last_version = space->version;
+    thread->last_epoch = epoch;
     thread->last_was_whole = is_whole;
 
     uint32_t stack = is_whole ? 0 : resolver_label(resolver, 0, NAME_TRUNCATED);
@@ -188,6 +192,7 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
         if (last->len == depth && mapping && mapping->image)
             g_array_append_vals(last, &(InternedFrame){address, stack}, 1);
     }
+    stack_writer_use(resolver->stacks, stack);
     return stack;
 }
 

@@ -34,7 +34,7 @@ def unpacked(content):
 def recording():
     small = unpacked(shell("$KYMO record -q --all ./vandal >/dev/null; cat profile.kymo"))
     yield from (bytes([reader, reader]) + small for reader in range(READERS))
-    for path in (ROOT / "tests" / "recordings").glob("*.kymo"):
+    for path in (ROOT / "tests" / "recordings").glob("*-tour.kymo"):
         yield from (bytes([n, 0]) + unpacked(path.read_bytes()) for n in range(READERS))
 
 

@@ -316,3 +316,20 @@ def test_the_rank_comes_from_the_launcher(kymo, env, flags, name):
     kymo.record("true", flags=flags, env=env)
     (path,) = kymo.folder.iterdir()
     assert re.fullmatch(name, path.name)
+
+
+@pytest.mark.parametrize("flags", [["--last", "200ms"], ["--rotate", "200ms"]])
+def test_stacks_stay_right_while_old_ones_are_forgotten(kymo, flags):
+    build_linked(kymo, "new_paths.c")
+    kymo.record("./new_paths", flags=["-q", "--all", *flags])
+    checked = 0
+    for path in kymo.folder.glob("*.kymo"):
+        query = "SELECT path, folded(stack) FROM arrival"
+        for turns, frames in sql(kymo, query, path.name):
+            assert "".join(re.findall(r"turn_(\d)", frames)) == f"{turns:024b}"[::-1]
+            checked += 1
+        for metric in ("cpu", "wait", "alloc_count"):
+            stacks = kymo.stacks(path.name, "--metric", metric)
+            assert stacks.total("turn_0") == stacks.total("main", "turn_0")
+            assert not stacks.total("arrive", "turn_0")
+    assert checked > 1000

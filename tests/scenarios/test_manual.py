@@ -44,7 +44,8 @@ ONCE = """
 mkdir before after src examples; cp parser.c src; mv pipeline.c examples
 for name in my-program solver; do cp server $name; done
 kymo record -q --all --counters page-faults ./server
-for name in profile.kymo.old {build,host1,a,a1,a2,api.1,before/1}.kymo; do cp profile.kymo $name; done
+for name in profile.kymo.old {build,host1,a,a1,a2,api.1,before/1}.kymo
+do cp profile.kymo $name; done
 kymo record -q --all -o host2.kymo ./server
 for name in {b,b1,b2}.kymo; do cp host2.kymo $name; done; cp profile.kymo after/1.kymo
 sqlite3 data.db 'CREATE TABLE orders(id)'
