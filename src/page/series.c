@@ -71,7 +71,7 @@ static void read_recording(Reading *reading, const Query *query, guint position)
     reading->position = position;
     reading->recording = recording;
     uint64_t wanted = 0;
-    g_autoptr(Labels) labels = reading->labels =
+    G_GNUC_UNUSED g_autoptr(Labels) labels = reading->labels =
         series->lane > LANE_RUNNING ? labels_new(reading->payload, recording, table, &wanted)
                                     : NULL;
     for (size_t i = 0; i < series->measure_count; i++) {

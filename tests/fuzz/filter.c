@@ -14,9 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Filter) filter = filter_new();
     ViewRequest request = {{recordings, all_metrics, filter}};
     if (filter_add(filter, "--where", text, NULL)) {
-        g_autoptr(Result) selected = view_run(all_views, &request, NULL);
+        G_GNUC_UNUSED g_autoptr(Result) selected = view_run(all_views, &request, NULL);
     }
     request = (ViewRequest){{recordings, all_metrics}, .by = text};
-    g_autoptr(Result) groups = view_run(view_find("groups", NULL), &request, NULL);
+    G_GNUC_UNUSED g_autoptr(Result) groups = view_run(view_find("groups", NULL), &request, NULL);
     return 0;
 }
