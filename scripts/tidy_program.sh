@@ -5,7 +5,9 @@ set -euo pipefail
 
 stamp=$1/${2//\//_}
 [ ! "$stamp" -nt "$2" ] || exit 0
-log=$(clang-tidy --quiet "$2" -- -Wno-unknown-attributes -Iinclude -Isrc 2>&1) || {
+flags=()
+[[ $2 != *.cc ]] || flags=(-std=c++17 -fsized-deallocation)
+log=$(clang-tidy --quiet "$2" -- "${flags[@]}" -Wno-unknown-attributes -Iinclude -Isrc 2>&1) || {
     echo "$log" >&2
     exit 1
 }

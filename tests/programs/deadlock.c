@@ -9,6 +9,7 @@
 static pthread_mutex_t savings = PTHREAD_MUTEX_INITIALIZER, checking = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t all_hold;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define TRANSFER(name, first, second)    \
     NOINLINE void *name(void *unused)    \
     {                                    \
@@ -19,6 +20,7 @@ static pthread_barrier_t all_hold;
     }
 TRANSFER(deposit, checking, savings)
 TRANSFER(withdraw, savings, checking)
+// NOLINTEND(bugprone-macro-parentheses)
 
 NOINLINE void *bystander(void *unused)
 {

@@ -141,7 +141,8 @@ static void contend(void (*hold)(), void (*want)(), void (*hold_too)() = nullptr
 static void check_results()
 {
     static pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, robust;
-    CHECK(pthread_mutex_lock(&checked) == 0 && pthread_mutex_lock(&checked) == EDEADLK);
+    CHECK(pthread_mutex_lock(&checked) == 0);
+    CHECK(pthread_mutex_lock(&checked) == EDEADLK);
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);

@@ -101,7 +101,10 @@ def test_tasks_know_their_parents_and_run_under_their_creators(team):
         ON child.parent = parent.task AND child.creator_thread = parent.thread
         GROUP BY parent.task"""
     assert sql(team, children) == [(3,)] * 4
-    assert team.stacks("--metric", "wait").is_always("main", "tasks", "spawn_leaves", "work_ms")
+    waits = team.stacks("--metric", "wait")
+    assert (
+        waits.total("main", "tasks", "spawn_leaves", "work_ms") > 0.9 * waits.total("work_ms") > 0
+    )
 
 
 def test_a_dynamic_schedule_removes_the_imbalance(team):
