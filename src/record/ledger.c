@@ -152,7 +152,7 @@ void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, u
                       (int64_t)thread->account.charged_ns / JITTER_DIVISOR;
     uint64_t weight_ns = (uint64_t)CLAMP(most_ns, 1, ledger->period_ns);
     add_unexplained(ledger, thread, cpu, -(int64_t)weight_ns);
-    weight_ns -= draw(&thread->process->account.excess_ns, weight_ns / 4);
+    weight_ns -= draw(&thread->process->account.excess_ns, weight_ns / 2);
     charge(thread, stack, weight_ns);
     ledger->kernel_ns += is_in_kernel ? weight_ns : 0;
     write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
