@@ -13,7 +13,8 @@ page_packages=(chromium fonts-dejavu-core)
 command -v npm >/dev/null || page_packages+=(nodejs npm)
 test_packages=(
     "${packaging_packages[@]}" "${page_packages[@]}"
-    libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-zstandard python3-pyte
+    libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-pytest-timeout
+    python3-zstandard python3-pyte
     # These build the programs that the tests record.
     g++ gfortran clang clang-19 libclang-rt-dev lld binutils make golang-go default-jdk-headless
     libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4

@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,19 @@ manual page python_module real_programs runtime heap warehouse""".split()
 
 
 def pytest_configure():
+    cap_memory()
+    restore_signals()
+
+
+def restore_signals():
+    """nohup and a shell's `&` ignore signals that tests send, and children would inherit that."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def cap_memory():
     """A program that runs away fails its test, and leaves the machine alone."""
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
     if most == resource.RLIM_INFINITY or most > MEMORY_CAP_BYTES:

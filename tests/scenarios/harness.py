@@ -55,6 +55,14 @@ class Stacks:
         return "\n".join(f"{';'.join(frames[-8:])[-300:]} {weight}" for frames, weight in heaviest)
 
 
+class Started(subprocess.Popen):
+    def __exit__(self, failure, *details):
+        """A test that has failed must not wait for a process that it would have ended."""
+        if failure:
+            self.kill()
+        super().__exit__(failure, *details)
+
+
 class Kymo:
     """One user, working in a folder of their own."""
 
@@ -90,7 +98,7 @@ class Kymo:
         return self.execute(self.binary, *arguments, **options)
 
     def start(self, *arguments, **options):
-        return subprocess.Popen([self.binary, *map(str, arguments)], **self.options(**options))
+        return Started([self.binary, *map(str, arguments)], **self.options(**options))
 
     def refuses(self, *arguments, status, **options):
         """Runs a command that must fail with one line, and returns that line."""
