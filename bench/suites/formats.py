@@ -46,6 +46,7 @@ def worst_difference(bench: Bench, perf: Command) -> float:
 
 def bench_import(bench: Bench) -> Iterator[Row]:
     perf: Command = ["env", f"HOME={bench.folder}", "perf"]
+    record: Command = [*perf, *"record -F 999 --call-graph dwarf -o perf.data".split()]
     report: Command = [*perf, "report", "--stdio"]
     own: Command = ["env", f"HOME={bench.folder}", KYMO, "import", "perf.data"]
     programs: dict[str, Command] = {
@@ -53,7 +54,7 @@ def bench_import(bench: Bench) -> Iterator[Row]:
         "cpu_split": [bench.compile("cpu_split.c")],
     }
     for name, program in programs.items():
-        bench.output([*perf, "record", "-F", "999", "--call-graph", "dwarf", *program], ORDERS)
+        bench.output([*record, *program], ORDERS)
         ours, theirs = interleave(
             5,
             lambda: bench.seconds(own) + bench.seconds([KYMO, "report"]),
