@@ -33,6 +33,11 @@ FLEET_FILES = 1000
 FLEET_TABLES = ("kymo_samples", "kymo_folded", "kymo_recordings", "kymo_tags")
 
 
+def one_name(function: str) -> str:
+    """glibc's memcpy and memmove are one function, which perf and kymo call by different names."""
+    return function.replace("__memmove_", "__memcpy_")
+
+
 def worst_difference(bench: Bench, perf: Command) -> float:
     """Between perf's and kymo's shares of the ten hottest functions that have a name, in points."""
     shown = ["--no-children", "--no-inline", "-g", "none", "--sort", "sym"]
@@ -40,8 +45,10 @@ def worst_difference(bench: Bench, perf: Command) -> float:
     report = bench.output([KYMO, "report", "--no-inline", "--format", "json"])
     own: Counter[str] = Counter()
     for row in json.loads(report)["rows"]:
-        own[row["function"]] += row["self"]
-    return max(abs(100 * own[name] / own.total() - float(share)) for share, name in theirs[:10])
+        own[one_name(row["function"])] += row["self"]
+    return max(
+        abs(100 * own[one_name(name)] / own.total() - float(share)) for share, name in theirs[:10]
+    )
 
 
 def bench_import(bench: Bench) -> Iterator[Row]:

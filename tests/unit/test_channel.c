@@ -4,8 +4,10 @@
 #include "channel/ring_reader.h"
 #include "channel/ring_writer.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -103,6 +105,12 @@ TEST(a_writer_that_does_not_wait_counts_what_it_loses)
 
 TEST(a_writer_stops_waiting_when_the_reader_is_killed)
 {
+    void *list;
+    size_t list_bytes;
+    if (syscall(SYS_get_robust_list, 0, &list, &list_bytes) < 0 && errno == ENOSYS) {
+        print_message("There are no robust futexes here, as under qemu-user.\n");
+        skip();
+    }
     int ends[2];
     int id;
     assert_int_equal(pipe(ends), 0);
