@@ -31,6 +31,12 @@ def rusage_ns(kymo, *command):
     return float(kymo.record("python3", "-S", "-c", parent, *command).stdout.split()[-1]) * 1e9
 
 
+def stolen_ns():
+    """What a hypervisor has taken from all processors."""
+    with open("/proc/stat") as statistics:
+        return int(statistics.readline().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
 def test_time_in_system_calls_is_kept(any_kymo):
     expected = rusage_ns(any_kymo, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=40000")
     stacks = any_kymo.stacks()
@@ -50,8 +56,11 @@ def test_time_in_system_calls_is_kept(any_kymo):
     ids=["brief processes", "pipes", "more processes than processors"],
 )
 def test_the_total_is_the_kernels(any_kymo, script):
+    before = stolen_ns()
     expected = rusage_ns(any_kymo, "bash", "-c", script)
-    assert any_kymo.stacks().whole == pytest.approx(expected, rel=0.03)
+    # A process that ends before its clock is read keeps the time that was stolen from it.
+    most = 1.03 * expected + stolen_ns() - before
+    assert 0.97 * expected <= any_kymo.stacks().whole <= most
 
 
 @pytest.mark.parametrize("rate", [100, 5000])
