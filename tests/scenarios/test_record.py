@@ -3,10 +3,9 @@
 import os
 import pty
 import signal
-import subprocess
 
 import pytest
-from harness import MS, wait_for
+from harness import MS, Started, wait_for
 
 pytestmark = pytest.mark.usefixtures("perf_allowed")
 
@@ -31,12 +30,6 @@ def rusage_ns(kymo, *command):
     return float(kymo.record("python3", "-S", "-c", parent, *command).stdout.split()[-1]) * 1e9
 
 
-def stolen_ns():
-    """What a hypervisor has taken from all processors."""
-    with open("/proc/stat") as statistics:
-        return int(statistics.readline().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
-
-
 def test_time_in_system_calls_is_kept(any_kymo):
     expected = rusage_ns(any_kymo, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=40000")
     stacks = any_kymo.stacks()
@@ -56,11 +49,8 @@ def test_time_in_system_calls_is_kept(any_kymo):
     ids=["brief processes", "pipes", "more processes than processors"],
 )
 def test_the_total_is_the_kernels(any_kymo, script):
-    before = stolen_ns()
     expected = rusage_ns(any_kymo, "bash", "-c", script)
-    # A process that ends before its clock is read keeps the time that was stolen from it.
-    most = 1.03 * expected + stolen_ns() - before
-    assert 0.97 * expected <= any_kymo.stacks().whole <= most
+    assert any_kymo.stacks().whole == pytest.approx(expected, rel=0.03)
 
 
 @pytest.mark.parametrize("rate", [100, 5000])
@@ -105,7 +95,7 @@ def test_ctrl_c_reaches_the_program_once_and_the_terminal_is_its_own(kymo):
     master, slave = pty.openpty()
     script = "import os; assert os.tcgetpgrp(0) == os.getpgrp()\n" + COUNT_SIGNALS
     command = ["setsid", "-wc", kymo.binary, "record", "python3", "-c", script, "2"]
-    with subprocess.Popen(command, **kymo.options(stdin=slave)) as recorder:
+    with Started(command, **kymo.options(stdin=slave)) as recorder:
         recorder.stdout.readline()
         os.write(master, b"\x03")
         assert recorder.wait() == 41
