@@ -178,7 +178,8 @@ def test_lines_and_inline_chains_agree_with_llvm_symbolizer(kymo, perf_allowed):
         $0 report input.kymo --by stack,thread; $0 sql input.kymo 'SELECT * FROM kymo_samples'
     """
     flags = ["--rate", "20000", "-o", "self.kymo"]
-    kymo.record("sh", "-c", f"exec >/dev/null; {script}", kymo.binary, flags=flags)
+    # One pass is so brief that its samples find only about 1,000 addresses.
+    kymo.record("sh", "-c", "exec >/dev/null" + script * 10, kymo.binary, flags=flags)
     query = f"""
         SELECT offset, function, file, line FROM kymo_symbols s
         JOIN kymo_frames f ON f.id = s.frame JOIN kymo_images i ON i.id = f.image
