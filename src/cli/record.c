@@ -4,13 +4,13 @@
 #include "cli/record_series.h"
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "record/java_tracer.h"
 #include "record/recorder.h"
 #include "record/tasks.h"
 #include "ui/progress_line.h"
 #include "ui/summary.h"
 
 static RecordOptions settings = {.output_path = DEFAULT_RECORDING,
-                                 .rate_hz = DEFAULT_RATE_HZ,
                                  .interval_ns = DEFAULT_INTERVAL_NS};
 static bool is_quiet;
 static ProgressLine line;
@@ -37,7 +37,7 @@ static const Option options[] = {
      "hold {host}, {pid}, {time} and {rank}",
      parse_text, &settings.output_path},
     {"quiet", 'q', NULL, "Print no summary", parse_flag, &is_quiet},
-    {"rate", 0, "HZ", "Take HZ samples in each second of CPU time (default: 999)", parse_integer,
+    {"rate", 0, "HZ", "Take HZ samples in each second of CPU time (default: 999, or the kernel's tick for a JVM)", parse_integer,
      &settings.rate_hz, 1, MAX_RATE_HZ},
     {"sampler", 0, "NAME",
      "Sample with perf, timer, or auto (the default): perf where it is allowed", parse_choice,
@@ -135,6 +135,8 @@ static int run(const Arguments *arguments, GError **error)
         return 0;
     }
     settings.command = arguments->count ? arguments->operands : NULL;
+    if (!settings.rate_hz)
+        settings.rate_hz = java_fitting_rate_hz(settings.command, DEFAULT_RATE_HZ);
     if (!record_options_check(&settings, error) || !record_series_check(&settings, error))
         return 0;
     settings.on_file = on_file;

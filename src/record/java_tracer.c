@@ -24,9 +24,8 @@ typedef struct JavaThread {
     uint32_t blocking_stack; /* or 0 */
 } JavaThread;
 
-static JavaLauncher launcher_of(const Session *session)
+static JavaLauncher launcher_of(char *const *command)
 {
-    char *const *command = session->options->command;
     char found[PATH_MAX];
     const char *path =
         command ? find_program(command[0], g_getenv("PATH"), found, sizeof found) : NULL;
@@ -35,10 +34,21 @@ static JavaLauncher launcher_of(const Session *session)
                : LAUNCHER_NONE;
 }
 
+/* Perf cannot spare single threads. At a higher rate it would interrupt Java's, which are most of
+ * a JVM's work, for samples that are thrown away. The coarse clock's step is the kernel's tick. */
+int java_fitting_rate_hz(char *const *command, int rate_hz)
+{
+    struct timespec tick;
+    if (launcher_of(command) == LAUNCHER_NONE || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
+        return rate_hz;
+    /* One less, so that samples do not keep step with the tick. */
+    return MIN(rate_hz, (int)(NS_PER_SECOND / (uint64_t)tick.tv_nsec) - 1);
+}
+
 char **java_command(JavaTracer *tracer, const char *agent)
 {
     char **command = tracer->session->options->command;
-    JavaLauncher launcher = launcher_of(tracer->session);
+    JavaLauncher launcher = launcher_of(command);
     if (launcher == LAUNCHER_NONE)
         return command;
     tracer->command = g_malloc(java_arguments_bytes(command, agent));
@@ -150,7 +160,7 @@ static void forget_thread(void *state, void *thread_state)
 
 static bool is_wanted(const Session *session)
 {
-    return session->options->traces_gc || launcher_of(session) != LAUNCHER_NONE;
+    return session->options->traces_gc || launcher_of(session->options->command) != LAUNCHER_NONE;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)

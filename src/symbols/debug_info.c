@@ -2,11 +2,13 @@
 #include "symbols/debug_info.h"
 
 #include "symbols/dwarf_index.h"
+#include "symbols/dwarf_sections.h"
 
 #include <dwarf.h>
 
 struct DebugInfo {
     Elf *elf;
+    GPtrArray *inflated;
     Dwarf *dwarf;
     DwarfIndex *index;
     GStringChunk *text;
@@ -24,29 +26,13 @@ bool binary_has_debug_info(const Binary *binary)
     return found;
 }
 
-/* libdw inflates every debug section at the start. These are large, and name no code. */
-static void hide_unneeded_sections(Elf *elf)
-{
-    static const char *const names[] = {".debug_loclists", ".debug_loc",     ".debug_macro",
-                                        ".debug_macinfo",  ".debug_frame",   ".debug_aranges",
-                                        ".debug_pubnames", ".debug_pubtypes"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        GElf_Shdr header;
-        Elf_Scn *section = find_section(elf, names[i], &header);
-        if (!section)
-            continue;
-        header.sh_type = SHT_NOBITS;
-        gelf_update_shdr(section, &header);
-    }
-}
-
 DebugInfo *debug_info_open(const Binary *binary)
 {
     DebugInfo *info = g_new0(DebugInfo, 1);
     info->text = g_string_chunk_new(1 << 12);
     info->full_paths = g_hash_table_new(NULL, NULL);
     info->elf = binary_elf(binary);
-    hide_unneeded_sections(info->elf);
+    info->inflated = dwarf_sections_prepare(info->elf);
     info->dwarf = info->elf ? dwarf_begin_elf(info->elf, DWARF_C_READ, NULL) : NULL;
     info->index = dwarf_index_new(info->dwarf);
     return info;
@@ -57,6 +43,7 @@ void debug_info_close(DebugInfo *info)
     dwarf_index_free(info->index);
     dwarf_end(info->dwarf);
     elf_end(info->elf);
+    g_ptr_array_unref(info->inflated);
     g_hash_table_unref(info->full_paths);
     g_string_chunk_free(info->text);
     g_free(info);

@@ -1,12 +1,14 @@
 """Java: stacks, threads, monitors and pauses, on the JDK that is installed."""
 
 import re
+import time
 
 import pytest
 from harness import MS
 from linked import sql
 
 JAVA = ["java", "-Xmx128m"]
+CLOCK_MONOTONIC_COARSE = 6
 GAPS = {"[java]", "[java unwalked]", "[truncated]", "[unknown]", "[generated]"}
 
 
@@ -62,6 +64,13 @@ def test_java_and_native_frames_make_one_stack_that_is_counted_once(jdk, sampler
     threads = {row[0] for row in sql(jdk, "SELECT name FROM kymo_threads")}
     assert {"main", "Reference Handler", name} <= threads
     assert not [text for text in jdk.info()["warnings"] if "[unsampled]" not in text]
+
+
+def test_a_jvm_is_sampled_no_faster_than_the_tick_unless_asked(jdk):
+    tick_hz = round(1 / time.clock_getres(CLOCK_MONOTONIC_COARSE))
+    for flags, rate_hz in (([], min(tick_hz - 1, 999)), (["--rate", "1999"], 1999)):
+        record(jdk, "Habits", flags=flags)
+        assert jdk.info()["settings"]["rate_hz"] == str(rate_hz)
 
 
 def test_interpreted_frames_have_their_lines(jdk):
