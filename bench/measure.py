@@ -102,3 +102,12 @@ def fraction(ratio: float) -> str:
 def fraction_row(measure: str, own: str, peer: str, ratio: float, divisor: int) -> Row:
     """A row whose target is to take at most 1/divisor of what the peer takes."""
     return Row(measure, own, peer, fraction(ratio), f"1/{divisor}", ratio <= 1 / divisor)
+
+
+def slowdown_row(
+    measure: str, own: list[float], other: list[float], percent: int, beside: str = "alone"
+) -> Row:
+    """A row whose target is to take at most `percent` more time than `other`."""
+    excess = median_ratio(own, other) - 1
+    cells = duration(own), f"{duration(other)} {beside}", f"{excess:+.1%}", f"+{percent}%"
+    return Row(measure, *cells, excess <= percent / 100)

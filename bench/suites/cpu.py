@@ -16,6 +16,7 @@ from bench.measure import (
     interleave,
     median_ratio,
     size,
+    slowdown_row,
 )
 
 RECORD: Command = [KYMO, "record", "--sampler", "perf"]
@@ -35,15 +36,8 @@ def bench_slowdown(bench: Bench) -> Iterator[Row]:
         lambda: bench.seconds([*RECORD, *program]),
         lambda: bench.seconds([*PERF_RECORD, *program]),
     )
-    ratio = median_ratio(own, bare)
-    yield Row(
-        "Slowdown of cpu_split, start-up and summary included",
-        duration(own),
-        f"{duration(bare)} alone, {duration(peer)} under perf",
-        f"{ratio - 1:+.1%}",
-        "+3%",
-        ratio <= 1.03,
-    )
+    measure = "Slowdown of cpu_split, start-up and summary included"
+    yield slowdown_row(measure, own, bare, 3, f"alone, {duration(peer)} under perf")
 
 
 def bench_start(bench: Bench) -> Iterator[Row]:

@@ -16,6 +16,7 @@ from bench.measure import (
     interleave,
     median_ratio,
     size,
+    slowdown_row,
 )
 
 RECORD_HEAP: Command = [KYMO, "record", "--heap", "--no-cpu"]
@@ -60,18 +61,12 @@ def bench_heap_exact(bench: Bench) -> Iterator[Row]:
     yield from exact_rows(bench, 2)
 
 
-def slowdown_row(measure: str, own: list[float], bare: list[float]) -> Row:
-    ratio = median_ratio(own, bare)
-    beside = f"{duration(bare)} alone"
-    return Row(measure, duration(own), beside, f"{ratio - 1:+.1%}", "+3%", ratio <= 1.03)
-
-
 def bench_heap_sampled(bench: Bench) -> Iterator[Row]:
     record: Command = [KYMO, "record", "--heap=524288", "--no-cpu"]
     bare, own = interleave(
         15, lambda: bench.seconds(SQLITE, ORDERS), lambda: bench.seconds([*record, *SQLITE], ORDERS)
     )
-    yield slowdown_row("Slowdown of orders.sql under --heap=524288 --no-cpu", own, bare)
+    yield slowdown_row("Slowdown of orders.sql under --heap=524288 --no-cpu", own, bare, 3)
 
 
 def bench_timer(bench: Bench) -> Iterator[Row]:
@@ -81,7 +76,7 @@ def bench_timer(bench: Bench) -> Iterator[Row]:
         lambda: bench.seconds(program),
         lambda: bench.seconds([KYMO, "record", "--sampler", "timer", *program]),
     )
-    yield slowdown_row("Slowdown of cpu_split under the timer sampler", own, bare)
+    yield slowdown_row("Slowdown of cpu_split under the timer sampler", own, bare, 3)
 
 
 def bench_heap_memory(bench: Bench) -> Iterator[Row]:
