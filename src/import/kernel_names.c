@@ -1,4 +1,6 @@
-/* Reads kallsyms on a thread of its own, since the kernel takes a tenth of a second to print it. */
+/* Gathers the addresses first, and then names them all in one pass over a list of symbols. The
+ * kernel takes a tenth of a second to print its own list, so that is read only for what perf's copy
+ * leaves without a name. */
 #include "import/kernel_names.h"
 
 #include "base/search.h"
@@ -20,7 +22,14 @@ typedef struct KernelSymbol {
 typedef struct KernelFrame {
     uint64_t address;
     uint32_t id;
+    KernelSymbol nearest; /* at or below it, and above the frame before; with no name, none */
+    const char *name;
 } KernelFrame;
+
+typedef struct SymbolList {
+    FILE *file;     /* or NULL */
+    uint64_t shift; /* an address in the file, less that in the profile */
+} SymbolList;
 
 struct KernelNames {
     Import *import;
@@ -30,10 +39,8 @@ struct KernelNames {
     const char *build_id;
 
     bool has_sought;
-    FILE *file;
-    uint64_t shift; /* an address in the file, less that in the profile */
-    GThread *reader;
-    GArray *symbols;
+    SymbolList cached;
+    SymbolList running;
     GStringChunk *text;
 
     uint32_t image;
@@ -44,10 +51,8 @@ struct KernelNames {
 KernelNames *kernel_names_new(Import *import, const char *release)
 {
     KernelNames *names = g_new(KernelNames, 1);
-    *names =
-        (KernelNames){import, release, .symbols = g_array_new(false, false, sizeof(KernelSymbol)),
-                      .text = g_string_chunk_new(1 << 16),
-                      .frames = g_array_new(false, false, sizeof(KernelFrame))};
+    *names = (KernelNames){import, release, .text = g_string_chunk_new(1 << 16),
+                           .frames = g_array_new(false, false, sizeof(KernelFrame))};
     return names;
 }
 
@@ -81,51 +86,37 @@ static bool read_symbol(FILE *file, char line[MAX_LINE_BYTES], KernelSymbol *sym
 }
 
 /* Of the names at one address, the best comes last: global, with few underscores, and long. */
-static int compare_symbols(const void *left_pointer, const void *right_pointer)
+static int compare_symbols(const KernelSymbol *left, const KernelSymbol *right)
 {
-    const KernelSymbol *left = left_pointer;
-    const KernelSymbol *right = right_pointer;
     int order = compare_u64(left->address, right->address);
     order = order ? order : compare_u64(left->type == 'T', right->type == 'T');
     order = order ? order : compare_u64(strspn(right->name, "_"), strspn(left->name, "_"));
     return order ? order : compare_u64(strlen(left->name), strlen(right->name));
 }
 
-static void *read_symbols(void *pointer)
+/* Gives no file unless it shows the anchor's address, which is hidden from most users. */
+static SymbolList open_list(const KernelNames *names, const char *path, bool may_be_shifted)
 {
-    KernelNames *names = pointer;
-    char line[MAX_LINE_BYTES];
-    KernelSymbol symbol;
-    for (bool is_module; read_symbol(names->file, line, &symbol, &is_module);) {
-        /* Modules lie somewhere else after each boot. */
-        if (!strchr("tTwW", symbol.type) || (is_module && names->shift))
-            continue;
-        symbol.name = g_string_chunk_insert(names->text, symbol.name);
-        g_array_append_val(names->symbols, symbol);
-    }
-    g_array_sort(names->symbols, compare_symbols);
-    return NULL;
-}
-
-/* Leaves the file open only if it shows the anchor's address, which is hidden from most users. */
-static bool open_symbols(KernelNames *names, const char *path, bool may_be_shifted)
-{
-    FILE *file = path ? fopen(path, "re") : NULL;
+    FILE *file = path && names->anchor_address ? fopen(path, "re") : NULL;
     char line[MAX_LINE_BYTES];
     KernelSymbol symbol;
     for (bool is_module; file && read_symbol(file, line, &symbol, &is_module);) {
         if (!g_str_equal(symbol.name, names->anchor))
             continue;
-        names->shift = symbol.address - names->anchor_address;
-        if (!symbol.address || (names->shift && !may_be_shifted))
+        uint64_t shift = symbol.address - names->anchor_address;
+        if (!symbol.address || (shift && !may_be_shifted))
             break;
         rewind(file);
-        names->file = file;
-        return true;
+        return (SymbolList){file, shift};
     }
     if (file)
         fclose(file);
-    return false;
+    return (SymbolList){0};
+}
+
+static bool has_symbols(const KernelNames *names)
+{
+    return names->cached.file || names->running.file;
 }
 
 static void seek_symbols(KernelNames *names)
@@ -134,16 +125,15 @@ static void seek_symbols(KernelNames *names)
     struct utsname system;
     bool is_running = uname(&system) == 0 && g_strcmp0(names->release, system.release) == 0;
     g_autofree char *cached = import_find_cached(names->build_id, "kallsyms");
-    if (names->anchor_address &&
-        (open_symbols(names, is_running ? "/proc/kallsyms" : NULL, false) ||
-         open_symbols(names, cached, true))) {
+    names->cached = open_list(names, cached, true);
+    names->running = open_list(names, is_running ? "/proc/kallsyms" : NULL, false);
+    if (has_symbols(names))
         names->image = resolver_add_image(names->import->resolver, NAME_KERNEL, names->build_id);
-        names->reader = g_thread_try_new("kallsyms", read_symbols, names, NULL);
-        return;
-    }
-    note_warning(names->import->writer,
-                 "the kernel's symbols could not be had, so all of its functions are " NAME_KERNEL
-                 "; import as root on the machine that was profiled, or copy its ~/.debug");
+    else
+        note_warning(
+            names->import->writer,
+            "the kernel's symbols could not be had, so all of its functions are " NAME_KERNEL
+            "; import as root on the machine that was profiled, or copy its ~/.debug");
 }
 
 uint32_t kernel_names_push(KernelNames *names, uint32_t stack, const uint64_t *addresses,
@@ -152,7 +142,7 @@ uint32_t kernel_names_push(KernelNames *names, uint32_t stack, const uint64_t *a
     Import *import = names->import;
     if (count && !names->has_sought)
         seek_symbols(names);
-    if (count && !names->file)
+    if (count && !has_symbols(names))
         return resolver_label(import->resolver, stack, NAME_KERNEL);
     while (count-- > 0) {
         uint32_t *id = id_map_slot(&names->frame_ids, addresses[count], 0);
@@ -166,29 +156,54 @@ uint32_t kernel_names_push(KernelNames *names, uint32_t stack, const uint64_t *a
     return stack;
 }
 
-static const char *name_at(const KernelNames *names, uint64_t address)
+/* Offers a symbol to the first frame at or above it. */
+static void offer(KernelNames *names, KernelSymbol symbol)
 {
-    const KernelSymbol *symbols = (const void *)names->symbols->data;
-    size_t count = count_at_most(symbols, names->symbols->len, sizeof *symbols, address);
-    return count && address - symbols[count - 1].address < MAX_FUNCTION_BYTES
-               ? symbols[count - 1].name
-               : NAME_KERNEL;
+    KernelFrame *frames = (void *)names->frames->data;
+    size_t below = count_at_most(frames, names->frames->len, sizeof *frames, symbol.address - 1);
+    if (below == names->frames->len || frames[below].address - symbol.address >= MAX_FUNCTION_BYTES)
+        return;
+    KernelSymbol *nearest = &frames[below].nearest;
+    if (nearest->name && compare_symbols(&symbol, nearest) < 0)
+        return;
+    symbol.name = g_string_chunk_insert(names->text, symbol.name);
+    *nearest = symbol;
+}
+
+/* Returns whether every frame has a name now. */
+static bool name_from(KernelNames *names, SymbolList list, bool takes_modules)
+{
+    char line[MAX_LINE_BYTES];
+    KernelSymbol symbol;
+    for (bool is_module; list.file && read_symbol(list.file, line, &symbol, &is_module);) {
+        symbol.address -= list.shift;
+        if (strchr("tTwW", symbol.type) && (takes_modules || !is_module))
+            offer(names, symbol);
+    }
+    bool is_complete = true;
+    KernelSymbol last = {0};
+    for (guint i = 0; i < names->frames->len; i++) {
+        KernelFrame *frame = &g_array_index(names->frames, KernelFrame, i);
+        last = frame->nearest.name ? frame->nearest : last;
+        frame->name = frame->address - last.address < MAX_FUNCTION_BYTES ? last.name : NULL;
+        is_complete &= frame->name != NULL;
+    }
+    return is_complete;
 }
 
 void kernel_names_finish(KernelNames *names)
 {
-    if (names->reader)
-        g_thread_join(names->reader);
-    else if (names->file)
-        read_symbols(names);
+    g_array_sort(names->frames, compare_leading_key);
+    /* Modules lie somewhere else after each boot, and so may not be where perf's copy has them. */
+    if (!name_from(names, names->cached, !names->cached.shift && !names->running.file))
+        name_from(names, names->running, true);
     for (guint i = 0; i < names->frames->len; i++) {
         const KernelFrame *frame = &g_array_index(names->frames, KernelFrame, i);
-        Symbol symbol = {.function = name_at(names, frame->address + names->shift)};
+        Symbol symbol = {.function = frame->name ? frame->name : NAME_KERNEL};
         stack_writer_name_frame(names->import->stacks, frame->id, &symbol, 1);
     }
-    if (names->file)
-        fclose(names->file);
-    g_array_unref(names->symbols);
+    g_clear_pointer(&names->cached.file, fclose);
+    g_clear_pointer(&names->running.file, fclose);
     g_string_chunk_free(names->text);
     id_map_clear(&names->frame_ids);
     g_array_unref(names->frames);

@@ -176,6 +176,20 @@ def test_the_kernel_is_named_from_perfs_cache_wherever_it_was_loaded(kymo):
     assert kymo.stacks("--metric", "cycles").own("do_work") == 7000
 
 
+def test_the_running_kernel_has_perfs_names_with_or_without_its_cache(root_kymo, perf_allowed):
+    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=4k", "count=10000"]
+    perf_record(root_kymo, "-e", "cpu-clock", "-F", "1999", *copy)
+    text = root_kymo.execute("perf", "report", "--stdio", "--sort", "sym").stdout
+    heaviest = re.search(r"^ +([\d.]+)% +\[k\] ([a-z_]\w+)$", text, re.M)
+    if not heaviest:
+        pytest.skip("perf cannot name the kernel's functions here")
+    for _ in ("cached", "uncached"):
+        root_kymo.run("import", "perf.data")
+        share = root_kymo.stacks().self_percent(heaviest[2])
+        assert share == pytest.approx(float(heaviest[1]), abs=0.1)
+        root_kymo.execute("rm", "-rf", ".debug")
+
+
 def test_a_profile_of_cycles_alone_reports_those(kymo):
     perf = PerfData(CYCLES)
     kymo.run("import", kymo.write("in", perf.file(perf.sample(1, 7, [USER_MARK, 5], 44))))
