@@ -1,6 +1,8 @@
 /* Creates beacons, and searches the system's segments for one. */
 #include "channel/beacon.h"
 
+#include "base/system_call.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -33,18 +35,18 @@ unsigned long beacon_users(int id)
     return shmctl(id, IPC_STAT, &status) == 0 ? status.shm_nattch : 0;
 }
 
-/* Returns 0 if there is none. */
+/* Returns 0 if there is none. Through libc, --io would take these calls for the program's. */
 static pid_t parent_of(pid_t pid)
 {
     if (pid == getpid())
         return getppid();
-    char text[256];
+    char text[256] = "";
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    long fd = system_call(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return 0;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
+    long size = system_call(SYS_read, fd, text, sizeof text - 1);
+    system_call(SYS_close, fd);
     text[size > 0 ? size : 0] = '\0';
     const char *name_end = strrchr(text, ')');
     return name_end && strlen(name_end) > strlen(") S ")

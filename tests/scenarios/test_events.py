@@ -264,6 +264,13 @@ def test_the_program_notices_nothing(kymo, play, way):
     assert kymo.info()["exit_status"] == 3
 
 
+def test_the_search_for_the_recorder_is_not_the_programs_io(kymo, built):
+    shutil.copy(built / "events", kymo.folder)
+    kymo.record("sh", "-c", "sh -c './events; true'; true", flags=["--io"])
+    assert listing(kymo, "--limit", "1")
+    assert not [row for row in kymo.rows("io") if row["file"].startswith("/proc/")]
+
+
 @pytest.mark.parametrize(
     "env, cause",
     [
