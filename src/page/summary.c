@@ -154,18 +154,14 @@ static void add_top_functions(GString *html, const PageRequest *request, const c
     add_finding(html, title, address, result, count_leading(result, LOOK_SHARE, false));
 }
 
-static void add_report(GString *html, const Query *query, const PageTable *table)
+static void add_report(GString *html, const PageTable *table)
 {
     const Result *result = table->result;
     g_autofree char *address =
         g_strconcat("panel=", table->view ? table->view->name : "diff", NULL);
-    g_autofree char *title = g_strdup(result->title ? result->title : "");
-    g_autofree char *ending = view_title_of(query, "");
-    if (g_str_has_suffix(title, ending))
-        title[strlen(title) - strlen(ending)] = '\0';
     size_t count = count_leading(result, LOOK_DEPTH, true);
     count -= count > 1 && count < result_row_count(result);
-    add_finding(html, title, address, result, MIN(count, TOP_ROWS));
+    add_finding(html, result->title ? result->title : "", address, result, MIN(count, TOP_ROWS));
 }
 
 static bool add_findings(GString *html, const PageRequest *request, const GArray *tables)
@@ -179,7 +175,7 @@ static bool add_findings(GString *html, const PageRequest *request, const GArray
     for (guint i = 0; i < tables->len; i++) {
         const PageTable *table = &g_array_index(tables, PageTable, i);
         if (!i || table->view != table[-1].view)
-            add_report(html, &request->query, table);
+            add_report(html, table);
     }
     for (size_t i = 1; metrics[i]; i++)
         if (!g_str_equal(metrics[i], metrics[0]))

@@ -49,11 +49,16 @@ static void clear_table(void *table)
     result_free(((PageTable *)table)->result);
 }
 
-static bool add_table(GArray *tables, PageTable table)
+/* A title loses the command, which heads the whole page. */
+static void add_table(GArray *tables, const Query *query, PageTable table)
 {
-    if (table.result)
-        g_array_append_val(tables, table);
-    return table.result;
+    if (!table.result)
+        return;
+    char *title = table.result->title;
+    g_autofree char *ending = view_title_of(query, "");
+    if (title && g_str_has_suffix(title, ending))
+        title[strlen(title) - strlen(ending)] = '\0';
+    g_array_append_val(tables, table);
 }
 
 /* A file that was cut before its first schema passes a view's own check. */
@@ -70,14 +75,14 @@ GArray *page_tables_build(const PageRequest *request)
     GArray *tables = g_array_new(false, false, sizeof(PageTable));
     g_array_set_clear_func(tables, clear_table);
     if (request->query.recordings->len == 2)
-        add_table(tables, (PageTable){.result = compare(&request->query)});
+        add_table(tables, &request->query, (PageTable){.result = compare(&request->query)});
     for (const View *view = all_views; view < all_views + view_count; view++) {
         if (g_strv_contains(own_views, view->name) || !has_table(&request->query, view->table))
             continue;
         for (size_t i = 0; !i || (view->groupings && view->groupings[i]); i++) {
             const char *by = view->groupings ? view->groupings[i] : NULL;
             Result *result = page_run_view(request, view, NULL, by, MAX_TABLE_ROWS);
-            add_table(tables, (PageTable){view, by, result});
+            add_table(tables, &request->query, (PageTable){view, by, result});
         }
     }
     return tables;

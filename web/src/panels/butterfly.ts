@@ -63,7 +63,7 @@ export const butterflyPanel: Panel = {
       element("p", { class: "command" }, name, element("span", { class: "minor" }, `  ${amount}`)),
       element(
         "div",
-        { class: "pair" },
+        { class: "wings" },
         wing("Callers", callers, "[root]", whole),
         wing("Callees", callees, "[self]", whole),
       ),

@@ -1,7 +1,7 @@
 // Source lines and instructions, with their weights.
 import { type Sum, callTree, placeWeights, sumByKey } from "../data/calls";
 import { addTo, entryOf, once, sum } from "../data/memo";
-import { profile } from "../data/payload";
+import { functionImage, profile } from "../data/payload";
 import { chosenMetric, weightsBy } from "../data/selection";
 import { formatAmount, formatShare, pathTail } from "../data/units";
 import { element, note } from "../widgets/dom";
@@ -186,6 +186,8 @@ export function codeListings(
   const places = [...profile.places.fn.keys()].filter(isWanted);
   const source = sourceRows(places, isChosen);
   const instructions = instructionRows(places, isChosen);
+  const isCode = places.some((place) => functionImage(profile.places.fn[place]));
+  if (!isCode && !source.length) return element("div", {});
   const hasText = source.some((row) => row.position && row.text);
   const file = source.at(0)?.section;
   const remarks = profile.codeRemarks.filter(
@@ -202,7 +204,9 @@ export function codeListings(
     ),
     !hasText &&
       note(
-        file ? "The page does not have the text of this file." : "This code has no line numbers.",
+        file
+          ? "The page does not have the text of this file."
+          : "The recording has no line numbers for this code.",
       ),
     ...(hasText && instructions.length ? [] : remarks.map((text) => note(text))),
   );

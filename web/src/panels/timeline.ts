@@ -54,7 +54,9 @@ function chartRows(view: Range): HTMLElement[] {
   );
   return [
     ...metrics.map((metric) => rateChart(metric, view)),
-    ...profile.gauges.map((gauge) => gaugeRow(gauge, view)),
+    ...profile.gauges
+      .filter(({ values }) => values.some(Boolean))
+      .map((gauge) => gaugeRow(gauge, view)),
   ];
 }
 
