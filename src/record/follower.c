@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "format/tables_control.h"
+#include "record/machine.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -87,8 +88,10 @@ static void do_chores(Follower *follower)
     if (time >= follower->check_time)
         check_processes(follower);
     bool is_flush_due = is_series_due(follower) || time >= follower->flush_time;
-    if (is_flush_due)
+    if (is_flush_due) {
         source_set_settle(&follower->sources, time);
+        ledger_settle(session->ledger);
+    }
     if (!follower_is_brief(follower))
         resolver_collect_names(session->resolver, is_flush_due ? FLUSH_NAMING_WAIT_NS : 0);
     if (is_flush_due) {
@@ -128,6 +131,7 @@ static void obey_control(Follower *follower)
 
 void follower_begin(Follower *follower)
 {
+    follower->start_stolen_ns = machine_stolen_ns();
     uint64_t time = clock_now_ns();
     follower->start_time = follower->drain_time = time;
     follower->check_time = time + CHECK_INTERVAL_NS;

@@ -16,6 +16,7 @@ typedef struct Follower {
     bool has_ended; /* the program has, or kymo has let go of it */
     int wait_status;
     uint64_t start_time;
+    uint64_t start_stolen_ns;
     uint64_t end_time;
     uint64_t user_ns; /* by rusage, of the processes reaped so far */
     uint64_t system_ns;

@@ -15,6 +15,15 @@ typedef struct Owner {
     uint32_t thread;
 } Owner;
 
+/* Time that no sample saw. */
+typedef struct Gap {
+    Owner owner;
+    int cpu;
+    bool is_kernel;
+    uint64_t time;
+    uint64_t weight_ns;
+} Gap;
+
 struct Ledger {
     Writer *writer;
     Resolver *resolver;
@@ -25,6 +34,7 @@ struct Ledger {
     bool uses_timers;
     bool is_paused;
 
+    GArray *gaps; /* those that are in no row yet */
     uint64_t charged_ns;
     uint64_t kernel_ns;
     uint64_t unsampled_ns;
@@ -38,11 +48,13 @@ Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int c
     Ledger *ledger = g_new(Ledger, 1);
     TableWriter *samples = period_ns ? writer_table(writer, &samples_table) : NULL;
     *ledger = (Ledger){writer, resolver, samples, (int64_t)period_ns, cpu_limit, timespec_ns(tick)};
+    ledger->gaps = g_array_new(false, false, sizeof(Gap));
     return ledger;
 }
 
 void ledger_free(Ledger *ledger)
 {
+    g_array_unref(ledger->gaps);
     g_free(ledger);
 }
 
@@ -69,21 +81,30 @@ static void write_row(Ledger *ledger, Owner owner, int cpu, uint64_t time, uint3
         [SAMPLE_THREAD] = owner.thread, [SAMPLE_CPU] = (uint64_t)cpu,
         [SAMPLE_STACK] = stack,         [SAMPLE_WEIGHT] = weight_ns,
     };
-    if (is_writing(ledger))
-        table_writer_append(ledger->samples, row);
-    ledger->charged_ns += weight_ns;
+    table_writer_append(ledger->samples, row);
 }
 
-static void write_gap(Ledger *ledger, Owner owner, int cpu, uint64_t time, bool is_kernel,
-                      uint64_t weight_ns)
+static void add_gap(Ledger *ledger, Owner owner, int cpu, uint64_t time, bool is_kernel,
+                    uint64_t weight_ns)
 {
-    if (!weight_ns)
-        return;
-    write_row(ledger, owner, cpu, time,
-              resolver_label(ledger->resolver, 0, is_kernel ? NAME_KERNEL : NAME_UNSAMPLED),
-              weight_ns);
-    if (is_kernel || is_writing(ledger))
-        *(is_kernel ? &ledger->kernel_ns : &ledger->unsampled_ns) += weight_ns;
+    if (weight_ns && is_writing(ledger))
+        g_array_append_vals(ledger->gaps, &(Gap){owner, cpu, is_kernel, time, weight_ns}, 1);
+    ledger->charged_ns += weight_ns;
+    ledger->kernel_ns += is_kernel ? weight_ns : 0;
+}
+
+void ledger_settle(Ledger *ledger)
+{
+    for (guint i = 0; i < ledger->gaps->len; i++) {
+        const Gap *gap = &g_array_index(ledger->gaps, Gap, i);
+        if (!gap->weight_ns)
+            continue;
+        const char *name = gap->is_kernel ? NAME_KERNEL : NAME_UNSAMPLED;
+        write_row(ledger, gap->owner, gap->cpu, gap->time,
+                  resolver_label(ledger->resolver, 0, name), gap->weight_ns);
+        ledger->unsampled_ns += gap->is_kernel ? 0 : gap->weight_ns;
+    }
+    g_array_set_size(ledger->gaps, 0);
 }
 
 /* Takes up to `most` out of a balance, and returns how much it took. */
@@ -101,12 +122,21 @@ static void charge(Thread *thread, uint32_t stack, uint64_t weight_ns)
     thread->account.last_stack = stack;
 }
 
+static void charge_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
+                          uint64_t weight_ns)
+{
+    charge(thread, stack, weight_ns);
+    ledger->charged_ns += weight_ns;
+    if (is_writing(ledger))
+        write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
+}
+
 static void charge_gap(Ledger *ledger, Thread *thread, int cpu, uint64_t time, bool is_kernel,
                        uint64_t gap_ns)
 {
     gap_ns -= draw(&thread->process->account.excess_ns, gap_ns);
     charge(thread, 0, gap_ns);
-    write_gap(ledger, owner_of(thread), cpu, time, is_kernel, gap_ns);
+    add_gap(ledger, owner_of(thread), cpu, time, is_kernel, gap_ns);
 }
 
 /* Returns the new balance. The sampler has a timer for each thread on each processor. */
@@ -153,9 +183,8 @@ void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, u
     uint64_t weight_ns = (uint64_t)CLAMP(most_ns, 1, ledger->period_ns);
     add_unexplained(ledger, thread, cpu, -(int64_t)weight_ns);
     weight_ns -= draw(&thread->process->account.excess_ns, weight_ns / 2);
-    charge(thread, stack, weight_ns);
     ledger->kernel_ns += is_in_kernel ? weight_ns : 0;
-    write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
+    charge_sample(ledger, thread, cpu, time, stack, weight_ns);
 }
 
 void ledger_use_timers(Ledger *ledger)
@@ -170,8 +199,7 @@ void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t t
     if (!ledger->uses_timers)
         add_unexplained(ledger, thread, 0, -ledger_unexplained_ns(ledger, thread));
     thread->account.timed_ns += weight_ns;
-    charge(thread, stack, weight_ns);
-    write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
+    charge_sample(ledger, thread, cpu, time, stack, weight_ns);
 }
 
 void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
@@ -216,19 +244,27 @@ void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
         owner.thread = 0;
         account->charged_ns += used_ns - known_ns;
     }
-    write_gap(ledger, owner, -1, time, false, used_ns - known_ns);
+    add_gap(ledger, owner, -1, time, false, used_ns - known_ns);
 }
 
-void ledger_finish(Ledger *ledger, uint64_t user_ns, uint64_t system_ns, uint64_t unreaped_ns,
-                   bool is_one_process, uint64_t time)
+/* A thread that a hypervisor has stopped seems to run and brings no sample, so that time is in gaps.
+ * A process that ends soon after has no later rows to take it off. */
+static void lighten_gaps(Ledger *ledger, uint64_t excess_ns)
 {
-    uint64_t missing_ns = user_ns + system_ns + unreaped_ns;
-    draw(&missing_ns, ledger->charged_ns);
-    draw(&system_ns, ledger->uses_timers ? system_ns : ledger->kernel_ns);
-    Owner owner = is_one_process ? ledger->last_leader : (Owner){0};
-    write_gap(ledger, owner, -1, time, true, draw(&missing_ns, system_ns));
-    write_gap(ledger, owner, -1, time, false, missing_ns);
+    Gap *gaps = (void *)ledger->gaps->data;
+    uint64_t left_ns = 0;
+    for (guint i = 0; i < ledger->gaps->len; i++)
+        left_ns += gaps[i].weight_ns;
+    for (guint i = 0; i < ledger->gaps->len; i++) {
+        uint64_t share_ns = (uint64_t)((unsigned __int128)excess_ns * gaps[i].weight_ns / left_ns);
+        left_ns -= gaps[i].weight_ns;
+        excess_ns -= share_ns;
+        ledger->charged_ns -= draw(&gaps[i].weight_ns, share_ns);
+    }
+}
 
+static void warn_of_unsampled(const Ledger *ledger)
+{
     if (ledger->unsampled_ns <= MAX(NOTABLE_UNSAMPLED_NS, ledger->charged_ns / 10))
         return;
     double percent = 100.0 * (double)ledger->unsampled_ns / (double)ledger->charged_ns;
@@ -244,4 +280,18 @@ void ledger_finish(Ledger *ledger, uint64_t user_ns, uint64_t system_ns, uint64_
                      "ran for less than a sampling period or in set-uid programs, or its samples "
                      "were lost; a higher --rate sees more of brief threads",
                      percent);
+}
+
+void ledger_finish(Ledger *ledger, FinalAccount account, bool is_one_process, uint64_t time)
+{
+    uint64_t missing_ns = account.user_ns + account.system_ns + account.unreaped_ns;
+    uint64_t excess_ns = ledger->charged_ns - draw(&missing_ns, ledger->charged_ns);
+    /* The rest of an excess is true: rusage lacks the children that nobody waited for. */
+    lighten_gaps(ledger, MIN(excess_ns, account.stolen_ns));
+    draw(&account.system_ns, ledger->uses_timers ? account.system_ns : ledger->kernel_ns);
+    Owner owner = is_one_process ? ledger->last_leader : (Owner){0};
+    add_gap(ledger, owner, -1, time, true, draw(&missing_ns, account.system_ns));
+    add_gap(ledger, owner, -1, time, false, missing_ns);
+    ledger_settle(ledger);
+    warn_of_unsampled(ledger);
 }

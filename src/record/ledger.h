@@ -67,7 +67,18 @@ void ledger_close_thread(Ledger *ledger, struct Thread *thread, uint64_t time);
 /* Compares a live process's rows, which are up to date as of `time`, with its CPU clock. */
 void ledger_check_process(Ledger *ledger, struct Process *process, uint64_t time);
 
-/* Adds rows for whatever is still missing from the kernel's final account, such as the time that
- * processes take to exit. `unreaped_ns` is what was charged to processes outside that account. */
-void ledger_finish(Ledger *ledger, uint64_t user_ns, uint64_t system_ns, uint64_t unreaped_ns,
-                   bool is_one_process, uint64_t time);
+/* The [kernel] and [unsampled] rows wait for this, so that the latest can still be lightened. Call
+ * it before each flush. */
+void ledger_settle(Ledger *ledger);
+
+/* What the kernel says of a whole run. All of it is 0 where the rows are of only a part. */
+typedef struct FinalAccount {
+    uint64_t user_ns;
+    uint64_t system_ns;
+    uint64_t unreaped_ns; /* charged to processes that are outside those two */
+    uint64_t stolen_ns;   /* by a hypervisor, from any program */
+} FinalAccount;
+
+/* Adds rows for whatever is still missing from the account, such as the time that processes take to
+ * exit, or takes off what was stolen. Then it settles. */
+void ledger_finish(Ledger *ledger, FinalAccount account, bool is_one_process, uint64_t time);

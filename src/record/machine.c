@@ -1,6 +1,8 @@
 /* Reads kernel settings and the list of processors. */
 #include "record/machine.h"
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,4 +35,17 @@ int machine_cpu_limit(void)
 {
     g_autoptr(GArray) cpus = machine_cpus();
     return g_array_index(cpus, int, cpus->len - 1) + 1;
+}
+
+uint64_t machine_stolen_ns(void)
+{
+    enum { STEAL_FIELD = 8 };
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/stat", &text, NULL, NULL) || !g_str_has_prefix(text, "cpu "))
+        return 0;
+    uint64_t ticks = 0;
+    char *at = text + strlen("cpu ");
+    for (int field = 1; field <= STEAL_FIELD; field++)
+        ticks = g_ascii_strtoull(at, &at, 10);
+    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }

@@ -10,6 +10,7 @@
 #include "record/counters.h"
 #include "record/file_name.h"
 #include "record/follower.h"
+#include "record/machine.h"
 #include "record/output.h"
 #include "record/session_life.h"
 
@@ -168,8 +169,9 @@ static void close_books(Recorder *recorder)
     uint64_t unreaped_ns = end_survivors(session, time, saw_end);
     /* The kernel's final account is of the whole tree, for the whole of its life. */
     bool is_comparable = saw_end && !options->omits_children && !session->has_forgotten;
-    ledger_finish(session->ledger, is_comparable ? follower->user_ns : 0,
-                  is_comparable ? follower->system_ns : 0, is_comparable ? unreaped_ns : 0,
+    FinalAccount account = {follower->user_ns, follower->system_ns, unreaped_ns,
+                            machine_stolen_ns() - follower->start_stolen_ns};
+    ledger_finish(session->ledger, is_comparable ? account : (FinalAccount){0},
                   tasks_seen_count(session->tasks) == 1, time);
     warn_of_blind_spots(recorder);
     uint64_t recorded_ns = control_on_ns(&follower->control, time);
