@@ -31,6 +31,8 @@ struct JavaCode {
     IdMap positions; /* in `methods`, from 1; by id */
     IdMap frames;    /* by word and position; a stub's by name */
     GTree *ranges;
+    uint64_t mount_id; /* of the method beneath a virtual thread's frames, or 0 */
+    uint64_t entry_id; /* of the first of those frames */
 };
 
 /* Ranges that overlap compare as equal. Those in the tree never do. */
@@ -115,12 +117,40 @@ const JavaClass *java_code_add_class(JavaCode *code, const char *signature, cons
     return code->classes->pdata[code->classes->len - 1];
 }
 
+/* Leaves `body` at the method's name. */
+static Cursor take_lines(Cursor *body, JavaMethodRecord *record)
+{
+    cursor_copy(body, record, sizeof *record);
+    size_t size = MIN(record->line_count, MAX_JAVA_LINES) * sizeof(JavaLine);
+    const uint8_t *lines = cursor_take(body, size);
+    return cursor_over(lines, lines ? size : 0);
+}
+
+static void note_continuation(JavaCode *code, Cursor body)
+{
+    JavaMethodRecord record;
+    take_lines(&body, &record);
+    const char *name = cursor_string(&body);
+    if (g_strcmp0(name, "enterSpecial") == 0)
+        code->mount_id = record.method;
+    else if (g_strcmp0(name, "enter") == 0)
+        code->entry_id = record.method;
+}
+
 void java_code_add_method(JavaCode *code, const JavaClass *owner, Cursor body)
 {
     size_t size = cursor_left(&body);
     const char *copy = g_string_chunk_insert_len(code->text, (const char *)body.at, (gssize)size);
     g_array_append_vals(code->methods, &(Method){owner, (const uint8_t *)copy, size}, 1);
     *id_map_slot(&code->positions, cursor_u64(&body), 0) = code->methods->len;
+    if (g_str_equal(owner->signature, "Ljdk/internal/vm/Continuation;"))
+        note_continuation(code, cursor_over(copy, size));
+}
+
+bool java_code_has_gap(const JavaCode *code, uint64_t caller, uint64_t callee)
+{
+    return code->mount_id && caller & callee & JAVA_WORD_METHOD &&
+           java_word_id(caller) == code->mount_id && java_word_id(callee) != code->entry_id;
 }
 
 void java_code_add_range(JavaCode *code, JavaCodeRecord range, const char *name)
@@ -151,9 +181,7 @@ static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uin
 {
     Cursor body = cursor_over(method->body, method->body_bytes);
     JavaMethodRecord record;
-    cursor_copy(&body, &record, sizeof record);
-    size_t line_bytes = MIN(record.line_count, MAX_JAVA_LINES) * sizeof(JavaLine);
-    const uint8_t *lines = cursor_take(&body, line_bytes);
+    Cursor lines = take_lines(&body, &record);
     g_autofree char *name = java_text_to_utf8(cursor_string(&body));
     g_autofree char *signature = java_text_to_utf8(cursor_string(&body));
     if (body.failed)
@@ -167,8 +195,7 @@ static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uin
     g_autofree char *file =
         *method->owner->file ? g_strconcat(g_strdelimit(owner, ".", '/'), method->owner->file, NULL)
                              : NULL;
-    Symbol symbol = {function, exact, file,
-                     file,     file,  line_at(cursor_over(lines, line_bytes), index)};
+    Symbol symbol = {function, exact, file, file, file, line_at(lines, index)};
     stack_writer_name_frame(code->stacks, frame, &symbol, 1);
 }
 

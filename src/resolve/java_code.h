@@ -32,3 +32,7 @@ void java_code_add_range(JavaCode *code, JavaCodeRecord range, const char *name)
 
 /* Returns the frame that a word of a stack stands for, or 0 if it stands for none. */
 uint32_t java_code_frame(JavaCode *code, uint64_t word);
+
+/* Whether frames are missing between two words. A virtual thread that has blocked gets its frames
+ * back from the heap only as it returns to them. */
+bool java_code_has_gap(const JavaCode *code, uint64_t caller, uint64_t callee);

@@ -93,7 +93,8 @@ void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *p
     if (generated_code_finish(space->generated))
         note_warning(resolver->writer,
                      "%s ran generated code that it did not name, shown as " NAME_GENERATED
-                     "; have it write a perf map or a jitdump file (for node: --perf-basic-prof)",
+                     "; have it write a perf map or a jitdump file (for node: --perf-basic-prof), "
+                     "or for a JVM that another program starts, record with --gc",
                      program);
     address_space_free(space);
 }
@@ -177,6 +178,8 @@ uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *
     for (; depth < count; depth++) {
         uint64_t address = addresses[count - 1 - depth];
         if (G_UNLIKELY(space->java) && is_java_word(address)) {
+            if (depth && java_code_has_gap(space->java, addresses[count - depth], address))
+                stack = resolver_label(resolver, stack, NAME_TRUNCATED);
             uint32_t frame = java_code_frame(space->java, address);
             stack = frame ? stack_writer_push(resolver->stacks, stack, frame) : stack;
             continue;

@@ -19,19 +19,22 @@ typedef enum Event {
 } Event;
 
 typedef void Callback(Event event);
+typedef int RootFilter(const char *library, void *start, size_t size);
 
 RUNTIME_EXPORT void GC_init(void);
 RUNTIME_EXPORT void GC_set_on_collection_event(Callback *callback);
 RUNTIME_EXPORT Callback *GC_get_on_collection_event(void);
+RUNTIME_EXPORT void GC_register_has_static_roots_callback(RootFilter *filter);
 
-enum { INIT, SET_CALLBACK, GET_CALLBACK, HEAP_SIZE, FREE_BYTES, FUNCTION_COUNT };
-static const char *const names[FUNCTION_COUNT] = {"GC_init", "GC_set_on_collection_event",
-                                                  "GC_get_on_collection_event", "GC_get_heap_size",
-                                                  "GC_get_free_bytes"};
+enum { INIT, SET_CALLBACK, GET_CALLBACK, HEAP_SIZE, FREE_BYTES, SET_ROOT_FILTER, FUNCTION_COUNT };
+static const char *const names[FUNCTION_COUNT] = {
+    "GC_init",          "GC_set_on_collection_event", "GC_get_on_collection_event",
+    "GC_get_heap_size", "GC_get_free_bytes",          "GC_register_has_static_roots_callback"};
 static Dependency libgc = {names, FUNCTION_COUNT};
 
 static const LibraryCopy *followed; /* a callback cannot tell two copies apart */
 static Callback *programs_callback;
+static RootFilter *programs_filter;
 static bool is_collecting;
 static bool is_marking;
 
@@ -97,18 +100,43 @@ static bool take_callback(const LibraryCopy *copy)
     return true;
 }
 
+static int is_root(const char *library, void *start, size_t size)
+{
+    if ((uintptr_t)&libgc - (uintptr_t)start < size)
+        return false;
+    RootFilter *filter = __atomic_load_n(&programs_filter, __ATOMIC_ACQUIRE);
+    return !filter || filter(library, start, size);
+}
+
+/* The more roots there are, the less often it collects. GC_exclude_static_roots would spare it the
+ * scan of the runtime's megabyte of data, but would leave that in the count. */
+static void hide_own_data(const LibraryCopy *copy)
+{
+    if (copy && copy->functions[SET_ROOT_FILTER])
+        ((__typeof__(&GC_register_has_static_roots_callback))copy->functions[SET_ROOT_FILTER])(
+            is_root);
+}
+
 /* A build that binds its own calls directly reaches GC_init past the hook. */
 static __attribute__((constructor)) void follow_from_start(void)
 {
-    if (runtime_settings()->traces_gc)
-        take_callback(dependency_find_global(&libgc, INIT));
+    const LibraryCopy *copy = dependency_find_global(&libgc, INIT);
+    hide_own_data(copy);
+    take_callback(copy);
 }
 
 void GC_init(void)
 {
     const LibraryCopy *copy = dependency_find(&libgc, INIT, __builtin_return_address(0));
+    hide_own_data(copy);
     take_callback(copy);
     ((__typeof__(&GC_init))copy->functions[INIT])();
+}
+
+void GC_register_has_static_roots_callback(RootFilter *filter)
+{
+    __atomic_store_n(&programs_filter, filter, __ATOMIC_RELEASE);
+    hide_own_data(dependency_find(&libgc, SET_ROOT_FILTER, __builtin_return_address(0)));
 }
 
 void GC_set_on_collection_event(Callback *callback)

@@ -187,8 +187,11 @@ static const char *cause_of(const Run *run)
 void jvm_gc_finish(void)
 {
     int64_t length_ns = (int64_t)(clock_now_ns() - start_ns);
-    if (!collector_count) {
-        gc_report_begin((GcRecord){(uint64_t)length_ns, GC_UNKNOWN, GC_UNKNOWN}, "JVM", NULL);
+    /* Shenandoah's counters take each of its concurrent phases for a full collection. */
+    if (!collector_count || is_collector("Shenandoah")) {
+        gc_report_begin((GcRecord){(uint64_t)length_ns, GC_UNKNOWN, GC_UNKNOWN},
+                        collector_count ? "Shenandoah" : "JVM",
+                        collector_count ? cause_of(&(Run){0}) : NULL);
         gc_report_end((GcRecord){0, GC_UNKNOWN});
         return;
     }

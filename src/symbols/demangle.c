@@ -39,9 +39,21 @@ static void append(const char *piece, size_t size, void *context)
         longjmp(output->too_long, 1);
 }
 
+/* gfortran calls a module's procedure __MODULE_MOD_NAME. Both names are in lower case. */
+static bool demangle_fortran(const char *name, GString *text)
+{
+    const char *mark = strstr(name, "_MOD_");
+    if (!mark || !g_str_has_prefix(name, "__") || !g_ascii_islower(name[2]))
+        return false;
+    g_string_printf(text, "%.*s::%s", (int)(mark - name - 2), name + 2, mark + strlen("_MOD_"));
+    return true;
+}
+
 static bool run_demanglers(const char *name, Output *output)
 {
     if (setjmp(output->too_long))
+        return true;
+    if (demangle_fortran(name, output->text))
         return true;
     /* Rust's older names are also valid C++ names, so Rust goes first. */
     if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))

@@ -39,8 +39,11 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 /* Returns the innermost function at a frame that is the program's own, or NULL. */
 static const SymbolEntry *own_symbol(Recording *recording, const FrameEntry *frame)
 {
-    static const char *const images[] = {"libc.so", "libstdc++.so", "libc++.so", "libkymo", NULL};
-    static const char *const functions[] = {"std::", "__gthread", "__gnu_cxx::", "__libcpp", NULL};
+    static const char *const images[] = {"libc.so",   "libstdc++.so", "libc++.so",
+                                         "libkymo",   "libjvm.so",    "libjava.so",
+                                         "libnio.so", "libnet.so",    NULL};
+    static const char *const functions[] = {"std::", "__gthread", "__gnu_cxx::", "__libcpp",
+                                            "java.", "jdk.",      "sun.",        NULL};
     const StackDictionary *dictionary = recording_stacks(recording);
     g_autofree char *image = g_path_get_basename(
         recording_string(recording, dictionary_image(dictionary, frame->image)->path));
@@ -54,6 +57,13 @@ static const SymbolEntry *own_symbol(Recording *recording, const FrameEntry *fra
     return NULL;
 }
 
+static bool is_jvm_stub(const StackDictionary *dictionary, const StackEntry *entry)
+{
+    const StackEntry *caller = dictionary_stack(dictionary, entry->parent);
+    return dictionary_frame(dictionary, entry->frame)->kind == FRAME_GENERATED &&
+           dictionary_frame(dictionary, caller->frame)->kind == FRAME_JAVA;
+}
+
 static char *describe(Recording *recording, uint64_t stack)
 {
     const StackDictionary *dictionary = recording_stacks(recording);
@@ -64,8 +74,8 @@ static char *describe(Recording *recording, uint64_t stack)
         const StackEntry *entry = dictionary_stack(dictionary, stack);
         const FrameEntry *frame = dictionary_frame(dictionary, entry->frame);
         /* The root is the start-up code, which tells nothing. */
-        symbol =
-            entry->parent && frame->kind != FRAME_SYNTHETIC ? own_symbol(recording, frame) : NULL;
+        if (entry->parent && frame->kind != FRAME_SYNTHETIC && !is_jvm_stub(dictionary, entry))
+            symbol = own_symbol(recording, frame);
     }
     if (!symbol && !leaf->symbol_count)
         return g_strdup(NAME_UNKNOWN);

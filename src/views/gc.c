@@ -184,8 +184,11 @@ Result *build_gc_view(const ViewRequest *request, GError **error)
     add_rows(result, "pause", longest);
     result->title = g_strdup_printf("Garbage collection: pauses in a run of %s",
                                     format_amount((double)result->whole, "ns").text);
-    result_add_note(result, longest->len ? "--where 'collection == N' and --by collection apply "
-                                           "any other metric to the pauses."
-                                         : "No collection ran.");
+    result_add_note(
+        result,
+        longest->len
+            ? "--where 'collection == N' and --by collection apply "
+              "any other metric to the pauses."
+            : "No collection ran in Boehm's collector or HotSpot's, and the program told of none.");
     return result;
 }

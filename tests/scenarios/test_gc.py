@@ -27,6 +27,32 @@ def test_collections_match_boehms_own_count(boehm, arguments, sampler):
     assert not boehm.info()["warnings"]
 
 
+OWN_ROOTS = """
+#include <gc.h>
+#include <stdio.h>
+static int asked;
+static int has_roots(const char *name, void *start, size_t size) { return ++asked; }
+int main(int count, char **words)
+{
+    if (count > 1)
+        GC_register_has_static_roots_callback(has_roots);
+    GC_INIT();
+    for (int i = 0; i < 300000; i++)
+        GC_MALLOC(100);
+    printf("%lu %d", GC_get_gc_no(), asked > 0);
+}
+"""
+
+
+@pytest.mark.parametrize("flag, arguments", [("--gc", []), ("--gc", ["filter"]), ("--io", [])])
+def test_boehm_collects_as_often_as_it_does_alone(kymo, flag, arguments):
+    kymo.write("roots.c", OWN_ROOTS)
+    kymo.shell("gcc -O2 roots.c -lgc -o roots")
+    alone = int(kymo.execute("./roots", *arguments).stdout.split()[0])
+    count, was_asked = record_counts(kymo, "./roots", *arguments, flags=[flag])
+    assert (count, was_asked) == (pytest.approx(alone, rel=0.1), len(arguments))
+
+
 def test_the_view_agrees_with_the_tables(any_kymo):
     count, _ = record_counts(any_kymo, any_kymo.build("boehm_churn.c"))
     durations = [row[0] for row in sql(any_kymo, "SELECT duration FROM kymo_gc ORDER BY 1")]

@@ -46,6 +46,12 @@ def test_pauses_match_the_log(jdk, collector):
     assert cpu.total("Pauses.main", "Pauses.churn") > 10 * MS
 
 
+def test_shenandoahs_concurrent_phases_are_no_pauses(jdk):
+    record(jdk, "-XX:+UseShenandoahGC", "-Xlog:gc:file=gc.log", "Pauses", flags=["--gc"])
+    logged = re.findall(r"\) Pause .*ms", (jdk.folder / "gc.log").read_text())
+    assert logged and sql(jdk, "SELECT collector FROM kymo_gc") == [("Shenandoah",)] * len(logged)
+
+
 @pytest.mark.parametrize("sampler", ["auto", "timer"])
 def test_java_and_native_frames_make_one_stack_that_is_counted_once(jdk, sampler):
     record(jdk, "Habits", "inlined", "compress", flags=["--sampler", sampler])
@@ -82,12 +88,38 @@ def test_waits_monitors_and_io_have_java_stacks(jdk):
     record(jdk, "Habits", "contend", "receive", flags=["--all"])
     [monitor] = [row for row in jdk.rows("locks") if row["lock"] == "Habits$Ledger"]
     assert (monitor["kind"], monitor["count"]) == ("monitor", 1)
+    assert monitor["waiter"].startswith("Habits.post (Habits.java:")
     assert 150 * MS < monitor["wait"] < 600 * MS
     assert jdk.stacks("--metric", "lock_wait").total("Habits.post") >= monitor["wait"]
     assert jdk.stacks("--metric", "io_time").total("Habits.main", "Habits.receive") > 100 * MS
     wait = jdk.stacks("--metric", "wait")
     assert wait.total("Habits.main", "Habits.contend", "Habits.nap") > 150 * MS
     assert wait.total("Habits.main", "Habits.receive", "java.net.Socket$SocketInputStream.read")
+
+
+VIRTUAL = """public class Virtual {
+    static void spin() { for (long end = System.nanoTime() + 40_000_000; System.nanoTime() < end;); }
+    static void serve(int depth) {
+        if (depth > 0) { serve(depth - 1); return; }
+        for (int i = 0; i < 5; i++) { spin(); Thread.yield(); }
+    }
+    public static void main(String[] arguments) throws Exception {
+        Thread.ofVirtual().start(() -> serve(30)).join();
+        System.out.println("ok");
+    }
+}"""
+
+
+def test_a_virtual_threads_stack_is_whole_or_says_that_it_is_not(jdk):
+    if int(re.search(r"\d+", jdk.execute("javac", "--version").stdout)[0]) < 21:
+        pytest.skip("virtual threads need JDK 21")
+    jdk.execute("javac", jdk.write("Virtual.java", VIRTUAL))
+    record(jdk, "Virtual")
+    cpu = jdk.stacks()
+    whole, cut = (
+        cpu.total(root, "Virtual.spin") for root in ("java.lang.VirtualThread.run", "[truncated]")
+    )
+    assert whole and cut and whole + cut == cpu.total("Virtual.spin")
 
 
 def test_stack_overflows_are_still_caught(jdk):

@@ -18,6 +18,7 @@ TEST(linker_names_become_what_the_programmer_wrote)
         {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.123", "core::fmt::write"},
         {"_RNvCs1234_4demo4spin", "demo::spin"},
         {"parse.constprop.0.isra.0", "parse"},
+        {"__solver_MOD_relax._omp_fn.0", "solver::relax._omp_fn.0"},
         {"memcpy@@GLIBC_2.14", "memcpy"},
         {"main._omp_fn.0", "main._omp_fn.0"},
         {"main.coldStart", "main.coldStart"},
