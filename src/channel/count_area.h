@@ -113,6 +113,7 @@ typedef struct AreaHead {
     bool omits_children;
     bool is_closed; /* the recorder has read it */
     uint32_t uncounted_threads;
+    uint32_t owed_arcs;   /* how many loaded images have yet to hand in gcc's counters */
     uint32_t image_count; /* these three may run past their limits */
     uint32_t block_count;
     uint32_t object_count;

@@ -128,6 +128,13 @@ void __kymo_attach_1(void)
     leave_shelter(&shelter);
 }
 
+static void owe_arcs(int change)
+{
+    CountingProcess *process = kymo_counting_image.process;
+    if (has_arcs && !process->is_left_out)
+        __atomic_fetch_add(&process->area->head.owed_arcs, change, __ATOMIC_RELAXED);
+}
+
 /* The functions in progress hold the address of the cells, so the child's go to the same place. */
 static void after_fork(void)
 {
@@ -140,6 +147,7 @@ static void after_fork(void)
         kymo_counting_map_private(cells, self->block_bytes);
     if (has_arcs && (inherited_arcs = kymo_counting_map_private(inherited_arcs, self->block_bytes)))
         kymo_counting_add_arcs(inherited_arcs, -1);
+    owe_arcs(1);
     __kymo_cells = cells;
     leave_shelter(&shelter);
 }
@@ -154,6 +162,7 @@ static void on_load(void)
     __kymo_cells = scratch;
     kymo_counting_locate_image();
     pthread_atfork(NULL, NULL, after_fork);
+    owe_arcs(1);
     __kymo_cells = cells;
     leave_shelter(&shelter);
 }
@@ -176,6 +185,7 @@ static void on_unload(void)
     for (size_t i = 0; inherited_arcs && i < kymo_counting_image.block_bytes / sizeof *cells; i++)
         cells[i] += inherited_arcs[i];
     kymo_counting_add_arcs(cells, 1);
+    owe_arcs(-1);
     __kymo_cells = scratch;
     if (__atomic_sub_fetch(&process->image_count, 1, __ATOMIC_ACQ_REL) == 0 &&
         !has_recorder(&process->area->head))

@@ -3,7 +3,7 @@
 #include "feedback/job.h"
 
 #include "channel/count_area.h"
-#include "feedback/gcov_notes.h"
+#include "feedback/gcc_conditions.h"
 #include "feedback/unit_text.h"
 #include "format/failure.h"
 
@@ -44,16 +44,21 @@ static Notes *compile_counted(const Build *build, const char *assembly, const ch
 {
     g_autofree char *path = build_path(build, "unit.gcno");
     g_autofree char *option = g_strconcat("-fprofile-note=", path, NULL);
+    g_autofree char *dump = build_path(build, "unit.cfg");
+    g_autofree char *dump_option = g_strconcat(GCC_DUMP_OPTION, dump, NULL);
     g_autoptr(GPtrArray) step = command_new(build->request->command);
     command_set_value(step, "-o", assembly);
     /* The plan is appended to the assembly, which link-time optimization would throw away. */
     add_all(step, (const char *[]){"-fprofile-arcs", "-ftest-coverage", "-fprofile-info-section",
-                                   option, IN_BOTH_PHASES, "-fno-lto", NULL});
+                                   option, dump_option, IN_BOTH_PHASES, "-fno-lto", NULL});
     if (command_find(step, "-D_REENTRANT") >= 0 &&
         command_find_prefix(step, "-fprofile-update") < 0)
         command_add(step, "-fprofile-update=prefer-atomic");
     *status = command_run(step, log, error);
-    return *status ? NULL : notes_read(path, error);
+    Notes *notes = *status ? NULL : notes_read(path, error);
+    if (notes)
+        notes_add_conditions(notes, dump);
+    return notes;
 }
 
 /* The input is the one word that is a file, has no dash, and is no option's value. */

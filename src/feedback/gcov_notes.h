@@ -23,7 +23,7 @@ typedef struct NotedFunction {
     uint32_t ident; /* these three tie a .gcda file to the function, and change when it moves */
     uint32_t line_checksum;
     uint32_t graph_checksum;
-    uint64_t checksum; /* kymo's, of the graph alone */
+    uint64_t checksum; /* kymo's, of the graph and its conditions */
     const char *mangled;
     const char *file;
     uint32_t line;

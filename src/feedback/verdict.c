@@ -49,12 +49,13 @@ void build_report(const Build *build, const Matching *matching)
     const GPtrArray *changed = matching->changed;
     g_autoptr(GString) text = g_string_new(path_tail(matching->unit));
     if (changed->len) {
-        g_string_append_printf(text, ": changed since %s, and so built without it: ", name);
+        g_string_append_printf(
+            text, ": %s since %s, and so built without it: ",
+            build->profile ? "changed in code or options" : "the file has changed", name);
         for (guint i = 0; i < MIN(changed->len, MAX_NAMES_SHOWN); i++)
             g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)changed->pdata[i]);
         if (changed->len > MAX_NAMES_SHOWN)
-            g_string_append_printf(text, " and %u more; were the options the same?",
-                                   changed->len - MAX_NAMES_SHOWN);
+            g_string_append_printf(text, " and %u more", changed->len - MAX_NAMES_SHOWN);
         warn(text);
     } else if (!matching->is_known && build->profile) {
         g_string_append_printf(text,

@@ -102,6 +102,11 @@ void count_harvest(int area_fd, Writer *writer)
                      "%u threads got no memory for their counters, so the counts are low; check "
                      "'ulimit -v' and 'ulimit -f'",
                      head->uncounted_threads);
+    /* Without a recorder, each process is written as it ends, and others may be running still. */
+    if (head->owed_arcs && head->recorder_pid)
+        note_warning(
+            writer, "some counts are missing: gcc's are read only as a process calls exit, and one "
+                    "crashed, ran on, or left by _exit or exec; count with clang to keep those");
     /* The thread is for the size of its stack alone. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

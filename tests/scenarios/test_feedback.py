@@ -73,6 +73,14 @@ def test_gcc_counts_entries_and_branches(kymo):
     assert sorted(outcomes(rows, "pick_branch", "branch").values()) == [25, 75]
 
 
+@pytest.mark.parametrize("ending, is_lost", [("exit", False), ("_exit", True)])
+def test_gcc_says_when_a_process_takes_its_counts_with_it(kymo, ending, is_lost):
+    headers = "".join(f"#include <{name}.h>\n" for name in ("stdlib", "sys/wait", "unistd"))
+    kymo.write("end.c", f"{headers}int main(void) {{ if (!fork()) {ending}(0); wait(0); }}")
+    kymo.shell("$KYMO cc --count gcc end.c -o end && $KYMO record ./end")
+    assert ["counts are missing" in text for text in kymo.info()["warnings"]] == [True] * is_lost
+
+
 @pytest.mark.parametrize("output", ["a.s", "out/a.s", "./out/../b.s", "$PWD/out/a.s", "-"])
 def test_gcc_reads_the_counts_wherever_it_writes(kymo, output):
     count(kymo, compiler="gcc")
@@ -158,6 +166,8 @@ def test_an_edit_loses_one_function_and_a_move_loses_none(kymo, compiler):
     kymo.write(KINDS, text.replace("if (i % 4 == 0)", "if (i % 4 == 0 && sink != 5)"))
     assert kymo.run(*rebuild, KINDS).stderr.endswith("built without it: pick_branch\n")
     assert kymo.execute("./again").stdout == "ok\n"
+    kymo.write(KINDS, text.replace("if (i % 4 == 0)", "if (i % 4 != 0)"))
+    assert kymo.run(*rebuild, KINDS).stderr.endswith("built without it: pick_branch\n")
 
 
 def test_samples_alone_steer_a_rebuild(kymo):
