@@ -6,6 +6,7 @@
 #include "export/exporter.h"
 #include "format/failure.h"
 #include "query/recorded_metrics.h"
+#include "query/runs.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
 
@@ -127,6 +128,9 @@ static int run(const Arguments *arguments, GError **error)
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings =
         open_inputs(arguments, is_to_terminal ? NULL : &line.progress, error);
+    /* What a warehouse holds of a file must not depend on which others came with it. */
+    if (recordings && !exporter->add)
+        runs_join(recordings);
     Query query = {recordings, NULL, filter, settings.query.style};
     bool is_written =
         recordings && choose_metric(exporter, &query, error) && write_out(exporter, &query, error);

@@ -1,11 +1,11 @@
 /* Writes under a temporary name, and renames. */
 #include "cli/output_stream.h"
 
+#include "format/draft.h"
 #include "format/failure.h"
 #include "format/recording.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,18 +33,15 @@ bool output_stream_open(OutputStream *output, const char *path, const GPtrArray 
         return fail_as(error, FAILURE_MISUSE,
                        "%s is the recording itself; choose another file with -o", path);
     g_autofree char *target = realpath(path, NULL);
-    g_autofree char *temporary_path = NULL;
     if (exists && (!S_ISREG(status.st_mode) || access(path, W_OK) != 0)) {
         output->stream = fopen(path, "we");
     } else {
-        temporary_path = g_strconcat(target ? target : path, ".XXXXXX", NULL);
-        int fd = g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0666);
+        int fd = draft_open(target ? target : path, &output->temporary_path);
         output->stream = fd < 0 ? NULL : fdopen(fd, "w");
     }
     if (!output->stream)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));
-    output->path = g_strdup(target && temporary_path ? target : path);
-    output->temporary_path = g_steal_pointer(&temporary_path);
+    output->path = g_strdup(target && output->temporary_path ? target : path);
     return true;
 }
 
@@ -53,14 +50,14 @@ bool output_stream_close(OutputStream *output, bool is_wanted, GError **error)
     if (output->stream == stdout)
         return is_wanted;
     g_autofree char *path = output->path;
-    g_autofree char *temporary_path = output->temporary_path;
+    char *temporary_path = output->temporary_path;
     bool is_written = fflush(output->stream) == 0 && !ferror(output->stream);
     is_written &= fclose(output->stream) == 0;
-    if (is_wanted && is_written && (!temporary_path || rename(temporary_path, path) == 0))
-        return true;
-    if (is_wanted)
+    is_written = is_wanted && is_written && (!temporary_path || rename(temporary_path, path) == 0);
+    if (is_wanted && !is_written)
         fail(error, "cannot write %s: %s", path, g_strerror(errno));
-    if (temporary_path)
+    if (temporary_path && !is_written)
         unlink(temporary_path);
-    return false;
+    g_clear_pointer(&temporary_path, draft_forget);
+    return is_written;
 }

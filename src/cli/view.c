@@ -6,6 +6,7 @@
 #include "format/failure.h"
 #include "page/page.h"
 #include "query/recorded_metrics.h"
+#include "query/runs.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
 #include "views/units.h"
@@ -119,6 +120,8 @@ static int run(const Arguments *arguments, GError **error)
         settings.output_path ? g_strdup(settings.output_path) : default_output(arguments);
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
+    if (recordings)
+        runs_join(recordings);
     Query query = {recordings, NULL, filter, settings.query.style};
     bool is_written = recordings && write_page(arguments, query, path, error);
     progress_line_clear(&line);

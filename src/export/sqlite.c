@@ -1,6 +1,7 @@
 /* Adds recordings to an SQLite database, all in one transaction. */
 #include "export/database.h"
 #include "export/exporter.h"
+#include "format/draft.h"
 #include "format/failure.h"
 
 #include <errno.h>
@@ -78,18 +79,20 @@ static bool add_all(const Warehouse *warehouse, const char *path, const char *na
 /* A new database gets its name only when it is whole, and only if no other has come to have it. */
 static bool create(const Warehouse *warehouse, const char *path, GError **error)
 {
-    g_autofree char *temporary_path = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary_path, O_RDWR | O_CLOEXEC, 0666);
+    char *temporary_path;
+    int fd = draft_open(path, &temporary_path);
     if (fd < 0)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));
     close(fd);
     bool is_filled = add_all(warehouse, temporary_path, path, error);
-    if (is_filled &&
+    bool is_named =
+        is_filled &&
         (renameat2(AT_FDCWD, temporary_path, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ||
-         (errno == EINVAL && access(path, F_OK) != 0 && rename(temporary_path, path) == 0)))
-        return true;
-    unlink(temporary_path);
-    return is_filled && add_all(warehouse, path, path, error);
+         (errno == EINVAL && access(path, F_OK) != 0 && rename(temporary_path, path) == 0));
+    if (!is_named)
+        unlink(temporary_path);
+    draft_forget(temporary_path);
+    return is_named || (is_filled && add_all(warehouse, path, path, error));
 }
 
 bool export_sqlite(const Query *query, const GPtrArray *tables, const char *path, GError **error)

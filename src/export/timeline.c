@@ -5,6 +5,7 @@
 #include "export/sorter.h"
 #include "export/text.h"
 #include "query/owners.h"
+#include "query/runs.h"
 
 #include <math.h>
 
@@ -31,7 +32,7 @@ typedef struct Item {
 typedef struct Feed {
     Timeline *timeline;
     Recording *recording;
-    uint32_t recording_index;
+    uint32_t run_index;
     Track track;
     const char *name;
     bool has_stack;
@@ -81,7 +82,7 @@ static uint32_t shown_pid(const Feed *feed, uint32_t process)
 {
     Timeline *timeline = feed->timeline;
     uint32_t pid = (uint32_t)recording_process(feed->recording, process)->system_id;
-    uint32_t *shown = id_map_slot(&timeline->shown_pids, pid, feed->recording_index);
+    uint32_t *shown = id_map_slot(&timeline->shown_pids, pid, feed->run_index);
     if (!*shown)
         *shown = pid && g_hash_table_add(timeline->taken_pids, GUINT_TO_POINTER(pid))
                      ? pid
@@ -93,7 +94,7 @@ static uint64_t strand_index(const Feed *feed, uint32_t process, uint32_t thread
 {
     Timeline *timeline = feed->timeline;
     uint32_t *id =
-        id_map_slot(&timeline->strand_ids, (uint64_t)process << 32 | thread, feed->recording_index);
+        id_map_slot(&timeline->strand_ids, (uint64_t)process << 32 | thread, feed->run_index);
     if (!*id) {
         Strand strand = {feed->recording, process, thread, shown_pid(feed, process)};
         g_ptr_array_add(timeline->strands, g_memdup2(&strand, sizeof strand));
@@ -252,7 +253,7 @@ static void add_part(Timeline *timeline, guint index, const MetricPart *part, bo
     Feed feed = {
         timeline,
         recording,
-        index,
+        runs_first_position(timeline->query->recordings, index),
         .track = {TRACK_WEIGHTS, query_part_table(part, recording)},
         .has_stack = part->stack,
         .name_column = -1,

@@ -10,7 +10,7 @@ typedef struct Strand {
     Recording *recording;
     uint32_t process;
     uint32_t thread;
-    uint32_t shown_pid; /* the kernel's, unless another recording has taken that */
+    uint32_t shown_pid; /* the kernel's, unless another run has taken that */
 } Strand;
 
 typedef enum TrackKind {

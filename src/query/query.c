@@ -3,6 +3,7 @@
 
 #include "format/failure.h"
 #include "format/tables_waits.h"
+#include "query/derived_heap.h"
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
 #include "query/runs.h"
@@ -26,14 +27,29 @@ static bool has_data(const Query *query, Recording *recording, const Table *tabl
     return false;
 }
 
+static bool has_metric_named(Recording *recording, const char *name)
+{
+    const GPtrArray *metrics = recording_metrics(recording);
+    for (guint i = 0; i < metrics->len; i++)
+        if (g_str_equal(((const Metric *)metrics->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
 bool query_check(const Query *query, GError **error)
 {
     const Metric *metric = query->metric;
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
-        if (!has_data(query, recording, NULL))
-            return fail(error, "%s: has no data for the metric '%s'; %s", recording->path,
-                        metric->name, metric->remedy);
+        if (has_data(query, recording, NULL))
+            continue;
+        if (has_metric_named(recording, metric->name))
+            return fail(error,
+                        "%s: holds the metric '%s' in another form than the first file, as only "
+                        "one of them was imported; give one at a time",
+                        recording->path, metric->name);
+        return fail(error, "%s: has no data for the metric '%s'; %s", recording->path, metric->name,
+                    metric->remedy);
     }
     return true;
 }
@@ -133,6 +149,8 @@ const Table *query_part_table(const MetricPart *part, const Recording *recording
 void query_visit_part(const Query *query, Recording *recording, const MetricPart *part,
                       EventFields fields, uint64_t wanted, EventVisitor *visit, void *context)
 {
+    if (part->table == &heap_peak_table && !runs_has_peak(query->recordings, recording))
+        return;
     const Table *table = query_part_table(part, recording);
     bool has_time = fields & EVENT_TIME && table_has_time(table);
     wanted |= has_time ? COLUMN_BIT(0) : 0;

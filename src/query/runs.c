@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "format/tables_run.h"
+#include "query/derived_heap.h"
 #include "query/run_facts.h"
 
 /* A file's last rows may be a little later than the start of the next. */
@@ -57,6 +58,38 @@ void runs_join(const GPtrArray *recordings)
                                NS_PER_SECOND,
                            earlier->path);
     }
+}
+
+guint runs_first_position(const GPtrArray *recordings, guint position)
+{
+    Recording *recording = recordings->pdata[position];
+    for (guint i = 0; i < position && *run_id_of(recording); i++)
+        if (recordings_share_run(recording, recordings->pdata[i]))
+            return i;
+    return position;
+}
+
+static uint64_t peak_bytes_of(Recording *recording)
+{
+    uint64_t *peak = g_datalist_get_data(&recording->caches, "heap peak");
+    if (!peak) {
+        peak = g_new(uint64_t, MAX_COLUMNS);
+        recording_heap_peak(recording, peak);
+        g_datalist_set_data_full(&recording->caches, "heap peak", peak, g_free);
+    }
+    return peak[HEAP_SIZE_BYTES];
+}
+
+bool runs_has_peak(const GPtrArray *recordings, Recording *recording)
+{
+    Recording *largest = NULL;
+    for (guint i = 0; i < recordings->len && *run_id_of(recording); i++) {
+        Recording *other = recordings->pdata[i];
+        if (recordings_share_run(recording, other) &&
+            (!largest || peak_bytes_of(other) > peak_bytes_of(largest)))
+            largest = other;
+    }
+    return !largest || largest == recording;
 }
 
 int recording_rank(Recording *recording)

@@ -10,6 +10,13 @@ void runs_join(const GPtrArray *recordings);
 /* Whether both are files of one run, made with --rotate or --last. */
 bool recordings_share_run(Recording *left, Recording *right);
 
+/* Returns the position of the first of the recordings that is of the same run as the one at
+ * `position`. In one run, ids of processes and threads mean the same. */
+guint runs_first_position(const GPtrArray *recordings, guint position);
+
+/* Whether no other of the recordings that is of its run has a larger heap. */
+bool runs_has_peak(const GPtrArray *recordings, Recording *recording);
+
 /* Returns -1 for a recording that was not made under MPI. */
 int recording_rank(Recording *recording);
 

@@ -1,18 +1,22 @@
 /* The threads and processes views: the weight of each. */
 #include "format/id_map.h"
 #include "query/owners.h"
+#include "query/runs.h"
 #include "views/view.h"
 
 typedef struct OwnerSum {
     uint64_t process;
     uint64_t thread;
     uint64_t weight;
+    Recording *recording; /* the last that has it, for its name */
 } OwnerSum;
 
 typedef struct OwnerSums {
     bool tells_threads_apart;
     IdMap positions; /* counted from 1 */
     GArray *sums;
+    Recording *recording;
+    guint run;
 } OwnerSums;
 
 static void add_events(void *context, const Events *events)
@@ -22,23 +26,30 @@ static void add_events(void *context, const Events *events)
         if (!events->weight[i])
             continue;
         OwnerSum key = {events->process[i], owners->tells_threads_apart ? events->thread[i] : 0};
-        uint32_t *position = id_map_slot(&owners->positions, key.thread, (uint32_t)key.process);
+        uint32_t *position =
+            id_map_slot(&owners->positions, key.thread << 32 | key.process, owners->run);
         if (!*position)
             *position = g_array_append_val(owners->sums, key)->len;
-        g_array_index(owners->sums, OwnerSum, *position - 1).weight += events->weight[i];
+        OwnerSum *sum = &g_array_index(owners->sums, OwnerSum, *position - 1);
+        sum->weight += events->weight[i];
+        sum->recording = owners->recording;
     }
 }
 
-static void add_recording(Result *result, const Query *query, Recording *recording, bool by_thread)
+static Result *fill(Result *result, const Query *query, bool by_thread)
 {
     g_autoptr(GArray) sums = g_array_new(false, false, sizeof(OwnerSum));
     OwnerSums owners = {by_thread, .sums = sums};
-    query_visit(query, recording, EVENT_OWNER, add_events, &owners);
+    for (guint i = 0; i < query->recordings->len; i++) {
+        owners.recording = query->recordings->pdata[i];
+        owners.run = runs_first_position(query->recordings, i);
+        query_visit(query, owners.recording, EVENT_OWNER, add_events, &owners);
+    }
     id_map_clear(&owners.positions);
     for (guint i = 0; i < sums->len; i++) {
         const OwnerSum *sum = &g_array_index(sums, OwnerSum, i);
-        const Owner *process = recording_process(recording, sum->process);
-        const Owner *thread = recording_thread(recording, sum->thread);
+        const Owner *process = recording_process(sum->recording, sum->process);
+        const Owner *thread = recording_thread(sum->recording, sum->thread);
         Cell pid = cell_count(process->system_id);
         Cell total = cell_count(sum->weight);
         if (by_thread)
@@ -50,12 +61,6 @@ static void add_recording(Result *result, const Query *query, Recording *recordi
                                             cell_text(process->command)});
         result->whole += sum->weight;
     }
-}
-
-static Result *fill(Result *result, const Query *query, bool by_thread)
-{
-    for (guint i = 0; i < query->recordings->len; i++)
-        add_recording(result, query, query->recordings->pdata[i], by_thread);
     size_t total = (size_t)result_column_with(result, LOOK_SHARE);
     const size_t total_then_name[] = {total, total + 1};
     result_sort(result, WITH_COUNT(total_then_name));

@@ -1,5 +1,6 @@
 """The flight recorder, rotation, names, tags and MPI."""
 
+import json
 import re
 import shlex
 import shutil
@@ -145,6 +146,22 @@ def test_rotated_files_stand_alone_and_add_up_to_the_run(any_kymo, sampler):
     assert [int(note["part"]) for note in notes] == list(range(1, len(files) + 1))
     assert len({note["run_id"] for note in notes}) == 1
     assert len([text for text in kymo.report(*files)["warnings"] if "longer run" in text]) == 1
+
+
+def test_the_files_of_a_run_have_one_clock_one_set_of_threads_and_one_peak(kymo):
+    kymo.record(kymo.build("eras.c"), 300, "exit", flags=["--rotate", "100ms", "--heap"])
+    files = series(kymo)
+    late = kymo.run("export", *files, "--to", "folded", "--time", "250ms..").stdout
+    exported_ns = sum(int(line.rsplit(" ", 1)[1]) for line in late.splitlines())
+    reported = kymo.rows("processes", *files, "--time", "250ms..")
+    assert exported_ns == sum(row["total"] for row in reported) > 0
+    threads = [(row["tid"], row["thread"]) for row in kymo.rows("threads", *files)]
+    assert len(threads) == len(set(threads))
+    trace = json.loads(kymo.run("export", *files, "--to", "chrome").stdout)["traceEvents"]
+    pids = {row["pid"] for row in kymo.rows("processes", *files)}
+    assert {event["pid"] for event in trace if event["ph"] == "B"} == pids
+    peaks = [whole(kymo, "peak_bytes", name) for name in files]
+    assert whole(kymo, "peak_bytes", *files) == max(peaks) < sum(peaks)
 
 
 def test_the_files_of_a_run_follow_each_other_with_no_event_lost(kymo):

@@ -225,6 +225,8 @@ def test_a_recording_comes_back_from_pprof_exactly(kymo):
                 for name in ("profile.kymo", "back.kymo")
             )
             assert own == back != []
+    mixed = ("report", "profile.kymo", "back.kymo", "--metric", "wall")
+    assert "only one of them was imported" in kymo.refuses(*mixed, status=1)
     places = "SELECT leaf_image(stack), leaf_file(stack), leaf_line(stack), tid, sum(weight)"
     places += " FROM kymo_samples LEFT JOIN kymo_threads t ON t.id = thread GROUP BY 1, 2, 3, 4"
     assert sql(kymo, places, "back.kymo") == sql(kymo, places)
