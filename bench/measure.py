@@ -84,7 +84,7 @@ def added(values: Sequence[float], bare: Sequence[float]) -> list[float]:
 
 def duration(values: Sequence[float]) -> str:
     """The median of some times in seconds."""
-    seconds = statistics.median(values)
+    seconds = float(f"{statistics.median(values):.3g}")
     for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if abs(seconds) >= scale:
             return f"{seconds / scale:.3g} {unit}"

@@ -14,7 +14,7 @@ from typing import Iterator
 from bench.measure import KYMO, Bench, Command, Row, duration, interleave, median_ratio
 from bench.subjects import LUA, SQLITE, Subject
 
-ROUNDS = 21
+ROUNDS = 41
 CC = f"{shlex.quote(str(KYMO))} cc"
 
 

@@ -10,7 +10,7 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 3, PENDING_BYTES_LIMIT = 1 << 20 };
+enum { COMPRESSION_LEVEL = 3, PENDING_BYTES_LIMIT = 1 << 20, SMALL_CHUNK_ROWS = 4096 };
 
 /* The rows of a bulk table are mostly noise, in which a search for matches finds little. */
 enum { BULK_LEVEL = 1, BULK_MIN_MATCH = 7, BULK_HASH_BITS = 6, BULK_SEARCH_STEP = 128 };
@@ -20,6 +20,7 @@ struct TableWriter {
     const Table *table;
     uint32_t id;
     RowBuffer rows;
+    size_t chunk_rows;
     bool is_bulk;
 };
 
@@ -299,7 +300,8 @@ TableWriter *writer_table(Writer *writer, const Table *table)
     if (handle)
         return handle;
     handle = g_new(TableWriter, 1);
-    *handle = (TableWriter){writer, table, writer->tables->len + 1, row_buffer_for(table)};
+    *handle = (TableWriter){writer, table, writer->tables->len + 1, row_buffer_for(table),
+                            MAX_CHUNK_ROWS};
     g_ptr_array_add(writer->tables, handle);
     g_hash_table_insert(writer->table_by_declaration, (void *)table, handle);
     return handle;
@@ -333,10 +335,15 @@ void table_writer_put(TableWriter *table)
     write_output(table->writer);
 }
 
+void table_writer_keep_small(TableWriter *table)
+{
+    table->chunk_rows = SMALL_CHUNK_ROWS;
+}
+
 void table_writer_append(TableWriter *table, const uint64_t *values)
 {
     row_buffer_append(&table->rows, values);
-    if (table->rows.count == MAX_CHUNK_ROWS)
+    if (table->rows.count >= table->chunk_rows)
         table_writer_put(table);
 }
 

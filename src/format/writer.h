@@ -51,6 +51,9 @@ void table_writer_put(TableWriter *table);
 /* `values` has one value for each column. Rows may come in any order of time. */
 void table_writer_append(TableWriter *table, const uint64_t *values);
 
+/* For a wide table that is written in one go, where touching new memory is most of the cost. */
+void table_writer_keep_small(TableWriter *table);
+
 /* Appends a row given as designated initializers, `[COLUMN] = value`; the rest is 0.
  * For rare rows: frequent ones keep a TableWriter. */
 #define writer_add_row(writer, table, ...) \

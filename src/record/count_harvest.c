@@ -95,8 +95,8 @@ void count_harvest(int area_fd, Writer *writer)
         return;
     head->image_count = MIN(head->image_count, MAX_AREA_IMAGES);
     head->block_count = MIN(head->block_count, MAX_AREA_BLOCKS);
-    writer_table(writer, &counts_table);
-    writer_table(writer, &line_counts_table);
+    table_writer_keep_small(writer_table(writer, &counts_table));
+    table_writer_keep_small(writer_table(writer, &line_counts_table));
     if (head->uncounted_threads)
         note_warning(writer,
                      "%u threads got no memory for their counters, so the counts are low; check "

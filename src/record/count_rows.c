@@ -109,13 +109,19 @@ typedef struct RowMaker {
     const UnitTally *tally;
     Writer *writer;
     TargetNamer *namer;
-    uint32_t function; /* whose columns the row has */
+    TableWriter *counts;
+    uint32_t *string_ids; /* by the offset of a text of the plan; 0 until it is needed */
+    uint32_t function;    /* whose columns the row has */
     uint64_t row[COUNT_COLUMN_COUNT];
 } RowMaker;
 
 static uint64_t string_of(const RowMaker *maker, uint32_t text)
 {
-    return writer_string(maker->writer, plan_text_at(maker->tally->plan, text));
+    const Plan *plan = maker->tally->plan;
+    uint32_t *id = &maker->string_ids[MIN(text, plan->text->len)];
+    if (!*id)
+        *id = writer_string(maker->writer, plan_text_at(plan, text));
+    return *id;
 }
 
 /* Returns false if the function is to have no rows. */
@@ -142,12 +148,18 @@ static bool begin_row(RowMaker *maker, uint32_t index, uint32_t file, uint32_t l
     return true;
 }
 
+static void put_count(RowMaker *maker, uint64_t label_id, uint64_t count, uint64_t target_id)
+{
+    maker->row[COUNT_OUTCOME] = label_id;
+    maker->row[COUNT_TARGET] = target_id;
+    maker->row[COUNT_COUNT] = count;
+    table_writer_append(maker->counts, maker->row);
+}
+
 static void put_outcome(RowMaker *maker, const char *label, uint64_t count, const char *target)
 {
-    maker->row[COUNT_OUTCOME] = writer_string(maker->writer, label);
-    maker->row[COUNT_TARGET] = writer_string(maker->writer, target);
-    maker->row[COUNT_COUNT] = count;
-    table_writer_append(writer_table(maker->writer, &counts_table), maker->row);
+    uint64_t label_id = writer_string(maker->writer, label);
+    put_count(maker, label_id, count, writer_string(maker->writer, target));
 }
 
 static void put_outcomes(RowMaker *maker, const PlanSite *site)
@@ -159,7 +171,7 @@ static void put_outcomes(RowMaker *maker, const PlanSite *site)
         const PlanOutcome *outcome = &g_array_index(plan->outcomes, PlanOutcome, i);
         uint64_t count = count_of(maker->tally, outcome->count);
         if (count || site->reading == READ_OUTCOMES)
-            put_outcome(maker, plan_text_at(plan, outcome->label), count, NULL);
+            put_count(maker, string_of(maker, outcome->label), count, 0);
     }
     if (!total && site->reading == READ_SEEN_OUTCOMES)
         put_outcome(maker, NULL, 0, NULL);
@@ -249,6 +261,7 @@ static void put_lines(RowMaker *maker)
     const Plan *plan = maker->tally->plan;
     const PlanLine *lines = (const PlanLine *)(void *)plan->lines->data;
     maker->row[LINE_COUNT_IS_EXACT] = plan->head.has_exact_lines != 0;
+    TableWriter *table = writer_table(maker->writer, &line_counts_table);
     uint64_t most = 0;
     for (guint i = 0; i < plan->lines->len; i++) {
         most = MAX(most, count_of(maker->tally, lines[i].count));
@@ -258,7 +271,7 @@ static void put_lines(RowMaker *maker)
         maker->row[COUNT_COUNT] = most;
         most = 0;
         if (begin_row(maker, lines[i].function, lines[i].file, lines[i].line))
-            table_writer_append(writer_table(maker->writer, &line_counts_table), maker->row);
+            table_writer_append(table, maker->row);
     }
 }
 
@@ -272,7 +285,9 @@ void unit_tally_write(UnitTally *tally, Writer *writer, TargetNamer *namer)
         if (sum && addend)
             *sum += term->is_negative ? -*addend : *addend;
     }
-    RowMaker maker = {tally, writer, namer, UINT32_MAX};
+    g_autofree uint32_t *string_ids = g_new0(uint32_t, plan->text->len + 1);
+    RowMaker maker = {tally,      writer,    namer, writer_table(writer, &counts_table),
+                      string_ids, UINT32_MAX};
     for (guint i = 0; i < plan->sites->len; i++)
         put_site(&maker, &g_array_index(plan->sites, PlanSite, i), &tally->sites[i]);
     put_lines(&maker);

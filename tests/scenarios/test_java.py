@@ -98,7 +98,7 @@ def test_waits_monitors_and_io_have_java_stacks(jdk):
 
 
 VIRTUAL = """public class Virtual {
-    static void spin() { for (long end = System.nanoTime() + 40_000_000; System.nanoTime() < end;); }
+    static void spin() { for (long t = System.nanoTime(); System.nanoTime() - t < 40e6;); }
     static void serve(int depth) {
         if (depth > 0) { serve(depth - 1); return; }
         for (int i = 0; i < 5; i++) { spin(); Thread.yield(); }
