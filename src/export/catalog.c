@@ -191,13 +191,6 @@ void catalog_path(const Catalog *catalog, uint32_t call, GArray *calls)
         g_array_index(calls, uint32_t, --depth) = at;
 }
 
-static bool is_plain_ascii(const char *text)
-{
-    while (g_ascii_isprint(*text))
-        text++;
-    return !*text;
-}
-
 void catalog_fold(Catalog *catalog, uint32_t call, GString *text)
 {
     catalog_path(catalog, call, catalog->path);

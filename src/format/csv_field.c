@@ -17,11 +17,10 @@ void put_csv_text(FILE *out, const char *text)
     /* A spreadsheet would run such text as a formula. */
     if (first && strchr("=+-@", first))
         fputc('\'', out);
-    for (const char *at = safe; *at; at++) {
-        if (*at == '"')
-            fputc('"', out);
-        fputc_unlocked(*at, out);
-    }
+    const char *rest = safe;
+    for (const char *quote; (quote = strchr(rest, '"')); rest = quote + 1)
+        fprintf(out, "%.*s\"\"", (int)(quote - rest), rest);
+    fputs(rest, out);
     if (needs_quotes)
         fputc('"', out);
 }

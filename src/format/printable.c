@@ -2,10 +2,19 @@
 #include "format/printable.h"
 
 #include <glib.h>
-#include <stdbool.h>
+
+bool is_plain_ascii(const char *text)
+{
+    bool is_plain = true;
+    for (size_t i = 0, length = strlen(text); i < length; i++)
+        is_plain &= text[i] >= ' ' && text[i] <= '~';
+    return is_plain;
+}
 
 char *printable(const char *text)
 {
+    if (is_plain_ascii(text))
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
