@@ -70,7 +70,7 @@ endfunction()
 
 kymo_layer(unwind)
 kymo_layer(channel)
-kymo_layer(format PkgConfig::GLIB PkgConfig::ZSTD PkgConfig::ZLIB m)
+kymo_layer(format PkgConfig::GLIB PkgConfig::ZSTD PkgConfig::DEFLATE m)
 kymo_layer(symbols PkgConfig::GLIB PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::DEFLATE ${IBERTY}
            ${CMAKE_DL_LIBS})
 kymo_layer(resolve kymo_unwind kymo_symbols kymo_format Threads::Threads)

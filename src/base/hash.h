@@ -12,11 +12,10 @@ static inline uint64_t hash_pair(uint64_t first, uint64_t second)
     return mixed ^ (mixed >> 32);
 }
 
-/* Folds the 128-bit product of two words. */
+/* Folds the 128-bit product of two words. gcc would pass a whole product through the stack. */
 static inline uint64_t hash_fold(uint64_t first, uint64_t second)
 {
-    unsigned __int128 product = (unsigned __int128)first * second;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return first * second ^ (uint64_t)((unsigned __int128)first * second >> 64);
 }
 
 static inline uint64_t hash_product(uint64_t first, uint64_t second)

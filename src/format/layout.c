@@ -5,11 +5,11 @@
 #include "base/cursor.h"
 #include "format/bytes.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 uint32_t checksum(const void *bytes, size_t size)
 {
-    return (uint32_t)crc32_z(0, bytes, size);
+    return libdeflate_crc32(0, bytes, size);
 }
 
 static void parse_uuid(const char *text, uint8_t id[ID_BYTES])

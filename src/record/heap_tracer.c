@@ -8,7 +8,13 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PAGE_BYTES = 4096, MAX_WAITING = 32 };
+enum { PAGE_BYTES = 4096, MAX_WAITING = 32, RUN_PREFETCH_BYTES = 768 };
+
+/* A RECORD_ALLOCATE. That of a free lacks the size. */
+typedef struct BlockCall {
+    Record header;
+    BlockRecord block;
+} BlockCall;
 
 typedef struct Block {
     uint64_t address;
@@ -199,25 +205,51 @@ static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const Runtim
         resize(tracer, &call, event->thread_state);
 }
 
-static void take(void *state, RuntimeEvent *event)
+HOT void enqueue(HeapTracer *tracer, Call call)
 {
-    HeapTracer *tracer = state;
-    Call *call = &tracer->waiting[tracer->waiting_count];
-    Cursor body = event->body;
-    call->heap = heap_of(event);
-    call->time = event->time;
-    call->address = cursor_u64(&body);
-    call->size = cursor_u64(&body);
-    call->thread = event->thread;
-    call->stack = event->stack;
-    call->kind = event->kind;
-    if (call->kind > RECORD_FREE_TEMPORARY) {
-        take_rare(tracer, event, *call);
-        return;
-    }
-    block_map_prefetch(&call->heap->blocks, BLOCK_WORDS, call->address);
+    tracer->waiting[tracer->waiting_count] = call;
+    block_map_prefetch(&call.heap->blocks, BLOCK_WORDS, call.address);
     if (++tracer->waiting_count == MAX_WAITING)
         catch_up(tracer);
+}
+
+static void take(void *state, RuntimeEvent *event)
+{
+    Cursor body = event->body;
+    uint64_t address = cursor_u64(&body);
+    Call call = {heap_of(event), event->time,  address,    cursor_u64(&body),
+                 event->thread,  event->stack, event->kind};
+    if (call.kind > RECORD_FREE_TEMPORARY)
+        take_rare(state, event, call);
+    else
+        enqueue(state, call);
+}
+
+static size_t take_run(void *state, RecordRun *run)
+{
+    const RecordRun given = *run;
+    if (!given.process_state || !given.stacks)
+        return 0;
+    const uint8_t *at = given.records.at;
+    uint64_t time = given.time;
+    while ((size_t)(given.records.end - at) >= sizeof(BlockCall)) {
+        const volatile BlockCall *record = (const void *)at;
+        __builtin_prefetch(at + RUN_PREFETCH_BYTES);
+        RecordKind kind = record->header.kind;
+        uint64_t ticks = record->header.ticks;
+        uint32_t token = record->header.stack;
+        size_t size = record->header.size;
+        if (kind < RECORD_ALLOCATE || kind > RECORD_FREE_TEMPORARY || ticks > given.last_ticks ||
+            token > STACK_TOKENS ||
+            size != sizeof(BlockCall) - (kind != RECORD_ALLOCATE) * sizeof(uint64_t))
+            break;
+        time = MAX(time, tick_clock_time(given.clock, ticks));
+        enqueue(state, (Call){given.process_state, time, record->block.address, record->block.size,
+                              given.thread, given.stacks[token], kind});
+        at += size;
+    }
+    run->time = time;
+    return (size_t)(at - given.records.at);
 }
 
 static void end_process(void *state, void *process_state, uint64_t time)
@@ -282,6 +314,7 @@ const RuntimeHandler heap_tracer_handler = {
     .is_wanted = is_wanted,
     .open = open_tracer,
     .take = take,
+    .take_run = take_run,
     .close = g_free,
     .forget_process = forget_process,
     .forget_thread = forget_thread,

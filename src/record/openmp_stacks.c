@@ -45,12 +45,17 @@ void grafter_free(Grafter *grafter)
     g_free(grafter);
 }
 
+bool is_openmp_runtime(const char *path)
+{
+    /* Packages that bundle a runtime add a hash to its name. */
+    return g_regex_match_simple("/lib(gomp|omp|iomp5)(-\\w+)?\\.so[.\\d]*$", path, 0, 0);
+}
+
 static Owner owner_of_image(const Image *image)
 {
     if (!image)
         return OWNER_PROGRAM;
-    /* Packages that bundle a runtime add a hash to its name. */
-    if (g_regex_match_simple("/lib(gomp|omp|iomp5)(-\\w+)?\\.so[.\\d]*$", image->path, 0, 0))
+    if (is_openmp_runtime(image->path))
         return OWNER_OPENMP;
     return image->is_vdso || strstr(image->path, "/libc.so") || strstr(image->path, "/ld-linux")
                ? OWNER_SYSTEM

@@ -17,6 +17,8 @@ typedef struct Grafted {
     bool is_in_runtime; /* the innermost frames are the runtime's, or were called by it */
 } Grafted;
 
+bool is_openmp_runtime(const char *path);
+
 typedef struct Grafter Grafter;
 
 Grafter *grafter_new(Resolver *resolver, bool keeps_frames);

@@ -65,7 +65,9 @@ static inline void take_record(RingMerger *merger, Feed *feed)
     };
     const OpenHandler *open = &merger->peers.handlers[index];
     struct OmpTracer *openmp = merger->session->openmp;
-    if (G_UNLIKELY(openmp) && event.stack && open->state != openmp) {
+    if (open->state == openmp) {
+        merger->session->has_met_openmp = true;
+    } else if (G_UNLIKELY(merger->session->has_met_openmp) && event.stack) {
         stack_writer_lease(merger->stacks, true);
         event.stack = openmp_place_stack(openmp, event.thread, event.stack);
         stack_writer_lease(merger->stacks, false);
@@ -94,20 +96,34 @@ static inline void sift_down(Feed **queue, size_t count, size_t at)
     }
 }
 
-/* Offers the handler what the first feed has before any other feed's next record. */
-static void take_run(RingMerger *merger, size_t count, uint64_t limit)
+/* Offers a handler what the first feed has before any other feed's next record. Returns whether it
+ * took any. */
+static inline bool take_run(RingMerger *merger, size_t count, uint64_t limit)
 {
     Feed *feed = merger->queue[0];
-    RingReader *reader = &feed->reader;
+    size_t index = merger->handler_of[feed->next.kind];
+    if (!index-- || !merger->peers.handlers[index].handler->take_run || !feed->thread ||
+        feed->peer->exit_time)
+        return false;
     for (size_t i = 1; i < MIN(count, 3); i++)
         limit = MIN(limit, merger->queue[i]->next.ticks);
-    const OpenHandler *open = &merger->peers.handlers[merger->handler_of[RECORD_EVENT] - 1];
-    RecordRun run = {{reader->at, reader->end}, limit,       &merger->clock, merger->last_time,
-                     feed->peer->process,       feed->thread};
+    RingReader *reader = &feed->reader;
+    RecordRun run = {
+        .records = {reader->at, reader->end},
+        .last_ticks = limit,
+        .clock = &merger->clock,
+        .time = merger->last_time,
+        .process = feed->peer->process,
+        .thread = feed->thread,
+        .process_state = feed->peer->states[index],
+        .stacks = merger->session->has_met_openmp ? NULL : feed->stacks,
+    };
+    const OpenHandler *open = &merger->peers.handlers[index];
     size_t size = open->handler->take_run(open->state, &run);
     reader->at += size;
     reader->tail += size;
     merger->last_time = run.time;
+    return size;
 }
 
 /* Queues each feed that has a record. */
@@ -147,10 +163,10 @@ bool ring_merger_read_until(RingMerger *merger, uint64_t time)
     bool has_records = count && merger->queue[0]->next.ticks <= limit;
     while (count && merger->queue[0]->next.ticks <= limit) {
         Feed *feed = merger->queue[0];
-        take_record(merger, feed);
-        ring_skip(&feed->reader, &feed->next);
-        if (feed->next.kind == RECORD_EVENT && merger->handler_of[RECORD_EVENT])
-            take_run(merger, count, limit);
+        if (!take_run(merger, count, limit)) {
+            take_record(merger, feed);
+            ring_skip(&feed->reader, &feed->next);
+        }
         if (!peek(feed))
             merger->queue[0] = merger->queue[--count];
         sift_down(merger->queue, count, 0);

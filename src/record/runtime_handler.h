@@ -37,6 +37,8 @@ typedef struct RecordRun {
     uint64_t time; /* of the last record that was taken; none may get an earlier one */
     uint32_t process;
     uint32_t thread;
+    void *process_state;
+    const uint32_t *stacks; /* by token; NULL if a stack is not to be used as it is */
 } RecordRun;
 
 /* The runtime is preloaded if any handler that needs that is wanted. */
@@ -60,8 +62,8 @@ typedef struct RuntimeHandler {
     const char *option;    /* that asks for it, for messages; may be NULL */
     /* Follows the name of a process that has state and outlives the recording; may be NULL. */
     const char *survivor_warning;
-    /* For RECORD_EVENT, which comes too fast to take one by one. It is offered what follows such a
-     * record, and returns how many bytes of that it has taken. */
+    /* May be NULL. For records that come too fast to take one by one: it is offered each of its
+     * kinds, with what follows, and returns how many bytes it has taken. If none, `take` gets one. */
     size_t (*take_run)(void *state, RecordRun *run);
     /* May be NULL. As Source.settle. */
     void (*settle)(void *state, uint64_t time);

@@ -1,6 +1,8 @@
 /* Hands the runtime's segments and walked stacks to the resolver. */
 #include "record/runtime_stacks.h"
 
+#include "record/openmp_stacks.h"
+
 #include "base/java_frames.h"
 #include "format/notes.h"
 
@@ -21,6 +23,7 @@ void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time
     MapEvent event = {code.start, code.size, code.file_offset, path, *build_id ? build_id : NULL,
                       code.inode, time};
     resolver_map(session->resolver, peer->space, &event);
+    session->has_met_openmp |= session->openmp && is_openmp_runtime(path);
     const Thread *leader = tasks_find(session->tasks, peer->pid);
     if (session->sampler != SAMPLER_PERF && leader && leader->process->id == peer->process)
         resolver_map(session->resolver, leader->process->space, &event);

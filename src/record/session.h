@@ -32,6 +32,7 @@ typedef struct Session {
     struct Waits *waits; /* while that source is open */
     struct OmpTracer *openmp; /* likewise */
     struct JavaTracer *java;
+    bool has_met_openmp; /* until its code or a record of it is seen, no stack needs placing */
     /* While either is open: takes the runtime's records up to a time, ahead of their drain. */
     void (*read_runtime)(void *link, uint64_t time);
     void *link;
