@@ -9,13 +9,16 @@ import shlex
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from bench.measure import KYMO, Bench, Command, Row, duration, interleave, median_ratio
 from bench.subjects import LUA, SQLITE, Subject
 
-ROUNDS = 41
+ROUNDS = 30
+CLOSE_ROUNDS = 200  # for a target that is within a tenth of the other build
 CC = f"{shlex.quote(str(KYMO))} cc"
+
+Timer = Callable[[], float]
 
 
 def record_training(bench: Bench, subject: Subject, program: Path, *flags: str) -> str:
@@ -32,24 +35,24 @@ def train_clang(bench: Bench, subject: Subject, program: Path) -> Path:
     return merged
 
 
-def time_all(bench: Bench, subject: Subject, programs: dict[str, Path]) -> dict[str, list[float]]:
-    commands = [subject.command(program, "timing") for program in programs.values()]
-    if len({bench.output(command) for command in commands}) != 1:
+def check_alike(bench: Bench, subject: Subject, programs: dict[str, Path]) -> dict[str, Timer]:
+    commands = {name: subject.command(program, "timing") for name, program in programs.items()}
+    if len({bench.output(command) for command in commands.values()}) != 1:
         raise RuntimeError(f"the builds of {subject.name} give different results")
-    times = interleave(ROUNDS, *(partial(bench.seconds, command) for command in commands))
-    return dict(zip(programs, times))
+    return {name: partial(bench.seconds, command) for name, command in commands.items()}
 
 
-def compare(
-    times: dict[str, list[float]], measure: str, own: str, other: str, most: float = 0
-) -> Row:
-    """With no `most`, the row has no target."""
-    ratio = median_ratio(times[own], times[other])
-    beside = f"{other} {duration(times[other])}"
-    target = f"{most:.2f}x" if most else "none"
-    return Row(
-        measure, duration(times[own]), beside, f"{ratio:.3f}x", target, not most or ratio <= most
+def compare(timers: dict[str, Timer], measure: str, own: str, other: str, most: float = 0) -> Row:
+    """Each goes first in every other round. With no `most`, the row has no target."""
+    rounds = CLOSE_ROUNDS if abs(most - 1) < 0.1 else ROUNDS
+    first, second, third, fourth = interleave(
+        rounds // 2, timers[own], timers[other], timers[other], timers[own]
     )
+    ours, theirs = first + fourth, second + third
+    ratio = median_ratio(ours, theirs)
+    beside = f"{other} {duration(theirs)}"
+    target = f"{most:.2f}x" if most else "none"
+    return Row(measure, duration(ours), beside, f"{ratio:.3f}x", target, not most or ratio <= most)
 
 
 def with_clang(bench: Bench, subject: Subject) -> Iterator[Row]:
@@ -67,12 +70,12 @@ def with_clang(bench: Bench, subject: Subject) -> Iterator[Row]:
         "rebuilt": subject.build("rebuilt", f"{CC} --use {counts} clang"),
         "sampled": subject.build("sampled", f"{CC} --use {samples} clang"),
     }
-    times = time_all(bench, subject, programs)
+    timers = check_alike(bench, subject, programs)
     name = f"{subject.name}, clang"
-    yield compare(times, f"{name}: the counted build", "counted", "`-fprofile-generate`", 1.35)
-    yield compare(times, f"{name}: rebuilt from counts", "rebuilt", "`-fprofile-use`", 1.02)
-    yield compare(times, f"{name}: rebuilt from counts", "rebuilt", "`-O2`", 0.95)
-    yield compare(times, f"{name}: rebuilt from samples alone", "sampled", "`-O2`")
+    yield compare(timers, f"{name}: the counted build", "counted", "`-fprofile-generate`", 1.35)
+    yield compare(timers, f"{name}: rebuilt from counts", "rebuilt", "`-fprofile-use`", 1.02)
+    yield compare(timers, f"{name}: rebuilt from counts", "rebuilt", "`-O2`", 0.95)
+    yield compare(timers, f"{name}: rebuilt from samples alone", "sampled", "`-O2`")
 
 
 def bench_lua(bench: Bench) -> Iterator[Row]:
@@ -102,10 +105,10 @@ def bench_gcc(bench: Bench) -> Iterator[Row]:
             "gcc-rebuilt", f"{CC} --use {record_training(bench, LUA, counted)} gcc"
         ),
     }
-    times = time_all(bench, LUA, programs)
-    yield compare(times, "Lua, gcc: the counted build", "counted", "`-fprofile-generate`", 1.35)
-    yield compare(times, "Lua, gcc: rebuilt from counts", "rebuilt", "`-fprofile-use`")
-    yield compare(times, "Lua, gcc: rebuilt from counts", "rebuilt", "`-O2`")
+    timers = check_alike(bench, LUA, programs)
+    yield compare(timers, "Lua, gcc: the counted build", "counted", "`-fprofile-generate`", 1.35)
+    yield compare(timers, "Lua, gcc: rebuilt from counts", "rebuilt", "`-fprofile-use`")
+    yield compare(timers, "Lua, gcc: rebuilt from counts", "rebuilt", "`-O2`")
 
 
 def bench_entries(bench: Bench) -> Iterator[Row]:
