@@ -47,7 +47,8 @@ def prefix(request, playground, packages):
 def user(kymo, prefix):
     kymo.binary = str(prefix / "bin" / "kymo")
     kymo.env["PKG_CONFIG_PATH"] = str(prefix / "lib" / "pkgconfig")
-    shutil.copy(prefix / "share" / "doc" / "kymo" / "examples" / "allocator.c", kymo.folder)
+    for example in (prefix / "share" / "doc" / "kymo" / "examples").glob("*.c"):
+        shutil.copy(example, kymo.folder)
     return kymo
 
 
@@ -72,8 +73,9 @@ def test_it_records_and_reports(user):
     assert user.stacks("--metric", "alloc_count").total("main", "pthread_create")
 
 
-def test_an_example_builds_through_pkg_config(user):
-    user.shell("cc allocator.c $(pkg-config --cflags --libs kymo) -o allocator")
+def test_the_examples_build_through_pkg_config(user):
+    for example in (ROOT / "examples").glob("*.c"):
+        user.shell(f"cc {example.name} $(pkg-config --cflags --libs kymo) -o {example.stem}")
     assert_events_are_recorded(user, "./allocator")
 
 

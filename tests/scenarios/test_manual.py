@@ -27,7 +27,7 @@ STAND_INS = {
     "./dev run": "kymo",
     "tests/programs/": "",
     "examples/fleet/query.py": f"{sys.executable} query.py",
-    "examples/fleet/local_spark.sh": ": ./dev bench fleet runs this",
+    "examples/fleet/local_spark.sh": ": test_warehouse.py runs this",
     "./dev test": ":",
 }
 PRELUDE = """set -e -o pipefail

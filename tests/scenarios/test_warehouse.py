@@ -9,7 +9,6 @@ import resource
 import signal
 import sqlite3
 import struct
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -239,11 +238,24 @@ def test_a_large_table_has_several_row_groups(kymo):
     assert store.ask(groups)[0][0] > 1
 
 
-def test_the_fleet_queries_agree_with_kymo(kymo):
+def find_spark():
+    tools = ROOT / "build" / "fleet" / "bin"
+    if not (tools / "spark-class").exists():
+        pytest.skip("needs Spark, which is large; ./dev bench fleet installs it")
+    return tools / "spark-class"
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize(
+    "find_engine, script", [(find_duckdb, "query.py"), (find_spark, "local_spark.sh")]
+)
+def test_the_fleet_queries_agree_with_kymo(kymo, find_engine, script):
+    path = f"{Path(find_engine()).parent}:{os.environ['PATH']}"
+
     def query():
-        path = f"{Path(find_duckdb()).parent}:{os.environ['PATH']}"
-        script = ROOT / "examples" / "fleet" / "query.py"
-        return output(sys.executable, script, "fleet", cwd=kymo.folder, env={"PATH": path})
+        return output(
+            ROOT / "examples/fleet" / script, "fleet", cwd=kymo.folder, env={"PATH": path}
+        )
 
     def sheet(name):
         return list(csv.DictReader((kymo.folder / name).read_text().splitlines()))
