@@ -4,8 +4,6 @@
 #include "feedback/build.h"
 #include "format/failure.h"
 
-#define RECORDING_SUFFIX ".kymo"
-
 static struct {
     bool counts;
     bool counts_all;
@@ -29,35 +27,6 @@ static const Option options[] = {
     {NULL},
 };
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-static bool add_recordings_in(const char *folder, GPtrArray *files, GError **error)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
-    guint before = files->len;
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        if (g_str_has_suffix(name, RECORDING_SUFFIX))
-            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(files, compare_paths);
-    return entries && (files->len > before ||
-                       fail(error, "%s: is a folder with no *" RECORDING_SUFFIX " files", folder));
-}
-
-static GPtrArray *open_recordings(char **paths, GError **error)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    for (char **path = paths; *path; path++) {
-        if (!g_file_test(*path, G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(files, g_strdup(*path));
-        else if (!add_recordings_in(*path, files, error))
-            return NULL;
-    }
-    return open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error);
-}
-
 static int run(const Arguments *arguments, GError **error)
 {
     BuildRequest request = {arguments->operands, settings.counts_all};
@@ -76,7 +45,7 @@ static int run(const Arguments *arguments, GError **error)
         paths =
             inherited ? g_strsplit(inherited, "\n", 0) : g_strdupv((char **)settings.paths->pdata);
     }
-    g_autoptr(GPtrArray) recordings = paths ? open_recordings(paths, error) : NULL;
+    g_autoptr(GPtrArray) recordings = paths ? open_files_and_folders(paths, error) : NULL;
     if (*error)
         return 0;
     g_autofree char *name = paths && paths[1] ? g_strconcat(paths[0], " and the rest", NULL)

@@ -45,29 +45,20 @@ static const Option options[] = {
     {NULL},
 };
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* A side is a file, a folder of them, or files with commas between them. */
 static GPtrArray *open_side(const char *operand, GError **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) folder = g_dir_open(operand, 0, NULL);
     g_auto(GStrv) names = g_strsplit(operand, ",", g_file_test(operand, G_FILE_TEST_EXISTS));
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (g_str_has_suffix(name, ".kymo"))
-            g_ptr_array_add(paths, g_build_filename(operand, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
-    for (char **name = names; !folder && *name; name++)
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (char **name = names; *name; name++)
         if (**name)
-            g_ptr_array_add(paths, g_strdup(*name));
+            g_ptr_array_add(paths, *name);
     if (!paths->len) {
-        fail(error, "'%s' has no file whose name ends in .kymo", operand);
+        fail(error, "'%s' names no file", operand);
         return NULL;
     }
-    return open_inputs(&(Arguments){(char **)paths->pdata, (int)paths->len}, NULL, error);
+    g_ptr_array_add(paths, NULL);
+    return open_files_and_folders((char **)paths->pdata, error);
 }
 
 static bool write_report(const DiffRequest *request, const Result *result, FILE *out,

@@ -8,7 +8,6 @@
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
-#include "ui/screen.h"
 
 #include <unistd.h>
 
@@ -135,11 +134,8 @@ static int run(const Arguments *arguments, GError **error)
     bool is_written =
         recordings && choose_metric(exporter, &query, error) && write_out(exporter, &query, error);
     progress_line_clear(&line);
-    if (is_written) {
-        g_autoptr(GPtrArray) warnings = query_warnings(&query);
-        Screen screen = screen_for(stderr);
-        screen_warnings(&screen, warnings);
-    }
+    if (is_written)
+        print_query_warnings(&query);
     return 0;
 }
 

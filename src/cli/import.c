@@ -60,10 +60,8 @@ static void print_warnings(void)
         g_file_test(output_path, G_FILE_TEST_IS_REGULAR)
             ? open_inputs(&(Arguments){(char **)&output_path, 1}, NULL, NULL)
             : NULL;
-    g_autoptr(GPtrArray) warnings = recordings ? query_warnings(&(Query){recordings}) : NULL;
-    Screen screen = screen_for(stderr);
-    if (warnings)
-        screen_warnings(&screen, warnings);
+    if (recordings)
+        print_query_warnings(&(Query){recordings});
 }
 
 static int run(const Arguments *arguments, GError **error)

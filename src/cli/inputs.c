@@ -2,8 +2,10 @@
 #include "cli/inputs.h"
 
 #include "cli/verb.h"
+#include "format/failure.h"
 #include "format/merged.h"
 #include "query/metric.h"
+#include "ui/screen.h"
 
 #include <sys/resource.h>
 
@@ -57,6 +59,42 @@ GPtrArray *open_inputs(const Arguments *arguments, Progress *progress, GError **
             add_once(recordings, g_ptr_array_steal_index(members, 0));
     }
     return g_steal_pointer(&recordings);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool add_recordings_in(const char *folder, GPtrArray *files, GError **error)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
+    guint before = files->len;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, RECORDING_SUFFIX))
+            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(files, compare_paths);
+    return entries && (files->len > before ||
+                       fail(error, "%s: is a folder with no *" RECORDING_SUFFIX " files", folder));
+}
+
+GPtrArray *open_files_and_folders(char **paths, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (char **path = paths; *path; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(files, g_strdup(*path));
+        else if (!add_recordings_in(*path, files, error))
+            return NULL;
+    }
+    return open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error);
+}
+
+void print_query_warnings(const Query *query)
+{
+    g_autoptr(GPtrArray) warnings = query_warnings(query);
+    Screen screen = screen_for(stderr);
+    screen_warnings(&screen, warnings);
 }
 
 void print_metric_list(FILE *out)

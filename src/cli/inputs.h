@@ -2,10 +2,16 @@
 #pragma once
 
 #include "cli/options.h"
-#include "format/recording.h"
+#include "query/query.h"
 
 /* Returns an array of Recording: the default one if there are no operands. A recording that is
  * named twice is there once. */
 GPtrArray *open_inputs(const Arguments *arguments, Progress *progress, GError **error);
+
+/* The same, with a folder standing for the recordings in it. `paths` is not empty, and ends with NULL. */
+GPtrArray *open_files_and_folders(char **paths, GError **error);
+
+/* On standard error, for the verbs that write something else than a report. */
+void print_query_warnings(const Query *query);
 
 void print_metric_list(FILE *out);

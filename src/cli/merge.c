@@ -6,7 +6,6 @@
 #include "format/merged.h"
 #include "query/query.h"
 #include "ui/progress_line.h"
-#include "ui/screen.h"
 
 #include <sys/stat.h>
 
@@ -32,11 +31,8 @@ static int run(const Arguments *arguments, GError **error)
         recordings && output_stream_open(&output, output_path, recordings, error) &&
         output_stream_close(&output, merged_write(recordings, output.stream, error), error);
     progress_line_clear(&line);
-    if (is_written) {
-        g_autoptr(GPtrArray) warnings = query_warnings(&(Query){recordings});
-        Screen screen = screen_for(stderr);
-        screen_warnings(&screen, warnings);
-    }
+    if (is_written)
+        print_query_warnings(&(Query){recordings});
     return 0;
 }
 

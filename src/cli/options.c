@@ -46,7 +46,7 @@ bool parse_integer(const Option *option, const char *text, GError **error)
     return true;
 }
 
-bool parse_real(const Option *option, const char *text, GError **error)
+static bool parse_real(const Option *option, const char *text, GError **error)
 {
     char *end;
     double value = g_ascii_strtod(text, &end);

@@ -27,7 +27,6 @@ OptionParser parse_flag;    /* bool */
 OptionParser parse_text;    /* const char * */
 OptionParser parse_texts;   /* GPtrArray *, made at the first of any number of uses */
 OptionParser parse_integer; /* int */
-OptionParser parse_real;    /* double */
 OptionParser parse_percent; /* double; a % sign may follow */
 OptionParser parse_choice;  /* int: the index of the choice */
 

@@ -1,5 +1,6 @@
 /* kymo record */
-#include "cli/heap_option.h"
+#include "cli/amount_options.h"
+#include "cli/counter_list.h"
 #include "cli/record_control.h"
 #include "cli/record_series.h"
 #include "cli/verb.h"
@@ -48,8 +49,7 @@ static const Option options[] = {
      parse_integer, &settings.stack_bytes, MIN_STACK_COPY_BYTES, MAX_STACK_COPY_BYTES},
     {"no-cpu", 0, NULL, "Take no samples of CPU time", parse_flag, &settings.omits_cpu},
     {"heap", 0, "BYTES", "Trace every allocation and free; with BYTES, sample once in so many",
-     parse_heap_interval, &settings.heap_interval_bytes, 1, MAX_HEAP_INTERVAL_BYTES,
-     .value_is_optional = true},
+     parse_heap_interval, &settings.heap_interval_bytes, .value_is_optional = true},
     {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag,
      &settings.traces_locks},
     {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us",

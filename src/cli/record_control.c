@@ -1,38 +1,10 @@
-/* Parses times and signals, checks that options agree, and lists counters. */
+/* Parses signals, and checks that options agree. */
 #include "cli/record_control.h"
 
-#include "base/clock.h"
 #include "format/failure.h"
-#include "record/counters.h"
-#include "ui/screen.h"
-#include "ui/text_table.h"
 
 #include <signal.h>
 #include <string.h>
-
-#define MAX_SPAN_SECONDS (365 * 24 * 3600.0)
-
-bool parse_duration(const Option *option, const char *text, GError **error)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1},  {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3},
-                 {"s", 1}, {"m", 60},    {"min", 60},  {"h", 3600}};
-    char *unit;
-    double number = g_ascii_strtod(text, &unit);
-    for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++) {
-        double seconds = number * units[i].seconds;
-        if (g_str_equal(unit, units[i].name) && seconds >= option->least &&
-            seconds <= MAX_SPAN_SECONDS) {
-            *(uint64_t *)option->target = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
-            return true;
-        }
-    }
-    return fail_as(error, FAILURE_MISUSE,
-                   "--%s takes a time from %gms to a year, such as 2s, 300ms or 10m, not '%s'",
-                   option->name, option->least * 1e3, text);
-}
 
 static int signal_number(const char *text)
 {
@@ -81,26 +53,4 @@ bool record_options_check(RecordOptions *options, GError **error)
     if (options->starts_paused && !options->toggle_signal)
         options->toggle_signal = SIGUSR2;
     return !problem || fail_as(error, FAILURE_MISUSE, "%s", problem);
-}
-
-bool print_counters(GError **error)
-{
-    static const ResultColumn columns[] = {
-        {"counter", CELL_TEXT}, {"unit", CELL_TEXT}, {"counts", CELL_TEXT, .look = LOOK_MINOR}};
-    g_autoptr(GArray) names = counters_available(error);
-    if (!names)
-        return false;
-    g_autoptr(Result) result = result_new(WITH_COUNT(columns));
-    for (guint i = 0; i < names->len; i++) {
-        const CounterName *name = &g_array_index(names, CounterName, i);
-        result_add_row(
-            result, (Cell[]){cell_text(name->name), cell_text(name->unit), cell_text(name->doc)});
-    }
-    Screen screen = screen_for(stdout);
-    text_table_print(&screen, result);
-    if (!counters_have_hardware())
-        screen_paragraph(&screen, STYLE_DIM, "",
-                         "This machine has no PMU, so it cannot count cycles, instructions or "
-                         "cache misses.");
-    return true;
 }

@@ -1,4 +1,4 @@
-/* Parses tags and sizes, checks --rotate and --last, and tells of each file. */
+/* Parses tags, checks --rotate and --last, and tells of each file. */
 #include "cli/record_series.h"
 
 #include "format/failure.h"
@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { MAX_TAGS = 64, MAX_TAG_BYTES = 1024, MAX_WINDOW_MIB = 1 << 20, DEFAULT_WINDOW_MIB = 256 };
+enum { MAX_TAGS = 64, MAX_TAG_BYTES = 1024, DEFAULT_WINDOW_MIB = 256 };
 
 bool parse_tag(const Option *option, const char *text, GError **error)
 {
@@ -22,24 +22,6 @@ bool parse_tag(const Option *option, const char *text, GError **error)
         return fail_as(error, FAILURE_MISUSE, "there may be %d tags, each of up to %d bytes",
                        MAX_TAGS, MAX_TAG_BYTES);
     return parse_texts(option, text, error);
-}
-
-bool parse_window_size(const Option *option, const char *text, GError **error)
-{
-    static const char units[] = "kmg";
-    char *end;
-    double bytes = g_ascii_strtod(text, &end);
-    const char *unit = *end ? strchr(units, g_ascii_tolower(*end)) : NULL;
-    if (unit) {
-        bytes *= (double)(1ULL << 10 * (unit - units + 1));
-        end++;
-    }
-    if (*end || !(bytes >= 1 << 20 && bytes / (1 << 20) <= MAX_WINDOW_MIB))
-        return fail_as(error, FAILURE_MISUSE,
-                       "--%s takes a size from 1M to 1024G, such as 64M, not '%s'", option->name,
-                       text);
-    *(uint64_t *)option->target = (uint64_t)bytes;
-    return true;
 }
 
 bool record_series_check(RecordOptions *options, GError **error)

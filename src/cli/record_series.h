@@ -7,9 +7,6 @@
 /* GPtrArray *, of "KEY=VALUE". */
 OptionParser parse_tag;
 
-/* uint64_t, from "64M" or "1G". */
-OptionParser parse_window_size;
-
 /* Refuses options that contradict each other, and fills in what follows from them. */
 bool record_series_check(RecordOptions *options, GError **error);
 

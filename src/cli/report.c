@@ -28,13 +28,6 @@ static struct {
     ViewRequest request;
 } settings = {FORMAT_TEXT, UNSET, UNSET, UNSET};
 
-static bool parse_map(const Option *option, const char *text, GError **error)
-{
-    return strchr(text, '=')
-               ? parse_texts(option, text, error)
-               : fail_as(error, FAILURE_MISUSE, "--%s takes OLD=NEW, not '%s'", option->name, text);
-}
-
 static const Option options[] = {
     {"view", 0, "VIEW", "What to show (default: functions)", parse_text, &settings.view},
     {"metric", 0, "METRIC,...", "What to add up (default: cpu); several stand side by side",
@@ -67,13 +60,7 @@ static const Option options[] = {
      parse_texts, &settings.request.functions},
     {"interval", 0, "TIME", "The width of a timeline's rows, as in 100ms", parse_text,
      &settings.interval},
-    {"source-map", 0, "OLD=NEW",
-     "Look under NEW for the files that were under OLD; may be repeated", parse_map,
-     &settings.request.paths.maps},
-    {"source-path", 0, "FOLDER", "Look for source files here too; may be repeated", parse_texts,
-     &settings.request.paths.source_folders},
-    {"binary-path", 0, "FOLDER", "Look for binaries here too; may be repeated", parse_texts,
-     &settings.request.paths.binary_folders},
+    SEARCH_PATH_OPTIONS(settings.request.paths),
     {NULL},
 };
 

@@ -39,7 +39,7 @@ static const Option options[] = {
 static char *default_output(const Arguments *arguments)
 {
     g_autofree char *stem = g_strdup(arguments->count ? arguments->operands[0] : DEFAULT_RECORDING);
-    if (g_str_has_suffix(stem, ".kymo"))
+    if (g_str_has_suffix(stem, RECORDING_SUFFIX))
         *strrchr(stem, '.') = '\0';
     return g_strconcat(stem, ".html", NULL);
 }
@@ -126,9 +126,8 @@ static int run(const Arguments *arguments, GError **error)
     bool is_written = recordings && write_page(arguments, query, path, error);
     progress_line_clear(&line);
     if (is_written) {
-        g_autoptr(GPtrArray) warnings = query_warnings(&query);
+        print_query_warnings(&query);
         Screen screen = screen_for(stderr);
-        screen_warnings(&screen, warnings);
         announce(&screen, path);
     }
     return 0;

@@ -1,5 +1,6 @@
 /* kymo watch */
 #include "base/clock.h"
+#include "cli/amount_options.h"
 #include "cli/record_control.h"
 #include "cli/verb.h"
 #include "cli/watch_loop.h"

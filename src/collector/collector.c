@@ -2,6 +2,7 @@
  * It writes a byte to standard output once the program may go on. */
 #include "base/clock.h"
 #include "collector/spool.h"
+#include "format/amount.h"
 #include "format/notes.h"
 #include "format/tables_control.h"
 #include "format/tables_run.h"
@@ -17,11 +18,6 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <unistd.h>
-
-#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
-#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
-#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
-#define NAMING_WAIT_NS (100 * NS_PER_MS)
 
 enum { LAZY_BUFFER_BYTES = 4 << 20, MAX_BUFFER_BYTES = 1 << 30 };
 enum { WORD_OUTPUT = 1, WORD_PID, WORD_BUFFER, WORD_OPEN, WORD_KINDS, WORD_COUNT };
@@ -40,13 +36,9 @@ static uint64_t parse_buffer(const char *text, uint64_t fallback)
 {
     if (!*text)
         return fallback;
-    char *unit;
-    uint64_t count = g_ascii_strtoull(text, &unit, 10);
-    const char *const units[] = {"", "k", "m", "g"};
-    for (unsigned i = 0; i < G_N_ELEMENTS(units) && g_ascii_isdigit(*text); i++)
-        if (g_ascii_strcasecmp(unit, units[i]) == 0 &&
-            count <= (uint64_t)MAX_BUFFER_BYTES >> 10 * i)
-            return count << 10 * i;
+    double bytes = amount_bytes(text);
+    if (bytes >= 0 && bytes <= MAX_BUFFER_BYTES)
+        return (uint64_t)bytes;
     fputs("kymo: KYMO_BUFFER is not a size up to 1G, such as 65536, 64K or 4M; ignoring it\n",
           stderr);
     return fallback;
@@ -83,10 +75,7 @@ static bool open_session(Collector *collector)
     g_autoptr(GError) error = NULL;
     if (session_open(session, writer, &error))
         collector->root_fd = attach_open(session->root_pid, &error);
-    g_autofree char *directory = g_get_current_dir();
-    note_setting(writer, "command", "%s", session->options->command[0]);
-    note_setting(writer, "directory", "%s", directory);
-    note_setting(writer, "kymo_version", KYMO_VERSION);
+    note_command(writer, session->options->command[0]);
     note_setting(writer, "sampler", "none");
     if (!error)
         collector->link = runtime_link_source.open(session, &error);

@@ -18,10 +18,7 @@ static int write_recording(int fd, char **words)
     FileHeader header = file_header_for_now();
     Writer *writer = writer_new(fd, &header);
     g_autofree char *command = attach_command((pid_t)g_ascii_strtoll(words[WORD_PID], NULL, 10));
-    g_autofree char *directory = g_get_current_dir();
-    note_setting(writer, "command", "%s", command);
-    note_setting(writer, "directory", "%s", directory);
-    note_setting(writer, "kymo_version", KYMO_VERSION);
+    note_command(writer, command);
     note_setting(writer, "sampler", "none");
     count_harvest((int)g_ascii_strtoll(words[WORD_FD], NULL, 10), writer);
     writer_finish(writer, header.monotonic_ns);

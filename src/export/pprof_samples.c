@@ -5,6 +5,7 @@
 #include "format/bytes.h"
 #include "query/owners.h"
 #include "query/run_facts.h"
+#include "query/runs.h"
 
 enum { MAX_HELD_BYTES = 4 << 20 };
 

@@ -154,8 +154,3 @@ bool fail_metric(const Query *query, const char *format, bool (*holds)(const Met
                    "%s cannot hold the metric '%s'; of those recorded, it holds %s", format,
                    query->metric->name, names->len ? names->str : "none");
 }
-
-const char *tag_of_setting(const char *name)
-{
-    return g_str_has_prefix(name, TAG_SETTING_PREFIX) ? name + strlen(TAG_SETTING_PREFIX) : NULL;
-}

@@ -30,6 +30,3 @@ bool is_event_table(const Table *table);
 /* Fails as misuse because `format` cannot hold the query's metric, and lists those that it can. */
 bool fail_metric(const Query *query, const char *format, bool (*holds)(const Metric *metric),
                  GError **error);
-
-/* Returns the key if a setting is a tag, or else NULL. */
-const char *tag_of_setting(const char *name);

@@ -2,6 +2,7 @@
 #include "export/warehouse.h"
 
 #include "base/clock.h"
+#include "base/hex.h"
 #include "export/selection.h"
 #include "export/warehouse_tables.h"
 #include "format/failure.h"
@@ -47,10 +48,7 @@ uint64_t warehouse_key(const Recording *recording)
 
 char *warehouse_uuid(const Recording *recording)
 {
-    GString *hex = g_string_new(NULL);
-    for (size_t i = 0; i < ID_BYTES; i++)
-        g_string_append_printf(hex, "%02x", recording->file->header.recording_id[i]);
-    return g_string_free(hex, false);
+    return hex_write(g_malloc(2 * ID_BYTES + 1), recording->file->header.recording_id, ID_BYTES);
 }
 
 bool warehouse_fail_selection(const Recording *recording, const char *path, GError **error)
@@ -60,7 +58,9 @@ bool warehouse_fail_selection(const Recording *recording, const char *path, GErr
                 path, recording->path);
 }
 
-char *warehouse_unique_name(GHashTable *taken, const char *name)
+/* Returns the name, with as many _ after it as make it differ in any letter case from all that are
+ * in `taken`, which it joins in lower case. Free it with g_free. */
+static char *warehouse_unique_name(GHashTable *taken, const char *name)
 {
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     GString *unique = g_string_new(valid);

@@ -53,7 +53,3 @@ bool warehouse_fail_selection(const Recording *recording, const char *path, GErr
 /* Gives the sink every table, with recordings_table last, and then frees what the recording had
  * loaded. Fails with the sink's error, or the filter's. */
 bool warehouse_pour(const Warehouse *warehouse, Recording *recording, Sink *sink, GError **error);
-
-/* Returns the name, with as many _ after it as make it differ in any letter case from all that are
- * in `taken`, which it joins in lower case. Free it with g_free. */
-char *warehouse_unique_name(GHashTable *taken, const char *name);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "export/selection.h"
 #include "query/run_facts.h"
+#include "query/runs.h"
 
 const char timestamp_unit[] = "us";
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define RECORDING_SUFFIX ".kymo"
 #define FILE_MAGIC "\x89KYMO\r\n\x1a"
 #define CHUNK_SYNC "\xf5kyc"
 

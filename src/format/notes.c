@@ -14,6 +14,14 @@ void note_setting(Writer *writer, const char *name, const char *format, ...)
                    [SETTING_VALUE] = writer_string(writer, value));
 }
 
+void note_command(Writer *writer, const char *command)
+{
+    g_autofree char *directory = g_get_current_dir();
+    note_setting(writer, "command", "%s", command);
+    note_setting(writer, "directory", "%s", directory);
+    note_setting(writer, "kymo_version", KYMO_VERSION);
+}
+
 void note_warning(Writer *writer, const char *format, ...)
 {
     va_list arguments;

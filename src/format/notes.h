@@ -5,6 +5,9 @@
 
 void note_setting(Writer *writer, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Notes what was run, in which folder, and the version of kymo. */
+void note_command(Writer *writer, const char *command);
+
 /* Every report of the recording shows the message, once however often it is noted.
  * It says what is missing or doubtful, and then the remedy. */
 void note_warning(Writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);

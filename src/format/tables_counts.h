@@ -19,7 +19,6 @@ typedef enum SiteKind {
     SITE_FP,
     SITE_STRIDE,
     SITE_EDGE,
-    SITE_KIND_COUNT,
 } SiteKind;
 
 typedef enum CountPhase { PHASE_CLANG_FRONT_END, PHASE_GCC_ARCS } CountPhase;

@@ -1,4 +1,4 @@
-/* Declares the tables of zones, marks, counters and labels. */
+/* Declares the built-in tables that kymo.h fills. */
 #include "format/tables_events.h"
 
 const Column event_columns[] = {EVENT_COLUMNS("When it was emitted")};

@@ -1,6 +1,7 @@
 /* Reads the header and the sections of features; in a pipe, the records that stand for them. */
 #include "import/perf_file.h"
 
+#include "base/hex.h"
 #include "format/failure.h"
 
 enum { PIPE_HEADER_BYTES = 16, SECTION_BYTES = 16, FEATURE_BITS = 256 };
@@ -42,9 +43,8 @@ PerfEvent *perf_file_event(const PerfFile *file, uint64_t id)
 
 const char *perf_file_build_id(PerfFile *file, const uint8_t *bytes, size_t size)
 {
-    char hex[2 * BUILD_ID_BYTES + 1] = "";
-    for (size_t i = 0; bytes && i < MIN(size, BUILD_ID_BYTES); i++)
-        g_snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
+    char hex[2 * BUILD_ID_BYTES + 1];
+    hex_write(hex, bytes, bytes ? MIN(size, BUILD_ID_BYTES) : 0);
     return *hex ? g_string_chunk_insert_const(file->text, hex) : NULL;
 }
 

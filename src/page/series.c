@@ -53,13 +53,6 @@ static void add_events(void *context, const Events *events)
     }
 }
 
-static int want(const Table *table, const char *name, uint64_t *wanted)
-{
-    int column = name ? table_column(table, name) : -1;
-    *wanted |= column < 0 ? 0 : COLUMN_BIT(column);
-    return column;
-}
-
 static void read_recording(Reading *reading, const Query *query, guint position)
 {
     const Series *series = reading->series;
@@ -75,8 +68,8 @@ static void read_recording(Reading *reading, const Query *query, guint position)
         series->lane > LANE_RUNNING ? labels_new(reading->payload, recording, table, &wanted)
                                     : NULL;
     for (size_t i = 0; i < series->measure_count; i++) {
-        reading->weights[i] = want(table, series->measures[i].weight, &wanted);
-        reading->selectors[i] = want(table, series->measures[i].selector, &wanted);
+        reading->weights[i] = scan_want(table, series->measures[i].weight, &wanted);
+        reading->selectors[i] = scan_want(table, series->measures[i].selector, &wanted);
     }
     query_visit_part(query, recording, &part, EVENT_STACK | EVENT_OWNER | EVENT_TIME, wanted,
                      add_events, reading);

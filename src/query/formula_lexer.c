@@ -1,34 +1,10 @@
 /* Numbers with units, strings, patterns and names. */
 #include "query/formula_lexer.h"
 
-#include "base/clock.h"
+#include "format/amount.h"
 
 #include <errno.h>
 #include <string.h>
-
-typedef struct Unit {
-    const char *name;
-    const char *base;
-    uint64_t scale;
-} Unit;
-
-static const Unit units[] = {
-    {"ns", "ns", 1},
-    {"us", "ns", NS_PER_US},
-    {"µs", "ns", NS_PER_US},
-    {"ms", "ns", NS_PER_MS},
-    {"s", "ns", NS_PER_SECOND},
-    {"min", "ns", 60 * NS_PER_SECOND},
-    {"h", "ns", 3600 * NS_PER_SECOND},
-    {"B", "bytes", 1},
-    {"KiB", "bytes", 1ULL << 10},
-    {"MiB", "bytes", 1ULL << 20},
-    {"GiB", "bytes", 1ULL << 30},
-    {"kB", "bytes", 1000},
-    {"KB", "bytes", 1000},
-    {"MB", "bytes", 1000000},
-    {"GB", "bytes", 1000000000},
-};
 
 static void move_to(Lexer *lexer, const char *at)
 {
@@ -75,7 +51,7 @@ static bool apply_unit(Lexer *lexer, Expr *expr, const char *start)
 {
     g_autofree char *name = g_strndup(start, (size_t)(name_end(start) - start));
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (const Unit *unit = units; unit < units + G_N_ELEMENTS(units); unit++) {
+    for (const AmountUnit *unit = amount_units; unit->name; unit++) {
         g_ptr_array_add(known, (void *)unit->name);
         if (!g_str_equal(unit->name, name))
             continue;

@@ -82,7 +82,7 @@ Stage *pipeline_stage(Pipeline *pipeline, uint64_t name)
     return stage;
 }
 
-Worker *pipeline_worker(Pipeline *pipeline, uint64_t tid)
+static Worker *pipeline_worker(Pipeline *pipeline, uint64_t tid)
 {
     Worker *worker = g_hash_table_lookup(pipeline->workers, GSIZE_TO_POINTER(tid));
     if (!worker)
@@ -90,7 +90,8 @@ Worker *pipeline_worker(Pipeline *pipeline, uint64_t tid)
     return worker;
 }
 
-void stage_settle(const Pipeline *pipeline, Stage *stage)
+/* Adds the time up to the pipeline's to the stage's sums. Call it before a change of state. */
+static void stage_settle(const Pipeline *pipeline, Stage *stage)
 {
     uint64_t elapsed = pipeline->is_paused ? 0 : pipeline->time - stage->settled_time;
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)

@@ -36,16 +36,12 @@ typedef struct Worker {
     uint64_t unclaimed_cpu_ns; /* of a shared thread, since then */
 } Worker;
 
-/* Adds the time up to the pipeline's to the stage's sums. Call it before a change of state. */
-void stage_settle(const Pipeline *pipeline, Stage *stage);
-
 static inline bool stage_is_steady(const Pipeline *pipeline, const Stage *stage)
 {
     return stage->in_phase[PHASE_STEADY] && !pipeline->is_paused;
 }
 
 Stage *pipeline_stage(Pipeline *pipeline, uint64_t name);
-Worker *pipeline_worker(Pipeline *pipeline, uint64_t tid);
 void component_change(Pipeline *pipeline, Component *component, Phase phase, bool is_waiting);
 void spread_add(Spread *spread, double value);
 

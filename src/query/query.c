@@ -132,14 +132,6 @@ GPtrArray *query_warnings(const Query *query)
     return all;
 }
 
-/* Returns the index of a column and adds it to `wanted`, or returns -1. */
-static int want(const Table *table, const char *name, uint64_t *wanted)
-{
-    int column = name ? table_column(table, name) : -1;
-    *wanted |= column < 0 ? 0 : COLUMN_BIT(column);
-    return column;
-}
-
 const Table *query_part_table(const MetricPart *part, const Recording *recording)
 {
     const StoredTable *stored = recording_table(recording, part->table->name);
@@ -154,13 +146,13 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
     const Table *table = query_part_table(part, recording);
     bool has_time = fields & EVENT_TIME && table_has_time(table);
     wanted |= has_time ? COLUMN_BIT(0) : 0;
-    int weight = want(table, part->weight, &wanted);
-    int selector = want(table, part->selector, &wanted);
-    int stack = want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
-    int process = want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
-    int thread = want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
+    int weight = scan_want(table, part->weight, &wanted);
+    int selector = scan_want(table, part->selector, &wanted);
+    int stack = scan_want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
+    int process = scan_want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
+    int thread = scan_want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
     int stretch =
-        part->table == &waits_table ? want(table, has_time ? "stretch" : NULL, &wanted) : -1;
+        part->table == &waits_table ? scan_want(table, has_time ? "stretch" : NULL, &wanted) : -1;
 
     enum { ZEROES, WEIGHTS };
     RowBuffer made = {.column_count = 2};

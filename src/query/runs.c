@@ -117,3 +117,8 @@ const char *recording_tag(Recording *recording, const char *key)
     g_autofree char *name = g_strconcat(TAG_SETTING_PREFIX, key, NULL);
     return recording_setting(recording, name);
 }
+
+const char *tag_of_setting(const char *name)
+{
+    return g_str_has_prefix(name, TAG_SETTING_PREFIX) ? name + strlen(TAG_SETTING_PREFIX) : NULL;
+}

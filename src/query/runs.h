@@ -25,3 +25,6 @@ bool recordings_are_ranks(const GPtrArray *recordings);
 
 /* Returns NULL if it has no such tag. */
 const char *recording_tag(Recording *recording, const char *key);
+
+/* Returns the key if a setting is a tag, or else NULL. */
+const char *tag_of_setting(const char *name);

@@ -39,3 +39,11 @@ GPtrArray *recording_all_tables(const Recording *recording);
 const Table *recording_find_table(const Recording *recording, const char *name);
 
 uint64_t recording_count_rows(Recording *recording, const Table *table);
+
+/* Returns the index of a column and adds it to `wanted`, or returns -1. */
+static inline int scan_want(const Table *table, const char *name, uint64_t *wanted)
+{
+    int column = name ? table_column(table, name) : -1;
+    *wanted |= column < 0 ? 0 : COLUMN_BIT(column);
+    return column;
+}

@@ -5,6 +5,7 @@
 #include "format/tables_gc.h"
 #include "query/owners.h"
 #include "query/scan.h"
+#include "query/sorted.h"
 #include "query/term_parts.h"
 
 #define NAME_DURING "collection"
@@ -46,14 +47,7 @@ static GArray *load_pauses(Recording *recording)
 /* Returns the last that the process had begun by then, or NULL. */
 static const Pause *latest(const GArray *pauses, Pause moment)
 {
-    guint low = 0;
-    for (guint high = pauses->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (compare_pauses(&g_array_index(pauses, Pause, middle), &moment) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    guint low = count_sorted_up_to(pauses, &moment, compare_pauses);
     const Pause *pause = low ? &g_array_index(pauses, Pause, low - 1) : NULL;
     return pause && pause->process == moment.process ? pause : NULL;
 }

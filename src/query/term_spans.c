@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "query/owners.h"
 #include "query/scan.h"
+#include "query/sorted.h"
 #include "query/term_parts.h"
 
 typedef struct Interval {
@@ -42,14 +43,7 @@ static void join_overlaps(GArray *intervals)
 
 static bool covers(const GArray *intervals, Interval moment)
 {
-    guint low = 0;
-    for (guint high = intervals->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (compare_intervals(&g_array_index(intervals, Interval, middle), &moment) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    guint low = count_sorted_up_to(intervals, &moment, compare_intervals);
     const Interval *last = low ? &g_array_index(intervals, Interval, low - 1) : NULL;
     return last && last->owner == moment.owner && moment.start < last->end;
 }

@@ -1,6 +1,7 @@
 /* Goes through the frames of the recording, and writes the tables of source and code. */
 #include "record/archive.h"
 
+#include "base/search.h"
 #include "format/notes.h"
 #include "format/stack_dictionary.h"
 #include "format/tables_archive.h"
@@ -62,9 +63,8 @@ static void write_listing(Archiver *archiver, uint32_t image, const GArray *list
 
 static int compare_offsets(const void *left, const void *right)
 {
-    uint64_t left_offset = (*(const FrameEntry *const *)left)->offset;
-    uint64_t right_offset = (*(const FrameEntry *const *)right)->offset;
-    return (left_offset > right_offset) - (left_offset < right_offset);
+    return compare_u64((*(const FrameEntry *const *)left)->offset,
+                       (*(const FrameEntry *const *)right)->offset);
 }
 
 static void write_code(Archiver *archiver, uint32_t image)

@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXTENSION ".kymo"
 #define PLACEHOLDER "\\{([a-z]+)\\}"
 #define TIME_TEXT "\\d{8}T\\d{6}\\.\\d{3}Z"
 
@@ -61,7 +60,8 @@ static bool check_placeholders(const char *path, GError **error)
 
 static void insert_before_extension(GString *pattern, const char *text)
 {
-    size_t extension_bytes = g_str_has_suffix(pattern->str, EXTENSION) ? strlen(EXTENSION) : 0;
+    size_t extension_bytes =
+        g_str_has_suffix(pattern->str, RECORDING_SUFFIX) ? strlen(RECORDING_SUFFIX) : 0;
     g_string_insert(pattern, (gssize)(pattern->len - extension_bytes), text);
 }
 

@@ -11,11 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
 #define MIN_DRAIN_DELAY_NS (500 * NS_PER_US) /* a burst of forks is taken in batches */
 #define CHECK_INTERVAL_NS (5 * NS_PER_MS)
-#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
-#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
 #define BRIEF_RUN_NS (100 * NS_PER_MS)
 #define FLUSH_NAMING_WAIT_NS (2 * NS_PER_MS)
 

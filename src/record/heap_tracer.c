@@ -1,6 +1,7 @@
 /* Matches each free with its allocation, so that the file needs no addresses. */
 #include "record/heap_tracer.h"
 
+#include "base/page.h"
 #include "format/block_map.h"
 #include "format/notes.h"
 #include "format/tables_heap.h"
@@ -8,7 +9,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PAGE_BYTES = 4096, MAX_WAITING = 32, RUN_PREFETCH_BYTES = 768 };
+enum { MAX_WAITING = 32, RUN_PREFETCH_BYTES = 768 };
 
 /* A RECORD_ALLOCATE. That of a free lacks the size. */
 typedef struct BlockCall {

@@ -1,6 +1,7 @@
 /* Divides each thread's time into work and waits, and writes the rows. */
 #include "record/openmp_team.h"
 
+#include "base/search.h"
 #include "format/tables_openmp.h"
 
 /* Brief regions get a sample only now and then, so their work waits for this many samples. */
@@ -198,9 +199,7 @@ static void leave(OmpMember *member, uint64_t time)
 
 static int compare_phases(const void *left, const void *right)
 {
-    uint64_t first = (*(OmpMember *const *)left)->phase;
-    uint64_t second = (*(OmpMember *const *)right)->phase;
-    return (first > second) - (first < second);
+    return compare_u64((*(OmpMember *const *)left)->phase, (*(OmpMember *const *)right)->phase);
 }
 
 void omp_region_end(OmpRegion *region, uint64_t time)

@@ -1,6 +1,7 @@
 /* Parses the records that describe tasks, as perf_event_open(2) lays them out. */
 #include "record/perf_tasks.h"
 
+#include "base/hex.h"
 #include "format/notes.h"
 
 enum { MAX_BUILD_ID_BYTES = 20 };
@@ -9,11 +10,9 @@ static void read_build_id(Cursor *body, char hex[2 * MAX_BUILD_ID_BYTES + 1])
 {
     size_t size = cursor_u32(body) & 0xff;
     hex[0] = '\0';
-    for (size_t i = 0; i < MAX_BUILD_ID_BYTES; i++) {
-        uint8_t byte = cursor_u8(body);
-        if (i < size)
-            g_snprintf(hex + 2 * i, 3, "%02x", byte);
-    }
+    uint8_t bytes[MAX_BUILD_ID_BYTES];
+    cursor_copy(body, bytes, sizeof bytes);
+    hex_write(hex, bytes, MIN(size, sizeof bytes));
 }
 
 static void apply_mapping(Session *session, uint16_t flags, Cursor *body, uint64_t time)

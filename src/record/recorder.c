@@ -20,8 +20,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NAMING_WAIT_NS (100 * NS_PER_MS)
-
 enum { MIN_NOTABLE_TRUNCATED = 10 };
 
 typedef struct Recorder {
@@ -52,12 +50,9 @@ static void note_settings(Writer *writer, const RecordOptions *options)
 {
     g_autofree char *command =
         options->command ? quote_command(options->command) : attach_command(options->attach_pid);
-    g_autofree char *directory = g_get_current_dir();
     struct utsname system = {0};
     uname(&system);
-    note_setting(writer, "command", "%s", command);
-    note_setting(writer, "directory", "%s", directory);
-    note_setting(writer, "kymo_version", KYMO_VERSION);
+    note_command(writer, command);
     note_setting(writer, "kernel", "%s %s", system.release, system.machine);
     note_setting(writer, "cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
     note_setting(writer, "rate_hz", "%d", options->rate_hz);

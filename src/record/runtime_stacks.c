@@ -3,10 +3,10 @@
 
 #include "record/openmp_stacks.h"
 
+#include "base/hex.h"
 #include "base/java_frames.h"
+#include "base/page.h"
 #include "format/notes.h"
-
-enum { PAGE_BYTES = 4096 };
 
 void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time)
 {
@@ -17,9 +17,8 @@ void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time
     bool is_relative = name[0] != '/' && name[0] != '[';
     g_autofree char *folder = is_relative ? g_file_read_link(folder_link, NULL) : NULL;
     g_autofree char *path = is_relative ? g_canonicalize_filename(name, folder) : g_strdup(name);
-    char build_id[2 * RECORD_BUILD_ID_BYTES + 1] = "";
-    for (size_t i = 0; i < MIN(code.build_id_bytes, RECORD_BUILD_ID_BYTES); i++)
-        g_snprintf(build_id + 2 * i, 3, "%02x", code.build_id[i]);
+    char build_id[2 * RECORD_BUILD_ID_BYTES + 1];
+    hex_write(build_id, code.build_id, MIN(code.build_id_bytes, RECORD_BUILD_ID_BYTES));
     MapEvent event = {code.start, code.size, code.file_offset, path, *build_id ? build_id : NULL,
                       code.inode, time};
     resolver_map(session->resolver, peer->space, &event);

@@ -1,10 +1,16 @@
 /* What the sources of one recording share, and what a source is. */
 #pragma once
 
+#include "base/clock.h"
 #include "record/options.h"
 #include "record/tasks.h"
 
 #include <sys/resource.h>
+
+#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define NAMING_WAIT_NS (100 * NS_PER_MS)
 
 typedef struct Session {
     const RecordOptions *options;
@@ -64,11 +70,6 @@ typedef struct Source {
 
 /* In the order in which they are opened and drained. It ends with NULL. */
 extern const Source *const all_sources[];
-
-static inline uint64_t timeval_ns(struct timeval time)
-{
-    return ((uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec) * 1000;
-}
 
 /* Whether a process is to be recorded: under --no-children, only the first is. */
 static inline bool session_follows(const Session *session, pid_t pid)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool task_file_open(TaskFile *file, pid_t pid, pid_t tid, const char *name)
+static bool task_file_open(TaskFile *file, pid_t pid, pid_t tid, const char *name)
 {
     if (file->fd)
         return true;

@@ -12,8 +12,7 @@ typedef struct TaskFile {
     int fd;
 } TaskFile;
 
-/* The file is that of the whole process if `tid` is 0. These return false with errno set. */
-bool task_file_open(TaskFile *file, pid_t pid, pid_t tid, const char *name);
+/* The file is that of the whole process if `tid` is 0. Returns false with errno set. */
 bool task_file_read(TaskFile *file, pid_t pid, pid_t tid, const char *name,
                     char text[TASK_FILE_BYTES]);
 void task_file_close(TaskFile *file);

@@ -3,11 +3,9 @@
 
 #include "base/search.h"
 #include "symbols/debug_file.h"
+#include "unwind/bare_frame.h"
 
 #include <stdlib.h>
-
-/* A build with CFI has an entry for about every kilobyte of code. The start-up files bring a few. */
-enum { START_UP_FUNCTIONS = 4, MAX_CODE_BYTES_PER_FUNCTION = 16 << 10 };
 
 static void clear_section(CfiSection *section)
 {
@@ -112,5 +110,5 @@ bool image_has_cfi_throughout(Image *image)
         code_bytes += segment->is_executable ? segment->size : 0;
     }
     size_t count = eh_frame_of(image)->function_count + debug_frame_of(image)->function_count;
-    return count > START_UP_FUNCTIONS && code_bytes / count < MAX_CODE_BYTES_PER_FUNCTION;
+    return cfi_is_throughout(code_bytes, count);
 }

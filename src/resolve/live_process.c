@@ -2,6 +2,7 @@
 #include "resolve/live_process.h"
 
 #include "base/clock.h"
+#include "base/page.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-enum { PAGE_BYTES = 4096, PAGES_PER_CALL = 64, MAX_REBUILT_BYTES = 256 << 20 };
+enum { PAGES_PER_CALL = 64, MAX_REBUILT_BYTES = 256 << 20 };
 
 typedef struct Region {
     MapEvent event;

@@ -1,21 +1,16 @@
 /* Describes frames from the CFI that is in memory, and forgets it when a library is unloaded. */
 #include "runtime/code.h"
 
+#include "base/page.h"
 #include "base/system_call.h"
 #include "runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
-#include "unwind/machine_code.h"
+#include "unwind/bare_frame.h"
 
 #include <errno.h>
 
-enum {
-    PAGE_BYTES = 4096,
-    MAX_SCANNED_BYTES = 1024,
-    ENTRY_CODE_BYTES = 128, /* the loader's entry code has no CFI, and is shorter than this */
-    START_UP_FUNCTIONS = 4, /* a build without CFI still has this many entries */
-    MAX_CODE_BYTES_PER_FUNCTION = 16 << 10,
-};
+enum { MAX_SCANNED_BYTES = 1024 }; /* a hook may come through the frame on every call */
 
 DECLARE_NEXT(dlclose);
 
@@ -30,7 +25,7 @@ static bool is_readable(Lane *lane, uint64_t address)
     return true;
 }
 
-static bool read_memory(Lane *lane, uint64_t address, void *out, size_t size)
+static bool read_memory(void *lane, uint64_t address, void *out, size_t size)
 {
     if (!is_readable(lane, address) || !is_readable(lane, address + size - 1))
         return false;
@@ -63,44 +58,18 @@ bool code_find_cfi(uint64_t address, CfiTable *table, CfiFunction *function)
            cfi_table_find(table, address, function);
 }
 
-static bool follows_call(Lane *lane, uint64_t address)
+static bool is_in_object(void *lane, uint64_t address)
 {
-    uint8_t code[CALL_BYTES];
-    return read_memory(lane, address - sizeof code, code, sizeof code) && code_ends_in_call(code);
-}
-
-static CodeKind kind_with_frame_pointer(Lane *lane, const CodeQuestion *question)
-{
-    uint8_t instruction[INSTRUCTION_BYTES] = {0};
-    if (question->is_interrupted)
-        read_memory(lane, question->address, instruction, sizeof instruction);
-    return code_kind_at(instruction);
-}
-
-static bool is_return_address(Lane *lane, uint64_t word)
-{
+    (void)lane;
     struct dl_find_object object;
-    return _dl_find_object((void *)word, &object) == 0 && follows_call(lane, word);
-}
-
-/* If fp were an outer function's, this one's return address would lie between sp and fp. */
-static bool owns_frame_pointer(Lane *lane, const CodeQuestion *question)
-{
-    uint64_t at = question->registers->value[REGISTER_SP];
-    uint64_t fp;
-    uint64_t word;
-    if (!registers_get(question->registers, REGISTER_FP, &fp) || fp - at > MAX_SCANNED_BYTES)
-        return false;
-    for (; at < fp; at += sizeof word)
-        if (!stack_memory_read(question->memory, at, &word) || is_return_address(lane, word))
-            return false;
-    return stack_memory_read(question->memory, fp + sizeof word, &word) &&
-           is_return_address(lane, word);
+    return _dl_find_object((void *)address, &object) == 0;
 }
 
 /* Only a build that has no CFI at all is presumed to keep frame pointers. */
-static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const Segment *segment)
+static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *question,
+                                 const Segment *segment)
 {
+    Lane *lane = reader->context;
     if (segment->entry && question->address - segment->entry < ENTRY_CODE_BYTES &&
         segment->is_loader)
         return CODE_OUTERMOST;
@@ -108,45 +77,35 @@ static CodeKind kind_without_cfi(Lane *lane, const CodeQuestion *question, const
     size_t count = lane->cfi.function_count;
     if (!question->is_interrupted && count &&
         cfi_table_find(&lane->cfi, question->address + 1, &next) &&
-        !follows_call(lane, question->address + 1))
+        !code_follows_call(reader, question->address + 1))
         return CODE_PLANTED;
-    uint64_t top;
-    bool is_at_entry =
-        !HAS_LINK_REGISTER && question->is_interrupted &&
-        stack_memory_read(question->memory, question->registers->value[REGISTER_SP], &top) &&
-        is_return_address(lane, top);
-    bool has_cfi_throughout =
-        count > START_UP_FUNCTIONS && segment->size / count < MAX_CODE_BYTES_PER_FUNCTION;
-    lane->lacked_cfi |= !has_cfi_throughout;
-    if (has_cfi_throughout && is_at_entry)
+    if (!cfi_is_throughout(segment->size, count)) {
+        lane->lacked_cfi = true;
+        return frame_kind_with_pointer(reader, question);
+    }
+    if (frame_has_return_address_on_top(reader, question))
         return CODE_AT_ENTRY;
-    return !has_cfi_throughout || owns_frame_pointer(lane, question)
-               ? kind_with_frame_pointer(lane, question)
+    return code_is_return_address(reader, frame_return_by_pointer(reader, question))
+               ? frame_kind_with_pointer(reader, question)
                : CODE_OPAQUE;
-}
-
-static bool is_signal_return(Lane *lane, const CodeQuestion *question)
-{
-    uint8_t code[CALL_BYTES];
-    return SIGNAL_REGISTERS_OFFSET != 0 &&
-           read_memory(lane, question->registers->value[REGISTER_PC], code, sizeof code) &&
-           code_returns_from_signal(code);
 }
 
 void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
 {
     Lane *lane = context;
+    CodeReader reader = {read_memory, is_in_object, lane, MAX_SCANNED_BYTES};
     struct dl_find_object object;
     Segment segment;
     info->bias = 0;
-    if (is_signal_return(lane, question)) {
+    if (frame_is_signal_return(&reader, question)) {
         info->kind = CODE_SIGNAL_RETURN;
     } else if (jvm_has_generated(question->address)) {
         lane->java_top = *question->registers;
         info->kind = CODE_OPAQUE;
     } else if (_dl_find_object((void *)question->address, &object) != 0) {
-        bool is_generated = question->is_interrupted || follows_call(lane, question->address + 1);
-        info->kind = is_generated ? kind_with_frame_pointer(lane, question) : CODE_UNMAPPED;
+        bool is_generated =
+            question->is_interrupted || code_follows_call(&reader, question->address + 1);
+        info->kind = is_generated ? frame_kind_with_pointer(&reader, question) : CODE_UNMAPPED;
     } else if (!segment_find(&object, question->address, &segment) ||
                !segment_announce(lane, &segment)) {
         info->kind = CODE_UNMAPPED;
@@ -154,7 +113,7 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
                cfi_table_find(&lane->cfi, question->address, &info->cfi)) {
         info->kind = CODE_HAS_CFI;
     } else {
-        info->kind = kind_without_cfi(lane, question, &segment);
+        info->kind = kind_without_cfi(&reader, question, &segment);
     }
 }
 

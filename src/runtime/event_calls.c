@@ -85,16 +85,11 @@ static const KymoString *intern(const char *text)
     return string;
 }
 
-static uint64_t time_value_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 UsageData usage_so_far(void)
 {
     struct rusage usage = {0};
     system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-    return (UsageData){time_value_ns(usage.ru_utime), time_value_ns(usage.ru_stime),
+    return (UsageData){timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime),
                        (uint64_t)usage.ru_maxrss << 10,
                        (uint64_t)(usage.ru_minflt + usage.ru_majflt),
                        (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw)};

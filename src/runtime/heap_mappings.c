@@ -1,10 +1,9 @@
 /* Hooks of mmap, munmap and mremap. They are exact, even where blocks are sampled. */
+#include "base/page.h"
 #include "runtime/heap.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>
-
-enum { PAGE_BYTES = 4096 };
 
 DECLARE_NEXT(mmap);
 DECLARE_NEXT(munmap);

@@ -1,5 +1,6 @@
 /* Hooks of C++'s operators new and delete. The standard library's call malloc and free, and are
  * only left out of stacks; those of jemalloc and tcmalloc do not, and are traced here. */
+#include "base/page.h"
 #include "base/system_call.h"
 #include "runtime/heap.h"
 
@@ -42,8 +43,6 @@ typedef struct Form {
     NextFunction next;
     Provider provider;
 } Form;
-
-enum { PAGE_BYTES = 4096 };
 
 /* For a library that was bound to a hook that has no next definition, before its withdrawal. */
 static void *new_unaligned(size_t size, size_t second, size_t third)

@@ -46,19 +46,12 @@ static void end_copy(IoSpan *span, int from, ssize_t result)
     io_end(&source, CALL_COPY_SOURCE, result);
 }
 
-static void end_pipe(IoSpan *span, const int ends[2], int result)
-{
-    if (!result)
-        io_forget((unsigned)ends[1], (unsigned)ends[1]);
-    io_end_opening(span, CALL_PIPE, result ? -1 : ends[0]);
-}
-
 #define READ_HOOK(name, ...) FD_HOOK(ssize_t, name, CALL_READ, __VA_ARGS__)
 #define WRITE_HOOK(name, ...) FD_HOOK(ssize_t, name, CALL_WRITE, __VA_ARGS__)
 #define COPY_HOOK(name, ...) \
     IO_HOOK(ssize_t, name, __VA_ARGS__, begin_copy(from, to), end_copy(&span, from, result))
 #define PIPE_HOOK(name, ...) \
-    IO_HOOK(int, name, __VA_ARGS__, io_begin(-1), end_pipe(&span, ends, result))
+    IO_HOOK(int, name, __VA_ARGS__, io_begin(-1), io_end_pair(&span, CALL_PIPE, ends, result))
 #define DUP_HOOK(name, ...) \
     IO_HOOK(int, name, __VA_ARGS__, io_begin(fd), io_end_opening(&span, CALL_DUP, result))
 #define PATH_HOOK(name, call, ...) \

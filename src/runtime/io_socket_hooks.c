@@ -52,13 +52,6 @@ static ssize_t bytes_of(const struct mmsghdr *messages, int count)
     return bytes;
 }
 
-static void end_pair(IoSpan *span, const int ends[2], int result)
-{
-    if (!result)
-        io_forget((unsigned)ends[1], (unsigned)ends[1]);
-    io_end_opening(span, CALL_SOCKET, result ? -1 : ends[0]);
-}
-
 #define ACCEPT_HOOK(name, ...) \
     IO_HOOK(int, name, __VA_ARGS__, io_begin(fd), io_end_opening(&span, CALL_ACCEPT, result))
 #define RECEIVE_HOOK(name, ...)                       \
@@ -72,7 +65,7 @@ static void end_pair(IoSpan *span, const int ends[2], int result)
 IO_HOOK(int, socket, (int family, int type, int protocol), (family, type, protocol),
         io_begin(-1), io_end_opening(&span, CALL_SOCKET, result))
 IO_HOOK(int, socketpair, (int family, int type, int protocol, int ends[2]),
-        (family, type, protocol, ends), io_begin(-1), end_pair(&span, ends, result))
+        (family, type, protocol, ends), io_begin(-1), io_end_pair(&span, CALL_SOCKET, ends, result))
 ACCEPT_HOOK(accept, (int fd, __SOCKADDR_ARG peer, socklen_t *length), (fd, peer, length))
 ACCEPT_HOOK(accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *length, int flags),
             (fd, peer, length, flags))

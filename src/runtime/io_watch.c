@@ -192,3 +192,10 @@ void io_end_opening(IoSpan *span, IoCall call, int fd)
 {
     end_call(span, call, fd, true);
 }
+
+void io_end_pair(IoSpan *span, IoCall call, const int ends[2], int result)
+{
+    if (!result)
+        io_forget((unsigned)ends[1], (unsigned)ends[1]);
+    io_end_opening(span, call, result ? -1 : ends[0]);
+}

@@ -35,6 +35,9 @@ void io_end(IoSpan *span, IoCall call, int64_t result);
 /* As io_end, for a call that made the descriptor `fd`, or gave it a new meaning. */
 void io_end_opening(IoSpan *span, IoCall call, int fd);
 
+/* The same, for a call that makes two descriptors. */
+void io_end_pair(IoSpan *span, IoCall call, const int ends[2], int result);
+
 /* Call before these descriptors are closed or replaced in a way that makes no record. */
 void io_forget(unsigned first_fd, unsigned last_fd);
 

@@ -2,6 +2,7 @@
 #include "runtime/segments.h"
 
 #include "base/hash.h"
+#include "base/page.h"
 #include "base/system_call.h"
 #include "runtime/process.h"
 
@@ -9,7 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-enum { PAGE_BYTES = 4096, PATH_BYTES = 1024 };
+enum { PATH_BYTES = 1024 };
 
 static bool find_headers(const struct dl_find_object *object, Segment *segment)
 {

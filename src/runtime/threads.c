@@ -1,6 +1,7 @@
 /* Follows the start and the end of each thread, and reuses the memory of those that are gone. */
 #include "runtime/threads.h"
 
+#include "base/page.h"
 #include "base/system_call.h"
 #include "runtime/process.h"
 
@@ -11,7 +12,6 @@
 #include <threads.h>
 
 enum {
-    PAGE_BYTES = 4096,
     SIGNAL_STACK_BYTES = 256 << 10, /* the program's SA_ONSTACK handlers may come to run on it */
     WORK_STACK_BYTES = 64 << 10,    /* a JVM's walker runs on it too */
     LEAST_STACK_BYTES = 16 << 10,

@@ -1,6 +1,9 @@
 /* Opens ELF files, and reads their headers, segments and sections. */
 #include "symbols/binary.h"
 
+#include "base/clock.h"
+#include "base/hex.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,11 +18,6 @@
 #elif defined(__aarch64__)
 #define NATIVE_MACHINE EM_AARCH64
 #endif
-
-static uint64_t modified_ns(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec;
-}
 
 static void read_segments(Binary *binary, Elf *elf)
 {
@@ -51,10 +49,8 @@ static bool read_headers(Binary *binary)
         read_segments(binary, elf);
         const void *id = NULL;
         ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-        GString *hex = id_size > 0 ? g_string_new(NULL) : NULL;
-        for (ssize_t i = 0; i < id_size; i++)
-            g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
-        binary->build_id = hex ? g_string_free(hex, false) : NULL;
+        binary->build_id =
+            id_size > 0 ? hex_write(g_malloc(2 * (size_t)id_size + 1), id, (size_t)id_size) : NULL;
     }
     elf_end(elf);
     return is_elf;
@@ -72,7 +68,7 @@ static Binary *adopt(int fd, const char *path)
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
         binary->inode = status.st_ino;
         binary->size = (uint64_t)status.st_size;
-        binary->modified_ns = modified_ns(&status);
+        binary->modified_ns = timespec_ns(status.st_mtim);
         if (read_headers(binary))
             return binary;
     }
@@ -136,7 +132,7 @@ bool binary_has_changed(const Binary *binary)
     struct stat status;
     return !binary->is_copy &&
            (fstat(binary->fd, &status) != 0 || (uint64_t)status.st_size != binary->size ||
-            modified_ns(&status) != binary->modified_ns);
+            timespec_ns(status.st_mtim) != binary->modified_ns);
 }
 
 Elf *binary_elf(const Binary *binary)

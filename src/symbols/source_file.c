@@ -1,6 +1,8 @@
 /* Reads a file, and splits it as a compiler does: at LF, CRLF and CR. */
 #include "symbols/source_file.h"
 
+#include "base/clock.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -38,8 +40,7 @@ SourceFile *source_file_read(const char *path)
     file->lines = g_ptr_array_new();
     size = split_lines(text, size, file->lines);
     file->fingerprint = (uint64_t)size << 32 | crc32_z(0, (const Bytef *)text, size);
-    file->modified_ns =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec;
+    file->modified_ns = timespec_ns(status.st_mtim);
     return file;
 }
 

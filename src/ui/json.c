@@ -54,3 +54,11 @@ json_t *json_of_row(const Result *result, size_t row)
     }
     return object;
 }
+
+json_t *json_of_rows(const Result *result)
+{
+    json_t *rows = json_array();
+    for (size_t row = 0; row < result_row_count(result); row++)
+        json_array_append_new(rows, json_of_row(result, row));
+    return rows;
+}

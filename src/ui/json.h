@@ -11,3 +11,4 @@ json_t *json_of_text(const char *text);
 json_t *json_of_texts(const GPtrArray *texts);
 json_t *json_of_cell(const Result *result, size_t row, size_t column);
 json_t *json_of_row(const Result *result, size_t row);
+json_t *json_of_rows(const Result *result);

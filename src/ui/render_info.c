@@ -72,14 +72,6 @@ static json_t *object_of(const Result *result)
     return object;
 }
 
-static json_t *array_of(const Result *result)
-{
-    json_t *array = json_array();
-    for (size_t row = 0; row < result_row_count(result); row++)
-        json_array_append_new(array, json_of_row(result, row));
-    return array;
-}
-
 static json_t *integer_if(bool is_known, uint64_t value)
 {
     return is_known ? json_integer((json_int_t)value) : json_null();
@@ -109,8 +101,8 @@ void render_info_json(FILE *out, const Info *info)
         {"losses", object_of(info->losses)},
         {"settings", object_of(info->settings)},
         {"tables", object_of(info->tables)},
-        {"images", array_of(info->images)},
-        {"origins", array_of(info->origins)},
+        {"images", json_of_rows(info->images)},
+        {"origins", json_of_rows(info->origins)},
         {"warnings", json_of_texts(info->warnings)},
     };
     json_t *object = json_object();

@@ -100,14 +100,6 @@ void watch_print_line(FILE *out, const WatchWindow *window)
     fprintf(out, "%s\n", safe);
 }
 
-static json_t *json_of_rows(const Result *result)
-{
-    json_t *rows = json_array();
-    for (size_t row = 0; row < result_row_count(result); row++)
-        json_array_append_new(rows, json_of_row(result, row));
-    return rows;
-}
-
 static json_t *real_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -1,8 +1,9 @@
 /* Searches x86-64 code for the few instructions that move sp. Bytes are matched without decoding
  * what lies between them, so the result is a lead, which the caller checks against the stack. */
+#include "base/page.h"
 #include "unwind/frame_shape.h"
 
-enum { MAX_SET_UP_BYTES = 96, PAGE_BYTES = 4096 };
+enum { MAX_SET_UP_BYTES = 96 };
 
 static bool starts_with(const uint8_t *code, const char *bytes)
 {

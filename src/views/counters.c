@@ -3,7 +3,7 @@
 #include "format/tables_counters.h"
 #include "query/call_tree.h"
 #include "query/recorded_metrics.h"
-#include "views/wait_views.h"
+#include "views/resource_views.h"
 
 enum { FUNCTION, IMAGE, FIRST_COUNTER, MAX_SHOWN = 16 };
 

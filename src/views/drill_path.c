@@ -22,7 +22,8 @@ static int compare_entries(const void *left_pointer, const void *right_pointer, 
     return order;
 }
 
-void drill_sort(GArray *entries, Level level)
+/* Sorts by the names from a level down. */
+static void drill_sort(GArray *entries, Level level)
 {
     g_array_sort_with_data(entries, compare_entries, &level);
 }

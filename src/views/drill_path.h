@@ -32,6 +32,3 @@ bool drill_follow(GArray *entries, const char *path, Level *level, GString *trai
 
 /* Returns how many entries from the first have its name at a level. */
 size_t drill_run_length(const Entry *entries, size_t count, Level level);
-
-/* Sorts by the names from a level down. */
-void drill_sort(GArray *entries, Level level);

@@ -109,32 +109,21 @@ static void add_recording(Groups *groups, const Query *query, Recording *recordi
                           [GC_DURATION] = row[GC_DURATION], [GC_FINISHED] = true});
 }
 
-static int compare_durations(const void *left, const void *right)
-{
-    return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-/* By nearest rank, so that each is a pause that happened. */
-static Cell percentile(const GArray *sorted, uint64_t percent)
-{
-    return cell_count(g_array_index(sorted, uint64_t, (sorted->len * percent + 99) / 100 - 1));
-}
-
 static void add_rows(Result *result, const char *kind, const GPtrArray *groups)
 {
     for (guint i = 0; i < groups->len; i++) {
         const PauseGroup *group = groups->pdata[i];
         GArray *durations = group->durations;
-        g_array_sort(durations, compare_durations);
+        g_array_sort(durations, compare_leading_key);
         double share = (double)group->total_ns / (double)MAX(result->whole, 1);
         result_add_row(result, (Cell[]){cell_text(kind),
                                         cell_text(group->name),
                                         cell_count(group->total_ns),
                                         cell_count(group->count),
-                                        percentile(durations, 50),
-                                        percentile(durations, 90),
-                                        percentile(durations, 99),
-                                        percentile(durations, 100),
+                                        cell_percentile(durations, 50),
+                                        cell_percentile(durations, 90),
+                                        cell_percentile(durations, 99),
+                                        cell_percentile(durations, 100),
                                         cell_count(group->reclaimed_bytes),
                                         {.real = share},
                                         cell_count(group->time_ns)});

@@ -2,6 +2,7 @@
 #include "views/info.h"
 
 #include "base/clock.h"
+#include "base/hex.h"
 #include "format/tables_stacks.h"
 #include "query/query.h"
 
@@ -49,10 +50,7 @@ static void add_counts(Info *info, Recording *recording)
 
 static char *id_of(const Recording *recording)
 {
-    GString *id = g_string_new(NULL);
-    for (size_t i = 0; i < ID_BYTES; i++)
-        g_string_append_printf(id, "%02x", recording->file->header.recording_id[i]);
-    return g_string_free(id, false);
+    return hex_write(g_malloc(2 * ID_BYTES + 1), recording->file->header.recording_id, ID_BYTES);
 }
 
 static void add_recording(Info *info, Recording *recording)

@@ -2,8 +2,8 @@
 #include "format/tables_resources.h"
 #include "format/tables_stacks.h"
 #include "views/owner_names.h"
+#include "views/resource_views.h"
 #include "views/units.h"
-#include "views/wait_views.h"
 
 enum { BY_PROCESS, BY_INTERVAL };
 const char *const resource_groupings[] = {"process", "interval", NULL};

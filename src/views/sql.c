@@ -1,6 +1,7 @@
 /* Prepares statements, and gathers their rows. */
 #include "views/sql.h"
 
+#include "base/hex.h"
 #include "format/failure.h"
 #include "query/query.h"
 #include "views/sql_parts.h"
@@ -126,10 +127,9 @@ static Result *new_part(sqlite3_stmt *statement)
 static const char *blob_in_hex(Result *part, sqlite3_stmt *statement, int column)
 {
     const uint8_t *bytes = sqlite.sqlite3_column_blob(statement, column);
-    g_autoptr(GString) hex = g_string_new(NULL);
-    for (int i = 0; i < sqlite.sqlite3_column_bytes(statement, column); i++)
-        g_string_append_printf(hex, "%02x", bytes[i]);
-    return g_string_chunk_insert_const(part->text, hex->str);
+    size_t count = (size_t)sqlite.sqlite3_column_bytes(statement, column);
+    g_autofree char *hex = hex_write(g_malloc(2 * count + 1), bytes, count);
+    return g_string_chunk_insert_const(part->text, hex);
 }
 
 static CellType read_cell(Result *part, sqlite3_stmt *statement, int column, Cell *cell)

@@ -21,6 +21,7 @@
 #include "views/openmp.h"
 #include "views/pipeline.h"
 #include "views/ranks.h"
+#include "views/resource_views.h"
 #include "views/units.h"
 #include "views/wait_views.h"
 

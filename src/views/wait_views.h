@@ -1,11 +1,7 @@
-/* The views of waiting, resource use and counters. */
+/* The views of waiting. */
 #pragma once
 
 #include "views/view.h"
 
 Result *build_states_view(const ViewRequest *request, GError **error);
 Result *build_waits_view(const ViewRequest *request, GError **error);
-Result *build_resources_view(const ViewRequest *request, GError **error);
-Result *build_counters_view(const ViewRequest *request, GError **error);
-
-extern const char *const resource_groupings[];

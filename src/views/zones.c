@@ -40,18 +40,6 @@ static uint64_t add_zones(GHashTable *sums, const Query *query, Recording *recor
     return unfinished;
 }
 
-static int compare_durations(const void *left, const void *right)
-{
-    return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-/* The least duration that this share of them does not exceed. */
-static Cell percentile(const GArray *sorted, uint64_t percent)
-{
-    uint64_t rank = (percent * sorted->len + 99) / 100;
-    return cell_count(g_array_index(sorted, uint64_t, MAX(rank, 1) - 1));
-}
-
 Result *build_zones_view(const ViewRequest *request, GError **error)
 {
     (void)error;
@@ -76,13 +64,13 @@ Result *build_zones_view(const ViewRequest *request, GError **error)
     for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
         const ZoneSum *sum = value;
         GArray *all = sum->durations;
-        g_array_sort(all, compare_durations);
+        g_array_sort(all, compare_leading_key);
         result->whole += sum->self_ns;
-        result_add_row(result,
-                       (Cell[]){cell_count(all->len), cell_count(sum->total_ns),
-                                cell_count(sum->self_ns), percentile(all, 0), percentile(all, 50),
-                                percentile(all, 90), percentile(all, 99), percentile(all, 100),
-                                cell_text(name)});
+        result_add_row(result, (Cell[]){cell_count(all->len), cell_count(sum->total_ns),
+                                        cell_count(sum->self_ns), cell_percentile(all, 0),
+                                        cell_percentile(all, 50), cell_percentile(all, 90),
+                                        cell_percentile(all, 99), cell_percentile(all, 100),
+                                        cell_text(name)});
     }
     result_sort(result, (size_t[]){TOTAL, NAME}, 2);
     if (unfinished)

@@ -1,17 +1,8 @@
-/* The arithmetic of waits, the schedule of a recording, and what is read from the kernel. */
+/* The arithmetic of waits. */
 #include "unit.h"
 
 #include "base/clock.h"
-#include "format/tables_stacks.h"
-#include "record/control.h"
-#include "record/perf_counters.h"
-#include "record/task_files.h"
 #include "record/wait_book.h"
-#include "record/wait_causes.h"
-#include "views/wait_views.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { STACKS = 8, RUNNABLE_STACK = STACKS, UNSEEN_STACK };
 
@@ -123,110 +114,12 @@ TEST(unseen_time_that_no_look_bears_out_is_given_to_no_stack)
     wait_book_clear(&book);
 }
 
-TEST(the_duration_counts_from_the_first_moment_of_recording)
-{
-    RecordOptions options = {.delay_ns = 100, .duration_ns = 50};
-    Control control = control_new(&options, 1000);
-    control_update(&control, 1099, false);
-    assert_false(control.is_on);
-    assert_int_equal(control_deadline(&control), 1100);
-    control_update(&control, 1100, false);
-    control_update(&control, 1110, true);
-    control_update(&control, 1130, true);
-    assert_int_equal(control_deadline(&control), 1150);
-    assert_int_equal(control_on_ns(&control, 1150), 30);
-}
-
-TEST(a_toggle_ends_the_delay)
-{
-    RecordOptions options = {.delay_ns = 100};
-    Control control = control_new(&options, 0);
-    control_update(&control, 10, true);
-    control_update(&control, 200, false);
-    assert_true(control.is_on);
-    assert_int_equal(control_deadline(&control), UINT64_MAX);
-}
-
-TEST(a_thread_outside_any_call_waits_for_a_page)
-{
-    BlockedCall call;
-    assert_true(blocked_call_parse("-1 0x7ffc0 0x55d00\n", &call));
-    assert_int_equal(call.sp, 0x7ffc0);
-    assert_int_equal(call.pc, 0x55d00);
-    assert_int_equal(blocked_call_cause(&call, 0, 0), WAIT_PAGE_FAULT);
-    assert_false(blocked_call_parse("running\n", &call));
-    assert_false(blocked_call_parse("-1 0x0 0x0\n", &call));
-    assert_false(blocked_call_parse("", &call));
-    assert_int_equal(blocked_call_cause(&(BlockedCall){1L << 40}, 0, 0), WAIT_OTHER);
-    assert_int_equal(blocked_call_cause(&(BlockedCall){SYS_ppoll}, 0, 0), WAIT_SLEEP);
-}
-
-TEST(a_tasks_name_cannot_pose_as_its_figures)
-{
-    const char *stat = "7 (a) T 1 2 (b) S 4 5 6 7 8 9 10 11 12";
-    assert_int_equal(*task_stat_field(stat, STAT_STATE), 'S');
-    assert_int_equal(task_stat_number(stat, STAT_MAJOR_FAULTS), 12);
-    assert_int_equal(task_stat_number(stat, STAT_VIRTUAL_BYTES), 0);
-    assert_int_equal(task_text_value("Name:\tVmRSS: 9\nVmRSS:\t  5 kB\n", "VmRSS:"), 5);
-}
-
-TEST(data_sources_are_read_in_the_old_encoding_and_the_new)
-{
-    uint64_t hit = PERF_MEM_S(LVL, HIT);
-    assert_int_equal(data_source_of(0), SOURCE_UNKNOWN);
-    assert_int_equal(data_source_of(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA)), SOURCE_UNKNOWN);
-    assert_int_equal(data_source_of(hit | PERF_MEM_S(LVL, L2)), SOURCE_L2);
-    assert_int_equal(data_source_of(hit | PERF_MEM_S(LVLNUM, L3)), SOURCE_L3);
-    assert_int_equal(data_source_of(hit | PERF_MEM_S(LVL, LOC_RAM)), SOURCE_MEMORY);
-    assert_int_equal(data_source_of(hit | PERF_MEM_S(LVLNUM, RAM) | PERF_MEM_S(REMOTE, REMOTE)),
-                     SOURCE_REMOTE_MEMORY);
-    assert_int_equal(data_source_of(PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1)), SOURCE_OTHER);
-}
-
-/* A machine with no PMU cannot record these, so the file is written here. */
-TEST(cycles_and_instructions_give_ipc)
-{
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp(NULL, &path, NULL);
-    FileHeader header = file_header_for_now();
-    Writer *writer = writer_new(fd, &header);
-    StackWriter *stacks = stack_writer_new(writer);
-    uint32_t stack = stack_writer_push(stacks, 0, stack_writer_label(stacks, NAME_KERNEL));
-    CounterTable tables[2];
-    for (size_t i = 0; i < 2; i++) {
-        counter_table_init(&tables[i], i ? "INST_RETIRED:ANY_P" : "cycles:u", "");
-        writer_add_row(writer, &tables[i].table, [COUNTER_TIME] = header.monotonic_ns,
-                       [COUNTER_STACK] = stack, [COUNTER_WEIGHT] = i ? 500 : 200);
-    }
-    writer_finish(writer, header.monotonic_ns);
-    stack_writer_free(stacks);
-    writer_free(writer);
-    close(fd);
-
-    g_autoptr(Recording) recording = recording_open(path, NULL, NULL);
-    g_autoptr(GPtrArray) recordings = g_ptr_array_new();
-    g_ptr_array_add(recordings, recording);
-    g_autoptr(Result) result = build_counters_view(&(ViewRequest){.query = {recordings}}, NULL);
-    size_t last = result->column_count - 1;
-    assert_string_equal(result->columns[last].name, "ipc");
-    assert_true(result_row(result, 0)[last].real == 2.5);
-    unlink(path);
-    counter_table_clear(&tables[0]);
-    counter_table_clear(&tables[1]);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_book_neither_makes_nor_loses_time),
         cmocka_unit_test(looks_share_brief_waits_without_bias),
         cmocka_unit_test(unseen_time_that_no_look_bears_out_is_given_to_no_stack),
-        cmocka_unit_test(the_duration_counts_from_the_first_moment_of_recording),
-        cmocka_unit_test(a_toggle_ends_the_delay),
-        cmocka_unit_test(a_thread_outside_any_call_waits_for_a_page),
-        cmocka_unit_test(a_tasks_name_cannot_pose_as_its_figures),
-        cmocka_unit_test(data_sources_are_read_in_the_old_encoding_and_the_new),
-        cmocka_unit_test(cycles_and_instructions_give_ipc),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

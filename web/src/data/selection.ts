@@ -53,7 +53,7 @@ export function seriesOf(metric: Metric): Series[] {
   return metric.parts.map((part) => profile.series[part.series]);
 }
 
-export function hasWeight(metric: Metric): boolean {
+function hasWeight(metric: Metric): boolean {
   return metric.parts.some((part) =>
     profile.series[part.series].rows.measures[part.measure].some((weight) => weight > 0),
   );

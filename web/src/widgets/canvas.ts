@@ -1,7 +1,7 @@
 // Canvases that follow their size, the colours on them, and the tooltip.
 import { element } from "./dom";
 
-export const FONT = "12px system-ui, sans-serif";
+const FONT = "12px system-ui, sans-serif";
 export const INK = "#14181d";
 
 /** Tints of Okabe and Ito's colours, which the colour-blind can tell apart. Dark text reads on all. */

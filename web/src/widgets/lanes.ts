@@ -33,7 +33,7 @@ function groupOf(state: string): number {
   return index < 0 ? STATE_GROUPS.length - 1 : index;
 }
 
-export function stateSeries(): Series[] {
+function stateSeries(): Series[] {
   return profile.series.filter((series) => series.lane === "running" || series.lane === "waits");
 }
 
