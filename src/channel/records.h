@@ -148,6 +148,7 @@ typedef enum FramesEnd {
     FRAMES_WHOLE,
     FRAMES_CUT,
     FRAMES_LACK_CFI, /* cut, since nothing describes the outermost one */
+    FRAMES_TOO_DEEP,
 } FramesEnd;
 
 /* Defines the record's token. Addresses follow, innermost first. */

@@ -126,7 +126,8 @@ static void warn_of_blind_spots(const Recorder *recorder)
                      "low; %s",
                      100.0 * (double)counts->truncated / (double)counts->walked,
                      counts->overran >= counts->truncated
-                         ? "they are longer than the copy, so raise --stack-bytes"
+                         ? "they are longer than the copy, so raise --stack-bytes, unless they are "
+                           "past the limit of 65,536 frames"
                          : "build the code at their root with -fasynchronous-unwind-tables");
 }
 

@@ -18,6 +18,7 @@ typedef struct Peer {
     bool is_forked;
     bool is_gone;
     bool was_replaced;
+    bool has_warned_of_depth;
     uint32_t process;   /* the id, or 0 before the first record */
     uint64_t exit_time; /* of its last record, once it has called exit */
     char name[TASK_NAME_BYTES];

@@ -61,6 +61,15 @@ static void warn_of_missing_cfi(Session *session, const AddressSpace *space, con
                  image->path);
 }
 
+static void warn_of_depth(Session *session, Peer *peer)
+{
+    if (!peer->has_warned_of_depth)
+        note_warning(session->writer,
+                     "some stacks are deeper than the runtime walks, so they are " NAME_TRUNCATED
+                     " and their outer callers' totals are low; profile a smaller case for those");
+    peer->has_warned_of_depth = true;
+}
+
 void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time)
 {
     FramesRecord record;
@@ -77,6 +86,8 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     map_generated_code(session, space, frames, time);
     if (record.end == FRAMES_LACK_CFI && frames->len)
         warn_of_missing_cfi(session, space, frames);
+    if (record.end == FRAMES_TOO_DEEP)
+        warn_of_depth(session, feed->peer);
     resolver_count_walk(session->resolver, record.end != FRAMES_CUT);
     if (!feed->stacks)
         feed->stacks = g_new0(uint32_t, STACK_TOKENS + 1);

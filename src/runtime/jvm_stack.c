@@ -174,7 +174,7 @@ FramesEnd jvm_stack_finish(Lane *lane, const Unwinder *unwinder, const StackMemo
         return FRAMES_CUT;
     trace->count -= top != 0;
     if (add_java_frames(lane, memory, top) == MAX_JAVA_DEPTH)
-        return FRAMES_CUT;
+        return FRAMES_TOO_DEEP;
     /* Another JVM's root cannot be found, but the stack has all of the program's frames. */
     return call_stub_return ? add_native_root(lane, unwinder, memory) : FRAMES_WHOLE;
 }

@@ -76,7 +76,9 @@ ALWAYS_INLINE FramesEnd walk(Lane *lane, const Registers *registers)
         lane->has_java_frames = true;
         return jvm_stack_finish(lane, &unwinder, &memory);
     }
-    return lane->lacked_cfi && end != WALK_TOO_DEEP ? FRAMES_LACK_CFI : FRAMES_CUT;
+    if (end == WALK_TOO_DEEP)
+        return FRAMES_TOO_DEEP;
+    return lane->lacked_cfi ? FRAMES_LACK_CFI : FRAMES_CUT;
 }
 
 /* Drops the runtime's frames, other than those in which a sample landed. */

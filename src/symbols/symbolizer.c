@@ -149,6 +149,6 @@ const char *symbolizer_problem(const Symbolizer *symbolizer)
         return "has damaged ELF sections or symbols, so some of its code has no names; rebuild it";
     if (symbolizer->debug_info && debug_info_is_damaged(symbolizer->debug_info))
         return "has DWARF debug information that is damaged or unsupported, so lines and inlined "
-               "calls may be missing; rebuild it";
+               "calls may be missing; rebuild it, unless kymo ran short of memory in reading it";
     return NULL;
 }

@@ -37,7 +37,7 @@ static bool check_names(const CallTree *tree, const GPtrArray *chain, GError **e
         for (uint32_t id = 0; id < count && !is_named(tree, id, chain->pdata[i]); id++)
             g_ptr_array_add(known, (void *)function_set_get(tree->functions, id)->name);
         if (known->len == count)
-            return view_fail_function(chain->pdata[i], known, error);
+            return view_fail_function(chain->pdata[i], "weight", known, error);
     }
     return true;
 }

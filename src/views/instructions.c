@@ -27,7 +27,7 @@ static GArray *chosen_places(const ViewRequest *request, Result *result, GError 
             g_array_index(places, Place, kept++) = place;
     }
     if (!kept && places->len && !request->is_one_of_many)
-        return view_fail_function(request->functions->pdata[0], known, error);
+        return view_fail_function(request->functions->pdata[0], "self weight", known, error);
     return g_array_set_size(g_steal_pointer(&places), kept);
 }
 

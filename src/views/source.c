@@ -185,7 +185,7 @@ Result *build_source_view(const ViewRequest *request, GError **error)
             line->is_wanted = false;
     }
     if (request->functions && lines->len && !has_wanted && !request->is_one_of_many)
-        return view_fail_function(request->functions->pdata[0], names, error);
+        return view_fail_function(request->functions->pdata[0], "weight", names, error);
     g_autoptr(SourceFinder) sources = source_finder_new(request->query.recordings, &request->paths);
     for (guint first = 0, end; first < lines->len; first = end) {
         end = file_end(lines, first);

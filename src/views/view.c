@@ -253,15 +253,16 @@ bool view_wants_function(const ViewRequest *request, const FrameName *name)
     return !request->functions;
 }
 
-void *view_fail_function(const char *name, const GPtrArray *known, GError **error)
+void *view_fail_function(const char *name, const char *weight, const GPtrArray *known,
+                         GError **error)
 {
     const char *nearest = nearest_name(name, known);
     if (nearest)
-        fail_as(error, FAILURE_MISUSE, "no function '%s' has weight here; did you mean '%s'?", name,
-                nearest);
+        fail_as(error, FAILURE_MISUSE, "no function '%s' has %s here; did you mean '%s'?", name,
+                weight, nearest);
     else
-        fail_as(error, FAILURE_MISUSE,
-                "no function '%s' has weight here; --view functions lists them", name);
+        fail_as(error, FAILURE_MISUSE, "no function '%s' has %s here; --view functions lists them",
+                name, weight);
     return NULL;
 }
 

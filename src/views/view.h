@@ -85,7 +85,8 @@ char *view_title_of(const Query *query, const char *subject);
 bool view_wants_function(const ViewRequest *request, const FrameName *name);
 
 /* Fails because no function in `known` (of strings) has this name. Returns NULL. */
-void *view_fail_function(const char *name, const GPtrArray *known, GError **error);
+void *view_fail_function(const char *name, const char *weight, const GPtrArray *known,
+                         GError **error);
 
 /* Whether a row of a listing is heavy enough to be marked. */
 bool view_is_hot(const Result *result, uint64_t weight);

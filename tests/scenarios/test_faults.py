@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -102,7 +103,7 @@ def record_under(user, limit, sampler):
     command = f"$KYMO record -q --all --sampler {sampler} ./steady_work 3000"
     done = user.shell(f"ulimit {limit}; exec {command}", status=None)
     assert done.returncode in (0, 125), (limit, done.stderr)
-    assert done.returncode == 0 or done.stderr.startswith("kymo: "), limit
+    assert done.returncode == 0 or re.search("^kymo: ", done.stderr, re.M), limit
     if done.stdout or done.returncode == 0:
         assert rounds_of(done.stdout.partition("\n")[2]) == 3000
         if not user.info()["warnings"]:
@@ -116,7 +117,7 @@ def record_under(user, limit, sampler):
         ("-f", range(3, 60)),
         ("-n", range(5, 40)),
         ("-l", range(0, 2048, 64)),
-        ("-v", range(20_000, 50_000, 5_000)),
+        ("-v", range(20_000, 160_000, 5_000)),
     ],
     ids=["disk", "descriptors", "locked", "address space"],
 )

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import struct
 import zlib
 from pathlib import Path
@@ -48,6 +49,29 @@ def test_a_stack_past_the_limit_keeps_its_inner_frames(kymo, sampler):
     kymo.record("./deep", flags=["--heap", "--sampler", sampler], preexec_fn=caps)
     assert kymo.stacks("--metric", "leak_bytes").total("[truncated]", "descend") == 77
     assert "[truncated]" in answer(kymo, "report", "--view", "tree", "-n", "5")
+    warnings = " ".join(kymo.info()["warnings"])
+    assert "deeper than the runtime walks" in warnings and "unwind-tables" not in warnings
+
+
+@pytest.mark.parametrize("crash", [signal.SIGABRT, signal.SIGSEGV, signal.SIGTRAP])
+def test_a_crash_of_the_recorder_is_not_blamed_on_the_program(kymo, crash):
+    with kymo.start("record", "--all", "sh", "-c", "echo; read x; echo fine", stdin=-1) as recorder:
+        recorder.stdout.readline()
+        recorder.send_signal(crash)
+        assert recorder.wait() == 125
+        printed, said = recorder.communicate("\n")
+    assert printed == "fine\n" and "the recorder has crashed" in said
+
+
+@pytest.mark.parametrize("size", ["4096", "4k", "4K", "4KiB", "4kib", "4.096kB"])
+def test_options_and_filters_take_the_same_units(kymo, size):
+    kymo.record("sh", "-c", "echo", flags=[f"--heap={size}", "--duration", "1min"])
+    assert "every 4096 bytes" in " ".join(kymo.info()["warnings"])
+    kymo.record("ls", flags=["--heap"])
+    by_unit = ["--metric", "alloc_bytes", "--time", "0..1m", "--where"]
+    assert (
+        kymo.stacks(*by_unit, "size >= 4k").whole == kymo.stacks(*by_unit, "size > 4095").whole > 0
+    )
 
 
 def test_more_threads_than_rings_are_a_warning(kymo):
