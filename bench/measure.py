@@ -74,6 +74,14 @@ def interleave(rounds: int, *measures: Callable[[], float]) -> list[list[float]]
     return [list(values) for values in zip(*results)]
 
 
+def back_to_back(
+    rounds: int, own: Callable[[], float], other: Callable[[], float]
+) -> tuple[list[float], list[float]]:
+    """For a small difference: many rounds of only two measures, each first in every other."""
+    first, second, third, fourth = interleave(rounds // 2, own, other, other, own)
+    return first + fourth, second + third
+
+
 def median_ratio(values: Sequence[float], others: Sequence[float]) -> float:
     return statistics.median(value / other for value, other in zip(values, others))
 

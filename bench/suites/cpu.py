@@ -1,6 +1,7 @@
 """CPU profiles, beside perf at the same rate."""
 
 import statistics
+from functools import partial
 from typing import Iterator
 
 from bench.measure import (
@@ -11,6 +12,7 @@ from bench.measure import (
     Command,
     Row,
     added,
+    back_to_back,
     duration,
     fraction_row,
     interleave,
@@ -30,14 +32,11 @@ ORDERS = TEST_PROGRAMS / "orders.sql"
 
 def bench_slowdown(bench: Bench) -> Iterator[Row]:
     program: Command = [bench.compile("cpu_split.c"), "1200"]
-    bare, own, peer = interleave(
-        9,
-        lambda: bench.seconds(program),
-        lambda: bench.seconds([*RECORD, *program]),
-        lambda: bench.seconds([*PERF_RECORD, *program]),
-    )
+    alone = partial(bench.seconds, program)
+    own, bare = back_to_back(40, partial(bench.seconds, [*RECORD, *program]), alone)
+    peer = median_ratio(*back_to_back(10, partial(bench.seconds, [*PERF_RECORD, *program]), alone))
     measure = "Slowdown of cpu_split, start-up and summary included"
-    yield slowdown_row(measure, own, bare, 3, f"alone, {duration(peer)} under perf")
+    yield slowdown_row(measure, own, bare, 3, f"alone, {peer - 1:+.0%} under perf")
 
 
 def bench_start(bench: Bench) -> Iterator[Row]:
@@ -50,7 +49,7 @@ def bench_start(bench: Bench) -> Iterator[Row]:
 
 def bench_orders(bench: Bench) -> Iterator[Row]:
     bare, record, report, peer_record, peer_report = interleave(
-        9,
+        31,
         lambda: bench.seconds(SQLITE, ORDERS),
         lambda: bench.seconds([*RECORD, *SQLITE], ORDERS),
         lambda: bench.seconds(REPORT),

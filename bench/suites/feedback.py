@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
-from bench.measure import KYMO, Bench, Command, Row, duration, interleave, median_ratio
+from bench.measure import KYMO, Bench, Command, Row, back_to_back, duration, median_ratio
 from bench.subjects import LUA, SQLITE, Subject
 
 ROUNDS = 30
@@ -43,12 +43,9 @@ def check_alike(bench: Bench, subject: Subject, programs: dict[str, Path]) -> di
 
 
 def compare(timers: dict[str, Timer], measure: str, own: str, other: str, most: float = 0) -> Row:
-    """Each goes first in every other round. With no `most`, the row has no target."""
+    """With no `most`, the row has no target."""
     rounds = CLOSE_ROUNDS if abs(most - 1) < 0.1 else ROUNDS
-    first, second, third, fourth = interleave(
-        rounds // 2, timers[own], timers[other], timers[other], timers[own]
-    )
-    ours, theirs = first + fourth, second + third
+    ours, theirs = back_to_back(rounds, timers[own], timers[other])
     ratio = median_ratio(ours, theirs)
     beside = f"{other} {duration(theirs)}"
     target = f"{most:.2f}x" if most else "none"

@@ -10,6 +10,7 @@ from bench.measure import (
     Command,
     Row,
     added,
+    back_to_back,
     duration,
     fraction,
     fraction_row,
@@ -63,8 +64,8 @@ def bench_heap_exact(bench: Bench) -> Iterator[Row]:
 
 def bench_heap_sampled(bench: Bench) -> Iterator[Row]:
     record: Command = [KYMO, "record", "--heap=524288", "--no-cpu"]
-    bare, own = interleave(
-        15, lambda: bench.seconds(SQLITE, ORDERS), lambda: bench.seconds([*record, *SQLITE], ORDERS)
+    own, bare = back_to_back(
+        60, lambda: bench.seconds([*record, *SQLITE], ORDERS), lambda: bench.seconds(SQLITE, ORDERS)
     )
     yield slowdown_row("Slowdown of orders.sql under --heap=524288 --no-cpu", own, bare, 3)
 
