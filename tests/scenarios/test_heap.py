@@ -237,6 +237,6 @@ def test_a_recording_without_a_heap_says_how_to_get_one(kymo):
         assert "--heap" in kymo.refuses("report", *arguments, status=1)
 
 
-@pytest.mark.parametrize("value", ["0", "-1", "1kb", "", "99999999999"])
+@pytest.mark.parametrize("value", ["0", "-1", "1kx", "1ms", "", "99999999999"])
 def test_a_bad_interval_is_refused(kymo, value):
     assert "--heap takes" in kymo.refuses("record", f"--heap={value}", "true", status=125)
