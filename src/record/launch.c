@@ -20,32 +20,11 @@ static void fill_standard_descriptors(void)
             open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
-static void report_crash(int number)
-{
-    (void)number;
-    static const char text[] =
-        "kymo: the recorder has crashed, perhaps for want of memory (see 'ulimit -v'); the program "
-        "runs on, and the file holds only its start\n";
-    (void)!write(STDERR_FILENO, text, sizeof text - 1);
-    _exit(125);
-}
-
-/* Libraries end the process when memory runs out, and a status of 128 + N would blame the program.
- * A signal that is ignored stays so, for the program to inherit. */
-static void own_up_to_crashes(void)
-{
-    static const int fatal[] = {SIGABRT, SIGBUS, SIGSEGV, SIGTRAP};
-    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-        if (signal(fatal[i], report_crash) == SIG_IGN)
-            signal(fatal[i], SIG_IGN);
-}
-
 bool launch_prepare(Launch *launch, int toggle_signal, int dump_signal, GError **error)
 {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     *launch = (Launch){.toggle_signal = toggle_signal, .dump_signal = dump_signal};
     fill_standard_descriptors();
-    own_up_to_crashes();
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)

@@ -8,6 +8,7 @@
 #include "format/tables_run.h"
 #include "record/attach.h"
 #include "record/counters.h"
+#include "record/crash_guard.h"
 #include "record/file_name.h"
 #include "record/follower.h"
 #include "record/machine.h"
@@ -292,6 +293,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *exit_
                     GError **error)
 {
     *exit_status = -1;
+    crash_guard_begin();
     g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(counter_free);
     Recorder recorder = {{{options, .counters = counters}, .attach_fd = -1}, .output.fd = -1};
     bool succeeded = prepare(&recorder, error);
@@ -304,6 +306,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *exit_
     }
     g_clear_pointer(&recorder.follower.series, series_free);
     int close_error = output_close(&recorder.output);
+    crash_guard_end();
     launch_close(&recorder.follower.launch);
     if (recorder.follower.attach_fd >= 0)
         close(recorder.follower.attach_fd);

@@ -1,0 +1,41 @@
+/* Catches each way in which a library can end the recorder. */
+#include "record/crash_guard.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool is_guarded;
+
+static void report_crash(int number)
+{
+    (void)number;
+    static const char text[] =
+        "kymo: the recorder has crashed, perhaps for want of memory (see 'ulimit -v'); the program "
+        "runs on, and the file holds only its start\n";
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    _exit(125);
+}
+
+static void report_early_exit(void)
+{
+    if (is_guarded)
+        report_crash(0);
+}
+
+void crash_guard_begin(void)
+{
+    /* A signal that is ignored stays so, for the program to inherit. */
+    static const int fatal[] = {SIGABRT, SIGBUS, SIGSEGV, SIGTRAP};
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+        if (signal(fatal[i], report_crash) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+    is_guarded = atexit(report_early_exit) == 0;
+}
+
+void crash_guard_end(void)
+{
+    is_guarded = false;
+}
