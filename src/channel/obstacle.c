@@ -1,15 +1,17 @@
-/* Reads a program's mode, its ELF headers and its #! line. */
+/* Reads a program's mode, its ELF headers, its #! line and the limit that it will inherit. */
 #include "channel/obstacle.h"
 
 #include "base/system_call.h"
+#include "channel/channel.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_INTERPRETERS = 5, HEAD_BYTES = 256 };
+enum { MAX_INTERPRETERS = 5, HEAD_BYTES = 256, LEAST_ADDRESS_SPACE_BYTES = 3 * sizeof(Channel) };
 
 /* The linker's name for the header of the file that this code is in. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
@@ -51,8 +53,17 @@ static Obstacle obstacle_of_elf(long fd, const char *path, const Elf64_Ehdr *hea
     return strstr(path, "/ld-linux") || strstr(path, "/ld.so") ? OBSTACLE_NONE : OBSTACLE_STATIC;
 }
 
+static bool has_room(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    system_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    return limit.rlim_cur >= LEAST_ADDRESS_SPACE_BYTES;
+}
+
 Obstacle obstacle_of_program(int folder_fd, const char *path)
 {
+    if (!has_room())
+        return OBSTACLE_NO_ROOM;
     char interpreter[HEAD_BYTES];
     struct stat status = {0};
     for (int i = 0; i < MAX_INTERPRETERS && is_runnable(folder_fd, path, &status); i++) {

@@ -12,9 +12,10 @@ static bool is_guarded;
 static void report_crash(int number)
 {
     (void)number;
+    /* A library's last words may stop in the middle of a line. */
     static const char text[] =
-        "kymo: the recorder has crashed, perhaps for want of memory (see 'ulimit -v'); the program "
-        "runs on, and the file holds only its start\n";
+        "\nkymo: the recorder has crashed, perhaps for want of memory (see 'ulimit -v'); the "
+        "program runs on, and the file holds only its start\n";
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
     _exit(125);
 }

@@ -13,11 +13,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
-enum { FOUND_PATH_BYTES = 512, LEAST_ADDRESS_SPACE_BYTES = 3 * sizeof(Channel) };
+enum { FOUND_PATH_BYTES = 512 };
 
 typedef enum Manner { BY_PATH = 0, BY_SEARCH = 1, IN_CHILD = 2 } Manner;
 
@@ -30,7 +29,7 @@ DECLARE_NEXT(posix_spawnp);
 DECLARE_NEXT(system);
 DECLARE_NEXT(popen);
 
-/* The process may have changed its user, its root or its limits since it started. */
+/* The process may have changed its user or its root since it started. */
 static Obstacle obstacle_of_process(void)
 {
     struct shmid_ds segment = {0};
@@ -41,11 +40,7 @@ static Obstacle obstacle_of_process(void)
     long user = system_call(SYS_geteuid);
     if (user != 0 && user != segment.shm_perm.uid)
         return OBSTACLE_NO_ACCESS;
-    if (system_call(SYS_getuid) != user)
-        return OBSTACLE_PRIVILEGED;
-    struct rlimit limit = {RLIM_INFINITY};
-    system_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
-    return limit.rlim_cur < LEAST_ADDRESS_SPACE_BYTES ? OBSTACLE_NO_ROOM : OBSTACLE_NONE;
+    return system_call(SYS_getuid) != user ? OBSTACLE_PRIVILEGED : OBSTACLE_NONE;
 }
 
 static void report(Obstacle obstacle, const char *path)

@@ -117,7 +117,7 @@ def record_under(user, limit, sampler):
         ("-f", range(3, 60)),
         ("-n", range(5, 40)),
         ("-l", range(0, 2048, 64)),
-        ("-v", range(20_000, 160_000, 5_000)),
+        ("-v", range(20_000, 220_000, 2_000)),
     ],
     ids=["disk", "descriptors", "locked", "address space"],
 )

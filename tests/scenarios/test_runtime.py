@@ -143,6 +143,13 @@ def test_too_little_address_space_is_a_warning(kymo):
     assert "ulimit -v" in warning_of(kymo, "sh", "-c", "ulimit -v 20000; /bin/true")
 
 
+def test_the_command_itself_is_left_alone_in_too_little_address_space(kymo):
+    record = "$KYMO record -q --no-cpu --heap cat /proc/self/maps"
+    maps = kymo.shell(f"ulimit -v 110000; {record}").stdout
+    assert "libc.so" in maps and "SYSV" not in maps
+    assert "cat ran with too little address space" in "".join(kymo.info()["warnings"])
+
+
 def test_it_works_from_a_folder_whose_name_cannot_be_preloaded(kymo):
     home = kymo.folder / "my tools: 1"
     for part in ("bin", "lib"):
