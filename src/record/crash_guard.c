@@ -28,11 +28,17 @@ static void report_early_exit(void)
 
 void crash_guard_begin(void)
 {
+    /* Without address space the stack cannot grow either, and a handler needs another. */
+    static char spare_stack[64 * 1024];
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    const struct sigaction report = {.sa_handler = report_crash, .sa_flags = SA_ONSTACK};
     /* A signal that is ignored stays so, for the program to inherit. */
     static const int fatal[] = {SIGABRT, SIGBUS, SIGSEGV, SIGTRAP};
-    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-        if (signal(fatal[i], report_crash) == SIG_IGN)
-            signal(fatal[i], SIG_IGN);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
+        struct sigaction earlier;
+        if (sigaction(fatal[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &report, NULL);
+    }
     is_guarded = atexit(report_early_exit) == 0;
 }
 

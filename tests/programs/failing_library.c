@@ -2,14 +2,34 @@
  * Build: gcc -shared -fPIC -Wall -Wextra failing_library.c     Run: with LD_PRELOAD and DIES_BY */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void *dwarf_begin_elf(void *elf, int command, void *group);
+
+static void exhaust_stack(int number)
+{
+    (void)number;
+    for (;;)
+        *(volatile char *)__builtin_alloca(1024) = 0;
+}
+
+/* Only the main thread's stack grows on demand, so only it can be denied room. */
+static void exhaust_main_stack(void)
+{
+    (void)signal(SIGURG, exhaust_stack);
+    syscall(SYS_tgkill, getpid(), getpid(), SIGURG);
+    pause();
+}
 
 void *dwarf_begin_elf(void *elf, int command, void *group)
 {
     (void)elf, (void)command, (void)group;
-    const char *number = getenv("DIES_BY");
-    if (number)
-        (void)raise((int)strtol(number, NULL, 10));
+    const char *cause = getenv("DIES_BY");
+    if (cause && strcmp(cause, "stack") == 0)
+        exhaust_main_stack();
+    else if (cause)
+        (void)raise((int)strtol(cause, NULL, 10));
     exit(1);
 }

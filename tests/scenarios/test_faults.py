@@ -126,10 +126,10 @@ def test_a_shortage_is_never_silent(user, sampler, flag, limits, request):
         record_under(user, f"{flag} {limit}", sampler)
 
 
-@pytest.mark.parametrize("number", [0, signal.SIGABRT, signal.SIGSEGV, signal.SIGTRAP])
-def test_a_library_that_ends_the_recorder_is_not_blamed_on_the_program(user, number):
+@pytest.mark.parametrize("cause", [0, signal.SIGABRT, signal.SIGSEGV, signal.SIGTRAP, "stack"])
+def test_a_library_that_ends_the_recorder_is_not_blamed_on_the_program(user, cause):
     """With signal 0 the library calls exit(1), as libdw does."""
-    settings = f"LD_PRELOAD={user.build('failing_library.c')} DIES_BY={number:d}"
+    settings = f"LD_PRELOAD={user.build('failing_library.c')} DIES_BY={cause}"
     done = user.shell(f"{settings} $KYMO record -q --all ./steady_work 3000", status=125)
     assert "kymo: the recorder has crashed" in done.stderr
     assert rounds_of(done.stdout.partition("\n")[2]) == 3000
