@@ -140,8 +140,8 @@ def test_without_shared_memory_what_needs_it_is_refused(user, perf_allowed):
     bare = user.build("without_perf.c", "cc -DREFUSED=SYS_shmget without_perf.c")
     done = user.execute(bare, user.binary, "record", "--heap", "./steady_work", 10, status=125)
     assert not done.stdout and "shared memory" in done.stderr
-    user.execute(bare, user.binary, "record", "./steady_work", 1000)
-    assert user.stacks().total("main")
+    user.execute(bare, user.binary, "record", user.build("cpu_split.c"), 50)
+    assert user.stacks().total("main", "burn_60")
 
 
 @SAMPLERS
