@@ -2,6 +2,8 @@
 #include "runtime/dependency.h"
 
 #include "base/hash.h"
+#include "runtime/exports.h"
+#include "runtime/loader_call.h"
 #include "runtime/runtime.h"
 
 #include <dlfcn.h>
@@ -61,24 +63,31 @@ static LibraryCopy *take_place(Dependency *dependency, const void *start)
     return NULL;
 }
 
-/* Returns the copy that holds a function. It stays loaded from then on. */
+/* Returns the copy that holds a function. */
 static const LibraryCopy *adopt(Dependency *dependency, void *function)
 {
     struct dl_find_object object;
     if (!function || _dl_find_object(function, &object) != 0 ||
         object.dlfo_map_start == __ehdr_start)
         return NULL;
-    void *handle = open_object(object.dlfo_link_map);
-    LibraryCopy *copy = handle ? take_place(dependency, object.dlfo_map_start) : NULL;
+    LibraryCopy *copy = take_place(dependency, object.dlfo_map_start);
     if (!copy)
         return NULL;
     /* Threads that race here write the same words. */
     for (size_t i = 0; i < dependency->name_count; i++)
-        __atomic_store_n(&copy->functions[i], dlsym(handle, dependency->names[i]),
+        __atomic_store_n(&copy->functions[i],
+                         exports_find(object.dlfo_link_map, dependency->names[i], NULL),
                          __ATOMIC_RELAXED);
     __atomic_store_n(&dependency->latest, copy, __ATOMIC_RELEASE);
     remember(dependency, hash_of(&object), copy);
     return copy;
+}
+
+/* For a library that dlclose could unload. It stays loaded from then on. */
+static const LibraryCopy *adopt_for_good(Dependency *dependency, void *function)
+{
+    const struct link_map *object = function ? object_at(function) : NULL;
+    return object && open_object(object) ? adopt(dependency, function) : NULL;
 }
 
 static void *look_in(const struct link_map *object, const char *name)
@@ -101,9 +110,8 @@ static const LibraryCopy *guess(Dependency *dependency, size_t function)
     return own ? own : if_it_has(__atomic_load_n(&dependency->latest, __ATOMIC_ACQUIRE), function);
 }
 
-static const LibraryCopy *look_globally(Dependency *dependency, size_t function)
+static const LibraryCopy *take_as_global(Dependency *dependency, const LibraryCopy *copy)
 {
-    const LibraryCopy *copy = adopt(dependency, dlsym(RTLD_NEXT, dependency->names[function]));
     /* Where a private copy came first, its users stay bound to that. */
     if (copy == dependency->copies)
         __atomic_store_n(&dependency->global, copy, __ATOMIC_RELEASE);
@@ -114,44 +122,25 @@ static const LibraryCopy *look_up(Dependency *dependency, size_t function,
                                   const struct dl_find_object *user)
 {
     const char *name = dependency->names[function];
-    const LibraryCopy *copy = look_globally(dependency, function);
+    const LibraryCopy *copy =
+        take_as_global(dependency, adopt_for_good(dependency, dlsym(RTLD_NEXT, name)));
     if (!copy && user)
-        copy = adopt(dependency, look_in(user->dlfo_link_map, name));
+        copy = adopt_for_good(dependency, look_in(user->dlfo_link_map, name));
     if (copy && user)
         remember(dependency, hash_of(user), copy);
     copy = copy ? copy : guess(dependency, function);
     for (const struct link_map *object = _r_debug.r_map; !copy && object; object = object->l_next)
-        copy = adopt(dependency, look_in(object, name));
+        copy = adopt_for_good(dependency, look_in(object, name));
     return copy;
 }
 
-typedef struct Outside {
-    int saved_errno;
-    bool was_inside;
-} Outside;
-
-/* The loader allocates, which is not the program's doing. */
-static Outside step_inside(void)
+const LibraryCopy *dependency_find_initial(Dependency *dependency, size_t function)
 {
-    Outside outside = {errno, runtime_local.is_inside};
-    runtime_local.is_inside = true;
-    return outside;
-}
-
-static void step_outside(Outside outside)
-{
-    while (dlerror())
-        continue;
-    runtime_local.is_inside = outside.was_inside;
-    errno = outside.saved_errno;
-}
-
-const LibraryCopy *dependency_find_global(Dependency *dependency, size_t function)
-{
-    Outside outside = step_inside();
-    const LibraryCopy *copy = look_globally(dependency, function);
-    step_outside(outside);
-    return copy;
+    const LibraryCopy *copy = __atomic_load_n(&dependency->global, __ATOMIC_ACQUIRE);
+    if (copy)
+        return if_it_has(copy, function);
+    return take_as_global(dependency,
+                          adopt(dependency, exports_find_next(dependency->names[function], NULL)));
 }
 
 const LibraryCopy *dependency_search(Dependency *dependency, size_t function, const void *code)
@@ -161,10 +150,12 @@ const LibraryCopy *dependency_search(Dependency *dependency, size_t function, co
         _dl_find_object((void *)code, &user) == 0 && user.dlfo_map_start != __ehdr_start;
     const LibraryCopy *copy = is_known ? if_it_has(recall(dependency, hash_of(&user)), function)
                                        : guess(dependency, function);
+    if (!copy && !__atomic_load_n(&dependency->latest, __ATOMIC_ACQUIRE))
+        copy = dependency_find_initial(dependency, function);
     if (!copy) {
-        Outside outside = step_inside();
+        LoaderCall call = loader_call_begin();
         copy = if_it_has(look_up(dependency, function, is_known ? &user : NULL), function);
-        step_outside(outside);
+        loader_call_end(call);
     }
     if (!copy) {
         dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",

@@ -27,7 +27,7 @@ typedef struct Dependency {
 const LibraryCopy *dependency_search(Dependency *dependency, size_t function, const void *code);
 
 /* Returns the copy from which the loader would have given `function` to the object that holds
- * `code`. The first call for an object takes the loader's lock. If there is no such function, it
+ * `code`. The first call for an object may take the loader's lock. If there is no such function, it
  * ends the process as the loader does. */
 static inline const LibraryCopy *dependency_find(Dependency *dependency, size_t function,
                                                  const void *code)
@@ -37,5 +37,5 @@ static inline const LibraryCopy *dependency_find(Dependency *dependency, size_t 
                                                  : dependency_search(dependency, function, code);
 }
 
-/* Returns the copy in the global scope that has `function`, or NULL. Takes the loader's lock. */
-const LibraryCopy *dependency_find_global(Dependency *dependency, size_t function);
+/* Returns the copy with `function` that was loaded with the program, or NULL. It takes no lock. */
+const LibraryCopy *dependency_find_initial(Dependency *dependency, size_t function);

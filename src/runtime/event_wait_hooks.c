@@ -3,7 +3,6 @@
 #include "runtime/jvm_stack.h"
 #include "runtime/lock_watch.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -59,18 +58,6 @@ JOIN_HOOK(pthread_clockjoin_np, POSIX_ERROR,
           (pthread_t id, void **value, clockid_t clock, Deadline until), (id, value, clock, until))
 JOIN_HOOK(thrd_join, C11_ERROR, (thrd_t id, int *value), (id, value))
 /* clang-format on */
-
-/* Before glibc 2.36, dlsym gives the oldest version of a function. The oldest condition variables
- * have another layout, so these two are asked for by version, unless a library stands in between. */
-static __attribute__((constructor)) void prefer_current_conditions(void)
-{
-#if defined(__x86_64__)
-    NextFunction *const functions[] = {&next_pthread_cond_wait, &next_pthread_cond_timedwait};
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
-        if (next_address(functions[i]) == dlvsym(RTLD_NEXT, functions[i]->name, "GLIBC_2.2.5"))
-            functions[i]->address = dlvsym(RTLD_NEXT, functions[i]->name, "GLIBC_2.3.2");
-#endif
-}
 
 /* A semaphore is a lock to a thread that posts it after taking it, so each remembers its last. */
 enum { REMEMBERED_SEMAPHORES = 4 };

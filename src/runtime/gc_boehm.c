@@ -2,6 +2,7 @@
  * The callback runs under the collector's lock, and for a part with every other thread stopped. */
 #include "runtime/dependency.h"
 #include "runtime/gc_report.h"
+#include "runtime/linkage.h"
 
 /* GC_EventType, of gc.h. */
 typedef enum Event {
@@ -120,9 +121,11 @@ static void hide_own_data(const LibraryCopy *copy)
 /* A build that binds its own calls directly reaches GC_init past the hook. */
 static __attribute__((constructor)) void follow_from_start(void)
 {
-    const LibraryCopy *copy = dependency_find_global(&libgc, INIT);
+    const LibraryCopy *copy = dependency_find_initial(&libgc, INIT);
     hide_own_data(copy);
     take_callback(copy);
+    if (!copy && !runtime_settings()->traces_gc)
+        linkage_withdraw(names, FUNCTION_COUNT);
 }
 
 void GC_init(void)

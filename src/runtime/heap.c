@@ -1,10 +1,9 @@
 /* Hooks of the malloc family. Each one's common case, a call that is not traced, is a tail call. */
 #include "runtime/heap.h"
 
-#include <dlfcn.h>
+#include "runtime/exports.h"
+
 #include <errno.h>
-#include <gnu/libc-version.h>
-#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -21,25 +20,16 @@ DECLARE_NEXT(aligned_alloc);
 DECLARE_NEXT(memalign);
 DECLARE_NEXT(valloc);
 DECLARE_NEXT(pvalloc);
-DECLARE_NEXT(gnu_get_libc_version);
-
-static const struct link_map *object_at(const void *address)
-{
-    struct dl_find_object object;
-    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
-}
 
 bool heap_is_in_other_allocator(const void *address)
 {
     const struct link_map *allocator = object_at(NEXT(malloc));
-    return allocator != object_at(NEXT(gnu_get_libc_version)) && allocator == object_at(address);
+    return allocator != libc_object() && allocator == object_at(address);
 }
 
 /* The thread stays inside while the allocator runs, so that a block is counted only once. */
 ALWAYS_INLINE RuntimeThread *begin_allocation(size_t size)
 {
-    /* Found before there is anything to free, since dlsym itself may call free. */
-    (void)NEXT(free);
     return heap_takes(size) ? runtime_enter() : NULL;
 }
 
@@ -142,23 +132,12 @@ RUNTIME_EXPORT void *reallocarray(void *old, size_t count, size_t size)
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
 
-/* A program that only takes malloc's address has a symbol for it too, but an undefined one. */
-static bool is_malloc_defined_earlier(void)
-{
-    Dl_info place;
-    const ElfW(Sym) *symbol = NULL;
-    void *first = dlsym(RTLD_DEFAULT, "malloc");
-    return object_at(first) != object_at(object_at) &&
-           dladdr1(first, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-           symbol->st_shndx != SHN_UNDEF;
-}
-
 static __attribute__((constructor)) void look_for_own_allocator(void)
 {
     RuntimeThread *thread = runtime_settings()->heap_interval_bytes ? runtime_enter() : NULL;
     if (!thread)
         return;
-    if (is_malloc_defined_earlier())
+    if (exports_is_defined_earlier("malloc"))
         runtime_send(thread, RECORD_OWN_ALLOCATOR, 0, "", 1);
     runtime_leave();
 }

@@ -1,13 +1,9 @@
 /* Hooks of C++'s operators new and delete. The standard library's call malloc and free, and are
  * only left out of stacks; those of jemalloc and tcmalloc do not, and are traced here. */
-#include "base/page.h"
-#include "base/system_call.h"
 #include "runtime/heap.h"
+#include "runtime/linkage.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* Every form takes at most three words, and ignores what is in the registers that it leaves. */
 typedef void *NewFunction(size_t size, size_t second, size_t third);
@@ -143,28 +139,15 @@ NEW_FORMS(NEW_HOOK)
 DELETE_FORMS(DELETE_HOOK)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* A C++ plug-in of a C program brings its own definitions, which RTLD_NEXT would not find. So the
- * hook's symbol loses its value, and the loader passes it over and binds the plug-in as usual. */
-static void withdraw(const void *hook, uintptr_t *writable_page)
+/* A C++ plug-in of a C program brings its own definitions, which the hooks would not find. */
+static __attribute__((constructor)) void withdraw_those_with_no_next(void)
 {
-    Dl_info place;
-    ElfW(Sym) *symbol = NULL;
-    if (!dladdr1(hook, &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
-        return;
-    uintptr_t page = (uintptr_t)&symbol->st_value & -(uintptr_t)PAGE_BYTES;
-    if (page != *writable_page &&
-        system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *writable_page = page;
-    symbol->st_value = 0;
-}
-
-static __attribute__((constructor)) void prepare_all(void)
-{
-    uintptr_t writable_page = 0;
-#define PREPARE(name)                                                     \
-    if (form##name.provider == PROVIDER_UNKNOWN && !prepare(&form##name)) \
-        withdraw(hook##name, &writable_page);
-    NEW_FORMS(PREPARE)
-    DELETE_FORMS(PREPARE)
+#define FORM_ADDRESS(name) &form##name,
+    static Form *const forms[] = {NEW_FORMS(FORM_ADDRESS) DELETE_FORMS(FORM_ADDRESS)};
+    const char *names[sizeof forms / sizeof(Form *)];
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof forms / sizeof(Form *); i++)
+        if (!prepare(forms[i]))
+            names[count++] = forms[i]->next.name;
+    linkage_withdraw(names, count);
 }

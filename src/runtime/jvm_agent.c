@@ -5,8 +5,6 @@
 #include "runtime/jvm_structs.h"
 #include "runtime/timer.h"
 
-#include <dlfcn.h>
-
 RUNTIME_EXPORT int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved);
 
 /* The JVM's own state for a thread lies at a fixed distance from its JNI interface. */
@@ -131,9 +129,7 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
     if (has_loaded || !settings->follows_java)
         return 0;
     has_loaded = true;
-    Dl_info jvm = {0};
-    dladdr(*vm, &jvm);
-    void *library = dlopen(jvm.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    const struct link_map *library = object_at(*vm);
     jvm_structs_open(library);
     JavaInterface jvmti = NULL;
     if (vm_get_env(vm, &jvmti, JVMTI_VERSION) != 0 || !follow(jvmti, settings))
@@ -142,7 +138,5 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
         report(RECORD_JAVA_REFUSAL, JAVA_LACKS_WALKER);
     else
         report(RECORD_JAVA_START, 0);
-    while (dlerror())
-        continue;
     return 0;
 }

@@ -5,7 +5,6 @@
 #include "runtime/jvm_frames.h"
 #include "runtime/jvm_structs.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 
 /* The JVM's frames are put at the end of the lane's addresses, and moved to their place. */
@@ -33,9 +32,9 @@ JvmCode jvm_code;
 static void (*get_call_trace)(CallTrace *trace, int32_t depth, void *context);
 static uint64_t call_stub_return; /* what the outermost Java frame returns to */
 
-bool jvm_stack_open(void *library)
+bool jvm_stack_open(const struct link_map *library)
 {
-    get_call_trace = dlsym(library, "AsyncGetCallTrace");
+    get_call_trace = exports_find(library, "AsyncGetCallTrace", NULL);
     return get_call_trace;
 }
 

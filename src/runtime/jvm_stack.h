@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/java_records.h"
+#include "runtime/exports.h"
 #include "runtime/jvm_interface.h"
 #include "runtime/runtime.h"
 
@@ -33,7 +34,7 @@ ALWAYS_INLINE bool jvm_has_generated(uint64_t address)
 }
 
 /* Finds the JVM's stack walker. Returns false if it has none. */
-bool jvm_stack_open(void *library);
+bool jvm_stack_open(const struct link_map *library);
 
 /* Call once the JVM has generated its first code. */
 void jvm_stack_find_code(void);

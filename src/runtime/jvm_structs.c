@@ -1,7 +1,8 @@
 /* Searches gHotSpotVMStructs, and the memory behind hsperfdata. */
 #include "runtime/jvm_structs.h"
 
-#include <dlfcn.h>
+#include "runtime/exports.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -28,7 +29,7 @@ enum { COUNTER_VERSION = 2 };
 
 static uint64_t layout[LAYOUT_COUNT];
 
-void jvm_structs_open(void *library)
+void jvm_structs_open(const struct link_map *library)
 {
     static const char *const names[LAYOUT_COUNT] = {
         "gHotSpotVMStructs",
@@ -40,7 +41,7 @@ void jvm_structs_open(void *library)
         "gHotSpotVMStructEntryAddressOffset",
     };
     for (size_t i = 0; i < LAYOUT_COUNT; i++) {
-        const uint64_t *value = dlsym(library, names[i]);
+        const uint64_t *value = exports_find(library, names[i], NULL);
         if (!value) {
             layout[ENTRIES] = 0;
             return;

@@ -2,11 +2,12 @@
  * debuggers, and the counters that jstat shows. Another JVM has neither. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `library` is a handle for libjvm. */
-void jvm_structs_open(void *library);
+/* `library` is libjvm. */
+void jvm_structs_open(const struct link_map *library);
 
 /* Returns the address of a field of `object`, or of a static one. Returns NULL if there is no such
  * field, or if it needs an object and that is NULL. It searches a list, so keep the result. */

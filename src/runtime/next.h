@@ -6,22 +6,17 @@
 typedef struct NextFunction {
     void *address;
     const char *name;
+    const char *version; /* or NULL for the default one */
 } NextFunction;
 
-/* Declares, at file scope, that NEXT(name) is used. All such functions are looked up when the
- * runtime is loaded, so that no hook takes the loader's lock or clears the program's dlerror. */
-#define DECLARE_NEXT(name)                           \
-    static NextFunction next_##name = {NULL, #name}; \
-    static NextFunction *const next_entry_##name     \
-        __attribute__((used, retain, section("kymo_next"))) = &next_##name
+/* Declares, at file scope, that NEXT(name) is used. */
+#define DECLARE_NEXT(name) static NextFunction next_##name = {NULL, #name}
 
-/* The next definition of a function, with its type; NULL if there is none. */
+/* The next definition of a function, with its type; NULL if there is none. Async-signal-safe. */
 #define NEXT(name) ((__typeof__(&(name)))next_address(&next_##name))
 
-/* Looks a function up now, and keeps its address. It takes the loader's lock. */
+/* Looks a function up now, and keeps its address. */
 void *next_look_up(NextFunction *function);
-
-void next_look_up_all(void);
 
 static inline void *next_address(NextFunction *function)
 {

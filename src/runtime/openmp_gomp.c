@@ -2,11 +2,19 @@
  * region's body is swapped for one that reports before and after it. */
 #include "runtime/openmp_gomp.h"
 
+#include "runtime/linkage.h"
+
 #define GOMP_NAME(name) #name,
 static const char *const names[] = {GOMP_FUNCTIONS(GOMP_NAME)};
 _Static_assert((int)GOMP_SLOT_COUNT <= (int)MAX_DEPENDENCY_FUNCTIONS, "raise the limit");
 
 Dependency libgomp = {names, GOMP_SLOT_COUNT};
+
+static __attribute__((constructor)) void withdraw_unless_wanted(void)
+{
+    if (!runtime_settings()->traces_openmp)
+        linkage_withdraw(names, GOMP_SLOT_COUNT);
+}
 
 typedef struct Region {
     void *reductions; /* GOMP_parallel_reductions reads the first word of the body's data */

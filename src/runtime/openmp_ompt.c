@@ -1,6 +1,8 @@
 /* A tool for LLVM's libomp. The numbers and layouts are those of the OpenMP 5 specification, so no
  * header of any one runtime is needed. */
 #include "runtime/environment.h"
+#include "runtime/exports.h"
+#include "runtime/loader_call.h"
 #include "runtime/openmp_report.h"
 
 #include <dlfcn.h>
@@ -137,14 +139,12 @@ static void finalize(uint64_t *data) // NOLINT(readability-non-const-parameter)
     (void)data;
 }
 
-static void *look_up_quietly(void *scope, const char *name)
+/* The tool may be in a library that was loaded late, which only the loader can search. */
+static void *find_next_tool(void)
 {
-    bool was_inside = runtime_local.is_inside;
-    runtime_local.is_inside = true;
-    void *address = dlsym(scope, name);
-    while (!address && dlerror())
-        continue;
-    runtime_local.is_inside = was_inside;
+    LoaderCall call = loader_call_begin();
+    void *address = dlsym(RTLD_NEXT, "ompt_start_tool");
+    loader_call_end(call);
     return address;
 }
 
@@ -152,7 +152,7 @@ static void *look_up_quietly(void *scope, const char *name)
 Tool *ompt_start_tool(unsigned version, const char *runtime_name)
 {
     static Tool tool = {initialize, finalize};
-    __typeof__(&ompt_start_tool) next = look_up_quietly(RTLD_NEXT, "ompt_start_tool");
+    __typeof__(&ompt_start_tool) next = find_next_tool();
     Tool *other = next ? next(version, runtime_name) : NULL;
     if (!runtime_settings()->traces_openmp)
         return other;
@@ -163,21 +163,14 @@ Tool *ompt_start_tool(unsigned version, const char *runtime_name)
     return other;
 }
 
-static bool is_own(void *address)
-{
-    extern RUNTIME_HIDDEN const char __ehdr_start[];
-    struct dl_find_object object;
-    return _dl_find_object(address, &object) == 0 && object.dlfo_map_start == __ehdr_start;
-}
-
 /* In these two cases libomp never asks for kymo's tool. */
 static __attribute__((constructor)) void check_for_refusal(void)
 {
-    if (!runtime_settings()->traces_openmp || !look_up_quietly(RTLD_NEXT, "__kmpc_fork_call"))
+    if (!runtime_settings()->traces_openmp || !exports_find_next("__kmpc_fork_call", NULL))
         return;
     const char *choice = environment_get(environ, "OMP_TOOL");
     if (choice && *choice && strcasecmp(choice, "enabled") != 0)
         omp_report(RECORD_OMP_REFUSAL, OMP_TOOLS_DISABLED, 0);
-    else if (!is_own(look_up_quietly(RTLD_DEFAULT, "ompt_start_tool")))
+    else if (exports_is_defined_earlier("ompt_start_tool"))
         omp_report(RECORD_OMP_REFUSAL, OMP_HAS_OTHER_TOOL, 0);
 }

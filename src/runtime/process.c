@@ -3,6 +3,7 @@
 
 #include "base/system_call.h"
 #include "runtime/environment.h"
+#include "runtime/linkage.h"
 #include "runtime/threads.h"
 
 #include <errno.h>
@@ -143,8 +144,9 @@ void runtime_start(void)
     /* The loader allocates before the C library has its environment. */
     if (!environ || runtime_local.is_inside)
         return;
-    int saved_errno = errno;
     runtime_local.is_inside = true;
+    linkage_bind_to_libc();
+    int saved_errno = errno;
     const char *id = environment_get(environ, CHANNEL_VARIABLE);
     if (id)
         attach((int)strtol(id, NULL, 10));
@@ -165,7 +167,6 @@ void process_join(int channel_id)
 static __attribute__((constructor)) void on_load(void)
 {
     runtime_settings();
-    next_look_up_all();
     if (!runtime.channel || !runtime_enter())
         return;
     environment_hide();

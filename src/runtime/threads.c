@@ -16,6 +16,7 @@ enum {
     WORK_STACK_BYTES = 64 << 10,    /* a JVM's walker runs on it too */
     LEAST_STACK_BYTES = 16 << 10,
     MOST_MAIN_STACK_BYTES = 1 << 30,
+    KEYS_IN_DESCRIPTOR = 32, /* glibc's PTHREAD_KEY_2NDLEVEL_SIZE */
     HOME_TAKEN = 0,
     HOME_VACANT = -1,
 };
@@ -182,6 +183,22 @@ static void end_thread(void *pointer)
     __atomic_store_n(&home->vacancy, home->tid, __ATOMIC_RELEASE);
 }
 
+/* It takes the last key whose value needs no allocation, so the program's are numbered as usual. */
+static bool create_end_key(void)
+{
+    pthread_key_t keys[KEYS_IN_DESCRIPTOR];
+    size_t count = 0;
+    while ((!count || keys[count - 1] < KEYS_IN_DESCRIPTOR - 1) &&
+           pthread_key_create(&keys[count], end_thread) == 0)
+        count++;
+    if (!count)
+        return false;
+    end_key = keys[--count];
+    while (count)
+        pthread_key_delete(keys[--count]);
+    return true;
+}
+
 bool threads_prepare(void)
 {
     struct rlimit limit = {0};
@@ -190,7 +207,7 @@ bool threads_prepare(void)
     runtime_local.stack_low =
         runtime_local.stack_top -
         (limit.rlim_cur < MOST_MAIN_STACK_BYTES ? limit.rlim_cur : MOST_MAIN_STACK_BYTES);
-    return pthread_key_create(&end_key, end_thread) == 0;
+    return create_end_key();
 }
 
 static __attribute__((noinline)) void move_in(ThreadHome *home)
