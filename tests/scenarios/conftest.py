@@ -8,14 +8,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import retries
 from harness import NOBODY, ROOT, Kymo
 
 MEMORY_CAP_BYTES = 10 << 30
-UNTIMED = """bad_input browse event_header exports faults feedback filters install interface limits
-manual page python_module real_programs runtime heap warehouse""".split()
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.pluginmanager.register(retries)
     cap_memory()
     restore_signals()
 
@@ -33,13 +33,6 @@ def cap_memory():
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
     if most == resource.RLIM_INFINITY or most > MEMORY_CAP_BYTES:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, most))
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.stem.removeprefix("test_") not in UNTIMED:
-            item.add_marker("timed")
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,26 @@ PROGRAMS = ROOT / "tests" / "programs"
 NOBODY = 65534
 MS = 1_000_000
 
+# The assertions on a measured time that have failed in the current test.
+missed_times = []
+
+
+class measured_time:
+    """Marks assertions on a measured time, which a machine that stalls can spoil.
+
+    When one fails, the test goes on after the block. If nothing else fails, retries.py runs the
+    test again. Only an `assert` written in the block itself is treated so: a failure in a function
+    that it calls, such as a crash of kymo, is final. Keep counts and statuses out of the block."""
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, kind, failure, trace):
+        is_missed = kind is AssertionError and trace.tb_next is None
+        if is_missed:
+            missed_times.append(failure)
+        return is_missed
+
 
 class Stacks:
     """Folded stacks: a list of (frames from the root down, weight)."""
