@@ -117,4 +117,5 @@ include(cmake/package.cmake)
 # Tests and benchmarks are built on request, and only where their libraries are installed.
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
+add_subdirectory(tests/scenarios EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

@@ -9,14 +9,18 @@ from pathlib import Path
 
 import pytest
 import retries
+import sanitizers
 from harness import NOBODY, ROOT, Kymo
+from machine import need_perf
 
 MEMORY_CAP_BYTES = 10 << 30
 
 
 def pytest_configure(config):
     config.pluginmanager.register(retries)
-    cap_memory()
+    config.pluginmanager.register(sanitizers)
+    if not sanitizers.IS_ON:
+        cap_memory()
     restore_signals()
 
 
@@ -38,11 +42,11 @@ def cap_memory():
 @pytest.fixture(scope="session")
 def playground():
     """A folder that every user can reach, with a copy of the build. The checkout may be private."""
+    build = ROOT / ("build/sanitize" if sanitizers.IS_ON else "build")
     with tempfile.TemporaryDirectory(prefix="kymo-test-") as name:
         folder = Path(name)
         for part in ("bin", "lib"):
-            if (ROOT / "build" / part).is_dir():
-                shutil.copytree(ROOT / "build" / part, folder / part, symlinks=True)
+            shutil.copytree(build / part, folder / part, symlinks=True)
         for path in (folder, *folder.rglob("*")):
             path.chmod(0o755)
         yield folder
@@ -80,13 +84,11 @@ def any_kymo(request, make_kymo):
 @pytest.fixture(scope="session")
 def perf_allowed(make_kymo):
     """Skips a test of the perf sampler where the machine refuses it."""
-    done = make_kymo().record("true", flags=["--sampler", "perf"], status=None)
-    if "perf events are refused" in done.stderr:
-        pytest.skip(done.stderr)
+    need_perf(make_kymo())
 
 
 @pytest.fixture(scope="session")
-def recorded(make_kymo, perf_allowed):
+def recorded(make_kymo):
     """A user whose profile.kymo is of cpu_split, for tests that only read it."""
     kymo = make_kymo()
     kymo.profile("cpu_split.c", 900)

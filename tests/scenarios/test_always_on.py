@@ -9,7 +9,7 @@ import time
 
 import pytest
 import spec_reader
-from harness import MS, ROOT, wait_for
+from harness import MS, ROOT, measured_time, wait_for
 from linked import build_linked, sql
 
 TIME = r"\d{8}T\d{6}\.\d{3}Z"
@@ -60,14 +60,17 @@ def test_the_window_has_every_source_of_the_end_and_nothing_earlier(kymo, ending
     kept_ns = int(settings(kymo)["recorded_ns"])
     assert kept_ns >= 200 * MS
     cpu = kymo.stacks()
-    assert 0 < cpu.total("main", "late_era") <= cpu.whole < kept_ns + 20 * MS
+    assert cpu.total("main", "late_era") > 0
+    with measured_time():
+        assert cpu.whole < kept_ns + 20 * MS
     for metric in ("cpu", "alloc_count", "write_bytes"):
         assert "early_era" not in kymo.stacks("--metric", metric).names()
     blocks = kymo.stacks("--metric", "alloc_count").total("late_era")
     assert 0 < blocks < 300
     assert abs(kymo.stacks("--metric", "write_bytes").total("late_era") - 7 * blocks) <= 7
     dozing = kymo.stacks("--metric", "wait", "--thread", "dozer")
-    assert dozing.total("doze") == pytest.approx(kept_ns, rel=0.15)
+    with measured_time():
+        assert dozing.total("doze") == pytest.approx(kept_ns, rel=0.15)
     assert_stands_alone(kymo.folder / "profile.kymo")
 
 
@@ -77,7 +80,8 @@ def test_a_signal_writes_the_window_and_does_not_reach_the_program(any_kymo):
     assert done.stdout == "ok\n"
     (dump,) = series(kymo)
     assert f"wrote {dump}\n" in done.stderr
-    assert kymo.stacks(dump).percent("early_era") > 60
+    with measured_time():
+        assert kymo.stacks(dump).percent("early_era") > 60
     assert "early_era" not in kymo.stacks().names()
     info = kymo.info(dump)
     assert (info["complete"], info["exit_status"]) == (True, None)
@@ -87,7 +91,8 @@ def test_a_signal_writes_the_window_and_does_not_reach_the_program(any_kymo):
 def test_a_run_shorter_than_the_window_is_whole_and_overlap_is_told(kymo):
     kymo.record(kymo.build("eras.c"), 150, "signal", flags=["--last", "1m", "--heap"])
     ((used_ns,),) = sql(kymo, "SELECT user + system FROM kymo_outcome")
-    assert whole(kymo, "cpu") == pytest.approx(used_ns, rel=0.03)
+    with measured_time():
+        assert whole(kymo, "cpu") == pytest.approx(used_ns, rel=0.03)
     assert kymo.stacks("--metric", "alloc_bytes").total("early_era") == 15_000
     assert not any("longer run" in warning for warning in kymo.info()["warnings"])
     both = kymo.report("profile.kymo", *series(kymo))["warnings"]
@@ -134,7 +139,8 @@ def test_rotated_files_stand_alone_and_add_up_to_the_run(any_kymo, sampler):
     assert len(files) >= 3 and all(re.fullmatch(rf"profile\.{TIME}\.kymo", name) for name in files)
     assert done.stderr.endswith("Next: kymo report profile.*.kymo\n")
     ((used_ns,),) = sql(kymo, "SELECT user + system FROM kymo_outcome", files[-1])
-    assert whole(kymo, "cpu", *files) == pytest.approx(used_ns, rel=0.03)
+    with measured_time():
+        assert whole(kymo, "cpu", *files) == pytest.approx(used_ns, rel=0.03)
     for metric, each in (("alloc_count", 1), ("write_bytes", 7)):
         stacks = kymo.stacks("--metric", metric, *files)
         assert stacks.total("early_era") == stacks.total("late_era") == 300 * each
@@ -303,7 +309,8 @@ def test_two_ranks_show_a_planted_imbalance(job):
     expected = {"prepare": (100, 100, 100), "solve": (100, 200, 300), "clean_up": (0, 30, 60)}
     for name, spread in expected.items():
         measured = [rows[name][f"total_{end}"] / MS for end in ("least", "mean", "most")]
-        assert measured == pytest.approx(spread, rel=0.2), name
+        with measured_time():
+            assert measured == pytest.approx(spread, rel=0.2), name
     own = [job.stacks(name).own("solve") for name in files]
     solve = rows["solve"]
     assert (solve["least"], solve["most"], solve["self"]) == (*own, sum(own))
@@ -339,7 +346,7 @@ def test_the_rank_comes_from_the_launcher(kymo, env, flags, name):
 def test_stacks_stay_right_while_old_ones_are_forgotten(kymo, flags):
     build_linked(kymo, "new_paths.c")
     kymo.record("./new_paths", flags=["-q", "--all", *flags])
-    checked = 0
+    checked, seen = 0, set()
     for path in kymo.folder.glob("*.kymo"):
         query = "SELECT path, folded(stack) FROM arrival"
         for turns, frames in sql(kymo, query, path.name):
@@ -349,4 +356,6 @@ def test_stacks_stay_right_while_old_ones_are_forgotten(kymo, flags):
             stacks = kymo.stacks(path.name, "--metric", metric)
             assert stacks.total("turn_0") == stacks.total("main", "turn_0")
             assert not stacks.total("arrive", "turn_0")
-    assert checked > 1000
+            if stacks.total("turn_0"):
+                seen.add(metric)
+    assert checked > 1000 and seen >= {"cpu", "alloc_count"}

@@ -284,7 +284,7 @@ def test_it_ends_when_the_terminal_is_gone_even_if_hang_ups_are_ignored(known):
         with browse(known) as terminal:
             terminal.press("w", "where:")
             terminal.hang_up()
-            terminal.process.wait(20)
+            assert terminal.process.wait(20) in (0, 1)
     finally:
         signal.signal(signal.SIGHUP, usual)
 

@@ -68,12 +68,12 @@ def test_a_run_that_failed_is_named(kymo):
 def test_noisy_runs_of_one_program_rarely_fail_the_gate(kymo):
     dice = random.Random(3)
     pool = runs(kymo, "run", [dice.uniform(4, 6) for _ in range(30)]).split(",")
-    failures = 0
+    statuses = []
     for _ in range(40):
         dice.shuffle(pool)
         sides = ",".join(pool[:5]), ",".join(pool[5:10])
-        failures += kymo.run("diff", *sides, "--fail-above", "10", status=None).returncode
-    assert failures <= 2
+        statuses.append(kymo.run("diff", *sides, "--fail-above", "10", status=None).returncode)
+    assert set(statuses) <= {0, 1} and sum(statuses) <= 2
 
 
 def test_one_run_a_side_uses_the_sampling_error_and_says_so(kymo):

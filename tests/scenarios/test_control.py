@@ -9,7 +9,7 @@ import threading
 import time
 
 import pytest
-from harness import MS, wait_for
+from harness import MS, measured_time, wait_for
 
 
 @pytest.fixture(params=["auto", "timer"])
@@ -28,17 +28,20 @@ def phases_in(kymo):
 def test_the_toggle_signal_pauses_and_resumes(kymo, sampler):
     flags = [*sampler, "--toggle-signal", "usr1"]
     stacks = kymo.profile("phases.c", int(signal.SIGUSR1), flags=flags)
-    assert phases_in(kymo) == [1, 0, 1]
-    assert stacks.whole == pytest.approx(200 * MS, rel=0.15)
+    with measured_time():
+        assert phases_in(kymo) == [1, 0, 1]
+        assert stacks.whole == pytest.approx(200 * MS, rel=0.15)
     (usage,) = kymo.rows("resources")
-    assert usage["cpu"] == pytest.approx(200 * MS, rel=0.15)
+    with measured_time():
+        assert usage["cpu"] == pytest.approx(200 * MS, rel=0.15)
     assert kymo.info()["tables"]["kymo_pauses"] == 2
 
 
 def test_paused_records_only_between_two_signals(kymo, sampler):
     stacks = kymo.profile("phases.c", int(signal.SIGUSR2), flags=[*sampler, "--paused"])
-    assert phases_in(kymo) == [0, 1, 0]
-    assert stacks.whole == pytest.approx(100 * MS, rel=0.15)
+    with measured_time():
+        assert phases_in(kymo) == [0, 1, 0]
+        assert stacks.whole == pytest.approx(100 * MS, rel=0.15)
 
 
 @pytest.mark.parametrize("flags", [["--paused"], ["--delay", "1h"]])
@@ -52,14 +55,16 @@ def test_delay_and_duration_record_a_stretch_and_let_the_program_finish(kymo, sa
     flags = [*sampler, "--delay", "200ms", "--duration", "0.4"]
     done = kymo.record("sh", "-c", script, flags=flags, status=3)
     assert done.stdout == "ok\n" and "of that was recorded" in done.stderr
-    assert 300 * MS < kymo.stacks("--metric", "wait").total("main", "slow_step") < 600 * MS
+    with measured_time():
+        assert 300 * MS < kymo.stacks("--metric", "wait").total("main", "slow_step") < 600 * MS
     info = kymo.info()
     assert (info["complete"], info["exit_status"], info["warnings"]) == (True, 3, [])
 
 
 def test_no_children_keeps_threads_and_exec_but_no_other_process(kymo, sampler):
     stacks = kymo.profile("children.c", flags=[*sampler, "--no-children"])
-    assert stacks.percent("parent_spin") > 85
+    with measured_time():
+        assert stacks.percent("parent_spin") > 85
     assert len({row["pid"] for row in kymo.rows("states")}) == len(kymo.rows("resources")) == 1
     program = kymo.build("sleepers.c")
     kymo.record("sh", "-c", f"exec {program} 3 100", flags=[*sampler, "--no-children"])
@@ -124,12 +129,15 @@ def test_a_server_under_load_can_be_attached_to_and_goes_on_serving(any_kymo, pe
     cpu, waits = kymo.stacks(), kymo.stacks("--metric", "wait")
     assert cpu.is_always("start_thread", "serve_client", "handle_request")
     (usage,) = kymo.rows("resources")
-    assert usage["cpu"] == pytest.approx(cpu.whole, rel=0.15)
+    with measured_time():
+        assert usage["cpu"] == pytest.approx(cpu.whole, rel=0.15)
     assert 100 < usage["write_bytes"] <= after - before + 1
-    assert waits.total("_start", "main", "accept_clients") > 1200 * MS
-    assert waits.total("serve_client") > 500 * MS
+    with measured_time():
+        assert waits.total("_start", "main", "accept_clients") > 1200 * MS
+        assert waits.total("serve_client") > 500 * MS
     states = kymo.rows("states")
-    assert len([row for row in states if row["wall"] > 1800 * MS]) == 2 < len(states)
+    with measured_time():
+        assert len([row for row in states if row["wall"] > 1800 * MS]) == 2 < len(states)
     info = kymo.info()
     assert (info["command"], info["complete"], info["lost"]) == ("./echo_server", True, 0)
 

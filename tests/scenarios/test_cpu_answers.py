@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
 from runtime_support import refuse_perf
 
 
@@ -32,7 +32,8 @@ def assert_warns(kymo, words):
 
 def assert_halves(stacks, *chains):
     for chain in chains:
-        assert 40 <= stacks.self_percent(chain[-1]) <= 60, stacks
+        with measured_time():
+            assert 40 <= stacks.self_percent(chain[-1]) <= 60, stacks
         assert stacks.is_always(*chain), stacks
 
 
@@ -49,7 +50,8 @@ def test_cpu_split_shows_its_shares_under_the_full_stack(profile):
         )
     stacks = kymo.stacks(*rates)
     for name, percent in (("burn_60", 60), ("burn_30", 30), ("burn_10", 10)):
-        assert stacks.percent(name) == pytest.approx(percent, abs=6 if profile.is_timer else 3)
+        with measured_time():
+            assert stacks.percent(name) == pytest.approx(percent, abs=6 if profile.is_timer else 3)
         assert stacks.is_always("_start", "main", *["descend"] * 20, "round_of_work", name)
         assert stacks.total(name, "mix") > 0
     assert stacks.total(*["descend"] * 21) == 0
@@ -58,7 +60,8 @@ def test_cpu_split_shows_its_shares_under_the_full_stack(profile):
 def test_baseline(profile):
     stacks = profile("baseline.c")
     assert_halves(stacks, ("main", "spin_a"), ("main", "spin_b"))
-    assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
+    with measured_time():
+        assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
     info = profile.kymo.info()
     assert (info["sampler"], info["warnings"]) == ("timer" if profile.is_timer else "perf", [])
 
@@ -71,14 +74,16 @@ def test_blocked_signals(profile):
 def test_children(profile):
     stacks = profile("children.c")
     for name in ("parent_spin", "forked_spin", "vforked_spin", "spawned_spin"):
-        assert 20 <= stacks.self_percent(name) <= 30
+        with measured_time():
+            assert 20 <= stacks.self_percent(name) <= 30
         assert stacks.is_always("main", name)
     assert len({row["pid"] for row in profile.kymo.rows("threads")} - {0}) == 4
 
 
 def test_debuglink(profile):
     stacks = profile("debuglink.c")
-    assert stacks.self_percent("hidden_spin") > 90
+    with measured_time():
+        assert stacks.self_percent("hidden_spin") > 90
     if profile.is_timer:
         assert stacks.is_always("[truncated]", "hidden_spin")
         assert_warns(profile.kymo, "-fasynchronous-unwind-tables")
@@ -89,27 +94,31 @@ def test_debuglink(profile):
 
 def test_deep_recursion(profile):
     stacks = profile("deep_recursion.c")
-    assert stacks.self_percent("bottom_spin") > 90
+    with measured_time():
+        assert stacks.self_percent("bottom_spin") > 90
     whole = stacks.total("main", "recursion_root", *["descend"] * 2000, "bottom_spin")
     cut = stacks.total("[truncated]", "bottom_spin")
     assert whole + cut == stacks.total("bottom_spin")
-    assert cut <= whole / 9
+    with measured_time():
+        assert cut <= whole / 9
     (descend,) = (row for row in profile.kymo.rows("functions") if row["function"] == "descend")
     assert descend["total"] == stacks.total("descend")
 
 
 def test_dlclose_reuse(profile):
     stacks = profile("dlclose_reuse.c")
-    assert 20 <= stacks.self_percent("alpha_spin") <= 30
-    assert 70 <= stacks.self_percent("omega_spin") <= 80
+    with measured_time():
+        assert 20 <= stacks.self_percent("alpha_spin") <= 30
+        assert 70 <= stacks.self_percent("omega_spin") <= 80
     assert stacks.is_always("main", "run_plugin", "alpha_spin")
     assert stacks.is_always("main", "run_plugin", "omega_spin")
 
 
 def test_eintr_errno(profile):
     stacks = profile("eintr_errno.c")
-    assert 35 <= stacks.self_percent("between_waits_spin") <= 60
-    assert 35 <= stacks.self_percent("background_spin") <= 60
+    with measured_time():
+        assert 35 <= stacks.self_percent("between_waits_spin") <= 60
+        assert 35 <= stacks.self_percent("background_spin") <= 60
     assert stacks.is_always("main", "between_waits_spin")
 
 
@@ -122,10 +131,12 @@ def test_huge_frame(profile):
     stacks = profile("huge_frame.c")
     for kind in ("array", "alloca"):
         leaf = f"under_{kind}_spin"
-        assert 40 <= stacks.self_percent(leaf) <= 60
+        with measured_time():
+            assert 40 <= stacks.self_percent(leaf) <= 60
         whole = stacks.total("_start", "main", f"big_{kind}_frame", leaf)
         assert whole + stacks.total("[truncated]", leaf) == stacks.total(leaf)
-        assert whole >= 0.95 * stacks.total(leaf)
+        with measured_time():
+            assert whole >= 0.95 * stacks.total(leaf)
 
 
 def test_jit_perf_map(profile):
@@ -143,7 +154,8 @@ def test_mangled_names(profile):
         "demo::legacy::spin",
         "demo::modern::spin",
     ):
-        assert 20 <= stacks.self_percent(name) <= 30, stacks
+        with measured_time():
+            assert 20 <= stacks.self_percent(name) <= 30, stacks
         assert stacks.is_always("main", name)
 
 
@@ -154,7 +166,8 @@ def test_own_sigprof(profile):
 @pytest.mark.parametrize("arguments", [[], ["delete"]])
 def test_replaced_library(profile, arguments):
     stacks = profile("replaced_library.c", *arguments)
-    assert stacks.self_percent("original_spin") > 90
+    with measured_time():
+        assert stacks.self_percent("original_spin") > 90
     assert stacks.is_always("main", "original_spin")
     assert "impostor_spin" not in stacks.names()
 
@@ -170,10 +183,12 @@ def test_signal_frames(profile):
 def test_static_binary(profile):
     stacks = profile("static_binary.c")
     if profile.is_timer:
-        assert stacks.own("[unsampled]") == pytest.approx(400 * MS, rel=0.1)
+        with measured_time():
+            assert stacks.own("[unsampled]") == pytest.approx(400 * MS, rel=0.1)
         assert_warns(profile.kymo, "statically linked")
         return
-    assert stacks.self_percent("static_spin") > 90
+    with measured_time():
+        assert stacks.self_percent("static_spin") > 90
     assert stacks.is_always("main", "static_caller", "static_spin")
 
 
@@ -188,8 +203,9 @@ def test_sudden_death(profile, how, status):
 def test_thread_churn(profile):
     stacks = profile("thread_churn.c")
     steady = stacks.total("main", "steady_spin")
-    assert 30 <= 100 * steady / stacks.whole <= 60
-    assert stacks.total("brief_spin") + stacks.total("[unsampled]") >= 0.85 * steady
+    with measured_time():
+        assert 30 <= 100 * steady / stacks.whole <= 60
+        assert stacks.total("brief_spin") + stacks.total("[unsampled]") >= 0.85 * steady
     if profile.is_timer:
         assert_warns(profile.kymo, "ended before the kernel's next tick")
 
@@ -197,9 +213,11 @@ def test_thread_churn(profile):
 def test_vdso_plt(profile):
     stacks = profile("vdso_plt.c")
     for name in ("vdso_caller", "plt_caller"):
-        assert 40 <= stacks.percent(name) <= 60
+        with measured_time():
+            assert 40 <= stacks.percent(name) <= 60
         assert stacks.is_always("main", name)
-    assert stacks.own("[vdso]") + stacks.own("__vdso_clock_gettime") > stacks.whole / 5
+    with measured_time():
+        assert stacks.own("[vdso]") + stacks.own("__vdso_clock_gettime") > stacks.whole / 5
     assert profile.is_timer or stacks.own("tiny_leaf") + stacks.own("tiny_leaf@plt") > 0
     under_callers = {
         frames[-1] for frames, _ in stacks.stacks if {"vdso_caller", "plt_caller"} & set(frames)

@@ -41,6 +41,7 @@ def instructions(kymo, *arguments):
 def test_every_level_adds_up_to_its_parent(recorded, options):
     (_, top), *families = children_by_parent(recorded.rows("drill", *options))
     assert sum(row["self"] for row in top) == recorded.stacks().whole
+    assert families
     for parent, children in families:
         assert sum(row["self"] for row in children) == parent["self"]
         assert not parent["self"] or sum(row["of_parent"] for row in children) == pytest.approx(1)
@@ -60,7 +61,7 @@ def test_the_drill_down_reaches_the_multiply_in_mix(recorded):
 
 @pytest.mark.parametrize("view", ["images", "lines", "instructions", "source", "disasm"])
 def test_a_view_of_places_adds_up_to_the_whole(recorded, view):
-    assert sum(row["self"] for row in recorded.rows(view)) == recorded.stacks().whole
+    assert sum(row["self"] for row in recorded.rows(view)) == recorded.stacks().whole > 0
 
 
 def test_listings_mark_the_hot_rows(recorded):
@@ -87,13 +88,13 @@ def test_all_functions_lists_those_never_hit(recorded):
         assert {row["self"] for row in rows if row[column] == "frame_dummy"} == {0}
 
 
-def test_mangled_names_can_be_shown(kymo, perf_allowed):
+def test_mangled_names_can_be_shown(kymo):
     plain = kymo.profile("mangled_names.cc")
     assert not any(name.startswith("_ZN") for name in plain.names())
     assert any(name.startswith("_ZN") for name in kymo.stacks("--mangled").names())
 
 
-def test_moved_files_are_found_and_changed_ones_are_never_shown(kymo, perf_allowed):
+def test_moved_files_are_found_and_changed_ones_are_never_shown(kymo):
     kymo.profile("cpu_split.c", 80)
     expected = source_line(kymo)[0], instructions(kymo)[0]
     assert "0xbf58476d" in expected[0]
@@ -114,7 +115,7 @@ def test_moved_files_are_found_and_changed_ones_are_never_shown(kymo, perf_allow
     assert listing == ["[unknown]"] and "cpu_split has changed" in warnings
 
 
-def test_a_source_edited_after_its_build_is_not_shown(kymo, perf_allowed):
+def test_a_source_edited_after_its_build_is_not_shown(kymo):
     program = kymo.build("cpu_split.c")
     built = (kymo.folder / program).stat().st_mtime
     os.utime(kymo.write("cpu_split.c", "\n" + SOURCE), (built + 1, built + 1))
@@ -123,7 +124,7 @@ def test_a_source_edited_after_its_build_is_not_shown(kymo, perf_allowed):
     assert text == "" and "after the program was built" in warnings
 
 
-def test_an_archive_needs_neither_source_nor_binary(kymo, perf_allowed):
+def test_an_archive_needs_neither_source_nor_binary(kymo):
     kymo.profile("cpu_split.c", 80, flags=["--archive"])
     views = ("source", "disasm", "instructions", "drill")
     expected = [kymo.rows(view) for view in views]
@@ -137,7 +138,7 @@ def test_without_archive_the_file_holds_no_source(recorded):
     assert not {"kymo_source_lines", "kymo_code"} & set(recorded.info()["tables"])
 
 
-def test_a_stripped_function_is_disassembled_from_its_start(kymo, perf_allowed):
+def test_a_stripped_function_is_disassembled_from_its_start(kymo):
     kymo.profile("cpu_split.c", 80, build="cc -O2 -s cpu_split.c")
     rows = [row for row in kymo.rows("disasm") if row["image"] == "cpu_split"]
     assert int(rows[0]["function"].split("+")[1], 16) == rows[0]["address"]
@@ -145,21 +146,23 @@ def test_a_stripped_function_is_disassembled_from_its_start(kymo, perf_allowed):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 code")
-def test_instructions_begin_where_objdump_says_even_if_capstone_lacks_them(kymo, perf_allowed):
+def test_instructions_begin_where_objdump_says_even_if_capstone_lacks_them(kymo):
     kymo.profile("vector_code.c")
     dump = kymo.execute("objdump", "--disassemble=busy", "--no-show-raw-insn", "vector_code").stdout
     rows = kymo.rows("disasm", "--function", "busy")
     found = [f"{row['address']:x}" for row in rows if row["kind"] == "instruction"]
-    assert found == re.findall(r"^ +(\w+):\t", dump, re.MULTILINE)
+    assert found == re.findall(r"^ +(\w+):\t", dump, re.MULTILINE) != []
 
 
 def test_every_rows_path_leads_back_to_its_weight(recorded):
-    for row in recorded.rows("drill"):
-        if row["level"] != "instruction":
-            below = recorded.rows("drill", "--at", row["path"], "--depth=1")
-            assert sum(child["self"] for child in below) == row["self"], row
+    rows = [row for row in recorded.rows("drill") if row["level"] != "instruction"]
+    assert len(rows) > 3
+    for row in rows:
+        below = recorded.rows("drill", "--at", row["path"], "--depth=1")
+        assert sum(child["self"] for child in below) == row["self"], row
 
 
+@pytest.mark.unsanitized("it profiles the release build's own code")
 def test_lines_and_inline_chains_agree_with_llvm_symbolizer(kymo, perf_allowed):
     """The real program is kymo itself, which is built with -O2 -g."""
     if not shutil.which("llvm-symbolizer"):

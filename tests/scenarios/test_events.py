@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import pytest
-from harness import MS, PROGRAMS, ROOT
+from harness import MS, PROGRAMS, ROOT, measured_time
 from linked import build_linked, python_module, run_linked, sql
 
 both_ways = pytest.mark.parametrize("way", ["record", "output"])
@@ -194,8 +194,9 @@ def test_zones_nest_and_samples_group_by_them(kymo, play, way):
     inner_ns, outer_ns = (
         kymo.stacks("--where", f'zone == "{zone}"').whole for zone in ("inner", "outer")
     )
-    assert inner_ns == pytest.approx(200 * MS, rel=0.3)
-    assert outer_ns == pytest.approx(100 * MS, rel=0.4)
+    with measured_time():
+        assert inner_ns == pytest.approx(200 * MS, rel=0.3)
+        assert outer_ns == pytest.approx(100 * MS, rel=0.4)
     assert {"inner", "outer"} <= {row["zone"] for row in kymo.report("--by", "zone")["rows"]}
 
 
@@ -236,8 +237,11 @@ def test_generated_code_has_the_name_of_its_time(kymo, play, way):
     play(way, "generates")
     for name, other in (("first", "second"), ("second", "first")):
         stacks = kymo.stacks("--where", f'zone == "{name}"')
-        assert stacks.own(name) > 10 * MS and not stacks.own(other)
-    assert kymo.stacks("--where", 'file == "script.x" && line == 11').whole > 20 * MS
+        assert stacks.own(name) and not stacks.own(other)
+        with measured_time():
+            assert stacks.own(name) > 10 * MS
+    with measured_time():
+        assert kymo.stacks("--where", 'file == "script.x" && line == 11').whole > 20 * MS
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,59 @@
 
 import re
 
-import pytest
-from harness import ROOT
+from harness import ROOT, measured_time
 
 SECTIONS = (ROOT / "docs" / "examples.md").read_text().split("\n## ")[1:]
-PROGRAMS = ("cpu_split.c", "waits.c", "alloc_storm.c", "cpu_split.c")
-CULPRITS = ("0xbf58476d", "ledger_lock", "leak_here", "burn_30")
+EXAMPLES = {text.split("?")[0]: re.findall(r"^\$ (.*)", text, re.M) for text in SECTIONS}
 
 
-@pytest.mark.parametrize("index", range(4), ids=[text.split("?")[0] for text in SECTIONS])
-def test_a_worked_example_finds_its_culprit(kymo, perf_allowed, index):
-    kymo.build(PROGRAMS[index])
-    output = ""
-    for command in re.findall(r"^\$ (.*)", SECTIONS[index], re.MULTILINE):
-        done = kymo.shell(f'PATH=$(dirname "$KYMO"):$PATH; {command}', status=None)
-        assert done.returncode == 0 or "the gate failed" in done.stderr, done.stderr
-        output += done.stdout
-    assert CULPRITS[index] in output
+def run(kymo, command, **options):
+    return kymo.shell(f'PATH=$(dirname "$KYMO"):$PATH; {command}', **options)
+
+
+def outputs(kymo, source, commands):
+    kymo.build(source)
+    return [run(kymo, command).stdout for command in commands]
+
+
+def first_row(report):
+    return re.search(r"^ *[\d.]+%.*", report, re.M)[0]
+
+
+def test_each_example_has_a_test_here():
+    assert list(EXAMPLES) == [
+        "Why is it slow",
+        "Why is it waiting",
+        "What leaks",
+        "What got slower",
+    ]
+
+
+def test_the_slow_function_and_its_multiply_are_shown(kymo):
+    _, functions, listing = outputs(kymo, "cpu_split.c", EXAMPLES["Why is it slow"])
+    assert "burn_60" in functions
+    assert "0xbf58476d" in listing and "mul" in listing
+
+
+def test_the_lock_and_its_sleeping_holder_are_shown(kymo):
+    _, waits, locks, holder = outputs(kymo, "waits.c", EXAMPLES["Why is it waiting"])
+    assert re.search("futex +pthread_mutex_lock < .*want_lock < main", waits)
+    assert re.search("ledger_lock +mutex +want_lock.* hold_lock", first_row(locks))
+    assert "nanosleep" in first_row(holder)
+
+
+def test_the_leak_and_its_size_are_shown(kymo):
+    _, lines, sizes = outputs(kymo, "alloc_storm.c", EXAMPLES["What leaks"])
+    assert "leak_here" in first_row(lines)
+    assert re.search("48 B +1,000", first_row(sizes))
+
+
+def test_the_gate_fails_and_names_what_got_slower(kymo):
+    *steps, gate = EXAMPLES["What got slower"]
+    outputs(kymo, "cpu_split.c", steps)
+    done = run(kymo, gate, status=None)
+    assert done.returncode == (1 if "the gate failed" in done.stderr else 0), done.stderr
+    with measured_time():
+        # The processor decides whether burn_30's samples land in it or in its inlined mix.
+        assert re.search("the gate failed: (burn_30|mix) grew", done.stderr), done.stdout
+        assert re.search(r"\* +burn_30", done.stdout) and not re.search(r"\* +burn_10", done.stdout)

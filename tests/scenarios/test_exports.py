@@ -77,7 +77,8 @@ def made(make_kymo):
 def test_pprof_has_every_metric_of_a_real_run(real):
     path = export(real, "pprof")
     for metric in ("cpu", "wall", "alloc_bytes", "io_calls"):
-        assert functions_by_pprof(path, metric) == functions_of(real.stacks("--metric", metric))
+        expected = functions_of(real.stacks("--metric", metric))
+        assert functions_by_pprof(path, metric) == expected != {}
     assert pprof(path, "-top").startswith("File: sqlite3\n")
     in_file = real.stacks("--metric", "write_bytes", "--where", "file =~ /orders.db$/")
     focused = functions_by_pprof(path, "write_bytes", "-tagfocus=file=orders.db$")
@@ -100,13 +101,14 @@ def test_pprof_has_lines_inlining_and_threads(recorded, made):
 def test_callgrind_counts_recursion_once(real, made):
     for kymo, metric in ((made, "cpu"), (made, "wall"), (real, "read_bytes")):
         expected = functions_of(kymo.stacks("--metric", metric))
-        assert functions_by_callgrind(export(kymo, "callgrind"), metric) == expected
+        assert functions_by_callgrind(export(kymo, "callgrind"), metric) == expected != {}
 
 
 def test_speedscope_gives_the_totals(real, made):
     for kymo, metric in ((made, "wall"), (real, "alloc_bytes")):
         expected = functions_of(kymo.stacks("--metric", metric))
-        assert functions_by_speedscope(export(kymo, "speedscope", "--metric", metric)) == expected
+        path = export(kymo, "speedscope", "--metric", metric)
+        assert functions_by_speedscope(path) == expected != {}
 
 
 def test_chromes_engine_gives_the_totals(made):
@@ -136,7 +138,7 @@ def test_a_trace_has_each_kind_of_event_and_no_overlap_on_a_thread(made, real):
         assert start >= ends[event["tid"]]
         ends[event["tid"]] = start + length
         lengths[event["cat"]] += length
-    assert lengths["io_calls"] == real.stacks("--metric", "io_time").whole
+    assert lengths["io_calls"] == real.stacks("--metric", "io_time").whole > 0
     assert lengths["waits"] == real.stacks("--metric", "wait").whole
     assert {"heap (bytes)", "resident memory (bytes)"} <= {event["name"] for event in events}
 
@@ -149,7 +151,7 @@ def test_the_firefox_profiler_gives_the_totals_and_markers(made, real):
     assert markers["inner"]["durationStats"]["max"] == 7
     assert markers["sleep"]["topMarkers"][0]["hasStack"]
     with Firefox(export(real, "firefox", "--metric", "alloc_bytes")) as profile:
-        assert profile.functions() == functions_of(real.stacks("--metric", "alloc_bytes"))
+        assert profile.functions() == functions_of(real.stacks("--metric", "alloc_bytes")) != {}
 
 
 def test_csv_has_the_rows_of_a_programs_own_table(kymo):

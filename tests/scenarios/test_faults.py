@@ -9,6 +9,7 @@ import time
 
 import pytest
 from harness import wait_for
+from sanitizers import SMALL_ADDRESS_SPACE
 
 ROUNDS = int(os.environ.get("KYMO_ROUNDS", "2"))
 IS_THOROUGH = ROUNDS > 2
@@ -117,7 +118,7 @@ def record_under(user, limit, sampler):
         ("-f", range(3, 60)),
         ("-n", range(5, 40)),
         ("-l", range(0, 2048, 64)),
-        ("-v", range(20_000, 220_000, 2_000)),
+        pytest.param("-v", range(20_000, 220_000, 2_000), marks=SMALL_ADDRESS_SPACE),
     ],
     ids=["disk", "descriptors", "locked", "address space"],
 )

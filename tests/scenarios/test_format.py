@@ -7,6 +7,7 @@ import shutil
 import pytest
 import spec_reader
 from harness import PROGRAMS, ROOT, Stacks
+from machine import allows_perf
 
 KEPT = sorted((ROOT / "tests" / "recordings").glob("*.kymo"))
 
@@ -26,7 +27,7 @@ def fold(tables):
 
 def test_a_reader_written_from_the_specification_gets_the_same_stacks(recorded):
     tables = spec_reader.read(recorded.folder / "profile.kymo")
-    assert fold(tables) == sorted(recorded.stacks().stacks)
+    assert fold(tables) == sorted(recorded.stacks().stacks) != []
 
 
 def test_samples_have_their_time_thread_and_processor(recorded):
@@ -40,8 +41,9 @@ def test_samples_have_their_time_thread_and_processor(recorded):
         assert row["cpu"] < 4096
 
 
-def test_frames_have_the_lines_of_their_source(kymo, perf_allowed):
-    kymo.profile("debuglink.c")
+def test_frames_have_the_lines_of_their_source(kymo):
+    # The runtime cannot walk by the CFI of a debug file.
+    kymo.profile("debuglink.c", build=None if allows_perf(kymo) else "gcc -O2 -g debuglink.c")
     source = (PROGRAMS / "debuglink.c").read_text().splitlines()
     symbols = spec_reader.read(kymo.folder / "profile.kymo")["kymo_symbols"]
     for function, text in (("hidden_spin", "BURN_MS"), ("hidden_caller", "hidden_spin();")):

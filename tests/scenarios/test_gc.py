@@ -1,7 +1,7 @@
 """--gc on Boehm's collector, and a program's own spans. HotSpot is in test_java.py."""
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
 from linked import build_linked, run_linked, sql
 
 
@@ -119,7 +119,9 @@ def test_a_program_reports_its_own_collections(kymo, way):
         ("", "", -1, -1, -1, 0, 0),
     ]
     phases = {row["name"]: row["total"] for row in kymo.rows("gc") if row["kind"] == "phase"}
-    assert phases["trace"] >= 60 * MS > phases["sweep"]
+    assert phases["trace"] >= 60 * MS
+    with measured_time():
+        assert phases["sweep"] < 60 * MS
     assert kymo.stacks("--metric", "gc_count").total("main") == 3
 
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from harness import measured_time
 
 BUSY_SCRIPT = """function hot(n) {
   let x = 1;
@@ -22,8 +23,9 @@ def test_jitdump_names_code_as_it_moves_and_is_replaced(kymo, sampler):
     if platform.machine() != "x86_64":
         pytest.skip("the program generates x86-64 code")
     stacks = kymo.profile("jit_dumper.c", 200, flags=["--sampler", sampler])
-    assert stacks.percent("main", "run", "first") == pytest.approx(66, abs=6)
-    assert stacks.percent("main", "run", "second") == pytest.approx(33, abs=6)
+    with measured_time():
+        assert stacks.percent("main", "run", "first") == pytest.approx(66, abs=6)
+        assert stacks.percent("main", "run", "second") == pytest.approx(33, abs=6)
     heaviest = kymo.rows("lines")[0]
     assert (heaviest["function"], heaviest["file"], heaviest["line"]) == ("first", "loop.toy", 11)
     assert not kymo.info()["warnings"]
@@ -37,4 +39,5 @@ def test_nodes_functions_have_their_names(kymo, sampler, flag):
     Path(f"/tmp/perf-{int(done.stdout)}.map").unlink(missing_ok=True)
     stacks = kymo.stacks()
     in_script = stacks.weight(lambda frames: "busy.js" in frames[-1] and frames[0] == "_start")
-    assert in_script > 0.5 * stacks.whole
+    with measured_time():
+        assert in_script > 0.5 * stacks.whole

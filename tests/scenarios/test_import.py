@@ -3,7 +3,6 @@
 import gzip
 import random
 import re
-import resource
 import shutil
 import struct
 from collections import Counter
@@ -24,9 +23,10 @@ from foreign_writers import (
     record,
     words,
 )
-from harness import MS
+from harness import MS, measured_time
 from linked import sql
 from readers import functions_by_pprof, functions_of, pprof
+from sanitizers import cap_data
 
 # Recent kernels refuse an ordinary user any call chain that could hold the kernel's frames.
 OWN_CHAINS = "--user-callchains"
@@ -88,7 +88,8 @@ def test_call_chains_of_several_events_through_a_pipe(kymo, perf_allowed):
     kymo.shell(
         f"perf record -q -g {OWN_CHAINS} {events} -o - ./cpu_split 25 | tee piped | $KYMO import -"
     )
-    assert kymo.stacks().percent("main", "descend", "round_of_work", "burn_60") > 35
+    with measured_time():
+        assert kymo.stacks().percent("main", "descend", "round_of_work", "burn_60") > 35
     text = kymo.shell("perf report -i - --stdio -g none < piped").stdout
     totals = [int(count) for count in re.findall(r"Event count \(approx.\): (\d+)", text)]
     assert [kymo.stacks("--metric", m).whole for m in ("cpu", "page-faults")] == totals
@@ -104,7 +105,7 @@ def test_a_group_whose_leader_samples(split):
     assert {m: split.stacks("group.kymo", "--metric", m).whole for m in totals} == totals != {}
 
 
-def test_a_binary_that_is_gone_is_sought_and_then_shown_by_address(split, kymo):
+def test_a_binary_that_is_gone_is_sought_and_then_shown_by_address(kymo, perf_allowed):
     program = kymo.build("cpu_split.c")
     perf_record(kymo, *DWARF, program, 20)
     elsewhere = kymo.folder / "root" / kymo.folder.relative_to("/")
@@ -251,15 +252,16 @@ def test_units_names_and_labels_of_a_profile(kymo):
     assert kymo.stacks("--metric", "cpu", "--where", where).whole == 2 * MS
 
 
-def test_a_profile_of_bare_addresses_is_named_from_the_binary(split):
-    symbols = split.execute("nm", "cpu_split").stdout
+def test_a_profile_of_bare_addresses_is_named_from_the_binary(kymo):
+    kymo.build("cpu_split.c")
+    symbols = kymo.execute("nm", "cpu_split").stdout
     address = 0x7000_0000 + int(re.search(r"(\w+) . burn_10$", symbols, re.M)[1], 16)
     places = {"here": [(2, 1), (3, address)], "gone": [(2, 2), (3, 0x1234)], "wild": [(3, 0x99)]}
-    mappings = [(0x7000_1000, 0x7000_2000, 0x1000, f"{split.folder}/cpu_split")]
+    mappings = [(0x7000_1000, 0x7000_2000, 0x1000, f"{kymo.folder}/cpu_split")]
     mappings.append((0x1000, 0x2000, 0, "/nowhere/gone"))
     data = profile([("hits", "count")], [(["wild", "gone", "here"], [1], [])], places, mappings)
-    done = split.run("import", split.write("bare", data), "-o", "bare.kymo")
-    assert split.stacks("bare.kymo").stacks == [(["0x99", "gone+0x234", "burn_10"], 1)]
+    done = kymo.run("import", kymo.write("bare", data), "-o", "bare.kymo")
+    assert kymo.stacks("bare.kymo").stacks == [(["0x99", "gone+0x234", "burn_10"], 1)]
     assert "/nowhere/gone could not be read" in done.stderr
 
 
@@ -289,7 +291,7 @@ def test_what_the_numbers_of_folded_stacks_are(kymo):
 
 
 def small_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
+    cap_data(300 << 20)
 
 
 BAD_FILES = {

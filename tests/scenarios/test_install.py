@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import sanitizers
 from harness import ROOT
 
 BUILD = ROOT / "build"
@@ -24,6 +25,8 @@ def run(*command):
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
+    if sanitizers.IS_ON:
+        pytest.skip("the packages hold the release build")
     folder = tmp_path_factory.mktemp("packages")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
     return {path.suffix: path for path in folder.glob("kymo*")}
@@ -65,7 +68,7 @@ def assert_events_are_recorded(user, program):
 
 def test_it_has_every_program_and_library_of_the_build(prefix):
     built = {path.relative_to(BUILD) for path in (*BUILD.glob("bin/*"), *BUILD.glob("lib/*"))}
-    assert not {path for path in built if not (prefix / path).exists()}
+    assert built and not {path for path in built if not (prefix / path).exists()}
 
 
 def test_it_records_and_reports(user):

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
 from linked import sql
 
 JAVA = ["java", "-Xmx128m"]
@@ -33,7 +33,8 @@ def test_pauses_match_the_log(jdk, collector):
     pauses = sql(jdk, "SELECT generation, before, after, cause FROM kymo_gc ORDER BY time")
     assert jdk.stacks("--metric", "gc_count").whole == len(logged) > 10
     total_ns = sum(float(line[3]) for line in logged) * MS
-    assert jdk.stacks("--metric", "gc_pause").whole == pytest.approx(total_ns, rel=0.1)
+    with measured_time():
+        assert jdk.stacks("--metric", "gc_pause").whole == pytest.approx(total_ns, rel=0.1)
     for (kind, logged_before, logged_after, _), pause in zip(logged, pauses):
         generation, before, after, cause = pause
         assert generation == {"Young": 0, "Full": 1}.get(kind, -1)
@@ -42,8 +43,9 @@ def test_pauses_match_the_log(jdk, collector):
         assert after == -1 or after >> 20 == pytest.approx(int(logged_after), abs=3)
     assert sum(after > 0 for _, _, after, _ in pauses) > len(pauses) / 2
     cpu = jdk.stacks()
-    assert cpu.total("Pauses.main", "Pauses.crunch") > 100 * MS
-    assert cpu.total("Pauses.main", "Pauses.churn") > 10 * MS
+    with measured_time():
+        assert cpu.total("Pauses.main", "Pauses.crunch") > 100 * MS
+        assert cpu.total("Pauses.main", "Pauses.churn") > 10 * MS
 
 
 def test_shenandoahs_concurrent_phases_are_no_pauses(jdk):
@@ -57,16 +59,19 @@ def test_java_and_native_frames_make_one_stack_that_is_counted_once(jdk, sampler
     record(jdk, "Habits", "inlined", "compress", flags=["--sampler", sampler])
     cpu = jdk.stacks()
     deflate = ("java.util.zip.Deflater.deflate", "deflate")
-    assert cpu.total("JavaMain", "Habits.main", "Habits.compress", *deflate) > 50 * MS
+    with measured_time():
+        assert cpu.total("JavaMain", "Habits.main", "Habits.compress", *deflate) > 50 * MS
     name = "a name far longer than the kernel's \U0001F600"
     worker = jdk.stacks("--thread", name)
-    assert worker.percent("start_thread", "java.lang.Thread.run", "Habits.spin") > 80
-    assert worker.percent("Habits.spin", "Habits.mix") > 30
+    with measured_time():
+        assert worker.percent("start_thread", "java.lang.Thread.run", "Habits.spin") > 80
+        assert worker.percent("Habits.spin", "Habits.mix") > 30
     assert "Habits$$Lambda.run" in worker.names()
     lines = sql(jdk, "SELECT DISTINCT file, line FROM kymo_symbols WHERE function = 'Habits.mix'")
     assert lines == [("Habits.java", 16)]
     [(used_ns,)] = sql(jdk, "SELECT user + system FROM kymo_outcome")
-    assert cpu.whole == pytest.approx(used_ns, rel=0.1)
+    with measured_time():
+        assert cpu.whole == pytest.approx(used_ns, rel=0.1)
     threads = {row[0] for row in sql(jdk, "SELECT name FROM kymo_threads")}
     assert {"main", "Reference Handler", name} <= threads
     assert not [text for text in jdk.info()["warnings"] if "[unsampled]" not in text]
@@ -89,11 +94,14 @@ def test_waits_monitors_and_io_have_java_stacks(jdk):
     [monitor] = [row for row in jdk.rows("locks") if row["lock"] == "Habits$Ledger"]
     assert (monitor["kind"], monitor["count"]) == ("monitor", 1)
     assert monitor["waiter"].startswith("Habits.post (Habits.java:")
-    assert 150 * MS < monitor["wait"] < 600 * MS
+    with measured_time():
+        assert 150 * MS < monitor["wait"] < 600 * MS
     assert jdk.stacks("--metric", "lock_wait").total("Habits.post") >= monitor["wait"]
-    assert jdk.stacks("--metric", "io_time").total("Habits.main", "Habits.receive") > 100 * MS
+    with measured_time():
+        assert jdk.stacks("--metric", "io_time").total("Habits.main", "Habits.receive") > 100 * MS
     wait = jdk.stacks("--metric", "wait")
-    assert wait.total("Habits.main", "Habits.contend", "Habits.nap") > 150 * MS
+    with measured_time():
+        assert wait.total("Habits.main", "Habits.contend", "Habits.nap") > 150 * MS
     assert wait.total("Habits.main", "Habits.receive", "java.net.Socket$SocketInputStream.read")
 
 
@@ -153,7 +161,8 @@ def test_javac_has_whole_stacks_and_writes_the_same_classes(root_kymo):
     whole = stacks.weight(
         lambda frames: "com.sun.tools.javac.Main.main" in frames and not GAPS & set(frames)
     )
-    assert whole > 0.9 * stacks.whole
+    with measured_time():
+        assert whole > 0.9 * stacks.whole
     assert not stacks.weight(
         lambda frames: "com.sun.tools.javac.comp.Attr.attribTree" in frames
         and "com.sun.tools.javac.Main.main" not in frames

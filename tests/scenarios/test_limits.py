@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import NOBODY, wait_for
+from sanitizers import cap_data
 from spec_writer import Recording, chunk, schema, varint
 
 DEEP = """
@@ -26,13 +27,12 @@ int main(void) { descend(100000); }
 
 
 def caps():
-    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20,) * 2)
+    cap_data(600 << 20)
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
 def answer(kymo, *arguments):
-    done = kymo.run(*arguments, status=None, preexec_fn=caps)
-    assert done.returncode in (0, 1)
+    done = kymo.run(*arguments, preexec_fn=caps)
     return " ".join((done.stdout + done.stderr).split())
 
 
@@ -143,4 +143,6 @@ def test_another_users_perf_map_is_ignored(root_kymo, kymo):
         planted.chmod(0o666)
         recorder.communicate("\n")
     planted.unlink()
-    assert not {"planted", "jit loop [tier 1]"} & kymo.stacks().names()
+    names = kymo.stacks().names()
+    assert recorder.returncode == 0 and {"enter_jit", "native_spin"} <= names
+    assert not {"planted", "jit loop [tier 1]"} & names

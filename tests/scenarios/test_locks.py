@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
 
 BUILDS = ["-O2 -fomit-frame-pointer", "-O0 -fno-omit-frame-pointer"]
 
@@ -24,7 +24,9 @@ def by_metric(kymo, *metrics):
 def test_the_lock_answers_of_waits(kymo, flags, optimisation):
     kymo.profile("waits.c", "data", build=f"gcc {optimisation} -g -pthread waits.c", flags=flags)
     wait, count, blame = by_metric(kymo, "lock_wait", "lock_count", "lock_blame")
-    assert wait.total("main", "want_lock") == wait.whole == pytest.approx(500 * MS, rel=0.15)
+    assert wait.total("main", "want_lock") == wait.whole > 0
+    with measured_time():
+        assert wait.whole == pytest.approx(500 * MS, rel=0.15)
     assert count.total("want_lock") == count.whole == 5
     assert blame.total("hold_lock") == wait.whole
     row = kymo.rows("locks")[0]
@@ -37,10 +39,12 @@ def test_a_condition_is_not_contention(any_kymo, flags):
     wait, count, blame, idle = by_metric(
         any_kymo, "lock_wait", "lock_count", "lock_blame", "cond_wait"
     )
-    assert 150 * MS <= wait.total("blocked_on_mutex") == wait.whole <= 300 * MS
+    assert wait.total("blocked_on_mutex") == wait.whole > 0
     assert count.whole == 1
     assert blame.total("lock_holder") == wait.whole
-    assert 199 * MS <= idle.total("idle_on_cond") <= 300 * MS
+    with measured_time():
+        assert 150 * MS <= wait.whole <= 300 * MS
+        assert 199 * MS <= idle.total("idle_on_cond") <= 300 * MS
 
 
 @pytest.mark.parametrize("optimisation", BUILDS)
@@ -50,12 +54,17 @@ def test_every_kind_of_lock(kymo, optimisation):
     wait, count, blame, idle = by_metric(kymo, "lock_wait", "lock_count", "lock_blame", "cond_wait")
     for kind in ("heap", "member", "spin", "permit", "c11", "read", "write"):
         assert count.total("main", f"want_{kind}") == 1, kind
-        assert blame.total(f"hold_{kind}") == wait.total(f"want_{kind}") > 40 * MS, kind
+        assert blame.total(f"hold_{kind}") == wait.total(f"want_{kind}") > 0, kind
+        with measured_time():
+            assert wait.total(f"want_{kind}") > 40 * MS, kind
     for name in ("await_post", "await_barrier", "await_thread"):
-        assert idle.total(name) > 40 * MS and not wait.total(name), name
+        assert idle.total(name) and not wait.total(name), name
+        with measured_time():
+            assert idle.total(name) > 40 * MS, name
     assert wait.total("want_timed") >= 15 * MS
     assert blame.total("hold_first") + blame.total("hold_second") == wait.total("want_twice_held")
-    assert 40 * MS < blame.total("hold_first") < blame.total("hold_second")
+    with measured_time():
+        assert 40 * MS < blame.total("hold_first") < blame.total("hold_second")
     names = {row["waiter"].split()[0]: row["lock"] for row in kymo.rows("locks") if row["count"]}
     assert names["want_heap"].startswith("make_account (lock_kinds.cc:")
     assert (names["want_member"], names["want_read"]) == ("shelf+0x8", "table_lock")
@@ -63,7 +72,9 @@ def test_every_kind_of_lock(kymo, optimisation):
 
 def test_a_threshold_drops_short_waits_and_says_so(kymo):
     kymo.profile("lock_kinds.cc", flags=["--locks", "--lock-threshold", "200ms"])
-    assert [row["lock"] for row in kymo.rows("locks") if row["count"]] == ["twice_held"]
+    longer = [row["lock"] for row in kymo.rows("locks") if row["count"]]
+    with measured_time():
+        assert longer == ["twice_held"]
     assert "--lock-threshold" in kymo.report("--view", "locks")["warnings"][0]
 
 

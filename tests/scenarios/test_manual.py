@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT
 from linked import build_linked
+from machine import allows_perf
 from readers import find_duckdb
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,7 +44,7 @@ kymo() {
 ONCE = """
 mkdir before after src examples; cp parser.c src; mv pipeline.c examples
 for name in my-program solver; do cp server $name; done
-kymo record -q --all --counters page-faults ./server
+kymo record -q --all $COUNTERS ./server
 for name in profile.kymo.old {build,host1,a,a1,a2,api.1,before/1}.kymo
 do cp profile.kymo $name; done
 kymo record -q --all -o host2.kymo ./server
@@ -56,6 +57,7 @@ javac -J-XX:TieredStopAtLevel=1 S.java; jar cfe server.jar S S.class
 printf 'my-program: count.c\\n\\t$(CC) -O2 -g count.c -o $@\\n' > Makefile
 echo 'int parse(int n) { return n - 2; } int main(int n, char **v) { return parse(n); }' > count.c
 """
+NEEDS_PERF = re.compile(r"perf record|record -p |--counters|--view counters|page-faults")
 
 
 def blocks_of(page, language):
@@ -63,7 +65,7 @@ def blocks_of(page, language):
 
 
 @pytest.fixture(scope="module")
-def desk(make_kymo, perf_allowed):
+def desk(make_kymo):
     """A folder with a stand-in for each file that the manual names."""
     kymo = make_kymo()
     kymo.write("parser.c", (PROGRAMS / "tour.c").read_text())
@@ -76,7 +78,7 @@ def desk(make_kymo, perf_allowed):
     flags = f"Cflags: -I.\nLibs: -L{tools}/../lib -Wl,-rpath,{tools}/../lib -lkymo\n"
     kymo.write("kymo.pc", f"Name: kymo\nDescription: kymo\nVersion: 1\n{flags}")
     kymo.env["PATH"] = f"{tools}:{kymo.env['PATH']}:{Path(shutil.which('node')).parent}"
-    kymo.shell(ONCE)
+    kymo.shell(ONCE, env={"COUNTERS": "--counters page-faults" * allows_perf(kymo)})
     return kymo
 
 
@@ -95,12 +97,18 @@ def run(desk, make_kymo, script):
     "page", [page for page in PAGES if blocks_of(page, "sh")], ids=lambda page: page.stem
 )
 def test_the_commands_of_a_page_succeed(desk, make_kymo, page):
-    run(desk, make_kymo, "".join(f"{block}wait\n" for block in blocks_of(page, "sh")))
+    written = blocks_of(page, "sh")
+    usable = [block for block in written if allows_perf(desk) or not NEEDS_PERF.search(block)]
+    # A bare `wait` would drop the status of a command in the background.
+    run(desk, make_kymo, "".join(block + "wait $!\n" * (" &\n" in block) for block in usable))
+    if usable != written:
+        pytest.skip("some of its commands need perf events, which are refused here; the rest ran")
 
 
 def test_the_commands_in_the_text_succeed(desk, make_kymo):
     text = "".join(page.read_text() for page in PAGES)
     commands = set(re.findall(r"`(kymo (?:report|export|schema|man) [^`]+)`", text))
+    commands = {each for each in commands if allows_perf(desk) or not NEEDS_PERF.search(each)}
     counted = {each for each in commands if re.search("feedback|advice|lcov", each)}
     assert len(commands) > len(counted) > 0
     script = [

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
 from linked import sql
 
 COMPILERS = ["gcc", "clang"]
@@ -34,32 +34,21 @@ def near(actual_ns, expected_ms):
     return actual_ns == pytest.approx(expected_ms * MS, rel=0.2)
 
 
-def within_three_runs(check):
-    """Answers in wall time hold only while the machine has processors to spare."""
-    for _ in range(2):
-        try:
-            return check()
-        except AssertionError:
-            continue
-    return check()
-
-
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
 @pytest.mark.parametrize("policy, sampler", [("active", "auto"), ("passive", "timer")])
 def test_imbalance_is_a_wait_under_the_function_that_opened_the_region(team, policy, sampler):
-    def check():
-        record(team, "./omp_imbalance", flags=["--openmp", "--sampler", sampler], policy=policy)
-        wait, work = team.stacks("--metric", "omp_wait"), team.stacks("--metric", "omp_work")
+    record(team, "./omp_imbalance", flags=["--openmp", "--sampler", sampler], policy=policy)
+    wait, work = team.stacks("--metric", "omp_wait"), team.stacks("--metric", "omp_work")
+    with measured_time():
         assert near(wait.total("main", "lopsided", "[omp barrier]"), 300)
         assert wait.total("even_split") < 60 * MS
         assert near(work.total("main", "lopsided"), 500)
         assert near(work.total("main", "even_split"), 400)
         assert work.total("work_ms") > 0.8 * team.stacks().total("work_ms")
-        lopsided = sites(team)["lopsided"]
+    lopsided = sites(team)["lopsided"]
+    with measured_time():
         assert near(lopsided["wall"], 400) and near(lopsided["saving"], 150)
         assert lopsided["imbalance"] == pytest.approx(15 / 40, rel=0.2)
-
-    within_three_runs(check)
     regions = sites(team)
     assert [(row["calls"], row["threads"]) for row in regions.values()] == [(10, 2), (10, 2)]
     assert regions["lopsided"]["name"] in [f"lopsided (omp_imbalance.c:{n})" for n in (21, 22)]
@@ -70,12 +59,10 @@ def test_imbalance_is_a_wait_under_the_function_that_opened_the_region(team, pol
 
 
 def test_nested_regions_know_their_parents(team):
-    def check():
-        record(team, "./omp_shapes", "nested")
-        inner = sites(team)["inner"]
+    record(team, "./omp_shapes", "nested")
+    inner = sites(team)["inner"]
+    with measured_time():
         assert near(inner["work"], 160) and near(inner["wait"], 200)
-
-    within_three_runs(check)
     assert sql(
         team, "SELECT region, parent, level, team_size FROM kymo_omp_regions ORDER BY 1"
     ) == [
@@ -86,15 +73,14 @@ def test_nested_regions_know_their_parents(team):
     assert sql(team, "SELECT count(*), count(DISTINCT thread) FROM kymo_omp_threads") == [(8, 6)]
     assert team.stacks("--metric", "omp_wait").is_always("main", "nested", "inner")
     waits = team.stacks("--metric", "wait")
-    assert waits.total("main", "nested", "inner") > 0.9 * waits.total("inner") > 0
+    with measured_time():
+        assert waits.total("main", "nested", "inner") > 0.9 * waits.total("inner") > 0
 
 
 def test_tasks_know_their_parents_and_run_under_their_creators(team):
-    def check():
-        record(team, "./omp_shapes", "tasks")
+    record(team, "./omp_shapes", "tasks")
+    with measured_time():
         assert near(sites(team, "task")["spawn_leaves"]["work"], 120)
-
-    within_three_runs(check)
     calls = {name: row["calls"] for name, row in sites(team, "task").items()}
     assert calls == {"tasks": 4, "spawn_leaves": 12}
     children = """SELECT count(*) FROM kymo_omp_tasks child JOIN kymo_omp_tasks parent
@@ -102,38 +88,35 @@ def test_tasks_know_their_parents_and_run_under_their_creators(team):
         GROUP BY parent.task"""
     assert sql(team, children) == [(3,)] * 4
     waits = team.stacks("--metric", "wait")
-    assert (
-        waits.total("main", "tasks", "spawn_leaves", "work_ms") > 0.9 * waits.total("work_ms") > 0
-    )
+    with measured_time():
+        assert (
+            waits.total("main", "tasks", "spawn_leaves", "work_ms")
+            > 0.9 * waits.total("work_ms")
+            > 0
+        )
 
 
 def test_a_dynamic_schedule_removes_the_imbalance(team):
-    def check():
-        record(team, "./omp_shapes", "loops")
-        halves, dealt = sites(team)["halves"], sites(team)["dealt"]
+    record(team, "./omp_shapes", "loops")
+    halves, dealt = sites(team)["halves"], sites(team)["dealt"]
+    with measured_time():
         assert near(halves["work"], 200) and near(dealt["work"], 200)
         assert near(halves["saving"], 80) and dealt["saving"] < 10 * MS
 
-    within_three_runs(check)
-
 
 def test_imbalance_is_judged_between_barriers(team):
-    def check():
-        record(team, "./omp_shapes", "turns")
+    record(team, "./omp_shapes", "turns")
+    with measured_time():
         assert near(sites(team)["turns"]["saving"], 60)
-
-    within_three_runs(check)
 
 
 def test_critical_sections_and_locks_are_waits(team):
-    def check():
-        record(team, "./omp_shapes", "locks", policy="active")
-        wait = team.stacks("--metric", "omp_wait")
+    record(team, "./omp_shapes", "locks", policy="active")
+    wait = team.stacks("--metric", "omp_wait")
+    with measured_time():
         assert near(wait.total("main", "[omp critical]"), 80)
         assert near(wait.total("main", "[omp lock]"), 50)
         assert near(team.stacks("--metric", "omp_work").whole, 260)
-
-    within_three_runs(check)
 
 
 @pytest.mark.parametrize("shape, regions, tasks", [("recursion", 1, 1972), ("results", 3, 14)])
@@ -171,12 +154,11 @@ def test_a_runtime_that_only_a_private_module_loads_is_found(team, flags):
 def test_fortran(any_kymo):
     program = any_kymo.build("omp_fortran.f90")
 
-    def check():
-        record(any_kymo, program)
-        sweep = sites(any_kymo)["sweep_"]
-        assert sweep["calls"] == 3 and near(sweep["work"], 180) and near(sweep["wait"], 120)
-
-    within_three_runs(check)
+    record(any_kymo, program)
+    sweep = sites(any_kymo)["sweep_"]
+    assert sweep["calls"] == 3
+    with measured_time():
+        assert near(sweep["work"], 180) and near(sweep["wait"], 120)
 
 
 def test_gcc_code_on_llvms_runtime_is_counted_once(kymo):

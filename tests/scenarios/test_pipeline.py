@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from harness import MS, ROOT
+from harness import MS, ROOT, measured_time
 from linked import build_linked, run_linked, sql
 
 CAST = [
@@ -165,16 +165,20 @@ def test_the_slow_stage_is_named_wherever_it_stands(kymo, play, shape, slow, req
     play("record", shape, slow, *requests)
     rows = stages(kymo)
     assert list(rows) == ["s0", "s1", "s2"]
-    assert [name for name, row in rows.items() if row["bottleneck"]] == [f"s{slow}"]
+    with measured_time():
+        assert [name for name, row in rows.items() if row["bottleneck"]] == [f"s{slow}"]
     if shape == "serial":
         cpu = {name: row["load"] * row["steady"] for name, row in rows.items()}
-        assert cpu[f"s{slow}"] > 0.6 * sum(cpu.values()) > 50 * MS
+        with measured_time():
+            assert cpu[f"s{slow}"] > 0.6 * sum(cpu.values()) > 50 * MS
 
 
 def test_a_flight_recording_knows_the_phases_from_before_its_window(kymo, play):
     play("record --last 300ms", "script", "phase2", *["send", 100] * 120, "phase3", "send")
     sent = times(kymo, "sent")[:-1]
-    assert 20 < len(sent) < 110 and stages(kymo)["a"]["cleanup"] > 0
+    assert stages(kymo)["a"]["cleanup"] > 0
+    with measured_time():
+        assert 20 < len(sent) < 110
     assert stream(kymo, "a")["rate"] == pytest.approx((len(sent) - 1) * 1e9 / (sent[-1] - sent[0]))
 
 

@@ -5,9 +5,8 @@ import pty
 import signal
 
 import pytest
-from harness import MS, Started, wait_for
-
-pytestmark = pytest.mark.usefixtures("perf_allowed")
+from harness import MS, Started, measured_time, wait_for
+from machine import allows_perf
 
 COUNT_SIGNALS = """
 import signal, sys, time
@@ -32,11 +31,13 @@ def rusage_ns(kymo, *command):
 
 def test_time_in_system_calls_is_kept(any_kymo):
     expected = rusage_ns(any_kymo, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=40000")
-    stacks = any_kymo.stacks()
-    assert stacks.whole == pytest.approx(expected, rel=0.03)
-    assert stacks.self_percent("[kernel]") > 70
-    if any_kymo.uid == 0:
-        assert stacks.percent("read", "[kernel]") > 60
+    stacks, is_perf = any_kymo.stacks(), allows_perf(any_kymo)
+    with measured_time():
+        assert stacks.whole == pytest.approx(expected, rel=0.03)
+        assert stacks.self_percent("[kernel]" if is_perf else "read") > 70
+    if any_kymo.uid == 0 and is_perf:
+        with measured_time():
+            assert stacks.percent("read", "[kernel]") > 60
 
 
 @pytest.mark.parametrize(
@@ -50,14 +51,15 @@ def test_time_in_system_calls_is_kept(any_kymo):
 )
 def test_the_total_is_the_kernels(any_kymo, script):
     expected = rusage_ns(any_kymo, "bash", "-c", script)
-    assert any_kymo.stacks().whole == pytest.approx(expected, rel=0.03)
+    with measured_time():
+        assert any_kymo.stacks().whole == pytest.approx(expected, rel=0.03)
 
 
 @pytest.mark.parametrize("rate", [100, 5000])
-def test_the_rate_changes_the_number_of_samples_and_not_the_total(kymo, rate):
+def test_the_rate_changes_the_number_of_samples_and_not_the_total(kymo, perf_allowed, rate):
     stacks = kymo.profile("baseline.c", flags=["--rate", rate])
-    assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
-    if not kymo.info()["lost"]:
+    with measured_time():
+        assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
         assert kymo.info()["tables"]["kymo_samples"] == pytest.approx(0.6 * rate, rel=0.2)
 
 
@@ -124,23 +126,27 @@ def test_a_killed_recorder_leaves_the_program_running_and_a_file_with_names(any_
             os.kill(pid, signal.SIGKILL)
         assert recorder.stdout.read() == "survived\n"
     (any_kymo.folder / program).unlink()
-    assert any_kymo.stacks().total("main", "round_of_work") > at_kill - 1000 * MS
+    with measured_time():
+        assert any_kymo.stacks().total("main", "round_of_work") > at_kill - 1000 * MS
     assert "incomplete" in any_kymo.report()["warnings"][0]
     assert any_kymo.info()["exit_status"] is None
 
 
-def test_samples_lost_while_the_recorder_is_stopped_are_counted_and_their_time_is_kept(kymo):
+def test_samples_lost_while_the_recorder_is_stopped_are_counted_and_their_time_is_kept(
+    kymo, perf_allowed
+):
     program = kymo.build("baseline.c")
     kymo.record("sh", "-c", f"kill -STOP $PPID; {program}; kill -CONT $PPID")
     info = kymo.info()
     assert info["lost"] > 100
     assert any("lost" in warning for warning in info["warnings"])
     stacks = kymo.stacks()
-    assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
-    assert stacks.percent("[unsampled]") > 50
+    with measured_time():
+        assert stacks.whole == pytest.approx(600 * MS, rel=0.05)
+        assert stacks.percent("[unsampled]") > 50
 
 
-def test_it_records_with_little_locked_memory(kymo):
+def test_it_records_with_little_locked_memory(kymo, perf_allowed):
     program = kymo.build("cpu_split.c")
     kymo.shell(f"ulimit -l 64; $KYMO record --sampler perf {program} 50")
     assert kymo.stacks().percent("main", "round_of_work") > 50
@@ -151,15 +157,17 @@ def test_an_orphan_is_followed_and_one_that_outlives_the_command_is_named(kymo):
     waiter = "while [ ! -e go ]; do sleep 0.05; done"
     kymo.record("sh", "-c", f"(sh -c '{waiter}' >&- 2>&- &); ({program} &) | cat")
     kymo.write("go", "")
-    assert kymo.stacks().total("spin_b") == pytest.approx(300 * MS, rel=0.2)
+    with measured_time():
+        assert kymo.stacks().total("spin_b") == pytest.approx(300 * MS, rel=0.2)
     assert any("sh was still running" in warning for warning in kymo.info()["warnings"])
 
 
-def test_a_program_that_cannot_be_observed_says_so_and_keeps_its_total(kymo):
+def test_a_program_that_cannot_be_observed_says_so_and_keeps_its_total(kymo, perf_allowed):
     program = kymo.build("baseline.c")
     (kymo.folder / program).chmod(0o111)
     assert kymo.record(program).stdout == "ok\n"
-    assert kymo.stacks().whole == pytest.approx(600 * MS, rel=0.05)
+    with measured_time():
+        assert kymo.stacks().whole == pytest.approx(600 * MS, rel=0.05)
     assert any("could not be observed" in warning for warning in kymo.info()["warnings"])
 
 

@@ -11,6 +11,8 @@ import struct
 import termios
 
 import pytest
+from harness import measured_time
+from machine import allows_perf
 from spec_writer import Recording
 
 VIEWS = ["functions", "tree", "callers", "threads"]
@@ -20,13 +22,14 @@ def on_terminal(kymo, *arguments, columns=80, **options):
     master, slave = pty.openpty()
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     output = b""
-    with kymo.start(*arguments, stdout=slave, **options):
+    with kymo.start(*arguments, stdout=slave, **options) as process:
         os.close(slave)
         try:
             while block := os.read(master, 4096):
                 output += block
         except OSError:
             os.close(master)
+    assert process.returncode == 0
     return output.decode()
 
 
@@ -74,7 +77,7 @@ def test_threads_have_names_and_commands(recorded):
 def test_csv_has_the_rows_of_json(recorded, view):
     text = recorded.run("report", "--view", view, "--format", "csv").stdout
     expected = [{name: str(value) for name, value in row.items()} for row in recorded.rows(view)]
-    assert list(csv.DictReader(io.StringIO(text))) == expected
+    assert list(csv.DictReader(io.StringIO(text))) == expected != []
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -102,21 +105,25 @@ def test_a_limit_is_stated(recorded):
 def test_info_describes_the_run(recorded):
     info = recorded.info()
     notes = recorded.execute("readelf", "-n", "cpu_split").stdout
-    (image,) = (image for image in info["images"] if image["path"].endswith("/cpu_split"))
-    assert f"Build ID: {image['build_id']}\n" in notes
-    assert (info["complete"], info["sampler"], info["exit_status"]) == (True, "perf", 0)
+    (build_id,) = {
+        each["build_id"] for each in info["images"] if each["path"].endswith("/cpu_split")
+    }
+    assert f"Build ID: {build_id}\n" in notes
+    sampler = "perf" if allows_perf(recorded) else "timer"
+    assert (info["complete"], info["sampler"], info["exit_status"]) == (True, sampler, 0)
     assert (info["host"], info["settings"]["rate_hz"]) == (os.uname().nodename, "999")
     assert info["tables"]["kymo_threads"] == 1
     text = recorded.run("info").stdout
-    for part in ("./cpu_split 900", image["build_id"], "kymo_samples", "exited with status 0"):
+    for part in ("./cpu_split 900", build_id, "kymo_samples", "exited with status 0"):
         assert part in text
 
 
-def test_names_from_the_program_stay_text(kymo, perf_allowed):
+def test_names_from_the_program_stay_text(kymo):
     stacks = kymo.profile("hostile_names.c")
     escaped = '=cmd|"a",b;c\\x1b[31m\ufffd\\u202e'
-    assert 25 <= stacks.percent("main", "run_as", escaped.replace(";", ":")) <= 75, stacks
-    assert 25 <= stacks.percent("main", "run_as", "second") <= 75
+    with measured_time():
+        assert 25 <= stacks.percent("main", "run_as", escaped.replace(";", ":")) <= 75, stacks
+        assert 25 <= stacks.percent("main", "run_as", "second") <= 75
     assert escaped in kymo.run("report").stdout
     assert "\\x1b[2J\\x0athread" in kymo.run("report", "--view", "threads").stdout
     rows = csv.DictReader(io.StringIO(kymo.run("report", "--format", "csv").stdout))
@@ -125,9 +132,10 @@ def test_names_from_the_program_stay_text(kymo, perf_allowed):
     assert '=cmd|"a",b;c\033[31m\ufffd\u202e' in names
 
 
-def test_doctor_gives_a_remedy_for_each_limit(any_kymo, perf_allowed):
+def test_doctor_gives_a_remedy_for_each_limit(any_kymo):
     rows = json.loads(any_kymo.run("doctor", "--format", "json").stdout)["rows"]
-    assert {row["check"]: row["status"] for row in rows}["perf sampler"] == "ok"
+    status = {row["check"]: row["status"] for row in rows}
+    assert status["perf sampler"] == ("ok" if allows_perf(any_kymo) else "limited")
     assert all(bool(row["remedy"]) == (row["status"] == "limited") for row in rows)
     assert "perf sampler" in any_kymo.run("doctor").stdout
 

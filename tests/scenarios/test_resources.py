@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from harness import MS
+from harness import MS, measured_time
+from machine import allows_perf
 
 PAGE = 4096
 SAMPLERS = ["auto", "timer"]
@@ -23,7 +24,8 @@ def test_totals_agree_with_the_programs_own_rusage(any_kymo, sampler):
     assert (row["process"], row["threads"], row["exact"]) == ("known_usage", 4, True)
     assert faults <= row["minor_faults"] <= faults + 50
     assert switches <= row["voluntary_switches"] <= switches + 20
-    assert cpu_us * 1000 <= row["user"] + row["system"] <= cpu_us * 1000 + 60 * MS
+    with measured_time():
+        assert cpu_us * 1000 <= row["user"] + row["system"] <= cpu_us * 1000 + 60 * MS
     assert row["write_bytes"] == 3_000_000 + len(line)
     assert 8000 * PAGE * 0.95 < row["peak_resident"] < 8000 * PAGE + (16 << 20)
 
@@ -32,7 +34,8 @@ def test_intervals_come_as_asked_and_add_up_to_the_totals(kymo):
     record_known_usage(kymo, "--interval", "20ms")
     (total,) = kymo.rows("resources")
     rows = kymo.rows("resources", "--by", "interval")
-    assert total["elapsed"] / (60 * MS) < len(rows) <= total["elapsed"] / (20 * MS) + 3
+    with measured_time():
+        assert total["elapsed"] / (60 * MS) < len(rows) <= total["elapsed"] / (20 * MS) + 3
     assert [row["time"] for row in rows] == sorted(row["time"] for row in rows)
     for column in ("user", "system", "minor_faults", "write_bytes", "voluntary_switches"):
         assert sum(row[column] for row in rows) == total[column]
@@ -87,7 +90,7 @@ def test_every_software_counter_in_the_list_can_be_recorded(any_kymo, perf_allow
 
 def test_cycles_and_instructions_give_ipc(kymo, perf_allowed):
     flags = ["--counters", "cycles,instructions"]
-    if "cycles" not in listed_counters(kymo):
+    if not allows_perf(kymo, "cycles"):
         assert "no PMU" in kymo.refuses("record", *flags, "touch", "ran", status=125)
         assert not list(kymo.folder.iterdir())
         pytest.skip("this machine has no PMU")
@@ -117,7 +120,7 @@ def test_bad_options_are_refused_before_anything_starts(kymo, perf_allowed, flag
 
 
 def test_a_counter_that_would_stay_at_zero_is_refused(kymo, perf_allowed):
-    if "context-switches" in listed_counters(kymo):
+    if allows_perf(kymo, "kernel"):
         pytest.skip("ordinary users may watch the kernel here")
     assert "as root" in kymo.refuses("record", "--counters", "context-switches", "true", status=125)
 

@@ -1,13 +1,14 @@
 """Where names come from, and what happens when their files are stripped, gone or broken."""
 
 import http.server
+import platform
 import random
 import re
 import threading
 
 import pytest
-
-pytestmark = pytest.mark.usefixtures("perf_allowed")
+from harness import measured_time
+from machine import allows_perf
 
 
 def functions_by_nm(kymo, program):
@@ -34,7 +35,8 @@ def test_code_with_no_symbol_is_named_by_where_its_function_starts(kymo):
     stacks = kymo.stacks()
     names = [f"cpu_split+{starts[name]:#x}" for name in ("descend", "round_of_work", "burn_60")]
     assert stacks.is_always("main", *names), stacks
-    assert stacks.self_percent(names[-1]) > 30
+    with measured_time():
+        assert stacks.self_percent(names[-1]) > 30
     assert "frame_dummy" not in stacks.names()
 
 
@@ -43,7 +45,8 @@ def test_inlined_cxx_functions_have_their_scopes(kymo, compiler):
     stacks = kymo.profile("inlined.cc", build=f"{compiler} -O2 -g inlined.cc")
     (squeeze,) = (name for name in stacks.names() if "squeeze" in name)
     assert squeeze in ("shapes::squeeze", "shapes::squeeze(long)")
-    assert stacks.percent("main", "outer(long)", "shapes::Box::grow(long)", squeeze) > 80
+    with measured_time():
+        assert stacks.percent("main", "outer(long)", "shapes::Box::grow(long)", squeeze) > 80
 
 
 def test_static_functions_of_one_name_have_a_row_each(kymo):
@@ -60,19 +63,19 @@ def test_static_functions_of_one_name_have_a_row_each(kymo):
     assert sorted(files) == [str(kymo.folder / name) for name in ("one.c", "two.c")]
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 code")
 @pytest.mark.parametrize(
     "linker", ["", "-fuse-ld=lld", "-fcf-protection -Wl,-z,ibtplt", "-Wl,-z,now"]
 )
 def test_plt_stubs_have_their_targets_name_and_their_caller(kymo, linker):
     kymo.write("leaf.c", "int leaf(int x) { return x; }\n")
-    loop = "for (long i = 0; i < 100000000; i++) leaf(1);"
-    kymo.write("main.c", f"int leaf(int);\nint main(void) {{ {loop} }}\n")
-    kymo.shell(f"gcc -O2 -shared leaf.c -o libleaf.so && gcc -O2 {linker} main.c ./libleaf.so")
-    kymo.record("./a.out", flags=["--rate", "9999"])
-    stacks = kymo.stacks()
-    if not stacks.total("leaf@plt") and not [name for name in stacks.names() if "a.out+" in name]:
-        pytest.skip("this processor took no interrupt in the stub")
-    assert stacks.is_always("_start", "main", "leaf@plt"), stacks
+    build = f"gcc -O2 -shared leaf.c -o libleaf.so && gcc -O2 {linker} plt_spin.c ./libleaf.so"
+    stacks = kymo.profile("plt_spin.c", build=f"{build} -o plt_spin")
+    # lld gives its stubs no CFI, and the runtime crosses no such leaf.
+    is_cut = "lld" in linker and not allows_perf(kymo)
+    assert stacks.is_always(
+        *(["[truncated]"] if is_cut else ["_start", "main"]), "leaf@plt"
+    ), stacks
 
 
 def test_libc_is_named_from_its_debug_file_by_build_id(recorded):
@@ -83,7 +86,9 @@ def test_a_debug_file_of_another_build_is_not_used(kymo):
     program = kymo.build("debuglink.c")
     kymo.shell("gcc -O0 -g debuglink.c -o other && objcopy --only-keep-debug other debuglink.debug")
     kymo.record(program)
-    assert "hidden_spin" not in kymo.stacks().names()
+    stacks = kymo.stacks()
+    assert stacks.weight(lambda frames: frames[-1].startswith("debuglink+0x"))
+    assert "hidden_spin" not in stacks.names()
 
 
 def test_debuginfod_is_asked_only_when_it_is_configured(kymo):
@@ -106,39 +111,46 @@ def test_debuginfod_is_asked_only_when_it_is_configured(kymo):
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        kymo.record(program, 20, env={"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}"})
+        kymo.record(program, 60, env={"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}"})
         server.shutdown()
     assert kymo.stacks().is_always("main", "burn_60")
-    kymo.record(program, 20)
-    assert "burn_60" not in kymo.stacks().names()
+    kymo.record(program, 60)
+    names = kymo.stacks().names()
+    assert "burn_60" not in names and any(name.startswith("cpu_split+0x") for name in names)
 
 
 @pytest.mark.parametrize("how", ["overwrite", "memory"])
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_a_plugin_keeps_its_names_when_its_file_does_not_last(kymo, how, build_id):
+def test_a_plugin_keeps_its_names_when_its_file_does_not_last(kymo, how, build_id, request):
+    if (how, build_id) == ("memory", "none") and not allows_perf(kymo):
+        fault = "the timer takes a second memfd with no build id for the first"
+        request.applymarker(pytest.mark.xfail(reason=fault, strict=True))
     plugin = f"gcc -O2 -g -DPLUGIN -fPIC -shared -Wl,--build-id={build_id} dlclose_reuse.c"
     kymo.build(
         "dlclose_reuse.c", f"{plugin} -o reuse_alpha.so; {plugin} -DSECOND -o reuse_omega.so"
     )
     stacks = kymo.profile("plugin_swap.c", how)
     for name in ("alpha_spin", "omega_spin"):
-        assert 40 <= stacks.percent("main", "run_copy", name) <= 60, stacks
+        assert stacks.is_always("main", "run_copy", name), stacks
+        with measured_time():
+            assert 40 <= stacks.percent("main", "run_copy", name) <= 60, stacks
 
 
-def test_a_program_that_deletes_itself_at_once_is_named(kymo):
+def test_a_program_that_deletes_itself_at_once_is_named(kymo, perf_allowed):
     kymo.copy("case.h")
     body = "int main(int n, char **v) { remove(v[n - 1]); BURN_MS(200); }"
     kymo.write("brief.c", f'#include "case.h"\n{body}\n')
     kymo.shell("gcc -O2 -static brief.c -o brief")
     kymo.record("sh", "-c", "./brief")
-    assert kymo.stacks().self_percent("main") > 80
+    with measured_time():
+        assert kymo.stacks().self_percent("main") > 80
 
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line"])
 def test_broken_dwarf_gives_one_warning_and_names_from_symbols(kymo, section):
     program = kymo.build("cpu_split.c")
     spoil_section(kymo, program, section, seed=1)
-    kymo.record(program, 20)
+    kymo.record(program, 60)
     assert kymo.stacks().is_always("main", "burn_60")
     (warning,) = kymo.info()["warnings"]
     assert "cpu_split has DWARF" in warning
@@ -149,8 +161,9 @@ def test_broken_section_headers_give_one_warning_and_whole_stacks(kymo):
     content = bytearray((kymo.folder / program).read_bytes())
     content[40:48] = (1 << 40).to_bytes(8, "little")
     kymo.write(program, bytes(content))
-    kymo.record(program, 20)
-    assert kymo.stacks().percent("__libc_start_main") > 80
+    kymo.record(program, 60)
+    with measured_time():
+        assert kymo.stacks().percent("__libc_start_main") > 80
     (warning,) = kymo.info()["warnings"]
     assert "cpu_split has damaged ELF" in warning
 
@@ -161,6 +174,8 @@ def test_other_broken_sections_cost_no_time_from_the_total(kymo, section):
     spoil_section(kymo, program, section, seed=2)
     assert kymo.record(program, 40).stdout == "ok\n"
     rows = kymo.rows("functions")
-    assert (
-        sum(row["self"] for row in rows if row["image"] == "cpu_split") > 0.8 * kymo.info()["user"]
-    )
+    with measured_time():
+        assert (
+            sum(row["self"] for row in rows if row["image"] == "cpu_split")
+            > 0.8 * kymo.info()["user"]
+        )

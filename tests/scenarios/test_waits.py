@@ -5,7 +5,7 @@ A loaded machine makes waits longer and never shorter, so upper bounds are on bl
 import re
 
 import pytest
-from harness import MS, Stacks, wait_for
+from harness import MS, Stacks, measured_time, wait_for
 
 CAUSES = "sleep futex file pipe socket device poll child signal stopped".split()
 
@@ -29,7 +29,8 @@ def assert_wall_is_lifetime(kymo, slack_ns=0):
     rows = [row for row in kymo.rows("states") if row["tid"]]
     assert rows
     for row in rows:
-        assert row["wall"] == pytest.approx(row["lifetime"], rel=0.02, abs=slack_ns), row
+        with measured_time():
+            assert row["wall"] == pytest.approx(row["lifetime"], rel=0.02, abs=slack_ns), row
         assert row["wall"] == row["running"] + row["runnable"] + row["blocked"]
     return rows
 
@@ -45,8 +46,9 @@ def test_the_answer_of_waits(any_kymo, sampler, flags):
         (("start_thread", "hold_lock"), 500),
     ):
         assert stacks.is_always(*chain), stacks
-        assert stacks.total(*chain) >= 0.85 * expected * MS, stacks
-        assert blocked(stacks, *chain) <= 1.15 * expected * MS, stacks
+        with measured_time():
+            assert stacks.total(*chain) >= 0.85 * expected * MS, stacks
+            assert blocked(stacks, *chain) <= 1.15 * expected * MS, stacks
     assert len(assert_wall_is_lifetime(kymo)) == 2
     assert kymo.stacks("--metric", "wall").whole == stacks.whole + kymo.stacks().whole
     assert kymo.info()["warnings"] == []
@@ -59,12 +61,15 @@ def test_each_wait_has_its_cause(kymo, sampler):
     assert {cause: causes.get(f"on_{cause}") for cause in CAUSES} == dict(zip(CAUSES, CAUSES))
     states = kymo.rows("states")
     for cause in CAUSES:
-        assert max(row[cause] for row in states) > 120 * MS
+        with measured_time():
+            assert max(row[cause] for row in states) > 120 * MS
 
 
 def test_a_wait_for_a_page_has_the_stack_of_the_access(kymo, sampler):
-    if kymo.record(kymo.build("slow_page.c"), flags=sampler, status=None).returncode == 77:
+    program = kymo.build("slow_page.c")
+    if kymo.execute(program, status=None).returncode == 77:
         pytest.skip("userfaultfd is refused")
+    kymo.record(program, flags=sampler)
     (row,) = (row for row in kymo.rows("waits") if row["where"] == "touch_page < main")
     assert row["cause"] == "page_fault" and row["total"] > 100 * MS
 
@@ -90,7 +95,8 @@ def test_stacks_are_whole_without_the_frame_pointer_register(kymo, perf_allowed,
             *[f"in_{shape}"] * (500 if shape == "deep" else 1),
         ]
         whole = stacks.weight(lambda frames: frames[1 : len(callers) + 1] == callers)
-        assert whole > 100 * MS, (shape, stacks)
+        with measured_time():
+            assert whole > 100 * MS, (shape, stacks)
         assert blocked(stacks, f"in_{shape}") <= whole, (shape, stacks)
     assert not blocked(stacks, "litter")
 
@@ -101,9 +107,10 @@ def test_brief_waits_are_summed_and_shared_among_their_stacks(kymo, sampler):
     stacks = kymo.stacks("--metric", "wall")
     # On a loaded machine most of a nap is spent in the queue, which has no stack of its own.
     queued = stacks.own("[runnable]")
-    assert stacks.total("main", "short_nap") == pytest.approx(short, abs=0.5 * short + queued)
-    assert stacks.total("main", "long_nap") == pytest.approx(long, abs=0.25 * long + queued)
-    assert stacks.total("main", "last_nap") == pytest.approx(last, abs=0.25 * last + queued)
+    with measured_time():
+        assert stacks.total("main", "short_nap") == pytest.approx(short, abs=0.5 * short + queued)
+        assert stacks.total("main", "long_nap") == pytest.approx(long, abs=0.25 * long + queued)
+        assert stacks.total("main", "last_nap") == pytest.approx(last, abs=0.25 * last + queued)
     assert_wall_is_lifetime(kymo)
 
 
@@ -111,7 +118,9 @@ def test_a_timeline_of_brief_waits_never_exceeds_the_time_that_passed(kymo, samp
     script = "import time\nfor _ in range(2000): time.sleep(0.0003)"
     kymo.record("python3", "-c", script, flags=sampler)
     rows = kymo.rows("timeline", "--metric", "wait", "--interval", "100ms")
-    assert len(rows) > 5 and all(20 * MS < row["total"] < 150 * MS for row in rows[1:-1])
+    assert len(rows) > 5
+    with measured_time():
+        assert all(20 * MS < row["total"] < 150 * MS for row in rows[1:-1])
 
 
 def test_the_file_does_not_grow_with_the_rate_of_switches(kymo, sampler):
@@ -133,8 +142,10 @@ def test_threads_that_share_a_processor_are_runnable(kymo, sampler):
     rows = [row for row in kymo.rows("states") if row["process"] == "baseline"]
     assert len(rows) == 2
     for row in rows:
-        assert row["runnable"] > 400 * MS > 8 * row["blocked"]
-    assert waits_of(kymo).total("main", "spin_a", "[runnable]") > 300 * MS
+        with measured_time():
+            assert row["runnable"] > 400 * MS > 8 * row["blocked"]
+    with measured_time():
+        assert waits_of(kymo).total("main", "spin_a", "[runnable]") > 300 * MS
 
 
 def test_wall_is_the_lifetime_of_each_thread_of_xz(kymo, sampler):
@@ -151,7 +162,8 @@ def test_wall_is_the_lifetime_of_each_thread_of_a_build(kymo, sampler):
     rows = assert_wall_is_lifetime(kymo, 20 * MS * ("timer" in sampler))
     assert len(rows) > 16
     make = max((row for row in rows if row["process"] == "make"), key=lambda row: row["wall"])
-    assert make["child"] + make["poll"] > make["blocked"] / 2
+    with measured_time():
+        assert make["child"] + make["poll"] > make["blocked"] / 2
 
 
 def test_waits_are_never_interrupted(kymo, sampler):
@@ -164,7 +176,8 @@ def test_the_summary_names_the_wait_that_idle_workers_would_bury(kymo, sampler):
     assert "mostly waited" in summary
     assert re.search(r"sleep +nanosleep < slow_step < main\n(.*\n)*.*\(idle\).*await_work", summary)
     stacks = waits_of(kymo)
-    assert stacks.total("await_work") > 100 * stacks.total("slow_step")
+    with measured_time():
+        assert stacks.total("await_work") > 100 * stacks.total("slow_step")
 
 
 def test_threads_that_are_stuck_on_a_lock_are_not_idle(kymo):

@@ -15,7 +15,7 @@ import termios
 import time
 
 import pytest
-from harness import MS, ROOT, wait_for
+from harness import MS, ROOT, measured_time, wait_for
 from linked import build_linked, sql
 
 WINDOW = 100 * MS
@@ -57,21 +57,30 @@ def test_the_example_has_its_known_rates_and_bottleneck_live_and_on_replay(kymo)
         ("decode", "frames to display", 40),
         ("display", "frames from decode", 40),
     ):
-        assert whole[stage, stream]["rate"] == pytest.approx(rate, rel=0.02)
-        assert whole[stage, stream]["throughput"] == pytest.approx(rate * 640 * 480, rel=0.02)
+        with measured_time():
+            assert whole[stage, stream]["rate"] == pytest.approx(rate, rel=0.02)
+            assert whole[stage, stream]["throughput"] == pytest.approx(rate * 640 * 480, rel=0.02)
         rows = [
             r
             for w in live[:3]
             for r in w["streams"]
             if (r["stage"], r["stream"]) == (stage, stream)
         ]
-        assert statistics.median(row["rate"] for row in rows) == pytest.approx(rate, rel=0.02)
-    assert {stage for (stage, _), row in whole.items() if row["bottleneck"]} == {"decode"}
-    assert [window["bottlenecks"] for window in live[1:3]] == [["decode"]] * 2
+        with measured_time():
+            assert statistics.median(row["rate"] for row in rows) == pytest.approx(rate, rel=0.02)
+    with measured_time():
+        assert {stage for (stage, _), row in whole.items() if row["bottleneck"]} == {"decode"}
+        assert [window["bottlenecks"] for window in live[1:3]] == [["decode"]] * 2
     lines = kymo.run("watch").stdout.splitlines()
-    assert len(lines) == len(live) and "bottleneck decode" in lines[1]
+    assert len(lines) == len(live)
+    with measured_time():
+        assert "bottleneck decode" in lines[1]
     assert re.match(r"2.000 s +CPU [\d.]+% +memory .*decode>display [\d.]+ frames/s", lines[1])
-    assert "decode (decoder, video): the bottleneck" in kymo.run("report", "--view=pipeline").stdout
+    with measured_time():
+        assert (
+            "decode (decoder, video): the bottleneck"
+            in kymo.run("report", "--view=pipeline").stdout
+        )
 
 
 def test_a_replay_gives_the_same_figures_and_they_add_up(watched):
@@ -93,7 +102,9 @@ def test_series_follow_their_definitions(watched):
     turns = sql(kymo, "SELECT time, value FROM kymo_counters")
     zones = sql(kymo, "SELECT name, time, time + duration FROM kymo_zones")
     level = weight = 0
-    for row in json.loads(live)["rows"]:
+    rows = json.loads(live)["rows"]
+    assert len(rows) > 5 and enters and leaves and turns and zones
+    for row in rows:
         start, length = row["time"], row["duration"]
         end = start + length
 
