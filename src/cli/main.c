@@ -1,4 +1,5 @@
 /* Finds the verb, runs it, and turns its failure into a message and an exit status. */
+#include "cli/child_status.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "format/printable.h"
@@ -75,9 +76,9 @@ int main(int argc, char **argv)
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         fail(&error, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
-        return status;
+        return status_for_exit(status);
     g_autofree char *message =
         error->code == FAILURE_EXPRESSION ? g_strdup(error->message) : printable(error->message);
     fprintf(stderr, "kymo: %s\n", message);
-    return status ? status : status_of(error, verb);
+    return status ? status_for_exit(status) : status_of(error, verb);
 }

@@ -1,5 +1,6 @@
 /* kymo record */
 #include "cli/amount_options.h"
+#include "cli/child_status.h"
 #include "cli/counter_list.h"
 #include "cli/record_control.h"
 #include "cli/record_series.h"
@@ -142,10 +143,10 @@ static int run(const Arguments *arguments, GError **error)
         return 0;
     settings.on_file = on_file;
     line = progress_line_new();
-    int exit_status;
-    record_command(&settings, is_quiet ? NULL : &line.progress, &exit_status, error);
+    int wait_status;
+    record_command(&settings, is_quiet ? NULL : &line.progress, &wait_status, error);
     progress_line_clear(&line);
-    return MAX(exit_status, 0);
+    return status_of_child(wait_status);
 }
 
 const Verb record_verb = {

@@ -8,9 +8,7 @@
 #include "ui/watch_lines.h"
 #include "ui/watch_screen.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 enum { POLL_MS = 50, WINDOWS_IN_TURN = 64 };
@@ -19,8 +17,9 @@ typedef struct Loop {
     const WatchJob *job;
     WatchedRun run;
     Watch *watch; /* NULL until the file is there */
-    int signal_fd;
+    Job signals;  /* its child is the recorder */
     bool has_screen;
+    bool had_screen; /* before a stop */
     WatchScreen screen;
     bool needs_drawing;
     uint64_t window_count;
@@ -31,58 +30,53 @@ typedef struct Loop {
     bool is_quitting;
 } Loop;
 
-static bool catch_signals(Loop *loop, sigset_t *earlier, GError **error)
+static void on_stop(void *context, bool is_stopping)
 {
-    static const int caught[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD, SIGWINCH, SIGTSTP};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < G_N_ELEMENTS(caught); i++) {
-        struct sigaction action;
-        sigaction(caught[i], NULL, &action);
-        if (action.sa_handler != SIG_IGN)
-            sigaddset(&signals, caught[i]);
+    Loop *loop = context;
+    if (is_stopping) {
+        loop->had_screen = loop->screen.is_taken;
+        watch_screen_release(&loop->screen);
+    } else if (loop->had_screen) {
+        watch_screen_take(&loop->screen);
     }
-    signal(SIGCHLD, SIG_DFL);
-    loop->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    /* The program's run is seen through, even if no one reads the lines. */
-    if (loop->job->command)
-        sigaddset(&signals, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &signals, earlier);
-    return loop->signal_fd >= 0 || fail(error, "cannot wait for signals: %s", g_strerror(errno));
 }
 
-static void suspend(Loop *loop)
+static bool catch_signals(Loop *loop, GError **error)
 {
-    if (loop->has_screen)
-        watch_screen_release(&loop->screen);
-    raise(SIGSTOP);
-    if (loop->has_screen)
-        watch_screen_take(&loop->screen);
+    JobOptions options = {.has_child = loop->job->command,
+                          .keeps_group = loop->has_screen,
+                          .on_stop = on_stop,
+                          .context = loop};
+    if (!job_open(&loop->signals, options, error))
+        return false;
+    /* A program's run is seen through whatever comes, even if no one reads the lines. */
+    if (options.has_child)
+        return true;
+    static const int caught[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT};
+    sigset_t signals = loop->signals.inbox.mask;
+    for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
+        sigaddset(&signals, caught[i]);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    return true;
 }
 
 /* A command is asked to end, and its last windows are shown. `signal` is 0 if it was asked already. */
 static void quit(Loop *loop, int signal)
 {
     loop->screen.is_frozen = false;
-    if (!loop->run.pid)
+    if (!loop->signals.child)
         loop->is_quitting = true;
     else if (signal)
-        kill(loop->run.pid, signal);
+        kill(loop->signals.child, signal);
 }
 
 static void take_signals(Loop *loop)
 {
-    struct signalfd_siginfo info;
-    while (read(loop->signal_fd, &info, sizeof info) == sizeof info) {
-        int number = (int)info.ssi_signo;
-        loop->needs_drawing = true;
-        /* The terminal's keys signal the whole group. */
-        bool has_reached_program = info.ssi_code == SI_KERNEL && number != SIGHUP;
-        if (number == SIGTSTP)
-            suspend(loop);
-        else if (number != SIGCHLD && number != SIGWINCH)
-            quit(loop, has_reached_program ? 0 : number);
-    }
+    job_tend(&loop->signals);
+    SignalNews news = job_take_news(&loop->signals);
+    loop->needs_drawing |= news.has_signal;
+    if (news.asked_to_stop || news.asked_to_leave)
+        quit(loop, 0);
 }
 
 static void take_key(Loop *loop)
@@ -145,7 +139,7 @@ static void show(Loop *loop, WatchWindow *window)
 /* Returns whether more windows may be ready. */
 static bool take_windows(Loop *loop)
 {
-    if (loop->job->command ? !loop->run.pid : watch_is_abandoned(loop->watch))
+    if (loop->job->command ? !loop->signals.child : watch_is_abandoned(loop->watch))
         watch_expect_no_more(loop->watch);
     int count = 0;
     for (WatchWindow *window;
@@ -173,10 +167,10 @@ static void draw(Loop *loop)
 static bool is_over(const Loop *loop)
 {
     if (!loop->watch)
-        return !loop->run.pid;
+        return !loop->signals.child;
     bool has_failed = (watch_failure(loop->watch) || ferror(stdout)) && !loop->job->command;
     return loop->is_quitting || has_failed ||
-           (watch_has_ended(loop->watch) && !loop->screen.is_frozen && !loop->run.pid);
+           (watch_has_ended(loop->watch) && !loop->screen.is_frozen && !loop->signals.child);
 }
 
 static bool follow(Loop *loop, GError **error)
@@ -192,7 +186,7 @@ static bool follow(Loop *loop, GError **error)
             return true;
         if (loop->has_screen && loop->needs_drawing)
             draw(loop);
-        struct pollfd fds[] = {{loop->signal_fd, POLLIN},
+        struct pollfd fds[] = {{loop->signals.fd, POLLIN},
                                {loop->has_screen ? loop->screen.key_fd : -1, POLLIN}};
         poll(fds, G_N_ELEMENTS(fds), has_more ? 0 : POLL_MS);
         take_signals(loop);
@@ -231,10 +225,9 @@ int watch_run(const WatchJob *job, GError **error)
                  .needs_drawing = true,
                  .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .next_turn_time = clock_now_ns()};
-    sigset_t signal_mask;
-    if (catch_signals(&loop, &signal_mask, error) &&
-        (!job->command || watched_run_start(&loop.run, job->path, job->record_options, job->command,
-                                            &signal_mask, loop.has_screen, error))) {
+    if (catch_signals(&loop, error) &&
+        (!job->command || watched_run_start(&loop.run, &loop.signals, job->path,
+                                            job->record_options, job->command, error))) {
         if (loop.has_screen) {
             watch_screen_init(&loop.screen);
             watch_screen_take(&loop.screen);
@@ -247,6 +240,6 @@ int watch_run(const WatchJob *job, GError **error)
     g_clear_pointer(&loop.watch, watch_close);
     g_hash_table_unref(loop.told);
     g_free(loop.last_warning);
-    close(loop.signal_fd);
+    job_close(&loop.signals);
     return loop.run.exit_status;
 }

@@ -1,11 +1,13 @@
 /* Starts the recorder as a child, and keeps its program off the terminal that `watch` draws on. */
 #include "cli/watch_recorder.h"
 
+#include "cli/child_status.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,32 +51,30 @@ static bool open_output(WatchedRun *run, GError **error)
 }
 
 /* posix_spawn and g_spawn would each change which signals the program ignores. */
-static G_NORETURN void execute(const WatchedRun *run, char **words, const sigset_t *signal_mask)
+static G_NORETURN void execute(const WatchedRun *run, char **words)
 {
     for (int fd = 0; run->output_fd >= 0 && fd <= STDERR_FILENO; fd++)
         if (isatty(fd))
             dup2(fd ? run->output_fd : open("/dev/null", O_RDONLY | O_CLOEXEC), fd);
-    sigprocmask(SIG_SETMASK, signal_mask, NULL);
     execv(words[0], words);
     perror(words[0]);
     _exit(STATUS_KYMO_FAILED);
 }
 
-bool watched_run_start(WatchedRun *run, const char *path, const char *options, char **command,
-                       const sigset_t *signal_mask, bool holds_terminal, GError **error)
+bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *options,
+                       char **command, GError **error)
 {
-    *run = (WatchedRun){.output_fd = -1, .path = path};
+    *run = (WatchedRun){job, .output_fd = -1, .path = path};
     if (stat(path, &run->earlier) == 0 && !S_ISREG(run->earlier.st_mode))
         return fail(error, "%s: not a regular file; choose another with -o", path);
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
     g_auto(GStrv) words = program ? spell_command(program, path, options, command, error) : NULL;
-    if (!words || (holds_terminal && !open_output(run, error)))
+    if (!words || (job->options.keeps_group && !open_output(run, error)))
         return false;
-    pid_t pid = fork();
+    pid_t pid = job_fork(job);
     if (pid == 0)
-        execute(run, words, signal_mask);
-    run->pid = MAX(pid, 0);
-    return run->pid || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+        execute(run, words);
+    return pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
 }
 
 /* The earlier file is kept as FILE.old, so the new one cannot have its inode. */
@@ -85,13 +85,27 @@ bool watched_run_has_file(const WatchedRun *run)
            (status.st_ino != run->earlier.st_ino || status.st_dev != run->earlier.st_dev);
 }
 
+static bool has_ended(pid_t pid)
+{
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)pid, &change, WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid;
+}
+
 void watched_run_reap(WatchedRun *run, bool waits)
 {
-    int status = 0;
-    if (!run->pid || waitpid(run->pid, &status, waits ? 0 : WNOHANG) == 0)
+    pid_t pid = run->job ? run->job->child : 0;
+    if (!pid)
         return;
-    run->pid = 0;
-    run->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    while (!has_ended(pid)) {
+        if (!waits)
+            return;
+        poll(&(struct pollfd){run->job->fd, POLLIN}, 1, -1);
+        job_tend(run->job);
+    }
+    job_end(run->job);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    run->exit_status = status_of_child(status);
 }
 
 char *watched_run_tail(const WatchedRun *run)

@@ -1,6 +1,8 @@
 /* Catches each way in which a library can end the recorder. */
 #include "record/crash_guard.h"
 
+#include "record/signal_inbox.h"
+
 #include <glib.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -9,9 +11,8 @@
 
 static bool is_guarded;
 
-static void report_crash(int number)
+static void report_crash(void)
 {
-    (void)number;
     /* A library's last words may stop in the middle of a line. */
     static const char text[] =
         "\nkymo: the recorder has crashed, perhaps for want of memory (see 'ulimit -v'); the "
@@ -20,10 +21,18 @@ static void report_crash(int number)
     _exit(125);
 }
 
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)context;
+    if (!signal_inbox_divert(info))
+        report_crash();
+}
+
 static void report_early_exit(void)
 {
     if (is_guarded)
-        report_crash(0);
+        report_crash();
 }
 
 void crash_guard_begin(void)
@@ -31,7 +40,8 @@ void crash_guard_begin(void)
     /* Without address space the stack cannot grow either, and a handler needs another. */
     static char spare_stack[64 * 1024];
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    const struct sigaction report = {.sa_handler = report_crash, .sa_flags = SA_ONSTACK};
+    const struct sigaction report = {.sa_sigaction = on_fault,
+                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     /* A signal that is ignored stays so, for the program to inherit. */
     static const int fatal[] = {SIGABRT, SIGBUS, SIGSEGV, SIGTRAP};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {

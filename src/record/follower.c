@@ -149,7 +149,7 @@ static void reap(Follower *follower)
 {
     struct rusage usage;
     for (pid_t pid; (pid = peek_at_child(&usage));) {
-        bool is_root = pid == follower->launch.pid;
+        bool is_root = pid == follower->launch.job.child;
         if (is_root)
             follower->end_time = clock_now_ns();
         drain(follower);
@@ -159,11 +159,11 @@ static void reap(Follower *follower)
             follower->user_ns += timeval_ns(usage.ru_utime);
             follower->system_ns += timeval_ns(usage.ru_stime);
         }
-        waitpid(pid, is_root ? &follower->wait_status : NULL, 0);
         if (is_root) {
-            follower->launch.pid = 0;
+            job_end(&follower->launch.job);
             follower->has_ended = true;
         }
+        waitpid(pid, is_root ? &follower->wait_status : NULL, 0);
     }
 }
 
@@ -181,7 +181,7 @@ static bool wait_until(struct pollfd *fds, nfds_t count, uint64_t deadline)
 static bool rest(Follower *follower)
 {
     Session *session = &follower->session;
-    struct pollfd fds[] = {[FD_SIGNALS] = {follower->launch.signal_fd, POLLIN},
+    struct pollfd fds[] = {[FD_SIGNALS] = {follower->launch.job.fd, POLLIN},
                            [FD_ATTACHED] = {follower->attach_fd, POLLIN},
                            [FD_SOURCES] = {session->poll_fd, POLLIN}};
     uint64_t latest =
@@ -200,7 +200,8 @@ static bool rest(Follower *follower)
     session->asks_dump |= news.asks_for_dump;
     if (news.child_changed)
         reap(follower);
-    if (follower->attach_fd >= 0 && (news.asked_to_stop || fds[FD_ATTACHED].revents))
+    bool lets_go = news.asked_to_stop || news.asked_to_leave || fds[FD_ATTACHED].revents;
+    if (follower->attach_fd >= 0 && lets_go)
         follower->has_ended = true;
     return news.is_toggled;
 }
@@ -230,7 +231,7 @@ void follower_wait(Follower *follower)
     uint64_t last_drain_time = follower->drain_time;
     Session *session = &follower->session;
     while (!follower->has_ended) {
-        poll(&(struct pollfd){follower->launch.signal_fd, POLLIN}, 1,
+        poll(&(struct pollfd){follower->launch.job.fd, POLLIN}, 1,
              (int)(session->drain_delay_ns / NS_PER_MS));
         SignalNews news = launch_relay_signals(&follower->launch);
         if (news.child_changed)

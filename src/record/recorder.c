@@ -256,7 +256,7 @@ static void tell_of_output(const Recorder *recorder)
         options->on_file(&(FileNews){recorder->path, glob, .is_last = true});
 }
 
-static bool run_program(Recorder *recorder, Progress *progress, int *exit_status, GError **error)
+static bool run_program(Recorder *recorder, Progress *progress, int *wait_status, GError **error)
 {
     Follower *follower = &recorder->follower;
     Session *session = &follower->session;
@@ -264,7 +264,7 @@ static bool run_program(Recorder *recorder, Progress *progress, int *exit_status
     follower_begin(follower);
     if (command && !launch_start(&follower->launch, command, session->environment, error))
         return false;
-    session->root_pid = command ? follower->launch.pid : session->options->attach_pid;
+    session->root_pid = command ? follower->launch.job.child : session->options->attach_pid;
     if (!source_set_start(&follower->sources, error)) {
         source_set_close(&follower->sources);
         end_survivors(session, clock_now_ns(), false);
@@ -273,7 +273,7 @@ static bool run_program(Recorder *recorder, Progress *progress, int *exit_status
     bool is_in_place = commit_output(recorder, error);
     follower_follow(follower);
     bool is_finished = finish(recorder, progress, error);
-    *exit_status = shell_status(follower->wait_status);
+    *wait_status = follower->wait_status;
     return is_in_place && is_finished;
 }
 
@@ -281,7 +281,7 @@ static bool prepare(Recorder *recorder, GError **error)
 {
     Follower *follower = &recorder->follower;
     const RecordOptions *options = follower->session.options;
-    if (!launch_prepare(&follower->launch, options->toggle_signal, options->dump_signal, error))
+    if (!launch_prepare(&follower->launch, options, error))
         return false;
     if (options->attach_pid && (follower->attach_fd = attach_open(options->attach_pid, error)) < 0)
         return false;
@@ -289,10 +289,10 @@ static bool prepare(Recorder *recorder, GError **error)
            open_output(recorder, error);
 }
 
-bool record_command(const RecordOptions *options, Progress *progress, int *exit_status,
+bool record_command(const RecordOptions *options, Progress *progress, int *wait_status,
                     GError **error)
 {
-    *exit_status = -1;
+    *wait_status = 0;
     crash_guard_begin();
     g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(counter_free);
     Recorder recorder = {{{options, .counters = counters}, .attach_fd = -1}, .output.fd = -1};
@@ -300,14 +300,13 @@ bool record_command(const RecordOptions *options, Progress *progress, int *exit_
     int write_error = 0;
     if (succeeded) {
         succeeded =
-            open_session(&recorder, error) && run_program(&recorder, progress, exit_status, error);
+            open_session(&recorder, error) && run_program(&recorder, progress, wait_status, error);
         write_error = writer_error(recorder.follower.session.writer);
         close_session(&recorder);
     }
     g_clear_pointer(&recorder.follower.series, series_free);
     int close_error = output_close(&recorder.output);
     crash_guard_end();
-    launch_close(&recorder.follower.launch);
     if (recorder.follower.attach_fd >= 0)
         close(recorder.follower.attach_fd);
     if (succeeded && (write_error || close_error))
@@ -316,6 +315,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *exit_
             recorder.path, g_strerror(write_error ? write_error : close_error));
     if (succeeded && recorder.path)
         tell_of_output(&recorder);
+    launch_close(&recorder.follower.launch, wait_status);
     g_free(recorder.pattern);
     g_free(recorder.path);
     return succeeded;

@@ -7,8 +7,8 @@
 
 #include <glib.h>
 
-/* `exit_status` gets the program's status as a shell would give it, or -1 if it never started;
- * for a process that was attached to, 0.
+/* `wait_status` gets the program's status as waitpid gives it, or that of a death by SIGINT if
+ * Ctrl-C came after its end. It is 0 if the program never started, or was attached to.
  * If recording fails after the start, the program runs to its end before this returns false. */
-bool record_command(const RecordOptions *options, Progress *progress, int *exit_status,
+bool record_command(const RecordOptions *options, Progress *progress, int *wait_status,
                     GError **error);

@@ -15,11 +15,12 @@ static void exhaust_stack(int number)
         *(volatile char *)__builtin_alloca(1024) = 0;
 }
 
-/* Only the main thread's stack grows on demand, so only it can be denied room. */
+/* Only the main thread's stack grows on demand, so only it can be denied room.
+ * The recorder blocks every signal but those of faults. */
 static void exhaust_main_stack(void)
 {
-    (void)signal(SIGURG, exhaust_stack);
-    syscall(SYS_tgkill, getpid(), getpid(), SIGURG);
+    (void)signal(SIGBUS, exhaust_stack);
+    syscall(SYS_tgkill, getpid(), getpid(), SIGBUS);
     pause();
 }
 

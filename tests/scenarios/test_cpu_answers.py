@@ -192,12 +192,12 @@ def test_static_binary(profile):
     assert stacks.is_always("main", "static_caller", "static_spin")
 
 
-@pytest.mark.parametrize("how, status", [("kill", 137), ("abort", 134), ("_exit", 7)])
+@pytest.mark.parametrize("how, status", [("kill", -9), ("abort", -6), ("_exit", 7)])
 def test_sudden_death(profile, how, status):
     stacks = profile("sudden_death.c", how, status=status)
     assert_halves(stacks, ("main", "early_spin"), ("main", "final_spin"))
     info = profile.kymo.info()
-    assert (info["complete"], info["exit_status"]) == (True, status)
+    assert (info["complete"], info["exit_status"]) == (True, 128 - status if status < 0 else status)
 
 
 def test_thread_churn(profile):

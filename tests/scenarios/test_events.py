@@ -107,7 +107,7 @@ def test_eight_threads_emit_ten_million_events_in_order(kymo, play):
 
 @both_ways
 def test_sigkill_loses_nothing(kymo, play, way):
-    play(way, "killed", 20000, status=137 if way == "record" else -signal.SIGKILL)
+    play(way, "killed", 20000, status=-signal.SIGKILL)
     rows = sql(kymo, "SELECT count(*), max(turn) FROM step GROUP BY thread")
     assert rows == [(20000, 19999)] * 9
     assert sql(kymo, "SELECT name, unfinished FROM kymo_zones") == [("doomed", 1)]

@@ -80,7 +80,7 @@ def test_a_killed_program_loses_nothing(user, sampler, request):
         time.sleep(moment)
         os.kill(pid, signal.SIGKILL)
         recorder.communicate(timeout=60)
-        assert (recorder.returncode, user.info()["complete"]) == (137, True)
+        assert (recorder.returncode, user.info()["complete"]) == (-signal.SIGKILL, True)
         written = (user.folder / "tally").stat().st_size
         assert user.stacks("--metric", "leak_count").total("leak_one") - written in (0, 1)
         assert written - user.stacks("--metric", "write_bytes").total("write_one") in (0, 1)

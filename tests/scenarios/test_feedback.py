@@ -119,7 +119,7 @@ def test_no_count_is_lost_or_doubled(kymo, is_recorded, way, function, times):
 
 
 def test_counts_survive_sigkill(kymo):
-    rows = count(kymo, "counted_lives.c", "clang", "--count", "crash", status=137)
+    rows = count(kymo, "counted_lives.c", "clang", "--count", "crash", status=-9)
     assert entries(rows, "tick") == 1000
 
 

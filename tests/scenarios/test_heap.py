@@ -73,7 +73,7 @@ def test_every_way_of_allocating_is_counted_once(any_kymo, sampler):
             {("main", f"{name}_exec_spin"): (1, 100000) for name in ("before", "after")},
         ),
         ("replaced_library.c", ["delete"], 0, {("main", "original_spin"): (1, 100000)}),
-        ("sudden_death.c", ["kill"], 137, {("main", "last_gasp_leak"): (100, 100000)}),
+        ("sudden_death.c", ["kill"], -9, {("main", "last_gasp_leak"): (100, 100000)}),
         ("heap_lifetime.c", [], 0, {("first_of_all",): (1, 22), ("last_of_all",): (1, 33)}),
         ("heap_habits.c", ["forking"], 0, {("leak_1000",): (1, 1000), ("leak_10",): (3, 30)}),
         ("heap_habits.c", ["spawning"], 0, {("leak_100",): (3, 300)}),

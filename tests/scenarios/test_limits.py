@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import struct
 import zlib
 from pathlib import Path
@@ -51,16 +50,6 @@ def test_a_stack_past_the_limit_keeps_its_inner_frames(kymo, sampler):
     assert "[truncated]" in answer(kymo, "report", "--view", "tree", "-n", "5")
     warnings = " ".join(kymo.info()["warnings"])
     assert "deeper than the runtime walks" in warnings and "unwind-tables" not in warnings
-
-
-@pytest.mark.parametrize("crash", [signal.SIGABRT, signal.SIGSEGV, signal.SIGTRAP])
-def test_a_crash_of_the_recorder_is_not_blamed_on_the_program(kymo, crash):
-    with kymo.start("record", "--all", "sh", "-c", "echo; read x; echo fine", stdin=-1) as recorder:
-        recorder.stdout.readline()
-        recorder.send_signal(crash)
-        assert recorder.wait() == 125
-        printed, said = recorder.communicate("\n")
-    assert printed == "fine\n" and "the recorder has crashed" in said
 
 
 @pytest.mark.parametrize("size", ["4096", "4k", "4K", "4KiB", "4kib", "4.096kB"])

@@ -83,7 +83,7 @@ def test_a_deadlock_shows_its_cycle(kymo, flags):
         assert recorder.stdout.readline() == "stuck\n"
         recorder.send_signal(signal.SIGINT)
         assert "deadlock" in recorder.stderr.read()
-        assert recorder.wait() == 130
+        assert recorder.wait() == -signal.SIGINT
     (warning,) = (text for text in kymo.info()["warnings"] if "deadlock" in text)
     assert sorted(re.findall(r"waits for (\w+)", warning)) == ["checking", "savings"]
     text = kymo.run("report", "--view", "locks").stdout

@@ -129,7 +129,7 @@ def test_results_stay_right_and_all_time_is_accounted_for(team, shape, regions, 
 
 
 def test_a_region_that_the_process_dies_in_is_kept(team):
-    team.record("./omp_shapes", "dies", flags=["--openmp"], status=134)
+    team.record("./omp_shapes", "dies", flags=["--openmp"], status=-6)
     assert team.stacks("--metric", "omp_wait").total("dies", "[omp barrier]") > 50 * MS
 
 

@@ -195,7 +195,7 @@ def test_a_command_keeps_its_output_status_and_signals(any_kymo):
     wait_for((kymo.folder / "long.kymo").exists)
     watcher.terminate()
     watcher.communicate(timeout=30)
-    assert watcher.returncode == kymo.info("long.kymo")["exit_status"] == 128 + signal.SIGTERM
+    assert (watcher.returncode, kymo.info("long.kymo")["exit_status"]) == (-signal.SIGTERM, 143)
 
 
 class Terminal:
@@ -243,7 +243,7 @@ def test_a_terminal_freezes_and_resumes_while_the_command_runs(kymo):
     wait_for(lambda: terminal.time() > frozen)
     assert "\x1b[2J" not in terminal.text
     assert "early" in terminal.end()
-    assert terminal.process.returncode == 128 + signal.SIGTERM
+    assert terminal.process.returncode == -signal.SIGTERM
 
 
 def test_a_terminal_steps_through_a_finished_file(watched, kymo):
