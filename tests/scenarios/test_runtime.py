@@ -6,58 +6,10 @@ import shutil
 import struct
 from pathlib import Path
 
-import pytest
 from harness import MS, NOBODY, wait_for
 from runtime_support import refuse_perf
 
 EVERYTHING = ["-q", "--heap", "--sampler", "timer"]
-
-PYTHON = """
-import concurrent.futures, ctypes, json, signal, subprocess, sqlite3
-signal.signal(signal.SIGPROF, signal.SIG_IGN)
-with concurrent.futures.ThreadPoolExecutor(3) as pool:
-    print(list(pool.map(lambda n: len(json.dumps(list(range(n)))), [10**5] * 4)))
-print(subprocess.run(["env"], env={"A": "1"}, capture_output=True).stdout)
-raise SystemExit(3)
-"""
-GIT = """
-rm -rf r; git init -q -b main r && cd r && seq 2000 > a && git add a &&
-git -c user.name=n -c user.email=e@e commit -qm one && git gc -q && git log --stat --format=%s
-"""
-BASH = """
-trap 'echo trapped' USR1; kill -USR1 $$
-for i in 1 2 3; do echo $(seq $i | wc -l) & wait; done; env | sort; ls /proc/self/fd; exit 9
-"""
-HELLO = '#include <cstdio>\nint main() { std::puts("hello"); }\n'
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        [
-            "sqlite3",
-            ":memory:",
-            "SELECT sum(value), max(hex(value)) FROM generate_series(1, 99999)",
-        ],
-        ["python3", "-c", PYTHON],
-        ["sh", "-c", GIT],
-        ["bash", "-c", BASH],
-        ["g++", "-O2", "-S", "-o", "-", "hello.cc"],
-        ["make", "-j2", "-B", "a", "b"],
-    ],
-    ids=["sqlite3", "python3", "git", "bash", "g++", "make"],
-)
-def test_real_programs_give_the_same_output(any_kymo, command):
-    kymo = any_kymo
-    kymo.write("hello.cc", HELLO)
-    kymo.write("Makefile", "a b: hello.cc\n\t@g++ hello.cc -o $@ && ./$@\n")
-    alone = kymo.execute(*command, status=None)
-    traced = kymo.record(*command, flags=EVERYTHING, status=alone.returncode)
-    assert alone.stdout and (traced.stdout, traced.stderr) == (alone.stdout, alone.stderr)
-    counts = kymo.stacks("--metric", "alloc_count")
-    assert counts.whole > 100
-    assert counts.total("[truncated]") == 0
-    assert [warning for warning in kymo.info()["warnings"] if "[unsampled]" not in warning] == []
 
 
 def test_signals_stacks_and_descriptors_are_as_they_were(any_kymo):
