@@ -21,7 +21,11 @@ test_packages=(
     libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
     # These are recorded, or give a second opinion.
     git xz-utils ffmpeg openmpi-bin strace valgrind linux-perf llvm lcov fish zsh mandoc
+    busybox fakeroot gawk gdb guile-3.0 jq lua5.4 nodejs perl ruby zstd
 )
+# CPython's tests are packaged for one version, which must be that of Debian's python3.
+python_name=$(readlink /usr/bin/python3 || echo python3)
+stress_packages=(stress-ng "lib$python_name-testsuite")
 fuzz_packages=(clang libclang-rt-dev)
 bench_packages=(
     "${page_packages[@]}"
