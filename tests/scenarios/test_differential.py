@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from differential import ALL, ALL_WITHOUT_PERF, Comparison
+from differential import ALL, ALL_WITHOUT_PERF, MALLOC_CHECKS, Comparison
 from harness import PROGRAMS
 from real_commands import SCRIPTS
 
@@ -100,6 +100,7 @@ LAUNCHERS = {
 }
 
 
+@pytest.mark.unsanitized("ASan lowers the recorder's limit on core files, which is inherited")
 @pytest.mark.parametrize("name", LAUNCHERS)
 def test_a_process_inherits_the_same(comparison, built, name):
     launcher = ["bash", "-c", LAUNCHERS[name], "bash"]
@@ -172,6 +173,8 @@ MEMCHECK = [
 )
 def test_memcheck_finds_no_fault_in_the_runtime(comparison, built, command, way):
     source, *arguments = command.split()
-    comparison.check(*MEMCHECK, built(source), *arguments, ways=[way])
+    # With glibc's checks on, a fault could end valgrind's launcher before memcheck explains it.
+    unchecked = dict.fromkeys(MALLOC_CHECKS, "")
+    comparison.check(*MEMCHECK, built(source), *arguments, ways=[way], env=unchecked)
     stacks = comparison.kymo.stacks("--metric", "alloc_count", comparison.recording)
     assert stacks.total("main") > 0, stacks
