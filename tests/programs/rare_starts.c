@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -277,6 +278,78 @@ static void stopped_orphan(void)
         kill(job, SIGKILL);
 }
 
+/* Launchers use the system call, since the C library refuses to touch its own signals. */
+static void bare_signal_reset(void)
+{
+    if (fork() == 0) {
+        const unsigned long default_action[4] = {0};
+        for (int number = 1; number < NSIG; number++)
+            syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(unsigned long));
+        BURN_MS(30);
+        _exit(0);
+    }
+    show_end("child");
+}
+
+static void child_with_cleared_handlers(void)
+{
+    struct clone_args request = {.flags = CLONE_CLEAR_SIGHAND, .exit_signal = SIGCHLD};
+    long child = syscall(SYS_clone3, &request, sizeof request);
+    if (child < 0)
+        unsupported("clone3");
+    if (child == 0) {
+        use_hooks(NULL);
+        BURN_MS(30);
+        _exit(0);
+    }
+    show_end("child");
+}
+
+static volatile sig_atomic_t is_child;
+static volatile sig_atomic_t children;
+static volatile sig_atomic_t failed_children;
+
+static void fork_and_return(int number)
+{
+    (void)number;
+    int status = 0;
+    is_child = _Fork() == 0;
+    if (is_child)
+        return;
+    wait(&status);
+    children++;
+    failed_children += status != 0;
+    ualarm(200, 0);
+}
+
+/* Each child goes on with the call that the signal interrupted. */
+static void fork_in_handler(void)
+{
+    int fd = open("/dev/null", O_WRONLY);
+    signal(SIGALRM, fork_and_return);
+    ualarm(200, 0);
+    while (!is_child && children < 100)
+        CHECK(write(fd, "a", 1) == 1);
+    signal(SIGALRM, SIG_IGN);
+    if (is_child)
+        _exit(0);
+    printf("%d children failed\n", failed_children);
+}
+
+static void exec_env(int number)
+{
+    (void)number;
+    execl("/usr/bin/env", "env", NULL);
+}
+
+static void exec_in_handler(void)
+{
+    signal(SIGALRM, exec_env);
+    ualarm(10000, 0);
+    for (;;)
+        close(-1);
+}
+
 int main(int argc, char **argv)
 {
     static const Habit habits[] = {
@@ -293,6 +366,10 @@ int main(int argc, char **argv)
         HABIT(clone_in_shared_memory),
         HABIT(exec_under_landlock),
         HABIT(stopped_orphan),
+        HABIT(bare_signal_reset),
+        HABIT(child_with_cleared_handlers),
+        HABIT(fork_in_handler),
+        HABIT(exec_in_handler),
         {0},
     };
     CHECK(argc > 1);
