@@ -8,9 +8,10 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import ROOT
+from harness import ROOT, wait_for
 
 WEB = ROOT / "web"
+PROFILER_CLI = WEB / "node_modules" / ".bin" / "profiler-cli"
 DUCKDB = ROOT / "build" / "duckdb" / "bin" / "duckdb"
 
 
@@ -92,7 +93,7 @@ class Firefox:
         }
 
     def run(self, *arguments):
-        return output(WEB / "node_modules" / ".bin" / "profiler-cli", *arguments, env=self.env)
+        return output(PROFILER_CLI, *arguments, "--session", "only", env=self.env)
 
     def ask(self, what, thread=0, *options):
         return json.loads(self.run("thread", what, "--thread", f"t-{thread}", "--json", *options))
@@ -103,12 +104,27 @@ class Firefox:
             for row in self.ask("functions", thread, "--limit", 100000)["functions"]
         )
 
+    def is_loaded(self):
+        assert self.daemon.poll() is None
+        command = [PROFILER_CLI, "status", "--session", "only"]
+        return not subprocess.run(
+            command, env=os.environ | self.env, capture_output=True
+        ).returncode
+
     def __enter__(self):
-        self.run("load", self.path)
+        # Its own `load` gives the daemon half a second to start, which a busy machine overruns.
+        command = [PROFILER_CLI, "--daemon", self.path, "--session", "only"]
+        self.daemon = subprocess.Popen(command, env=os.environ | self.env)
+        try:
+            wait_for(self.is_loaded, 60)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):
-        self.run("stop")
+        self.daemon.terminate()
+        self.daemon.wait()
 
 
 def sqlite(path, query):

@@ -1,14 +1,19 @@
 """A pytest plugin for the pass in which kymo's programs run under ASan and UBSan.
 
-KYMO_SANITIZED=1 turns it on. A report from any process then fails the test that was running."""
+A report from any process fails the test that was running. KYMO_SANITIZED=all turns the pass on.
+KYMO_SANITIZED=part runs only one case of each test, and none of those marked `costly`."""
 
+import inspect
 import os
 import resource
+import zlib
+from collections import defaultdict
 
 import pytest
 from harness import missed_times
 
-IS_ON = os.environ.get("KYMO_SANITIZED") == "1"
+EXTENT = os.environ.get("KYMO_SANITIZED")
+IS_ON = EXTENT in ("all", "part")
 SMALL_ADDRESS_SPACE = pytest.mark.unsanitized("ASan cannot start in a small address space")
 
 
@@ -18,10 +23,26 @@ def cap_data(most_bytes):
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
 
 
-def pytest_collection_modifyitems(items):
+def one_case_of_each(items):
+    """The test's name picks its case, so that the choice is steady and covers every sampler."""
+    cases = defaultdict(list)
     for item in items:
-        if IS_ON and (mark := item.get_closest_marker("unsanitized")):
+        if not item.get_closest_marker("costly") and not item.get_closest_marker("unsanitized"):
+            cases[item.path, item.originalname].append(item)
+    return {each[zlib.crc32(name.encode()) % len(each)] for (_, name), each in cases.items()}
+
+
+def pytest_collection_modifyitems(items):
+    if not IS_ON:
+        return
+    for item in items:
+        if "ulimit -v" in inspect.getsource(item.function):
+            item.add_marker(SMALL_ADDRESS_SPACE)
+        if mark := item.get_closest_marker("unsanitized"):
             item.add_marker(pytest.mark.skip(reason=mark.args[0]))
+    if EXTENT == "part":
+        chosen = one_case_of_each(items)
+        items[:] = [item for item in items if item in chosen]
 
 
 @pytest.hookimpl(hookwrapper=True)

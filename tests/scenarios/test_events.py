@@ -96,6 +96,7 @@ def test_a_wholly_static_program_runs_and_the_recording_says_what_is_missing(kym
     assert "-static" in run_linked(kymo, "output", "./events", 10).stderr
 
 
+@pytest.mark.costly
 def test_eight_threads_emit_ten_million_events_in_order(kymo, play):
     each = 1_250_000
     play("record", "threads", each)

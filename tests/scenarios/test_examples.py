@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from harness import ROOT, measured_time
 
 SECTIONS = (ROOT / "docs" / "examples.md").read_text().split("\n## ")[1:]
@@ -49,6 +50,7 @@ def test_the_leak_and_its_size_are_shown(kymo):
     assert re.search("48 B +1,000", first_row(sizes))
 
 
+@pytest.mark.costly
 def test_the_gate_fails_and_names_what_got_slower(kymo):
     *steps, gate = EXAMPLES["What got slower"]
     outputs(kymo, "cpu_split.c", steps)

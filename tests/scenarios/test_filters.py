@@ -137,6 +137,7 @@ class Generator:
         return self.join(self.condition(depth - 1), sign, precedence, self.condition(depth - 1))
 
 
+@pytest.mark.costly
 def test_random_filters_select_what_sql_does_and_with_their_negation_make_the_whole(jobs):
     plain = sqlite3.connect(":memory:")
     plain.create_function("has", 2, lambda stack, name: name in stack.split(";"))

@@ -202,6 +202,7 @@ def test_dense_sampling_matches_every_free(kymo):
     assert metric(kymo, "alloc_count").total("trade") > 500000
 
 
+@pytest.mark.costly
 def test_allocation_counts_agree_with_valgrind(kymo):
     script = (PROGRAMS / "orders.sql").read_text()
     script = re.sub(r"\d{5,}", "2000", script)

@@ -197,6 +197,7 @@ def test_a_profile_of_cycles_alone_reports_those(kymo):
     assert [(row["function"], row["self"]) for row in kymo.rows("functions")] == [("[unknown]", 44)]
 
 
+@pytest.mark.costly
 def test_gos_own_profiles_keep_their_totals_there_and_back(kymo):
     kymo.copy("go_profiles.go")
     kymo.shell("go build go_profiles.go && ./go_profiles")

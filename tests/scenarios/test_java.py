@@ -142,6 +142,7 @@ def test_a_jvm_that_a_script_starts_is_followed_under_gc(jdk, flags, is_followed
     assert bool(jdk.stacks().total("Habits.compress")) == is_followed
 
 
+@pytest.mark.costly
 def test_javac_has_whole_stacks_and_writes_the_same_classes(root_kymo):
     for i in range(200):
         root_kymo.write(

@@ -63,6 +63,7 @@ def test_options_and_filters_take_the_same_units(kymo, size):
     )
 
 
+@pytest.mark.costly
 def test_more_threads_than_rings_are_a_warning(kymo):
     kymo.record(kymo.build("sleepers.c"), 4300, 600, flags=["--all", "--sampler", "timer"])
     assert "threads got no ring" in answer(kymo, "info")

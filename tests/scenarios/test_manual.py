@@ -32,7 +32,12 @@ STAND_INS = {
     "./dev test": ":",
 }
 PRELUDE = """set -e -o pipefail
-kill() { sleep 0.1; builtin kill "$@" || true; }
+# The recorder is ready for a signal once it has started the program, which may since have ended.
+kill() {
+    while [ -e "/proc/$2" ] && ! grep -qsx "PPid:.$2" /proc/[0-9]*/status; do sleep 0.02; done
+    sleep 0.1
+    builtin kill "$@" || true
+}
 kymo() {
     case $* in
     browse*) (sleep 0.3; echo q; sleep 0.1) | TERM=xterm script -qec "kymo $*" /dev/null ;;
@@ -89,6 +94,8 @@ def run(desk, make_kymo, script):
     subprocess.run(["cp", "-a", f"{desk.folder}/.", kymo.folder], check=True)
     for written, meant in STAND_INS.items():
         script = script.replace(written, meant)
+    # In the background, the shell function would stand between `kill $!` and kymo.
+    script = re.sub(r"(?m)^kymo .* &$", r"env \g<0>", script)
     settings = {"PATH": f"{desk.env['PATH']}:{tools}", "PKG_CONFIG_PATH": "."}
     kymo.shell(f"{PRELUDE}set -x\n{script}", env=settings)
 

@@ -202,6 +202,7 @@ def test_a_statically_linked_runtime_is_a_warning(kymo):
     assert "link it to libgomp.so" in kymo.info()["warnings"][0]
 
 
+@pytest.mark.unsanitized("it records kymo, and ASan would be the allocator")
 def test_a_program_without_these_runtimes_gets_no_warning(kymo):
     done = kymo.record("sh", "-c", f"ls; {kymo.binary} --version", flags=["--all"])
     assert "OpenMP" not in done.stderr and not kymo.info()["warnings"]

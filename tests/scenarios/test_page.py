@@ -102,6 +102,8 @@ def pages(make_kymo):
     return kymo
 
 
+@pytest.mark.costly
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("web/tests/*.test.js")))
 def test_in_chromium(pages, script):
     subprocess.run([ROOT / "scripts" / "web_tools.sh"], check=True)

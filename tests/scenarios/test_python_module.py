@@ -13,6 +13,7 @@ def ticks(make_kymo):
     return kymo
 
 
+@pytest.mark.costly
 def test_it_agrees_with_the_specification_on_every_table(ticks):
     path = ticks.folder / "profile.kymo"
     module, expected = python_module(ticks), spec_reader.read(path)

@@ -29,6 +29,7 @@ def rusage_ns(kymo, *command):
     return float(kymo.record("python3", "-S", "-c", parent, *command).stdout.split()[-1]) * 1e9
 
 
+@pytest.mark.costly
 def test_time_in_system_calls_is_kept(any_kymo):
     expected = rusage_ns(any_kymo, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=40000")
     stacks, is_perf = any_kymo.stacks(), allows_perf(any_kymo)
@@ -146,6 +147,9 @@ def test_samples_lost_while_the_recorder_is_stopped_are_counted_and_their_time_i
         assert stacks.percent("[unsampled]") > 50
 
 
+# All of a user's recordings share one allowance of locked memory.
+@pytest.mark.timed
+@pytest.mark.unsanitized("other recordings would use up the allowance of locked memory")
 def test_it_records_with_little_locked_memory(kymo, perf_allowed):
     program = kymo.build("cpu_split.c")
     kymo.shell(f"ulimit -l 64; $KYMO record --sampler perf {program} 50")

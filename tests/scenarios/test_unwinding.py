@@ -81,6 +81,7 @@ def whole_share(stacks):
     return 1 - stacks.weight(lambda frames: frames[0] in ("[truncated]", "[unknown]")) / user
 
 
+@pytest.mark.costly
 def test_stripped_sqlite3_has_stacks_that_reach_its_entry(any_kymo):
     done = any_kymo.record("sqlite3", ":memory:", input=(PROGRAMS / "orders.sql").read_text())
     assert done.stdout == "50021|44955000.0\n807978\n"
