@@ -271,7 +271,7 @@ def test_a_profile_of_bare_addresses_is_named_from_the_binary(kymo):
     [
         "main;a b(int, long) 20000000\nmain;[kernel] 5\nmain;[kernel] 2\n",
         "\ufeff# made by hand\r\n\r\nmain;a b(int, long)\t2e7  \r\n \r\n  main;[kernel]   7.0",
-        gzip.compress(b"main;[kernel] 7\nmain;a b(int, long) 20000000\n"),
+        gzip.compress(b"main;[kernel] 7\nmain;a b(int, long) 20000000\n", mtime=0),
     ],
 )
 def test_folded_stacks_as_people_save_them(kymo, text):
