@@ -1,8 +1,10 @@
-/* The naming thread, and the queues to and from it. */
+/* The naming threads, and the queues to and from them. */
 #include "resolve/namer.h"
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "symbols/debug_file.h"
+#include "symbols/debug_server.h"
 #include "symbols/demangle.h"
 #include "symbols/symbolizer.h"
 
@@ -22,25 +24,35 @@ typedef struct Job {
 } Job;
 
 typedef struct NamedImage {
-    Symbolizer *symbolizer;
+    Symbolizer *symbolizer; /* NULL if the image belongs to the next lane */
     const char *problem;
 } NamedImage;
+
+/* A thread, which starts with its first batch, and the images that it names. */
+typedef struct Lane {
+    Namer *namer;
+    struct Lane *next; /* takes the images that need a download; or NULL */
+    GPtrArray *batch;  /* requests that are not handed over yet */
+    bool has_thread;
+    pthread_t thread;
+    GAsyncQueue *batches; /* an empty one tells the thread to end */
+    GHashTable *images;   /* of NamedImage; the thread's own */
+} Lane;
 
 struct Namer {
     Writer *writer;
     StackWriter *stacks;
-    GPtrArray *batch; /* requests that are not handed over yet */
     size_t pending;
-    bool has_thread;
-    pthread_t thread;
+    bool has_told_of_servers;
+    Lane local;
+    Lane remote; /* only the local lane gives it work */
 
-    GAsyncQueue *batches; /* an empty one tells the thread to end */
     GAsyncQueue *answers;
     gint is_cancelled;
     gint is_hurried;
-
-    GHashTable *images; /* of NamedImage; the naming thread's own */
 };
+
+static void hand_over(Lane *lane);
 
 static void free_job(void *pointer)
 {
@@ -53,31 +65,39 @@ static void free_job(void *pointer)
 static void free_named_image(void *pointer)
 {
     NamedImage *named = pointer;
-    symbolizer_free(named->symbolizer);
+    g_clear_pointer(&named->symbolizer, symbolizer_free);
     g_free(named);
 }
 
-static size_t look_up(Namer *namer, Job *job, NamedPlace places[MAX_INLINE_DEPTH])
+static NamedImage *named_image(Lane *lane, const Image *image)
 {
-    NamedImage *named = g_hash_table_lookup(namer->images, job->image);
-    if (!named) {
-        named = g_new0(NamedImage, 1);
+    NamedImage *named = g_hash_table_lookup(lane->images, image);
+    if (named)
+        return named;
+    Namer *namer = lane->namer;
+    named = g_new0(NamedImage, 1);
+    if (!lane->next || !debug_file_needs_download(image->binary))
         named->symbolizer = (g_atomic_int_get(&namer->is_hurried)
                                  ? symbolizer_new_in_haste
-                                 : symbolizer_new)(job->image->binary, &namer->is_cancelled);
-        g_hash_table_insert(namer->images, (void *)job->image, named);
-    }
+                                 : symbolizer_new)(image->binary, &namer->is_cancelled);
+    g_hash_table_insert(lane->images, (void *)image, named);
+    return named;
+}
+
+static size_t look_up(NamedImage *named, Job *job, NamedPlace places[MAX_INLINE_DEPTH])
+{
     size_t count = symbolizer_lookup(named->symbolizer, job->address, job->function_start, places);
     if (!named->problem)
         job->problem = named->problem = symbolizer_problem(named->symbolizer);
     return count;
 }
 
-static void answer(Namer *namer, Job *job)
+/* `named` is NULL for an image that has no binary. */
+static void answer(NamedImage *named, Job *job)
 {
     NamedPlace places[MAX_INLINE_DEPTH];
     places[0] = (NamedPlace){0};
-    job->symbol_count = job->image->binary ? look_up(namer, job, places) : 1;
+    job->symbol_count = named ? look_up(named, job, places) : 1;
     job->symbols = g_new(Symbol, job->symbol_count);
     for (size_t i = 0; i < job->symbol_count; i++) {
         const SourcePlace *source = &places[i].source;
@@ -93,43 +113,78 @@ static void answer(Namer *namer, Job *job)
     job->symbols[0].function = job->fallback;
 }
 
-static void answer_batch(Namer *namer, GPtrArray *batch)
+static void answer_batch(Lane *lane, GPtrArray *batch)
 {
+    Namer *namer = lane->namer;
     for (guint i = 0; i < batch->len; i++) {
-        if (!g_atomic_int_get(&namer->is_cancelled))
-            answer(namer, batch->pdata[i]);
-        g_async_queue_push(namer->answers, batch->pdata[i]);
+        Job *job = batch->pdata[i];
+        bool is_wanted = !g_atomic_int_get(&namer->is_cancelled);
+        NamedImage *named = is_wanted && job->image->binary ? named_image(lane, job->image) : NULL;
+        if (named && !named->symbolizer) {
+            g_ptr_array_add(lane->next->batch, job);
+            continue;
+        }
+        if (is_wanted)
+            answer(named, job);
+        g_async_queue_push(namer->answers, job);
     }
+    if (lane->next)
+        hand_over(lane->next);
 }
 
 static void *run_thread(void *pointer)
 {
-    Namer *namer = pointer;
+    Lane *lane = pointer;
     for (;;) {
-        g_autoptr(GPtrArray) batch = g_async_queue_pop(namer->batches);
+        g_autoptr(GPtrArray) batch = g_async_queue_pop(lane->batches);
         if (!batch->len)
             return NULL;
-        answer_batch(namer, batch);
+        answer_batch(lane, batch);
     }
 }
 
-/* The thread starts with the first batch: by then the recorder has forked. */
-static void hand_over(Namer *namer)
+/* By the first batch, the recorder has forked. */
+static void hand_over(Lane *lane)
 {
-    if (!namer->has_thread) {
+    if (!lane->batch->len)
+        return;
+    if (!lane->has_thread) {
         pthread_attr_t attributes;
         pthread_attr_init(&attributes);
         pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_BYTES);
-        namer->has_thread = pthread_create(&namer->thread, &attributes, run_thread, namer) == 0;
+        lane->has_thread = pthread_create(&lane->thread, &attributes, run_thread, lane) == 0;
         pthread_attr_destroy(&attributes);
     }
-    if (namer->has_thread) {
-        g_async_queue_push(namer->batches, namer->batch);
-        namer->batch = g_ptr_array_new();
+    if (lane->has_thread) {
+        g_async_queue_push(lane->batches, lane->batch);
+        lane->batch = g_ptr_array_new();
     } else {
-        answer_batch(namer, namer->batch);
-        g_ptr_array_set_size(namer->batch, 0);
+        answer_batch(lane, lane->batch);
+        g_ptr_array_set_size(lane->batch, 0);
     }
+}
+
+static Lane lane_new(Namer *namer, Lane *next)
+{
+    return (Lane){
+        .namer = namer,
+        .next = next,
+        .batch = g_ptr_array_new(),
+        .batches = g_async_queue_new(),
+        .images = g_hash_table_new_full(NULL, NULL, NULL, free_named_image),
+    };
+}
+
+static void lane_close(Lane *lane)
+{
+    if (lane->has_thread) {
+        g_async_queue_push(lane->batches, g_ptr_array_new());
+        pthread_join(lane->thread, NULL);
+    }
+    g_ptr_array_set_free_func(lane->batch, free_job);
+    g_ptr_array_unref(lane->batch);
+    g_async_queue_unref(lane->batches);
+    g_hash_table_unref(lane->images);
 }
 
 Namer *namer_new(Writer *writer, StackWriter *stacks)
@@ -138,10 +193,9 @@ Namer *namer_new(Writer *writer, StackWriter *stacks)
     *namer = (Namer){
         .writer = writer,
         .stacks = stacks,
-        .batch = g_ptr_array_new(),
-        .batches = g_async_queue_new(),
+        .local = lane_new(namer, &namer->remote),
+        .remote = lane_new(namer, NULL),
         .answers = g_async_queue_new_full(free_job),
-        .images = g_hash_table_new_full(NULL, NULL, NULL, free_named_image),
     };
     return namer;
 }
@@ -149,15 +203,9 @@ Namer *namer_new(Writer *writer, StackWriter *stacks)
 void namer_free(Namer *namer)
 {
     g_atomic_int_set(&namer->is_cancelled, true);
-    answer_batch(namer, namer->batch);
-    if (namer->has_thread) {
-        g_async_queue_push(namer->batches, g_ptr_array_new());
-        pthread_join(namer->thread, NULL);
-    }
-    g_ptr_array_unref(namer->batch);
-    g_async_queue_unref(namer->batches);
+    lane_close(&namer->local);
+    lane_close(&namer->remote);
     g_async_queue_unref(namer->answers);
-    g_hash_table_unref(namer->images);
     g_free(namer);
 }
 
@@ -171,14 +219,13 @@ void namer_request(Namer *namer, uint32_t frame, const Image *image, uint64_t ad
 {
     Job *job = g_new(Job, 1);
     *job = (Job){frame, image, address, function_start};
-    g_ptr_array_add(namer->batch, job);
+    g_ptr_array_add(namer->local.batch, job);
     namer->pending++;
 }
 
 size_t namer_collect(Namer *namer, uint64_t wait_ns)
 {
-    if (namer->batch->len)
-        hand_over(namer);
+    hand_over(&namer->local);
     uint64_t deadline = clock_now_ns() + wait_ns;
     while (namer->pending) {
         uint64_t now = clock_now_ns();
@@ -192,6 +239,10 @@ size_t namer_collect(Namer *namer, uint64_t wait_ns)
             note_warning(namer->writer, "%s %s", job->image->path, job->problem);
         free_job(job);
         namer->pending--;
+    }
+    if (!namer->has_told_of_servers && debug_server_problem()) {
+        namer->has_told_of_servers = true;
+        note_warning(namer->writer, "%s", debug_server_problem());
     }
     return namer->pending;
 }

@@ -1,5 +1,6 @@
 /* Names frames on a thread of its own, so that slow debug files never hold up the draining of
- * samples. All of these functions are for the one thread that owns the writer. */
+ * samples. Frames that must wait for a download go to a second one, and hold up no others.
+ * All of these functions are for the one thread that owns the writer. */
 #pragma once
 
 #include "format/stack_writer.h"

@@ -1,10 +1,10 @@
-/* Searches where GDB's manual says that separate debug files are kept, and asks debuginfod. */
+/* Searches where GDB's manual says that separate debug files are kept. */
 #include "symbols/debug_file.h"
 
-#include <dlfcn.h>
-#include <elfutils/debuginfod.h>
+#include "symbols/debug_info.h"
+#include "symbols/debug_server.h"
+
 #include <elfutils/libdwelf.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -56,38 +56,25 @@ Binary *debug_file_find(const Binary *binary)
                                                 binary->build_id, binary->build_id + 2);
         file = open_if_matching(binary, path, 0);
     }
-    return file ? file : find_by_link(binary);
+    if (!file)
+        file = find_by_link(binary);
+    g_autofree char *cached =
+        !file && binary->build_id ? debug_server_cached(binary->build_id) : NULL;
+    return cached ? open_if_matching(binary, cached, 0) : file;
 }
 
-/* libdebuginfod is loaded on demand: with libcurl, it would triple kymo's start-up time. */
-#define DEBUGINFOD(function) \
-    ((__typeof__(&(function)))dlsym(dlopen("libdebuginfod.so.1", RTLD_LAZY), #function))
-
-static int is_cancelled(debuginfod_client *client, long done, long total)
+bool debug_file_needs_download(const Binary *binary)
 {
-    (void)done;
-    (void)total;
-    return g_atomic_int_get((const gint *)DEBUGINFOD(debuginfod_get_user_data)(client));
+    if (!binary->build_id || !debug_server_is_usable() || binary_has_changed(binary) ||
+        binary_has_debug_info(binary))
+        return false;
+    g_autoptr(Binary) file = debug_file_find(binary);
+    return !file;
 }
 
 Binary *debug_file_download(const Binary *binary, const gint *cancelled)
 {
-    const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
-    if (!binary->build_id || !servers || !*servers || !DEBUGINFOD(debuginfod_begin))
-        return NULL;
-    debuginfod_client *client = DEBUGINFOD(debuginfod_begin)();
-    if (!client)
-        return NULL;
-    DEBUGINFOD(debuginfod_set_user_data)(client, (void *)cancelled);
-    DEBUGINFOD(debuginfod_set_progressfn)(client, is_cancelled);
-    char *path = NULL;
-    int fd = DEBUGINFOD(debuginfod_find_debuginfo)(client, (const unsigned char *)binary->build_id,
-                                                   0, &path);
-    DEBUGINFOD(debuginfod_end)(client);
-    if (fd < 0)
-        return NULL;
-    close(fd);
-    Binary *file = open_if_matching(binary, path, 0);
-    free(path);
-    return file;
+    g_autofree char *path =
+        binary->build_id ? debug_server_fetch(binary->build_id, cancelled) : NULL;
+    return path ? open_if_matching(binary, path, 0) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "views/code_finder.h"
 
 #include "format/tables_archive.h"
+#include "symbols/debug_server.h"
 
 typedef struct ImageCode {
     GPtrArray *listings;
@@ -103,6 +104,8 @@ static Disassembler *binary_of(CodeFinder *finder, const Place *place)
                        "%s %s, so its code is not shown; point to the recorded build with "
                        "--binary-path FOLDER, or record with --archive",
                        path, problem);
+    else if (debug_server_problem())
+        recording_warn(recording, "%s", debug_server_problem());
     return code->disassembler;
 }
 
