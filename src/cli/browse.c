@@ -2,13 +2,14 @@
 #include "ui/browse/browse.h"
 
 #include "cli/inputs.h"
-#include "cli/output_stream.h"
 #include "cli/query_options.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
+
+#include <unistd.h>
 
 static struct {
     const char *metric;
@@ -28,13 +29,13 @@ static const Option options[] = {
 static bool save(const char *path, OutputFormat format, const Result *result,
                  const GPtrArray *recordings, GError **error)
 {
-    OutputStream output;
-    if (!output_stream_open(&output, path, recordings, error))
+    Output *output = open_product(path, recordings, error);
+    if (!output)
         return false;
-    if (output.stream == stdout)
-        return fail(error, "%s is the screen; name a file", path);
-    render_result(output.stream, format, result);
-    return output_stream_close(&output, true, error);
+    if (isatty(output_fd(output)))
+        return output_finish(output, fail(error, "%s is the screen; name a file", path), error);
+    render_result(output_stream(output), format, result);
+    return output_finish(output, true, error);
 }
 
 static void end_progress(const GPtrArray *recordings)

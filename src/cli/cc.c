@@ -3,6 +3,7 @@
 #include "cli/verb.h"
 #include "feedback/build.h"
 #include "format/failure.h"
+#include "format/replacement.h"
 
 static struct {
     bool counts;
@@ -27,6 +28,23 @@ static const Option options[] = {
     {NULL},
 };
 
+/* The compiler writes its own output, by its own rules, but must not lose a recording by it. */
+static bool check_output(char **command, GError **error)
+{
+    for (char **word = command; *word; word++) {
+        const char *path = g_str_equal(*word, "-o")        ? word[1]
+                           : g_str_has_prefix(*word, "-o") ? *word + 2
+                                                           : NULL;
+        g_autoptr(Destination) destination = path ? destination_find(path) : NULL;
+        g_autofree char *cause = NULL;
+        if (destination && !destination->is_stream &&
+            replacement_check(destination, OUTPUT_PRODUCT, &cause) == RULING_REFUSED)
+            return fail_as(error, FAILURE_MISUSE,
+                           "will not write %s: %s; give the compiler another -o", path, cause);
+    }
+    return true;
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     BuildRequest request = {arguments->operands, settings.counts_all};
@@ -46,7 +64,7 @@ static int run(const Arguments *arguments, GError **error)
             inherited ? g_strsplit(inherited, "\n", 0) : g_strdupv((char **)settings.paths->pdata);
     }
     g_autoptr(GPtrArray) recordings = paths ? open_files_and_folders(paths, error) : NULL;
-    if (*error)
+    if (*error || !check_output(request.command, error))
         return 0;
     g_autofree char *name = paths && paths[1] ? g_strconcat(paths[0], " and the rest", NULL)
                                               : g_strdup(paths ? paths[0] : NULL);

@@ -2,7 +2,6 @@
 #include "views/diff.h"
 
 #include "cli/inputs.h"
-#include "cli/output_stream.h"
 #include "cli/query_options.h"
 #include "cli/verb.h"
 #include "export/exporter.h"
@@ -94,20 +93,19 @@ static int run(const Arguments *arguments, GError **error)
                            {new, metric, filter, settings.query.style},
                            (size_t)settings.limit,
                            settings.fail_above / 100};
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_extend(inputs, old, NULL, NULL);
+    g_ptr_array_extend(inputs, new, NULL, NULL);
+    Output *output = open_product(settings.output_path, inputs, error);
+    if (!output)
+        return 0;
     g_autofree char *failure = NULL;
     g_autoptr(Result) result = diff_build(&request, &failure, error);
     if (result && failure && settings.format == FORMAT_MARKDOWN)
         result_add_note(result, "%s", failure);
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_extend(inputs, old, NULL, NULL);
-    g_ptr_array_extend(inputs, new, NULL, NULL);
-    OutputStream output;
-    if (!result || !output_stream_open(&output, settings.output_path, inputs, error) ||
-        !output_stream_close(&output, write_report(&request, result, output.stream, error),
-                             error) ||
-        !failure)
+    bool is_written = result && write_report(&request, result, output_stream(output), error);
+    if (!output_finish(output, is_written, error) || !failure)
         return 0;
-    fflush(stdout);
     return fail(error, "%s", failure);
 }
 

@@ -1,6 +1,5 @@
 /* kymo export */
 #include "cli/inputs.h"
-#include "cli/output_stream.h"
 #include "cli/query_options.h"
 #include "cli/verb.h"
 #include "export/exporter.h"
@@ -51,9 +50,12 @@ static bool check_settings(const Exporter *exporter, bool is_to_terminal, GError
     if (settings.tables && exporter->writes_rows && (settings.tables->len > 1 || settings.metric))
         return fail_as(error, FAILURE_MISUSE, "%s holds one table; give one --table or --metric",
                        name);
-    if (exporter->add && (!settings.output_path || g_str_equal(settings.output_path, "-")))
+    if (exporter->add &&
+        (!settings.output_path || (destination_is_stream(settings.output_path) &&
+                                   !g_file_test(settings.output_path, G_FILE_TEST_IS_DIR))))
         return fail_as(error, FAILURE_MISUSE,
-                       "%s cannot go to standard output; try: kymo export --to %s -o profiles.%s",
+                       "%s cannot go to standard output, a pipe or a device; try: kymo export --to "
+                       "%s -o profiles.%s",
                        name, name, name);
     if (exporter->is_binary && is_to_terminal)
         return fail_as(error, FAILURE_MISUSE,
@@ -107,9 +109,9 @@ static bool write_out(const Exporter *exporter, const Query *query, GError **err
 {
     if (exporter->add)
         return exporter->add(query, settings.tables, settings.output_path, error);
-    OutputStream output;
-    return output_stream_open(&output, settings.output_path, query->recordings, error) &&
-           output_stream_close(&output, exporter->write(query, output.stream, error), error);
+    Output *output = open_product(settings.output_path, query->recordings, error);
+    return output &&
+           output_finish(output, exporter->write(query, output_stream(output), error), error);
 }
 
 static int run(const Arguments *arguments, GError **error)

@@ -3,13 +3,13 @@
 #include "cli/record_series.h"
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "format/input_files.h"
 #include "import/importer.h"
 #include "query/query.h"
-#include "record/output.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *output_path = DEFAULT_RECORDING;
 static ImportOptions settings;
@@ -29,20 +29,12 @@ static const Option options[] = {
     {NULL},
 };
 
-static bool is_same_file(const char *left_path, const char *right_path)
-{
-    struct stat left;
-    struct stat right;
-    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
-           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static bool check_settings(const Arguments *arguments, GError **error)
 {
     if (arguments->count != 1)
         return fail_as(error, FAILURE_MISUSE,
                        "import takes one file; try: kymo import perf.data -o profile.kymo");
-    if (g_str_equal(output_path, "-") || is_same_file(arguments->operands[0], output_path))
+    if (g_str_equal(output_path, "-"))
         return fail_as(error, FAILURE_MISUSE,
                        "the recording needs a file of its own; choose another with -o");
     if (settings.metric && settings.rate_hz)
@@ -54,13 +46,12 @@ static bool check_settings(const Arguments *arguments, GError **error)
     return true;
 }
 
-static void print_warnings(void)
+static void print_warnings(int read_fd)
 {
-    g_autoptr(GPtrArray) recordings =
-        g_file_test(output_path, G_FILE_TEST_IS_REGULAR)
-            ? open_inputs(&(Arguments){(char **)&output_path, 1}, NULL, NULL)
-            : NULL;
-    if (recordings)
+    g_autoptr(Recording) recording = recording_open_own(read_fd, output_path);
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new();
+    g_ptr_array_add(recordings, recording);
+    if (recording)
         print_query_warnings(&(Query){recordings});
 }
 
@@ -68,19 +59,22 @@ static int run(const Arguments *arguments, GError **error)
 {
     if (!check_settings(arguments, error))
         return 0;
+    const char *path = arguments->operands[0];
+    input_files_add(g_str_equal(path, "-") ? "/proc/self/fd/0" : path,
+                    "the input, and the recording needs a file of its own");
+    Output *output = output_open(output_path, OUTPUT_RECORDING, error);
+    if (!output)
+        return 0;
     ProgressLine line = progress_line_new();
     settings.progress = &line.progress;
-    Output output;
-    bool is_imported = output_open(&output, output_path, error) &&
-                       import_file(arguments->operands[0], output.fd, &settings, error) &&
-                       output_commit(&output, error);
+    bool is_imported = import_file(path, output_fd(output), &settings, error);
     settings.progress = NULL;
     progress_line_clear(&line);
-    int late_error = output_close(&output);
-    if (is_imported && late_error)
-        fail(error, "cannot write %s: %s", output_path, g_strerror(late_error));
-    else if (is_imported)
-        print_warnings();
+    int read_fd = output_read_back(output);
+    if (output_finish(output, is_imported, error))
+        print_warnings(read_fd);
+    if (read_fd >= 0)
+        close(read_fd);
     return 0;
 }
 

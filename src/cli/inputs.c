@@ -3,7 +3,11 @@
 
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "format/input_files.h"
 #include "format/merged.h"
+#include "format/row_reader.h"
+#include "format/tables_archive.h"
+#include "format/tables_stacks.h"
 #include "query/metric.h"
 #include "ui/screen.h"
 
@@ -51,8 +55,9 @@ GPtrArray *open_inputs(const Arguments *arguments, Progress *progress, GError **
     g_autoptr(GPtrArray) recordings =
         g_ptr_array_new_with_free_func((GDestroyNotify)recording_close);
     for (int i = 0; i < MAX(arguments->count, 1); i++) {
-        g_autoptr(GPtrArray) members = merged_open(
-            arguments->count ? arguments->operands[i] : DEFAULT_RECORDING, progress, error);
+        const char *path = arguments->count ? arguments->operands[i] : DEFAULT_RECORDING;
+        input_files_add(path, "the recording itself");
+        g_autoptr(GPtrArray) members = merged_open(path, progress, error);
         if (!members)
             return NULL;
         while (members->len)
@@ -88,6 +93,26 @@ GPtrArray *open_files_and_folders(char **paths, GError **error)
             return NULL;
     }
     return open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error);
+}
+
+static void protect_paths(Recording *recording, const Table *table, int column, const char *role)
+{
+    g_autoptr(RowReader) reader = row_reader_open(recording, table, COLUMN_BIT(column));
+    for (const RowBuffer *rows; (rows = row_reader_next(reader));)
+        for (size_t i = 0; i < rows->count; i++)
+            input_files_add(recording_string(recording, rows->columns[column][i]), role);
+}
+
+Output *open_product(const char *path, const GPtrArray *recordings, GError **error)
+{
+    bool would_replace = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    for (guint i = 0; would_replace && i < recordings->len; i++) {
+        protect_paths(recordings->pdata[i], &images_table, IMAGE_PATH,
+                      "a binary that was recorded");
+        protect_paths(recordings->pdata[i], &sources_table, SOURCE_PATH,
+                      "a source file of the program");
+    }
+    return output_open(path, OUTPUT_PRODUCT, error);
 }
 
 void print_query_warnings(const Query *query)

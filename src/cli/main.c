@@ -1,5 +1,6 @@
 /* Finds the verb, runs it, and turns its failure into a message and an exit status. */
 #include "cli/child_status.h"
+#include "cli/memory_guard.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "format/printable.h"
@@ -55,6 +56,8 @@ static int dispatch(int count, char **words, const Verb **verb, GError **error)
     if (!*verb || (!is_help && !options_parse((*verb)->options, (*verb)->runs_command, count, words,
                                               &arguments, error)))
         return 0;
+    if (!(*verb)->runs_command || (*verb)->fails_plainly)
+        memory_guard_begin();
     if (!arguments.wants_help)
         return (*verb)->run(&arguments, error);
     print_help(*verb);

@@ -1,6 +1,7 @@
 /* kymo man */
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "format/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -117,15 +118,18 @@ static char *page_of(const Verb *verb)
 
 static bool write_pages(GError **error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
+    if (!destination_make_folder(folder))
         return fail(error, "cannot make %s: %s", folder, g_strerror(errno));
     for (const Verb *const *verb = all_verbs;; verb++) {
         g_autofree char *page = page_of(*verb);
         g_autofree char *path =
             g_strconcat(folder, *verb ? "/kymo-" : "/kymo", *verb ? (*verb)->name : "", ".1", NULL);
-        g_autoptr(GError) failure = NULL;
-        if (!g_file_set_contents_full(path, page, -1, G_FILE_SET_CONTENTS_NONE, 0666, &failure))
-            return fail(error, "%s", failure->message);
+        Output *output = output_open(path, OUTPUT_PRODUCT, error);
+        if (!output)
+            return false;
+        fputs(page, output_stream(output));
+        if (!output_finish(output, true, error))
+            return false;
         if (!*verb)
             return true;
     }

@@ -1,18 +1,16 @@
 /* kymo merge */
 #include "cli/inputs.h"
-#include "cli/output_stream.h"
 #include "cli/verb.h"
 #include "format/failure.h"
 #include "format/merged.h"
 #include "query/query.h"
 #include "ui/progress_line.h"
 
-#include <sys/stat.h>
-
 static const char *output_path;
 
 static const Option options[] = {
-    {"output", 'o', "OUT", "Write to OUT", parse_text, &output_path},
+    {"output", 'o', "OUT", "Write to OUT, keeping an earlier recording as OUT.old", parse_text,
+     &output_path},
     {NULL},
 };
 
@@ -24,12 +22,10 @@ static int run(const Arguments *arguments, GError **error)
                        output_path ? "files" : "a file to write");
     ProgressLine line = progress_line_new();
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
-    /* Like any recording, it is for its owner alone. */
-    umask(S_IRWXG | S_IRWXO);
-    OutputStream output;
+    Output *output = recordings ? output_open(output_path, OUTPUT_RECORDING, error) : NULL;
     bool is_written =
-        recordings && output_stream_open(&output, output_path, recordings, error) &&
-        output_stream_close(&output, merged_write(recordings, output.stream, error), error);
+        output &&
+        output_finish(output, merged_write(recordings, output_stream(output), error), error);
     progress_line_clear(&line);
     if (is_written)
         print_query_warnings(&(Query){recordings});

@@ -2,6 +2,7 @@
 #include "cli/amount_options.h"
 #include "cli/child_status.h"
 #include "cli/counter_list.h"
+#include "cli/name_pipe.h"
 #include "cli/record_control.h"
 #include "cli/record_series.h"
 #include "cli/verb.h"
@@ -35,7 +36,8 @@ static bool parse_all(const Option *option, const char *text, GError **error)
 
 static const Option options[] = {
     {"output", 'o', "FILE",
-     "Write to FILE (default: " DEFAULT_RECORDING "), keeping any earlier one as FILE.old; it may "
+     "Write to FILE (default: " DEFAULT_RECORDING
+     "), keeping an earlier recording as FILE.old; it may "
      "hold {host}, {pid}, {time} and {rank}",
      parse_text, &settings.output_path},
     {"quiet", 'q', NULL, "Print no summary", parse_flag, &is_quiet},
@@ -106,12 +108,10 @@ static const Option options[] = {
     {NULL},
 };
 
-static void print_summary(const char *path)
+static void print_summary(const FileNews *news)
 {
-    /* A device or a pipe cannot be read back. */
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return;
-    g_autoptr(Recording) recording = recording_open_own(path);
+    const char *path = news->path;
+    g_autoptr(Recording) recording = recording_open_own(news->fd, path);
     if (!recording)
         return;
     g_autofree char *operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
@@ -127,7 +127,14 @@ static void on_file(const FileNews *news)
     if (news->problem ? !news->is_last : !is_quiet && !has_summary)
         print_file_news(&settings, news);
     else if (!news->problem && !is_quiet)
-        print_summary(news->path);
+        print_summary(news);
+}
+
+static void on_named(const char *path, const char *diversion)
+{
+    name_pipe_write(path);
+    if (diversion)
+        print_diversion(diversion);
 }
 
 static int run(const Arguments *arguments, GError **error)
@@ -142,6 +149,8 @@ static int run(const Arguments *arguments, GError **error)
     if (!record_options_check(&settings, error) || !record_series_check(&settings, error))
         return 0;
     settings.on_file = on_file;
+    settings.on_named = on_named;
+    name_pipe_adopt();
     line = progress_line_new();
     int wait_status;
     record_command(&settings, is_quiet ? NULL : &line.progress, &wait_status, error);

@@ -46,10 +46,22 @@ bool record_series_check(RecordOptions *options, GError **error)
     return !problem || fail_as(error, FAILURE_MISUSE, "%s", problem);
 }
 
+/* While the program runs, a full pipe must not hold up the recorder. */
+static bool can_print_now(void)
+{
+    return poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) == 1;
+}
+
+void print_diversion(const char *line)
+{
+    g_autofree char *text = printable(line);
+    if (can_print_now())
+        fprintf(stderr, "kymo: %s\n", text);
+}
+
 void print_file_news(const RecordOptions *options, const FileNews *news)
 {
-    /* While the program runs, a full pipe must not hold up the recorder. */
-    if (!news->is_last && poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) != 1)
+    if (!news->is_last && !can_print_now())
         return;
     g_autofree char *text = printable(news->problem ? news->problem : news->path);
     g_autofree char *glob = printable(news->glob);

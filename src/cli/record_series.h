@@ -12,3 +12,6 @@ bool record_series_check(RecordOptions *options, GError **error);
 
 /* Prints a line for a file that is one of several, and after the last, how to read them all. */
 void print_file_news(const RecordOptions *options, const FileNews *news);
+
+/* Even under --quiet, since the recording is not where the user will look for it. */
+void print_diversion(const char *line);

@@ -1,6 +1,5 @@
 /* kymo view */
 #include "cli/inputs.h"
-#include "cli/output_stream.h"
 #include "cli/query_options.h"
 #include "cli/verb.h"
 #include "format/failure.h"
@@ -81,9 +80,9 @@ static bool write_page(const Arguments *arguments, Query query, const char *path
     PageRequest request = settings.request;
     request.query = query;
     request.arguments = words;
-    OutputStream output;
-    return output_stream_open(&output, path, query.recordings, error) &&
-           output_stream_close(&output, page_write(&request, output.stream, error), error);
+    Output *output = open_product(path, query.recordings, error);
+    return output &&
+           output_finish(output, page_write(&request, output_stream(output), error), error);
 }
 
 static bool has_desktop(void)
@@ -96,7 +95,7 @@ static bool has_desktop(void)
 static void announce(const Screen *screen, const char *path)
 {
     struct stat status;
-    if (g_str_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (destination_is_stream(path) || stat(path, &status) != 0)
         return;
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     /* A browser would hold the streams open, and with them any pipe that kymo writes to. */

@@ -4,6 +4,7 @@
 #include "cli/record_control.h"
 #include "cli/verb.h"
 #include "cli/watch_loop.h"
+#include "format/destination.h"
 #include "format/failure.h"
 #include "format/merged.h"
 
@@ -93,7 +94,8 @@ static bool choose_subject(const Arguments *arguments, WatchJob *job, GError **e
     if (has_command) {
         job->command = arguments->operands;
         job->path = settings.output_path ? settings.output_path : DEFAULT_RECORDING;
-        return true;
+        return !destination_is_stream(job->path) ||
+               fail(error, "%s: not a regular file; choose another with -o", job->path);
     }
     if (settings.output_path || settings.record_options)
         return fail_as(error, FAILURE_MISUSE, "--%s applies only to a command, which follows --",

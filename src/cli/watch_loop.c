@@ -2,6 +2,7 @@
 #include "cli/watch_loop.h"
 
 #include "base/clock.h"
+#include "cli/name_pipe.h"
 #include "cli/watch_recorder.h"
 #include "format/failure.h"
 #include "ui/screen.h"
@@ -18,6 +19,7 @@ typedef struct Loop {
     WatchedRun run;
     Watch *watch; /* NULL until the file is there */
     Job signals;  /* its child is the recorder */
+    int name_fd;  /* see name_pipe.h; -1 without a command */
     bool has_screen;
     bool had_screen; /* before a stop */
     WatchScreen screen;
@@ -173,13 +175,19 @@ static bool is_over(const Loop *loop)
            (watch_has_ended(loop->watch) && !loop->screen.is_frozen && !loop->signals.child);
 }
 
-static bool follow(Loop *loop, GError **error)
+/* Opens the file, once the recorder has named it. */
+static bool open_file(Loop *loop, GError **error)
 {
     const WatchJob *job = loop->job;
+    g_autofree char *path = job->command ? name_pipe_read(loop->name_fd) : g_strdup(job->path);
+    return !path || (loop->watch = watch_open(path, job->request, error));
+}
+
+static bool follow(Loop *loop, GError **error)
+{
     for (;;) {
         watched_run_reap(&loop->run, false);
-        if (!loop->watch && (!job->command || watched_run_has_file(&loop->run)) &&
-            !(loop->watch = watch_open(job->path, job->request, error)))
+        if (!loop->watch && !open_file(loop, error))
             return false;
         bool has_more = loop->watch && take_windows(loop);
         if (is_over(loop))
@@ -225,7 +233,8 @@ int watch_run(const WatchJob *job, GError **error)
                  .needs_drawing = true,
                  .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .next_turn_time = clock_now_ns()};
-    if (catch_signals(&loop, error) &&
+    loop.name_fd = job->command ? name_pipe_open(error) : -1;
+    if (!*error && catch_signals(&loop, error) &&
         (!job->command || watched_run_start(&loop.run, &loop.signals, job->path,
                                             job->record_options, job->command, error))) {
         if (loop.has_screen) {
@@ -240,6 +249,8 @@ int watch_run(const WatchJob *job, GError **error)
     g_clear_pointer(&loop.watch, watch_close);
     g_hash_table_unref(loop.told);
     g_free(loop.last_warning);
+    if (loop.name_fd >= 0)
+        close(loop.name_fd);
     job_close(&loop.signals);
     return loop.run.exit_status;
 }

@@ -4,11 +4,13 @@
 #include "cli/child_status.h"
 #include "cli/verb.h"
 #include "format/failure.h"
+#include "format/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,13 +43,8 @@ static GStrv spell_command(const char *program, const char *path, const char *op
 
 static bool open_output(WatchedRun *run, GError **error)
 {
-    g_autofree char *name = NULL;
-    run->output_fd = g_file_open_tmp("kymo-XXXXXX", &name, error);
-    if (run->output_fd < 0)
-        return false;
-    unlink(name);
-    fcntl(run->output_fd, F_SETFD, FD_CLOEXEC);
-    return true;
+    run->output_fd = scratch_open_fd();
+    return run->output_fd >= 0 || fail_scratch(error, errno);
 }
 
 /* posix_spawn and g_spawn would each change which signals the program ignores. */
@@ -64,9 +61,7 @@ static G_NORETURN void execute(const WatchedRun *run, char **words)
 bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *options,
                        char **command, GError **error)
 {
-    *run = (WatchedRun){job, .output_fd = -1, .path = path};
-    if (stat(path, &run->earlier) == 0 && !S_ISREG(run->earlier.st_mode))
-        return fail(error, "%s: not a regular file; choose another with -o", path);
+    *run = (WatchedRun){job, .output_fd = -1};
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
     g_auto(GStrv) words = program ? spell_command(program, path, options, command, error) : NULL;
     if (!words || (job->options.keeps_group && !open_output(run, error)))
@@ -75,14 +70,6 @@ bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *
     if (pid == 0)
         execute(run, words);
     return pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
-}
-
-/* The earlier file is kept as FILE.old, so the new one cannot have its inode. */
-bool watched_run_has_file(const WatchedRun *run)
-{
-    struct stat status;
-    return stat(run->path, &status) == 0 &&
-           (status.st_ino != run->earlier.st_ino || status.st_dev != run->earlier.st_dev);
 }
 
 static bool has_ended(pid_t pid)

@@ -3,23 +3,16 @@
 
 #include "record/job.h"
 
-#include <sys/stat.h>
-
 typedef struct WatchedRun {
     Job *job;        /* its child is the recorder, until that has ended */
     int exit_status; /* for a verb to return */
     int output_fd;   /* holds what the program would have written to the terminal; or -1 */
-    const char *path;
-    struct stat earlier; /* the file that had the path before; zeroed if none */
 } WatchedRun;
 
 /* `options` are more options of `record`, as a shell would split them, or NULL. If `job` keeps its
  * group, the program neither reads from the terminal nor writes to it. */
 bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *options,
                        char **command, GError **error);
-
-/* Whether the path leads to this run's recording yet. */
-bool watched_run_has_file(const WatchedRun *run);
 
 /* Notes the run's end, if it has come. With `waits`, it tends the job until then. */
 void watched_run_reap(WatchedRun *run, bool waits);

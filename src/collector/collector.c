@@ -8,6 +8,7 @@
 #include "format/tables_run.h"
 #include "record/attach.h"
 #include "record/event_tracer.h"
+#include "record/program_files.h"
 #include "record/runtime_link.h"
 #include "record/session_life.h"
 
@@ -44,22 +45,38 @@ static uint64_t parse_buffer(const char *text, uint64_t fallback)
     return fallback;
 }
 
-static Spool open_spool(char **words)
+static Spool open_spool(const char *path, char **words)
 {
     bool is_lazy = g_ascii_strcasecmp(words[WORD_OPEN], "lazy") == 0;
     if (!is_lazy && *words[WORD_OPEN])
         fputs("kymo: KYMO_OPEN can only be 'lazy'; ignoring it\n", stderr);
-    return spool_new(words[WORD_OUTPUT],
-                     parse_buffer(words[WORD_BUFFER], is_lazy ? LAZY_BUFFER_BYTES : 0), is_lazy);
+    return spool_new(path, parse_buffer(words[WORD_BUFFER], is_lazy ? LAZY_BUFFER_BYTES : 0),
+                     is_lazy);
+}
+
+/* An output such as /dev/stdout means the program's descriptor. The collector has inherited those
+ * that survive exec, except standard output. Returns the path by which it can reach the output,
+ * and sets `*kept_fd` to the descriptor that this needs, or -1. */
+static char *reach_output(const char *path, pid_t pid, int *kept_fd)
+{
+    g_autoptr(Destination) destination = destination_find(path);
+    int fd = destination ? destination->descriptor : -1;
+    *kept_fd = -1;
+    if (fd >= 0 && (fd <= STDOUT_FILENO || fcntl(fd, F_GETFD) != 0))
+        return g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+    *kept_fd = fd;
+    return g_strdup(path);
 }
 
 /* It must outlive the signals that end the program, and keep none of the program's files open. */
-static void detach(void)
+static void detach(int kept_fd)
 {
     setsid();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    close_range(STDERR_FILENO + 1, UINT_MAX, 0);
+    if (kept_fd > STDERR_FILENO + 1)
+        close_range(STDERR_FILENO + 1, (unsigned)kept_fd - 1, 0);
+    close_range((unsigned)MAX(kept_fd, STDERR_FILENO) + 1, UINT_MAX, 0);
     close(STDIN_FILENO);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
@@ -166,11 +183,14 @@ int main(int count, char **words)
         fputs("kymo-collector: libkymo runs this; set KYMO_OUTPUT and run your program\n", stderr);
         return 2;
     }
-    detach();
     pid_t pid = (pid_t)g_ascii_strtoll(words[WORD_PID], NULL, 10);
+    int kept_fd;
+    g_autofree char *path = reach_output(words[WORD_OUTPUT], pid, &kept_fd);
+    detach(kept_fd);
+    protect_files_of_process(pid);
     g_autofree char *command = attach_command(pid);
     Collector collector = {.host = {pid, empty_spool, &collector.spool},
-                           .spool = open_spool(words)};
+                           .spool = open_spool(path, words)};
     RecordOptions options = {.command = (char *[]){command, NULL},
                              .omits_cpu = true,
                              .event_kinds = *words[WORD_KINDS] ? words[WORD_KINDS] : NULL,

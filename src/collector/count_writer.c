@@ -1,14 +1,14 @@
 /* kymo-count-writer: a counted program that has no recorder runs this as it ends, to make a
  * recording of its counts. */
+#include "format/failure.h"
 #include "format/notes.h"
+#include "format/output.h"
 #include "format/printable.h"
 #include "record/attach.h"
 #include "record/count_harvest.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { WORD_FD = 1, WORD_PID, WORD_FOLDER, WORD_NAME, WORD_COUNT };
 
@@ -24,7 +24,31 @@ static int write_recording(int fd, char **words)
     writer_finish(writer, header.monotonic_ns);
     int error = writer_error(writer);
     writer_free(writer);
-    return close(fd) != 0 && !error ? errno : error;
+    return error;
+}
+
+static char *random_path(char **words)
+{
+    /* A leading dot would hide the file from *.kymo. */
+    const char *program = words[WORD_NAME] + strspn(words[WORD_NAME], ".");
+    g_autofree char *name = g_strdup_printf("%.100s.%s.%06x.kymo", *program ? program : "counts",
+                                            words[WORD_PID], g_random_int() >> 8);
+    return g_build_filename(words[WORD_FOLDER], name, NULL);
+}
+
+static bool write_counts(char **words, GError **error)
+{
+    if (!destination_make_folder(words[WORD_FOLDER]))
+        return fail(error, "cannot write the counts in %s: %s", words[WORD_FOLDER],
+                    g_strerror(errno));
+    g_autofree char *path = random_path(words);
+    Output *output = output_open(path, OUTPUT_LIVE_RECORDING, error);
+    if (!output)
+        return false;
+    int write_error = write_recording(output_fd(output), words);
+    if (write_error)
+        fail(error, "cannot write %s: %s", path, g_strerror(write_error));
+    return output_finish(output, !write_error, error);
 }
 
 int main(int count, char **words)
@@ -33,20 +57,10 @@ int main(int count, char **words)
         fputs("kymo-count-writer: programs that 'kymo cc --count' built run this\n", stderr);
         return 2;
     }
-    /* A leading dot would hide the file from *.kymo. */
-    const char *program = words[WORD_NAME] + strspn(words[WORD_NAME], ".");
-    g_autofree char *name =
-        g_strdup_printf("%.100s.%s.XXXXXX.kymo", *program ? program : "counts", words[WORD_PID]);
-    g_autofree char *path = g_build_filename(words[WORD_FOLDER], name, NULL);
-    g_mkdir_with_parents(words[WORD_FOLDER], 0777);
-    int fd = g_mkstemp_full(path, O_WRONLY, 0600);
-    int error = fd < 0 ? errno : write_recording(fd, words);
-    if (!error)
+    g_autoptr(GError) error = NULL;
+    if (write_counts(words, &error))
         return 0;
-    if (fd >= 0)
-        unlink(path);
-    g_autofree char *shown = printable(words[WORD_FOLDER]);
-    fprintf(stderr, "kymo: cannot write the counts in %s: %s; set KYMO_COUNTS_DIR to a folder\n",
-            shown, g_strerror(error));
+    g_autofree char *shown = printable(error->message);
+    fprintf(stderr, "kymo: %s; set KYMO_COUNTS_DIR to a folder for the counts\n", shown);
     return 1;
 }

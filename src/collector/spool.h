@@ -1,16 +1,15 @@
 /* Holds the recording's bytes in memory, and moves them to its file. */
 #pragma once
 
-#include "record/output.h"
+#include "format/output.h"
 
 #include <stdint.h>
 
 typedef struct Spool {
     const char *path;
     uint64_t limit_bytes;
-    int fd; /* for the writer */
-    Output output;
-    bool is_open;
+    int fd;          /* for the writer */
+    Output *output;  /* NULL until it is opened */
     bool has_failed; /* and the user has been told */
 } Spool;
 

@@ -1,6 +1,7 @@
 /* Loads SQLite, creates or widens each table, and inserts its rows. */
 #include "export/database.h"
 
+#include "export/draft_vfs.h"
 #include "format/failure.h"
 #include "symbols/library.h"
 
@@ -11,7 +12,7 @@
     X(sqlite3_open_v2) X(sqlite3_close) X(sqlite3_prepare_v2) X(sqlite3_step) X(sqlite3_reset)     \
     X(sqlite3_finalize) X(sqlite3_errmsg) X(sqlite3_vmprintf) X(sqlite3_free)                      \
     X(sqlite3_column_text) X(sqlite3_bind_int64) X(sqlite3_bind_double) X(sqlite3_bind_text)       \
-    X(sqlite3_busy_timeout)
+    X(sqlite3_busy_timeout) X(sqlite3_vfs_find) X(sqlite3_vfs_register)
 // clang-format on
 
 static struct {
@@ -179,17 +180,25 @@ static void end_table(Sink *sink)
     api.sqlite3_finalize(g_steal_pointer(&((Database *)sink)->insert));
 }
 
-void database_open(Database *database, const char *path, const char *name)
+static const char *register_draft(int fd)
+{
+    sqlite3_vfs *vfs = draft_vfs(api.sqlite3_vfs_find(NULL), fd);
+    api.sqlite3_vfs_register(vfs, false);
+    return vfs->zName;
+}
+
+void database_open(Database *database, const char *path, int draft_fd)
 {
     static const char *const names[] = {SQLITE_FUNCTIONS(LIBRARY_NAME) NULL};
-    *database = (Database){{begin_table, add_row, end_table}, name};
+    *database = (Database){{begin_table, add_row, end_table}, path};
     const char *problem = library_load("libsqlite3.so.0", names, &api);
     /* A name such as ":memory:" or "file:x" would mean something else to SQLite. */
     g_autofree char *absolute = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     if (problem)
         fail(&database->sink.error, "cannot load SQLite: %s; install libsqlite3-0", problem);
     else if (api.sqlite3_open_v2(absolute, &database->connection,
-                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                 draft_fd < 0 ? NULL : register_draft(draft_fd)) != SQLITE_OK)
         fail_database(database);
     else
         api.sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);

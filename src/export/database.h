@@ -12,8 +12,9 @@ typedef struct Database {
     const Table *table;
 } Database;
 
-/* The file must exist. Closing takes back what has not been committed. */
-void database_open(Database *database, const char *path, const char *name);
+/* Opens the file at `path`, which must exist; or, unless `draft_fd` is -1, the empty file that is to
+ * get that name. Closing takes back what has not been committed. */
+void database_open(Database *database, const char *path, int draft_fd);
 void database_close(Database *database);
 
 /* Runs a statement, formatted as by sqlite3_mprintf. Returns its first column as strings. */

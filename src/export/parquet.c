@@ -1,10 +1,10 @@
-/* A Parquet dataset: TABLE/date=DATE/host=HOST/RECORDING.parquet. A recording's files are written
- * under hidden names and then renamed, and the one in kymo_recordings, which says that all are
- * there, comes last. */
+/* A Parquet dataset: TABLE/date=DATE/host=HOST/RECORDING.parquet. A recording's files get their names
+ * once all are written, and the one in kymo_recordings, which says that all are there, comes last. */
 #include "base/clock.h"
 #include "export/exporter.h"
 #include "export/parquet_file.h"
 #include "format/failure.h"
+#include "format/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ typedef struct Dataset {
     char *partition;
     char *uuid;
     char *stamp;       /* how much of the recording is exported, and with what options */
-    GPtrArray *staged; /* the folders that have a file under its hidden name */
+    GPtrArray *staged; /* of Output: the files that have no name yet */
     const Table *table;
     FILE *out; /* NULL until the table has a row */
     ParquetFile *file;
@@ -45,9 +45,9 @@ static char *folder_of(const Dataset *dataset, const Table *table)
     return g_build_filename(dataset->path, name, dataset->partition, NULL);
 }
 
-static char *file_in(const Dataset *dataset, const char *folder, bool is_hidden)
+static char *file_in(const Dataset *dataset, const char *folder)
 {
-    return g_strdup_printf(is_hidden ? "%s/.%s.tmp" : "%s/%s.parquet", folder, dataset->uuid);
+    return g_strdup_printf("%s/%s.parquet", folder, dataset->uuid);
 }
 
 static void fail_writing(Dataset *dataset)
@@ -62,18 +62,27 @@ static void begin_table(Sink *sink, const Table *table, size_t key_columns)
     ((Dataset *)sink)->table = table;
 }
 
+static void begin_file(Dataset *dataset)
+{
+    g_autofree char *folder = folder_of(dataset, dataset->table);
+    if (!destination_make_folder(folder)) {
+        fail_writing(dataset);
+        return;
+    }
+    g_autofree char *path = file_in(dataset, folder);
+    Output *output = output_open(path, OUTPUT_PRODUCT, &dataset->sink.error);
+    if (!output)
+        return;
+    g_ptr_array_add(dataset->staged, output);
+    dataset->out = output_stream(output);
+    dataset->file = parquet_file_new(dataset->table, dataset->out);
+}
+
 static void add_row(Sink *sink, const Value *row)
 {
     Dataset *dataset = (Dataset *)sink;
-    if (!dataset->out && !sink->error) {
-        char *folder = folder_of(dataset, dataset->table);
-        g_ptr_array_add(dataset->staged, folder);
-        g_autofree char *path = file_in(dataset, folder, true);
-        if (g_mkdir_with_parents(folder, 0777) == 0 && (dataset->out = fopen(path, "we")))
-            dataset->file = parquet_file_new(dataset->table, dataset->out);
-        else
-            fail_writing(dataset);
-    }
+    if (!dataset->out && !sink->error)
+        begin_file(dataset);
     if (sink->error || !dataset->out)
         return;
     parquet_file_add(dataset->file, row);
@@ -89,7 +98,7 @@ static void end_table(Sink *sink)
     bool is_last = g_str_equal(dataset->table->name, recordings_table.name);
     parquet_file_finish(dataset->file, is_last ? dataset->stamp : NULL);
     bool has_failed = ferror(dataset->out);
-    if (fclose(g_steal_pointer(&dataset->out)) != 0 || has_failed)
+    if (fflush(g_steal_pointer(&dataset->out)) != 0 || has_failed)
         fail_writing(dataset);
 }
 
@@ -97,14 +106,8 @@ static bool write_files(Dataset *dataset, const Warehouse *warehouse, Recording 
                         GError **error)
 {
     bool is_wanted = warehouse_pour(warehouse, recording, &dataset->sink, error);
-    for (guint i = 0; i < dataset->staged->len; i++) {
-        g_autofree char *hidden = file_in(dataset, dataset->staged->pdata[i], true);
-        g_autofree char *path = file_in(dataset, dataset->staged->pdata[i], false);
-        if (is_wanted && rename(hidden, path) != 0)
-            is_wanted = fail(error, "cannot write %s: %s", path, g_strerror(errno));
-        if (!is_wanted)
-            unlink(hidden);
-    }
+    for (guint i = 0; i < dataset->staged->len; i++)
+        is_wanted = output_finish(dataset->staged->pdata[i], is_wanted, error);
     return is_wanted;
 }
 
@@ -112,7 +115,7 @@ static bool write_files(Dataset *dataset, const Warehouse *warehouse, Recording 
 static bool add_unless_there(Dataset *dataset, const Warehouse *warehouse, Recording *recording,
                              const char *folder, GError **error)
 {
-    g_autofree char *path = file_in(dataset, folder, false);
+    g_autofree char *path = file_in(dataset, folder);
     g_autofree char *bytes = NULL;
     gsize size = 0;
     const char *stamp = g_file_get_contents(path, &bytes, &size, NULL)
@@ -142,12 +145,14 @@ static bool add_recording(const Warehouse *warehouse, Recording *recording, cons
     g_autofree char *stamp =
         g_strdup_printf(STAMP_START "%" PRIu64 "; options: %08x", recording->file->size,
                         checksum(warehouse->selection, strlen(warehouse->selection)));
-    g_autoptr(GPtrArray) staged = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) staged = g_ptr_array_new();
     Dataset dataset = {
         {begin_table, add_row, end_table, true}, path, partition, uuid, stamp, staged};
 
     g_autofree char *folder = folder_of(&dataset, &recordings_table);
-    int lock = g_mkdir_with_parents(folder, 0777) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    int lock = destination_make_folder(path) && destination_make_folder(folder)
+                   ? open(folder, O_RDONLY | O_CLOEXEC)
+                   : -1;
     if (lock < 0)
         return fail(error, "cannot add to %s: %s", path, g_strerror(errno));
     flock(lock, LOCK_EX);

@@ -1,11 +1,9 @@
 /* Adds recordings to an SQLite database, all in one transaction. */
 #include "export/database.h"
 #include "export/exporter.h"
-#include "format/draft.h"
 #include "format/failure.h"
+#include "format/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 /* "KYMO", for file(1) and for a later version of this layout. */
@@ -54,11 +52,11 @@ static void add_recording(Database *database, const Warehouse *warehouse, Record
     database->sink.error = error;
 }
 
-static bool add_all(const Warehouse *warehouse, const char *path, const char *name, GError **error)
+static bool add_all(const Warehouse *warehouse, const char *path, int draft_fd, GError **error)
 {
     Database database;
-    database_open(&database, path, name);
-    if (path != name) {
+    database_open(&database, path, draft_fd);
+    if (draft_fd >= 0) {
         database_run(&database, "PRAGMA journal_mode = OFF");
         database_run(&database, "PRAGMA application_id = " APPLICATION_ID);
     }
@@ -77,22 +75,20 @@ static bool add_all(const Warehouse *warehouse, const char *path, const char *na
 }
 
 /* A new database gets its name only when it is whole, and only if no other has come to have it. */
-static bool create(const Warehouse *warehouse, const char *path, GError **error)
+static bool create_or_add(const Warehouse *warehouse, const char *path, GError **error)
 {
-    char *temporary_path;
-    int fd = draft_open(path, &temporary_path);
-    if (fd < 0)
-        return fail(error, "cannot write %s: %s", path, g_strerror(errno));
-    close(fd);
-    bool is_filled = add_all(warehouse, temporary_path, path, error);
-    bool is_named =
-        is_filled &&
-        (renameat2(AT_FDCWD, temporary_path, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ||
-         (errno == EINVAL && access(path, F_OK) != 0 && rename(temporary_path, path) == 0));
-    if (!is_named)
-        unlink(temporary_path);
-    draft_forget(temporary_path);
-    return is_named || (is_filled && add_all(warehouse, path, path, error));
+    Output *output = output_open(path, OUTPUT_PRODUCT, error);
+    if (!output)
+        return false;
+    g_autoptr(GError) failure = NULL;
+    bool is_created = access(path, F_OK) != 0 &&
+                      add_all(warehouse, path, output_fd(output), &failure) &&
+                      output_commit_if_new(output, &failure);
+    output_close(output, is_created ? &failure : NULL);
+    if (!failure)
+        return is_created || add_all(warehouse, path, -1, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 bool export_sqlite(const Query *query, const GPtrArray *tables, const char *path, GError **error)
@@ -100,8 +96,7 @@ bool export_sqlite(const Query *query, const GPtrArray *tables, const char *path
     Warehouse warehouse;
     if (!warehouse_init(&warehouse, query, tables, error))
         return false;
-    bool is_added = access(path, F_OK) == 0 ? add_all(&warehouse, path, path, error)
-                                            : create(&warehouse, path, error);
+    bool is_added = create_or_add(&warehouse, path, error);
     g_free(warehouse.selection);
     return is_added;
 }

@@ -6,6 +6,7 @@
 #include "feedback/gcc_conditions.h"
 #include "feedback/unit_text.h"
 #include "format/failure.h"
+#include "format/output.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -80,10 +81,12 @@ static char *find_unit(const GPtrArray *step)
 
 static bool write_assembly(const char *path, const char *own, const char *added, GError **error)
 {
-    FILE *out = g_str_equal(path, "-") ? stdout : fopen(path, "we");
-    bool is_written = out && fputs(own, out) >= 0 && fputs(added, out) >= 0;
-    is_written &= out && (out == stdout ? fflush(out) : fclose(out)) == 0;
-    return is_written || fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    Output *output = output_open(path, OUTPUT_PRODUCT, error);
+    if (!output)
+        return false;
+    fputs(own, output_stream(output));
+    fputs(added, output_stream(output));
+    return output_finish(output, true, error);
 }
 
 static int count_unit(const Build *build, const GPtrArray *step, const char *unit, GError **error)

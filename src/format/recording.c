@@ -146,9 +146,10 @@ Recording *recording_open(const char *path, Progress *progress, GError **error)
     return file ? recording_adopt(file, path, progress) : NULL;
 }
 
-Recording *recording_open_own(const char *path)
+Recording *recording_open_own(int fd, const char *path)
 {
-    ChunkFile *file = chunk_file_open(path, NULL);
+    g_autofree char *location = g_strdup_printf("/proc/self/fd/%d", fd);
+    ChunkFile *file = chunk_file_open(location, NULL);
     if (!file)
         return NULL;
     file->is_trusted = true;

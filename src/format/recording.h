@@ -35,9 +35,9 @@ typedef struct Recording {
 /* `progress` may be NULL, and must outlive the recording. */
 Recording *recording_open(const char *path, Progress *progress, GError **error);
 
-/* For a file that this process has just written, which needs no check for damage. Returns NULL on
- * failure. */
-Recording *recording_open_own(const char *path);
+/* For a file that this process has just written, which needs no check for damage. It goes by `fd`,
+ * since `path` may lead to another's by now. Returns NULL on failure, as for an `fd` of -1. */
+Recording *recording_open_own(int fd, const char *path);
 
 /* As recording_open, for a file that is open. It takes the file over. */
 Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress);

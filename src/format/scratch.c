@@ -1,19 +1,26 @@
-/* Creates a file, and removes its name. */
+/* Drafts in TMPDIR that never get a name. */
 #include "format/scratch.h"
 
+#include "format/draft.h"
 #include "format/failure.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
+int scratch_open_fd(void)
+{
+    int folder = open(g_get_tmp_dir(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    int fd = draft_open(folder, 0600);
+    close(folder);
+    return fd;
+}
+
 FILE *scratch_open(void)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "kymo-XXXXXX", NULL);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(fd, "w+");
+    int fd = scratch_open_fd();
+    return fd < 0 ? NULL : fdopen(fd, "w+");
 }
 
 bool fail_scratch(GError **error, int number)

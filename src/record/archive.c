@@ -5,8 +5,11 @@
 #include "format/notes.h"
 #include "format/stack_dictionary.h"
 #include "format/tables_archive.h"
+#include "symbols/debug_server.h"
 #include "symbols/disassembler.h"
 #include "symbols/source_file.h"
+
+#include <unistd.h>
 
 typedef struct HitFile {
     uint64_t built_ns; /* when the oldest binary that has code from it was made */
@@ -127,12 +130,13 @@ static void write_source(Writer *writer, const char *path, const HitFile *hits, 
                 [SOURCE_LINE_TEXT] = writer_string(writer, source_file_line(file, line)));
 }
 
-void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time)
+void archive_write(Writer *writer, bool keeps_all, const Output *output, uint64_t time)
 {
     writer_flush(writer, time);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autoptr(Recording) recording =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? recording_open_own(path) : NULL;
+    int fd = output_read_back(output);
+    g_autoptr(Recording) recording = recording_open_own(fd, output_name(output));
+    if (fd >= 0)
+        close(fd);
     if (!recording) {
         if (keeps_all)
             note_warning(writer, "nothing is archived; record to a regular file");
@@ -151,6 +155,8 @@ void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time)
     }
     for (guint image = 1; keeps_all && image < dictionary->images->len; image++)
         write_code(&archiver, image);
+    if (keeps_all && debug_server_problem())
+        note_warning(writer, "%s", debug_server_problem());
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, files);
     for (void *name, *hits; g_hash_table_iter_next(&iterator, &name, &hits);)

@@ -2,7 +2,8 @@
  * source and code that were hit. */
 #pragma once
 
+#include "format/output.h"
 #include "format/writer.h"
 
-/* Call it once every frame is named. It reads the recording back through `fd`. */
-void archive_write(Writer *writer, bool keeps_all, int fd, uint64_t time);
+/* Call it once every frame is named. It reads the recording back from `output`. */
+void archive_write(Writer *writer, bool keeps_all, const Output *output, uint64_t time);

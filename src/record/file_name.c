@@ -4,11 +4,10 @@
 #include "base/clock.h"
 #include "format/failure.h"
 #include "format/layout.h"
+#include "format/replacement.h"
 #include "format/schema.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define PLACEHOLDER "\\{([a-z]+)\\}"
@@ -70,9 +69,7 @@ char *name_pattern(const RecordOptions *options, bool is_one_of_many, GError **e
     const char *path = options->output_path;
     if (!check_placeholders(path, error))
         return NULL;
-    struct stat status;
-    bool is_special = !*path || g_str_has_suffix(path, "/") ||
-                      (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    bool is_special = !*path || g_str_has_suffix(path, "/") || destination_is_stream(path);
     if (is_special && is_one_of_many) {
         fail_as(error, FAILURE_MISUSE,
                 "--rotate and --last write several files, and '%s' is not the name of a file; "
@@ -133,18 +130,6 @@ char *name_glob(const char *pattern, const NameFacts *facts, bool is_job)
     return g_string_free(glob, false);
 }
 
-static bool is_recording(const char *path)
-{
-    char magic[FILE_MAGIC_BYTES];
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    ssize_t got = pread(fd, magic, sizeof magic, 0);
-    close(fd);
-    /* On a full disk, not even the header may have been written. */
-    return got >= 0 && memcmp(magic, FILE_MAGIC, (size_t)got) == 0;
-}
-
 /* Returns the path of `entry` if the pattern gives it for a time up to that of `facts`. */
 static char *path_in_series(const char *pattern, const NameFacts *facts, const GRegex *time_regex,
                             const char *entry)
@@ -179,7 +164,7 @@ int name_prune(const char *pattern, const NameFacts *facts, int keep)
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *entry; (entry = g_dir_read_name(folder));) {
         g_autofree char *path = path_in_series(pattern, facts, time_regex, entry);
-        if (path && is_recording(path))
+        if (path && replacement_may_remove(path))
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     g_ptr_array_sort(paths, compare_newest_first);

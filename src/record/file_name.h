@@ -25,5 +25,6 @@ char *name_fill(const char *pattern, const NameFacts *facts);
 char *name_glob(const char *pattern, const NameFacts *facts, bool is_job);
 
 /* Of the recordings whose names differ from this one only in their time, and are no later,
- * removes all but the newest `keep`. Returns the errno of the first failure, or 0. */
+ * removes all but the newest `keep` of those that are finished.
+ * Returns the errno of the first failure, or 0. */
 int name_prune(const char *pattern, const NameFacts *facts, int keep);

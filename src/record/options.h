@@ -23,6 +23,7 @@ typedef struct FileNews {
     const char *glob;    /* for a shell: it and its kin */
     const char *problem; /* or NULL */
     bool is_last;
+    int fd; /* reads the file back during the call; or -1 */
 } FileNews;
 
 typedef struct RecordOptions {
@@ -66,4 +67,6 @@ typedef struct RecordOptions {
     GPtrArray *tags; /* of "KEY=VALUE", or NULL */
     Rank rank;
     void (*on_file)(const FileNews *news); /* or NULL */
+    /* A file has got its name. `diversion` is as output_diversion gives it. It may be NULL. */
+    void (*on_named)(const char *path, const char *diversion);
 } RecordOptions;

@@ -5,6 +5,8 @@
 #include "record/archive.h"
 #include "symbols/demangle.h"
 
+#include <unistd.h>
+
 static GError **first_failure(Part *part)
 {
     return part->failure ? NULL : &part->failure;
@@ -20,13 +22,13 @@ Part *part_open(const RecordOptions *options, const char *pattern, NameFacts fac
                 const Writer *run, const StackDictionary *dictionary, const Standing *standing)
 {
     Part *part = g_new(Part, 1);
-    *part = (Part){options, pattern, facts, start};
+    *part = (Part){options, pattern, facts, start, .read_fd = -1};
     g_autofree char *path = name_fill(pattern, &facts);
-    output_open(&part->output, path, &part->failure);
+    part->output = output_open(path, OUTPUT_LIVE_RECORDING, &part->failure);
     FileHeader header = file_header_for_now();
     header.realtime_ns -= header.monotonic_ns - start.time;
     header.monotonic_ns = start.time;
-    part->writer = writer_new(part->output.fd, &header);
+    part->writer = writer_new(part->output ? output_fd(part->output) : -1, &header);
     if (writer_error(part->writer))
         fail_to_write(part, writer_error(part->writer));
     part->excerpt = excerpt_new(part->writer, run, dictionary);
@@ -38,8 +40,13 @@ void part_commit(Part *part)
 {
     g_autofree char *path = name_fill(part->pattern, &part->facts);
     /* A file with not even a header must not take the place of one that has something in it. */
-    if (!part->failure && output_redirect(&part->output, path, &part->failure))
-        output_commit(&part->output, &part->failure);
+    if (part->failure || part->path)
+        return;
+    output_rename(part->output, path);
+    if (!output_commit(part->output, &part->failure))
+        return;
+    part->path = g_strdup(output_name(part->output));
+    part->diversion = g_strdup(output_diversion(part->output));
 }
 
 static void *seal(void *pointer)
@@ -47,14 +54,16 @@ static void *seal(void *pointer)
     Part *part = pointer;
     const RecordOptions *options = part->options;
     if (!writer_error(part->writer))
-        archive_write(part->writer, options->keeps_archive, part->output.fd, part->end.time);
+        archive_write(part->writer, options->keeps_archive, part->output, part->end.time);
     writer_finish(part->writer, part->end.time);
     part_commit(part);
     bool is_in_place = !part->failure;
-    int close_error = output_close(&part->output);
-    part->output = (Output){.fd = -1};
-    if (writer_error(part->writer) || close_error)
-        fail_to_write(part, writer_error(part->writer) ? writer_error(part->writer) : close_error);
+    if (writer_error(part->writer))
+        fail_to_write(part, writer_error(part->writer));
+    if (part->output) {
+        part->read_fd = output_read_back(part->output);
+        output_close(g_steal_pointer(&part->output), first_failure(part));
+    }
     if (!is_in_place || !options->keep_count || !strstr(part->pattern, "{time}"))
         return NULL;
     int prune_error = name_prune(part->pattern, &part->facts, options->keep_count);
@@ -90,7 +99,12 @@ void part_free(Part *part)
     g_clear_pointer(&part->replay, replay_free);
     excerpt_free(part->excerpt);
     writer_free(part->writer);
-    output_close(&part->output);
+    if (part->output)
+        output_close(part->output, NULL);
+    if (part->read_fd >= 0)
+        close(part->read_fd);
+    g_free(part->path);
+    g_free(part->diversion);
     g_clear_error(&part->failure);
     g_free(part);
 }

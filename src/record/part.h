@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/backlog.h"
+#include "format/output.h"
 #include "record/file_name.h"
-#include "record/output.h"
 
 #include <pthread.h>
 
@@ -13,7 +13,10 @@ typedef struct Part {
     NameFacts facts;
     Moment start;
     Moment end;
-    Output output;
+    Output *output;  /* NULL if it could not be opened, and once it is sealed */
+    char *path;      /* the name that it got; NULL until it is committed */
+    char *diversion; /* see output_diversion */
+    int read_fd;     /* reads it back once it is sealed; or -1 */
     Writer *writer;
     Excerpt *excerpt;
     Replay *replay; /* of the rows that are still to be written, or NULL */
@@ -23,7 +26,7 @@ typedef struct Part {
     pthread_t thread;
 } Part;
 
-/* Opens the file under a temporary name, and writes the rows that stand at its start.
+/* Opens the file, which has no name yet, and writes the rows that stand at its start.
  * If it cannot be opened, `failure` says so, and the part drops what it is given. */
 Part *part_open(const RecordOptions *options, const char *pattern, NameFacts facts, Moment start,
                 const Writer *run, const StackDictionary *dictionary, const Standing *standing);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "format/failure.h"
 #include "format/notes.h"
+#include "format/output.h"
 #include "format/tables_run.h"
 #include "record/attach.h"
 #include "record/counters.h"
@@ -12,7 +13,7 @@
 #include "record/file_name.h"
 #include "record/follower.h"
 #include "record/machine.h"
-#include "record/output.h"
+#include "record/program_files.h"
 #include "record/session_life.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ enum { MIN_NOTABLE_TRUNCATED = 10 };
 typedef struct Recorder {
     Follower follower;
     /* These are for a run that has one file. */
-    Output output;
+    Output *output;
     char *pattern;
     NameFacts facts;
     char *path;
@@ -72,7 +73,8 @@ static bool open_session(Recorder *recorder, GError **error)
     Session *session = &recorder->follower.session;
     FileHeader header = file_header_for_now();
     Series *series = recorder->follower.series;
-    Writer *writer = series ? series_writer(series) : writer_new(recorder->output.fd, &header);
+    Writer *writer =
+        series ? series_writer(series) : writer_new(output_fd(recorder->output), &header);
     if (!session_open(session, writer, error))
         return false;
     note_settings(writer, session->options);
@@ -210,7 +212,7 @@ static bool finish(Recorder *recorder, Progress *progress, GError **error)
     if (follower->series)
         return series_finish(follower->series, follower_moment(follower), error);
     if (!writer_error(session->writer))
-        archive_write(session->writer, session->options->keeps_archive, recorder->output.fd, time);
+        archive_write(session->writer, session->options->keeps_archive, recorder->output, time);
     writer_finish(session->writer, time);
     return true;
 }
@@ -227,13 +229,17 @@ static void name_output(Recorder *recorder)
 static bool open_output(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->follower.session.options;
+    if (options->command)
+        protect_files_of_command(options->command);
+    else
+        protect_files_of_process(options->attach_pid);
     if (wants_series(options))
         return (recorder->follower.series = series_open(options, error));
     recorder->pattern = name_pattern(options, false, error);
     if (!recorder->pattern)
         return false;
     name_output(recorder);
-    return output_open(&recorder->output, recorder->path, error);
+    return (recorder->output = output_open(recorder->path, OUTPUT_LIVE_RECORDING, error));
 }
 
 /* The name may hold the program's pid, which is known only now. */
@@ -244,16 +250,23 @@ static bool commit_output(Recorder *recorder, GError **error)
         return true;
     }
     name_output(recorder);
-    return output_redirect(&recorder->output, recorder->path, error) &&
-           output_commit(&recorder->output, error);
+    output_rename(recorder->output, recorder->path);
+    if (!output_commit(recorder->output, error))
+        return false;
+    g_free(recorder->path);
+    recorder->path = g_strdup(output_name(recorder->output));
+    const RecordOptions *options = recorder->follower.session.options;
+    if (options->on_named)
+        options->on_named(recorder->path, output_diversion(recorder->output));
+    return true;
 }
 
-static void tell_of_output(const Recorder *recorder)
+static void tell_of_output(const Recorder *recorder, int read_fd)
 {
     const RecordOptions *options = recorder->follower.session.options;
     g_autofree char *glob = name_glob(recorder->pattern, &recorder->facts, options->rank.count);
     if (options->on_file)
-        options->on_file(&(FileNews){recorder->path, glob, .is_last = true});
+        options->on_file(&(FileNews){recorder->path, glob, .is_last = true, .fd = read_fd});
 }
 
 static bool run_program(Recorder *recorder, Progress *progress, int *wait_status, GError **error)
@@ -295,7 +308,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *wait_
     *wait_status = 0;
     crash_guard_begin();
     g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(counter_free);
-    Recorder recorder = {{{options, .counters = counters}, .attach_fd = -1}, .output.fd = -1};
+    Recorder recorder = {{{options, .counters = counters}, .attach_fd = -1}};
     bool succeeded = prepare(&recorder, error);
     int write_error = 0;
     if (succeeded) {
@@ -305,16 +318,20 @@ bool record_command(const RecordOptions *options, Progress *progress, int *wait_
         close_session(&recorder);
     }
     g_clear_pointer(&recorder.follower.series, series_free);
-    int close_error = output_close(&recorder.output);
+    if (succeeded && write_error)
+        succeeded = fail(
+            error, "cannot write %s: %s; the program ran on, and the file holds only its start",
+            recorder.path, g_strerror(write_error));
+    int read_fd = recorder.output ? output_read_back(recorder.output) : -1;
+    if (recorder.output)
+        succeeded &= output_close(recorder.output, succeeded ? error : NULL);
     crash_guard_end();
     if (recorder.follower.attach_fd >= 0)
         close(recorder.follower.attach_fd);
-    if (succeeded && (write_error || close_error))
-        succeeded = fail(
-            error, "cannot write %s: %s; the program ran on, and the file holds only its start",
-            recorder.path, g_strerror(write_error ? write_error : close_error));
     if (succeeded && recorder.path)
-        tell_of_output(&recorder);
+        tell_of_output(&recorder, read_fd);
+    if (read_fd >= 0)
+        close(read_fd);
     launch_close(&recorder.follower.launch, wait_status);
     g_free(recorder.pattern);
     g_free(recorder.path);

@@ -238,11 +238,13 @@ static bool fill(Part *part, uint64_t deadline, bool is_ending)
 static void retire(Series *series, bool is_last)
 {
     Part *part = g_queue_pop_head(&series->closing);
-    g_autofree char *path = name_fill(part->pattern, &part->facts);
     g_autofree char *glob = name_glob(part->pattern, &part->facts, series->options->rank.count);
+    if (part->path && series->options->on_named)
+        series->options->on_named(part->path, part->diversion);
     if (series->options->on_file)
-        series->options->on_file(
-            &(FileNews){path, glob, part->failure ? part->failure->message : NULL, is_last});
+        series->options->on_file(&(FileNews){part->path, glob,
+                                             part->failure ? part->failure->message : NULL, is_last,
+                                             part->read_fd});
     if (part->failure && !series->failure_count++)
         series->first_failure = g_steal_pointer(&part->failure);
     part_free(part);

@@ -105,7 +105,7 @@ def tables(folder):
 def in_sources():
     """The names that no command lists."""
     for kind, files, pattern in (
-        ("variable", "src/*/*.[ch]", r'"(KYMO_(?!CC_|CHANNEL)[A-Z_]+)"'),
+        ("variable", "src/*/*.[ch]", r'"(KYMO_(?!CC_|CHANNEL|NAME_FD)[A-Z_]+)"'),
         ("function", "src/query/term_calls.c", r'^    \{"(\w+)", "'),
         ("sql", "src/views/sql_functions.c", r'^    \{"(\w+)", -?\d'),
         ("unit", "src/format/amount.c", r'^    \{"(\w+)", "'),

@@ -1,6 +1,5 @@
 """Each fault gets one clear line and the contract's exit status, and nothing is lost."""
 
-import os
 import random
 
 import pytest
@@ -37,16 +36,17 @@ def recording(recorded):
 )
 def test_a_failed_start_says_why_and_overwrites_nothing(kymo, arguments, status, message):
     files = {
-        "profile.kymo": "last",
-        "profile.kymo.old": "before",
+        "profile.kymo": "\x89KYMO\r\n\x1a last",
+        "profile.kymo.old": "\x89KYMO\r\n\x1a before",
         "plain": "",
         "no-interpreter": "#!/nowhere\n",
     }
     for name, content in files.items():
-        kymo.write(name, content)
+        kymo.write(name, content.encode("latin-1"))
     (kymo.folder / "no-interpreter").chmod(0o755)
     assert message in kymo.refuses("record", *arguments, status=status)
-    assert {name: (kymo.folder / name).read_text() for name in os.listdir(kymo.folder)} == files
+    left = {path.name: path.read_bytes().decode("latin-1") for path in kymo.folder.iterdir()}
+    assert left == files
 
 
 def test_the_program_runs_on_when_the_file_can_grow_no_more(kymo):

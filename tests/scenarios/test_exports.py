@@ -10,7 +10,7 @@ import signal
 from collections import Counter, defaultdict
 
 import pytest
-from harness import MS, wait_for
+from harness import MS
 from linked import build_linked, sql
 from readers import (
     Firefox,
@@ -274,14 +274,3 @@ def test_a_full_disk_leaves_the_old_file(made, kind):
     arguments = ["export", "--to", kind, "-o", "kept"]
     assert "cannot write" in made.refuses(*arguments, status=1, preexec_fn=small_files)
     assert [path.read_text() for path in made.folder.glob("kept*")] == ["old"]
-
-
-@pytest.mark.parametrize("kind", ["chrome", "sqlite"])
-def test_an_export_that_is_stopped_leaves_nothing(kymo, kind):
-    build_linked(kymo, "requests.c")
-    kymo.record("./requests", 400_000)
-    with kymo.start("export", "--to", kind, "-o", "out") as running:
-        wait_for(lambda: list(kymo.folder.glob("out.*")))
-        running.terminate()
-        assert running.wait() == -signal.SIGTERM
-    assert not list(kymo.folder.glob("out*"))

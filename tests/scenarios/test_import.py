@@ -318,13 +318,14 @@ BAD_FILES = {
 
 
 def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_lost(kymo):
-    kymo.write("profile.kymo", "old")
+    kymo.record("true")
+    earlier = (kymo.folder / "profile.kymo").read_bytes()
     for cause, data in BAD_FILES.items():
         kymo.write("in", data)
         assert cause in kymo.refuses("import", "in", status=1, preexec_fn=small_memory)
     assert "a file of its own" in kymo.refuses("import", "profile.kymo", status=2)
     assert sorted(path.name for path in kymo.folder.iterdir()) == ["in", "profile.kymo"]
-    assert (kymo.folder / "profile.kymo").read_text() == "old"
+    assert (kymo.folder / "profile.kymo").read_bytes() == earlier
 
 
 def test_damaged_files_never_crash_or_take_much_memory(kymo):

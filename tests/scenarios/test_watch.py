@@ -38,7 +38,7 @@ def watched(make_kymo):
     """A user who has watched a run of 1.2 s, and what they saw."""
     kymo = make_kymo()
     build_linked(kymo, "stages.c")
-    kymo.write("profile.kymo", "an earlier file")
+    kymo.record("echo", "earlier")
     return kymo, kymo.run("watch", *OPTIONS, "--format=json", "--", "./stages", "spans", 48).stdout
 
 
@@ -92,7 +92,7 @@ def test_a_replay_gives_the_same_figures_and_they_add_up(watched):
     assert all(sum(f["self"] for f in row["functions"]) <= (row["cpu"] or 0) for row in rows)
     residents = {bytes for bytes, in sql(kymo, "SELECT resident FROM kymo_resources")}
     assert rows[-2]["resident"] in residents and rows[-2]["resident"] > 100_000
-    assert (kymo.folder / "profile.kymo.old").read_text() == "an earlier file"
+    assert kymo.info("profile.kymo.old")["command"] == "echo earlier"
 
 
 def test_series_follow_their_definitions(watched):

@@ -24,21 +24,30 @@ static size_t farewell_bytes;
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGTRAP, SIGSEGV,
                                     SIGBUS, SIGFPE, SIGILL,  SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
+static struct sigaction earlier_actions[G_N_ELEMENTS(fatal_signals)];
+
+static void release_fatal_signals(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        sigaction(fatal_signals[i], &earlier_actions[i], NULL);
+}
+
 static void restore_and_die(int number)
 {
     G_GNUC_UNUSED ssize_t written = write(STDOUT_FILENO, farewell, farewell_bytes);
     tcsetattr(STDIN_FILENO, TCSANOW, &found_modes);
+    release_fatal_signals();
     raise(number);
 }
 
-static void handle_fatal_signals(void (*from)(int), void (*to)(int))
+static void catch_fatal_signals(void)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
-        struct sigaction action;
-        if (sigaction(fatal_signals[i], NULL, &action) == 0 && action.sa_handler == from)
-            sigaction(fatal_signals[i],
-                      &(struct sigaction){.sa_handler = to, .sa_flags = SA_RESETHAND}, NULL);
-    }
+    const struct sigaction action = {.sa_handler = restore_and_die, .sa_flags = SA_ONSTACK};
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        if (earlier_actions[i].sa_handler != SIG_IGN)
+            sigaction(fatal_signals[i], &action, NULL);
 }
 
 static int add_to_farewell(int byte)
@@ -95,7 +104,7 @@ bool terminal_open(GError **error)
         del_curterm(cur_term);
     screen = screen_for(stdout);
     tcgetattr(STDIN_FILENO, &found_modes);
-    handle_fatal_signals(SIG_DFL, restore_and_die);
+    catch_fatal_signals();
     session = is_able ? newterm(NULL, stdout, stdin) : NULL;
     if (!session)
         return fail(error,
@@ -113,7 +122,7 @@ bool terminal_open(GError **error)
 void terminal_close(void)
 {
     endwin();
-    handle_fatal_signals(restore_and_die, SIG_DFL);
+    release_fatal_signals();
     delscreen(session);
 }
 
