@@ -6,10 +6,10 @@
 #include "cli/record_control.h"
 #include "cli/record_series.h"
 #include "cli/verb.h"
+#include "format/command_line.h"
 #include "format/failure.h"
 #include "record/java_tracer.h"
 #include "record/recorder.h"
-#include "record/tasks.h"
 #include "ui/progress_line.h"
 #include "ui/summary.h"
 

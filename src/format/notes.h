@@ -1,7 +1,11 @@
-/* Writes a recording's notes about itself: settings, warnings and losses. */
+/* Writes a recording's notes about itself: settings, warnings and losses.
+ * The secrets in a command, a comment or a warning are masked. */
 #pragma once
 
 #include "format/writer.h"
+
+/* Returns the id of a command line, a title or a message, with its secrets masked. */
+uint32_t writer_masked_string(Writer *writer, const char *text);
 
 void note_setting(Writer *writer, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -2,6 +2,7 @@
 #include "format/recording.h"
 
 #include "format/stack_dictionary.h"
+#include "format/stored_secrets.h"
 #include "format/tables_stacks.h"
 
 #include <inttypes.h>
@@ -216,6 +217,8 @@ Recording *recording_adopt(ChunkFile *file, const char *path, Progress *progress
     while (index_next(recording))
         continue;
     recording_end_index(recording);
+    if (!file->is_trusted)
+        recording_mask_secrets(recording);
     return recording;
 }
 

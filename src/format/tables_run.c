@@ -9,6 +9,11 @@ const Table settings_table = {"kymo_settings", "What was recorded, where and how
                               WITH_COUNT(setting_columns),
                               .lasting = &(const Lasting){COLUMN_BIT(SETTING_NAME)}};
 
+bool setting_may_quote_command(const char *name)
+{
+    return g_str_equal(name, "command") || g_str_equal(name, "comment");
+}
+
 static const EnumState task_changes[] = {
     [TASK_START] = {"start", "It was created, or first seen"},
     [TASK_EXEC] = {"exec", "It began as a new program in an existing process"},

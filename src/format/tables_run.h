@@ -49,3 +49,6 @@ enum {
     OUTCOME_SYSTEM,
 };
 extern const Table outcome_table;
+
+/* Whether the setting's value may hold a command line, and so a secret. */
+bool setting_may_quote_command(const char *name);

@@ -2,6 +2,7 @@
 #include "import/perf_file.h"
 
 #include "base/hex.h"
+#include "format/command_line.h"
 #include "format/failure.h"
 
 enum { PIPE_HEADER_BYTES = 16, SECTION_BYTES = 16, FEATURE_BITS = 256 };
@@ -84,12 +85,15 @@ static const char *read_text(Cursor *bytes)
 
 static void read_command(PerfFile *file, Cursor bytes)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
     const char *word;
+    size_t size = 0;
     for (uint32_t count = cursor_u32(&bytes);
-         count-- && line->len < MAX_STRING_BYTES && (word = read_text(&bytes));)
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
-    file->command = g_string_chunk_insert(file->text, line->str);
+         count-- && size < MAX_STRING_BYTES && (word = read_text(&bytes)); size += strlen(word) + 1)
+        g_ptr_array_add(words, (char *)word);
+    g_ptr_array_add(words, NULL);
+    g_autofree char *line = quote_command((char **)words->pdata);
+    file->command = g_string_chunk_insert(file->text, line);
 }
 
 static void read_event_names(PerfFile *file, Cursor bytes)

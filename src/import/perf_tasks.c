@@ -1,6 +1,7 @@
 /* Follows forks, execs and exits. As in a recording of kymo's own, exec makes a new process. */
 #include "import/perf_tasks.h"
 
+#include "format/notes.h"
 #include "format/tables_run.h"
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
@@ -113,7 +114,7 @@ static void apply_name(PastTasks *tasks, uint16_t flags, Cursor body, uint64_t t
 {
     uint32_t pid = cursor_u32(&body);
     uint32_t tid = cursor_u32(&body);
-    uint32_t name = writer_string(tasks->import->writer, cursor_string(&body));
+    uint32_t name = writer_masked_string(tasks->import->writer, cursor_string(&body));
     if (flags & PERF_RECORD_MISC_COMM_EXEC) {
         const PastProcess *old = find(tasks->processes, pid);
         PastProcess start = {.pid = pid, .parent_id = old ? old->id : 0, .name = name};

@@ -1,6 +1,7 @@
 /* Checks that a pid names a live process of this user's. */
 #include "record/attach.h"
 
+#include "format/command_line.h"
 #include "format/failure.h"
 #include "record/task_files.h"
 #include "record/tasks.h"
@@ -59,6 +60,9 @@ char *attach_command(pid_t pid)
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (char *word = text; word < end; word += strlen(word) + 1)
         g_ptr_array_add(words, word);
+    /* A word that was cut may end in a secret that can no longer be told for one. */
+    if (end >= text + TASK_FILE_BYTES - 1 && words->len)
+        words->pdata[words->len - 1] = "...";
     g_ptr_array_add(words, NULL);
     return quote_command((char **)words->pdata);
 }

@@ -3,6 +3,7 @@
 #include "record/archive.h"
 
 #include "base/clock.h"
+#include "format/command_line.h"
 #include "format/failure.h"
 #include "format/notes.h"
 #include "format/output.h"

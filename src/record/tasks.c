@@ -1,6 +1,8 @@
 /* Tracks the life of processes and threads, and writes it to the recording. */
 #include "record/tasks.h"
 
+#include "format/command_line.h"
+#include "format/notes.h"
 #include "format/tables_run.h"
 
 enum { MAX_COMMAND_BYTES = 4096 };
@@ -59,18 +61,18 @@ static void write_process(Tasks *tasks, const Process *process, TaskChange chang
         tasks->writer, &process_events_table, [PROCESS_EVENT_TIME] = time,
         [PROCESS_EVENT_PROCESS] = process->id, [PROCESS_EVENT_CHANGE] = change,
         [PROCESS_EVENT_PID] = (uint64_t)process->pid, [PROCESS_EVENT_PARENT] = process->parent_id,
-        [PROCESS_EVENT_NAME] = writer_string(tasks->writer, process->name),
+        [PROCESS_EVENT_NAME] = writer_masked_string(tasks->writer, process->name),
         [PROCESS_EVENT_COMMAND] = writer_brief_string(tasks->writer, process->command));
 }
 
 static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, uint64_t time)
 {
+    g_autofree char *name = mask_secrets(thread->long_name ? thread->long_name : thread->name);
     writer_add_row(
         tasks->writer, &thread_events_table, [THREAD_EVENT_TIME] = time,
         [THREAD_EVENT_THREAD] = thread->id, [THREAD_EVENT_CHANGE] = change,
         [THREAD_EVENT_PROCESS] = thread->process->id, [THREAD_EVENT_TID] = (uint64_t)thread->tid,
-        [THREAD_EVENT_NAME] = writer_brief_string(
-            tasks->writer, thread->long_name ? thread->long_name : thread->name));
+        [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, name));
 }
 
 static char *read_proc_file(pid_t task, const char *name, gsize *size)
@@ -275,17 +277,6 @@ void tasks_exit_all(Tasks *tasks, uint64_t time)
     }
 }
 
-char *quote_command(char *const *words)
-{
-    GString *line = g_string_new(NULL);
-    for (char *const *word = words; *word; word++) {
-        bool is_plain = **word && !strpbrk(*word, " \t\n\"'`\\$&|;<>()[]{}*?!#~");
-        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
-    }
-    return g_string_free(line, false);
-}
-
 void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
 {
     if (process->has_sought_command)
@@ -300,12 +291,14 @@ void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
         return;
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     gsize at = 0;
-    for (; at < size && at + strlen(text + at) <= MAX_COMMAND_BYTES; at += strlen(text + at) + 1)
+    /* The kernel cuts a title at this length, perhaps within a secret, so such a word is left out. */
+    for (; at < size && at + strlen(text + at) < MAX_COMMAND_BYTES; at += strlen(text + at) + 1)
         g_ptr_array_add(words, text + at);
     if (at < size)
         g_ptr_array_add(words, "...");
     g_ptr_array_add(words, NULL);
-    process->command = quote_command((char **)words->pdata);
+    g_autofree char *line = quote_command((char **)words->pdata);
+    process->command = mask_secrets(line);
     write_process(tasks, process, TASK_RENAME, time);
 }
 

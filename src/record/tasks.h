@@ -77,6 +77,3 @@ GList *tasks_processes(const Tasks *tasks);
 /* Whether a process of this pid was ever part of the run, and how many were. */
 bool tasks_has_seen(const Tasks *tasks, pid_t pid);
 unsigned tasks_seen_count(const Tasks *tasks);
-
-/* Joins words into a line that a shell would split into the same words. Free it with g_free. */
-char *quote_command(char *const *words);
