@@ -6,8 +6,17 @@ add_library(kymo-runtime SHARED ${runtime_sources} ${channel_sources} ${unwind_s
 # It runs inside programs that have no sanitizer, and defines functions that fortifying renames.
 target_compile_options(kymo-runtime PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOURCE
                        -ftls-model=initial-exec -fasynchronous-unwind-tables -ffunction-sections)
+# Its signal handlers may not read the thread register, and move their own frames.
+target_compile_options(kymo-runtime PRIVATE -fno-stack-protector)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(kymo-runtime PRIVATE -fcf-protection=none)
+endif()
+target_compile_definitions(kymo-runtime PRIVATE KYMO_RUNTIME)
+set(runtime_versions ${PROJECT_SOURCE_DIR}/src/runtime/versions.map)
+set_target_properties(kymo-runtime PROPERTIES LINK_DEPENDS ${runtime_versions})
 # Lazy binding would run the loader in signal handlers, and on small stacks.
 target_link_options(kymo-runtime PRIVATE -fno-sanitize=all
-                    -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections)
+                    -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,initfirst,-z,separate-code
+                    -Wl,--gc-sections,--version-script=${runtime_versions})
 add_dependencies(kymo kymo-runtime)
 install(TARGETS kymo-runtime LIBRARY DESTINATION lib)

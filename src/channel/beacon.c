@@ -1,12 +1,12 @@
 /* Creates beacons, and searches the system's segments for one. */
 #include "channel/beacon.h"
 
+#include "base/digits.h"
 #include "base/system_call.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -31,8 +31,8 @@ Beacon *beacon_create(int *id)
 
 unsigned long beacon_users(int id)
 {
-    struct shmid_ds status;
-    return shmctl(id, IPC_STAT, &status) == 0 ? status.shm_nattch : 0;
+    struct shmid_ds status = {0};
+    return system_call(SYS_shmctl, id, IPC_STAT, &status) == 0 ? status.shm_nattch : 0;
 }
 
 /* Returns 0 if there is none. Through libc, --io would take these calls for the program's. */
@@ -50,7 +50,7 @@ static pid_t parent_of(pid_t pid)
     text[size > 0 ? size : 0] = '\0';
     const char *name_end = strrchr(text, ')');
     return name_end && strlen(name_end) > strlen(") S ")
-               ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10)
+               ? (pid_t)decimal_at(name_end + strlen(") S "))
                : 0;
 }
 

@@ -2,7 +2,10 @@
  *
  * It is a System V segment: a number finds it, it needs no descriptor and no file system, and the
  * kernel removes it with its last user. Each ring has one writing thread. A ring borrows its pages
- * from a common pool, so a busy thread has megabytes and an idle one has a page. */
+ * from a common pool, so a busy thread has megabytes and an idle one has a page.
+ *
+ * A process that is short of address space maps only the start of the segment. Its rings are called
+ * narrow, and have the first pages as a pool of their own. */
 #pragma once
 
 #include "channel/records.h"
@@ -15,9 +18,12 @@
 #define CHANNEL_MAGIC 0x6c6e68636f6d796bULL
 
 enum {
-    CHANNEL_VERSION = 1,
+    CHANNEL_VERSION = 2,
     CHANNEL_RINGS = 4096,
-    CHANNEL_PAGES = CHANNEL_RINGS + 512, /* so idle rings can never hold them all */
+    NARROW_RINGS = 256,
+    /* Each pool has more pages than rings, so idle rings can never hold them all. */
+    NARROW_PAGES = NARROW_RINGS + 128,
+    CHANNEL_PAGES = NARROW_PAGES + CHANNEL_RINGS + 512,
     CHANNEL_PAGE_BYTES = 8192,
     RING_PAGES = 256,
     CACHE_LINE_BYTES = 64,
@@ -38,6 +44,7 @@ typedef struct Ring {
     uint32_t instance; /* tells processes apart: fork and exec each make a new one */
     int32_t pid;
     int32_t tid;
+    uint32_t is_narrow;
     uint16_t pages[RING_PAGES];
 } Ring;
 
@@ -58,11 +65,14 @@ typedef struct Channel {
     pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */
     uint32_t doorbell;        /* a futex; 1 asks for a drain */
     bool is_hurrying; /* the recorder drains so often that a filling ring need not ask for it */
+    bool has_tracer;  /* some process of the program has called ptrace */
     uint32_t last_instance;
+    int32_t narrow_rings; /* in use */
     uint32_t vain_sweeps; /* how often the recorder has looked for rings to free, and found none */
     uint64_t lost_records;
     uint64_t abandoned_records;
     uint64_t unseen_threads;    /* for want of a ring or of memory */
+    uint64_t homeless_threads;  /* started with no memory; those that reach a hook are unseen too */
     uint64_t foreign_processes; /* in another pid namespace */
 
     _Alignas(CACHE_LINE_BYTES) uint64_t used_rings[CHANNEL_RINGS / 64];

@@ -1,17 +1,27 @@
-/* Reads a program's mode, its ELF headers, its #! line and the limit that it will inherit. */
+/* Reads a program's mode, its #! line, its libraries and loader, and the limit that it inherits. */
 #include "channel/obstacle.h"
 
 #include "base/system_call.h"
 #include "channel/channel.h"
+#include "channel/program_file.h"
 
-#include <elf.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_INTERPRETERS = 5, HEAD_BYTES = 256, LEAST_ADDRESS_SPACE_BYTES = 3 * sizeof(Channel) };
+/* The runtime's newest need, _dl_find_object, came with this version. */
+#define LEAST_LIBC_VERSION "GLIBC_2.35"
+
+enum {
+    MAX_INTERPRETERS = 5,
+    HEAD_BYTES = 256,
+    LOADER_PATH_BYTES = 512,
+    SEARCHED_DESCRIPTORS = 64,
+    LEAST_ADDRESS_SPACE_BYTES = 120 << 20,
+};
 
 /* The linker's name for the header of the file that this code is in. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
@@ -35,22 +45,106 @@ static bool changes_identity(const char *path, const struct stat *status)
            (user != 0 && system_call(SYS_getxattr, path, "security.capability") > 0);
 }
 
-static Obstacle obstacle_of_elf(long fd, const char *path, const Elf64_Ehdr *header)
+bool names_a_sanitizer(const char *libraries)
+{
+    static const char *const names[] = {"libasan.so", "libhwasan.so", "liblsan.so", "libtsan.so",
+                                        "libclang_rt."};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strstr(libraries, names[i]))
+            return true;
+    return false;
+}
+
+static Obstacle obstacle_of_loader(const ProgramFile *loader)
+{
+    if (program_file_mentions(loader, LEAST_LIBC_VERSION))
+        return OBSTACLE_NONE;
+    return program_file_mentions(loader, "GLIBC_PRIVATE") ? OBSTACLE_OLD_LIBC : OBSTACLE_OTHER_LIBC;
+}
+
+/* A program may bring a loader and a C library of its own, or run in a container that has others. */
+static __attribute__((noinline)) Obstacle obstacle_of_named_loader(const ProgramFile *program)
+{
+    char path[LOADER_PATH_BYTES];
+    program_file_string(program, program->loader_offset, path, sizeof path);
+    long fd = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return OBSTACLE_OTHER_LIBC;
+    Elf64_Ehdr header = {0};
+    system_call(SYS_pread64, fd, &header, sizeof header, 0);
+    ProgramFile loader = program_file_read(fd, &header);
+    Obstacle obstacle = obstacle_of_loader(&loader);
+    system_call(SYS_close, fd);
+    return obstacle;
+}
+
+/* Returns whether it needs the C library. Compilers list a sanitizer before that. */
+static bool read_libraries(const ProgramFile *file, ProgramFacts *facts)
+{
+    char name[LIBRARY_NAME_BYTES];
+    for (size_t position = 0; program_file_next_library(file, &position, name, sizeof name);) {
+        if (strstr(name, "libc.so."))
+            return true;
+        if (!*facts->sanitizer && names_a_sanitizer(name) && strlen(name) < sizeof name - 1)
+            memcpy(facts->sanitizer, name, sizeof name);
+    }
+    return false;
+}
+
+static Obstacle inspect_elf(long fd, const char *path, const Elf64_Ehdr *header,
+                            ProgramFacts *facts)
 {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine)
         return OBSTACLE_ARCHITECTURE;
-    for (size_t i = 0; i < header->e_phnum; i++) {
-        Elf64_Phdr segment = {0};
-        system_call(SYS_pread64, fd, &segment, sizeof segment,
-                    header->e_phoff + i * sizeof segment);
-        if (segment.p_type != PT_INTERP)
-            continue;
-        char loader[64] = {0};
-        system_call(SYS_pread64, fd, loader, sizeof loader - 1, segment.p_offset);
-        return strstr(loader, "/ld-musl") ? OBSTACLE_OTHER_LIBC : OBSTACLE_NONE;
+    ProgramFile file = program_file_read(fd, header);
+    if (file.loader_offset) {
+        Obstacle obstacle = obstacle_of_named_loader(&file);
+        return obstacle != OBSTACLE_NONE || read_libraries(&file, facts) ? obstacle
+                                                                         : OBSTACLE_NO_LIBC;
     }
-    /* The loader has no interpreter either, and can be run with a program as its argument. */
-    return strstr(path, "/ld-linux") || strstr(path, "/ld.so") ? OBSTACLE_NONE : OBSTACLE_STATIC;
+    /* Valgrind's tools are static, and load the program with the loader that it names. */
+    if (strstr(path, "/valgrind/"))
+        return OBSTACLE_NONE;
+    Obstacle obstacle = obstacle_of_loader(&file);
+    facts->is_loader = obstacle != OBSTACLE_OTHER_LIBC;
+    return facts->is_loader ? obstacle : OBSTACLE_STATIC;
+}
+
+/* Closing any descriptor of a file drops the process's record locks on it. So where the process has
+ * the file open, that descriptor is used. Returns -1 if there is none. */
+static __attribute__((noinline)) long find_open(const struct stat *file)
+{
+    struct pollfd fds[SEARCHED_DESCRIPTORS];
+    for (int fd = 0; fd < SEARCHED_DESCRIPTORS; fd++)
+        fds[fd] = (struct pollfd){fd};
+    if (system_call(SYS_ppoll, fds, SEARCHED_DESCRIPTORS, &(struct timespec){0}) < 0)
+        return -1;
+    for (int fd = 0; fd < SEARCHED_DESCRIPTORS; fd++) {
+        struct stat status = {0};
+        char byte;
+        if (!(fds[fd].revents & POLLNVAL) &&
+            system_call(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH) == 0 &&
+            status.st_ino == file->st_ino && status.st_dev == file->st_dev &&
+            system_call(SYS_pread64, fd, &byte, 1, 0) == 1)
+            return fd;
+    }
+    return -1;
+}
+
+static Obstacle inspect_file(int folder_fd, const char *path, const struct stat *status, Head *head,
+                             ProgramFacts *facts)
+{
+    long open_fd = find_open(status);
+    long fd =
+        open_fd >= 0 ? open_fd : system_call(SYS_openat, folder_fd, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return OBSTACLE_UNREADABLE;
+    system_call(SYS_pread64, fd, head, sizeof *head - 1, 0);
+    bool is_elf = memcmp(head->text, ELFMAG, SELFMAG) == 0;
+    Obstacle obstacle = is_elf ? inspect_elf(fd, path, &head->elf, facts) : OBSTACLE_NONE;
+    if (fd != open_fd)
+        system_call(SYS_close, fd);
+    return obstacle;
 }
 
 static bool has_room(void)
@@ -60,28 +154,27 @@ static bool has_room(void)
     return limit.rlim_cur >= LEAST_ADDRESS_SPACE_BYTES;
 }
 
-Obstacle obstacle_of_program(int folder_fd, const char *path)
+ProgramFacts inspect_program(int folder_fd, const char *path)
 {
-    if (!has_room())
-        return OBSTACLE_NO_ROOM;
+    ProgramFacts facts = {has_room() ? OBSTACLE_NONE : OBSTACLE_NO_ROOM};
     char interpreter[HEAD_BYTES];
     struct stat status = {0};
-    for (int i = 0; i < MAX_INTERPRETERS && is_runnable(folder_fd, path, &status); i++) {
+    for (int i = 0; i < MAX_INTERPRETERS && !facts.obstacle; i++) {
+        if (!is_runnable(folder_fd, path, &status))
+            break;
         Head head = {.text = {0}};
-        long fd = system_call(SYS_openat, folder_fd, path, O_RDONLY | O_CLOEXEC);
-        system_call(SYS_read, fd, &head, sizeof head - 1);
-        bool is_elf = memcmp(head.text, ELFMAG, SELFMAG) == 0;
-        Obstacle obstacle = is_elf ? obstacle_of_elf(fd, path, &head.elf) : OBSTACLE_NONE;
-        system_call(SYS_close, fd);
-        if (memcmp(head.text, "#!", 2) != 0)
-            return changes_identity(path, &status) ? OBSTACLE_PRIVILEGED : obstacle;
+        facts.obstacle = inspect_file(folder_fd, path, &status, &head, &facts);
+        if (memcmp(head.text, "#!", 2) != 0) {
+            facts.obstacle = changes_identity(path, &status) ? OBSTACLE_PRIVILEGED : facts.obstacle;
+            break;
+        }
         char *word = head.text + 2 + strspn(head.text + 2, " \t");
         size_t length = strcspn(word, " \t\n");
         *(char *)mempcpy(interpreter, word, length) = '\0';
         path = interpreter;
         folder_fd = AT_FDCWD;
     }
-    return OBSTACLE_NONE;
+    return facts;
 }
 
 const char *find_program(const char *name, const char *search_path, char *buffer, size_t size)

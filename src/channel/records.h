@@ -7,6 +7,7 @@
 /* Zero is "off". */
 typedef struct ChannelSettings {
     uint64_t timer_period_ns;
+    bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
     uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
     bool traces_locks;
     bool traces_io;
@@ -128,7 +129,7 @@ typedef struct EndRecord {
     char name[RECORD_NAME_BYTES];
 } EndRecord;
 
-/* A program is about to be run that the runtime cannot enter. Its path follows. */
+/* The path follows of a program that is about to be run, or "" for the process itself. */
 typedef struct ObstacleRecord {
     uint64_t obstacle;
 } ObstacleRecord;
@@ -158,7 +159,8 @@ typedef struct FramesRecord {
 } FramesRecord;
 
 typedef struct TimerRecord {
-    uint32_t periods;
+    uint64_t weight_ns;
+    uint64_t kernel_ns; /* since the last sample, and not under this stack */
     int32_t cpu;
 } TimerRecord;
 

@@ -1,14 +1,11 @@
 /* Follows a ring from page to page, and gives back those that have been read. */
 #include "channel/ring_reader.h"
 
+#include "base/bits.h"
+
 RingReader ring_reader_for(Channel *channel, size_t index)
 {
     return (RingReader){channel, &channel->rings[index]};
-}
-
-static void give_bit(uint64_t *bits, size_t index) // NOLINT(readability-non-const-parameter)
-{
-    __atomic_fetch_and(&bits[index / 64], ~(1ULL << index % 64), __ATOMIC_RELEASE);
 }
 
 static size_t page_of(const RingReader *reader, uint64_t number)
@@ -20,7 +17,7 @@ static size_t page_of(const RingReader *reader, uint64_t number)
 static void return_pages(RingReader *reader, uint64_t count)
 {
     for (; reader->returned_pages < count; reader->returned_pages++)
-        give_bit(reader->channel->used_pages, page_of(reader, reader->returned_pages));
+        bits_clear(reader->channel->used_pages, (int)page_of(reader, reader->returned_pages));
 }
 
 bool ring_refresh(RingReader *reader)
@@ -61,6 +58,8 @@ void ring_retire(RingReader *reader)
     uint64_t page_count = __atomic_load_n(&ring->page_count, __ATOMIC_RELAXED);
     if (page_count - reader->returned_pages <= RING_PAGES)
         return_pages(reader, page_count);
+    if (ring->is_narrow)
+        __atomic_fetch_sub(&reader->channel->narrow_rings, 1, __ATOMIC_RELAXED);
     *ring = (Ring){0};
-    give_bit(reader->channel->used_rings, (size_t)(ring - reader->channel->rings));
+    bits_clear(reader->channel->used_rings, (int)(ring - reader->channel->rings));
 }

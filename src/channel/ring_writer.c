@@ -1,24 +1,12 @@
 /* Takes rings and pages from the channel's pools, without a lock that a killed thread could hold. */
 #include "channel/ring_writer.h"
 
+#include "base/bits.h"
 #include "base/system_call.h"
 
 #include <time.h>
 
 enum { PAUSE_NS = 200000, DOORBELL_PAGES = RING_PAGES / 8 };
-
-/* Sets the lowest clear bit, which keeps the memory in use small. Returns its index, or -1. */
-static int take_bit(uint64_t *bits, int count) // NOLINT(readability-non-const-parameter)
-{
-    for (int word = 0; word < count / 64; word++) {
-        uint64_t used = __atomic_load_n(&bits[word], __ATOMIC_RELAXED);
-        while (~used)
-            if (__atomic_compare_exchange_n(&bits[word], &used, used | (used + 1), false,
-                                            __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-                return 64 * word + __builtin_ctzll(~used);
-    }
-    return -1;
-}
 
 static void pause_for_reader(Channel *channel)
 {
@@ -27,10 +15,34 @@ static void pause_for_reader(Channel *channel)
     system_call(SYS_nanosleep, &pause);
 }
 
-bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid, int tid,
-               bool waits)
+static bool count_narrow_ring(Channel *channel)
 {
-    int index = take_bit(channel->used_rings, CHANNEL_RINGS);
+    if (__atomic_add_fetch(&channel->narrow_rings, 1, __ATOMIC_RELAXED) <= NARROW_RINGS)
+        return true;
+    __atomic_fetch_sub(&channel->narrow_rings, 1, __ATOMIC_RELAXED);
+    return false;
+}
+
+static int take_ring(Channel *channel, bool is_narrow)
+{
+    if (is_narrow && !count_narrow_ring(channel))
+        return -1;
+    int index = bits_take_lowest(channel->used_rings, 0, CHANNEL_RINGS);
+    if (is_narrow && index < 0)
+        __atomic_fetch_sub(&channel->narrow_rings, 1, __ATOMIC_RELAXED);
+    return index;
+}
+
+/* The lowest page keeps the memory in use small. */
+static int take_page(Channel *channel, bool is_narrow)
+{
+    return is_narrow ? bits_take_lowest(channel->used_pages, 0, NARROW_PAGES)
+                     : bits_take_lowest(channel->used_pages, NARROW_PAGES, CHANNEL_PAGES);
+}
+
+bool ring_open(RingWriter *writer, Channel *channel, RingOwner owner, bool waits)
+{
+    int index = take_ring(channel, owner.is_narrow);
     /* The rings of threads that have ended come back with a sweep, however late that is. The first
      * sweep to find none may have begun before this wait did. */
     uint32_t start = __atomic_load_n(&channel->vain_sweeps, __ATOMIC_RELAXED);
@@ -38,16 +50,18 @@ bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid,
            __atomic_load_n(&channel->vain_sweeps, __ATOMIC_RELAXED) - start < 2 &&
            !__atomic_load_n(&channel->unseen_threads, __ATOMIC_RELAXED)) {
         pause_for_reader(channel);
-        index = take_bit(channel->used_rings, CHANNEL_RINGS);
+        index = take_ring(channel, owner.is_narrow);
     }
     if (index < 0)
         return false;
     Ring *ring = &channel->rings[index];
-    ring->instance = instance;
-    ring->pid = pid;
-    ring->tid = tid;
+    ring->instance = owner.instance;
+    ring->pid = owner.pid;
+    ring->tid = owner.tid;
+    ring->is_narrow = owner.is_narrow;
     __atomic_store_n(&ring->state, RING_LIVE, __ATOMIC_RELEASE);
-    *writer = (RingWriter){.ring = ring, .channel = channel, .waits = waits};
+    *writer = (RingWriter){
+        .ring = ring, .channel = channel, .is_narrow = owner.is_narrow, .waits = waits};
     return true;
 }
 
@@ -81,6 +95,17 @@ static void close_page(RingWriter *writer)
     ring_commit(writer);
 }
 
+bool ring_narrow(RingWriter *writer)
+{
+    if (writer->is_narrow)
+        return true;
+    if (!count_narrow_ring(writer->channel))
+        return false;
+    close_page(writer);
+    writer->ring->is_narrow = writer->is_narrow = true;
+    return true;
+}
+
 bool ring_turn_page(RingWriter *writer)
 {
     Channel *channel = writer->channel;
@@ -90,7 +115,7 @@ bool ring_turn_page(RingWriter *writer)
     while (channel_is_open(channel)) {
         uint64_t held =
             number - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) / CHANNEL_PAGE_BYTES;
-        int page = held < RING_PAGES ? take_bit(channel->used_pages, CHANNEL_PAGES) : -1;
+        int page = held < RING_PAGES ? take_page(channel, writer->is_narrow) : -1;
         if (page >= 0) {
             ring->pages[number % RING_PAGES] = (uint16_t)page;
             __atomic_store_n(&ring->page_count, number + 1, __ATOMIC_RELEASE);

@@ -9,12 +9,23 @@ typedef struct RingWriter {
     uint64_t head;
     Ring *ring;
     Channel *channel;
+    bool is_narrow;
     bool waits; /* for room, as long as the recorder lives; if not, a record is lost and counted */
 } RingWriter;
 
+typedef struct RingOwner {
+    uint32_t instance;
+    int pid;
+    int tid;
+    bool is_narrow;
+} RingOwner;
+
 /* Takes an unused ring. Returns false if there is none. */
-bool ring_open(RingWriter *writer, Channel *channel, uint32_t instance, int pid, int tid,
-               bool waits);
+bool ring_open(RingWriter *writer, Channel *channel, RingOwner owner, bool waits);
+
+/* Leaves the current page, and takes only narrow ones from now on. Call it between records.
+ * Returns false if there are too many narrow rings. */
+bool ring_narrow(RingWriter *writer);
 
 /* Lets the reader take the ring back once the thread is gone. */
 void ring_announce_end(RingWriter *writer);

@@ -29,7 +29,7 @@ static JavaLauncher launcher_of(char *const *command)
     char found[PATH_MAX];
     const char *path =
         command ? find_program(command[0], g_getenv("PATH"), found, sizeof found) : NULL;
-    return path && obstacle_of_program(AT_FDCWD, path) == OBSTACLE_NONE
+    return path && inspect_program(AT_FDCWD, path).obstacle == OBSTACLE_NONE
                ? java_launcher_at(AT_FDCWD, path)
                : LAUNCHER_NONE;
 }

@@ -6,12 +6,13 @@
 #include "record/runtime_preload.h"
 #include "record/runtime_stacks.h"
 
-static void take_obstacle(RingMerger *merger, Cursor body)
+static void take_obstacle(RingMerger *merger, const Peer *peer, Cursor body)
 {
     uint64_t obstacle = cursor_u64(&body);
     g_autofree char *program = g_strndup((const char *)body.at, cursor_left(&body));
     if (obstacle < OBSTACLE_COUNT)
-        warn_of_obstacle(merger->session->writer, (Obstacle)obstacle, program, merger->subjects);
+        warn_of_obstacle(merger->session->writer, (Obstacle)obstacle,
+                         *program ? program : peer->name, merger->subjects);
 }
 
 static void take_core_record(RingMerger *merger, Feed *feed, Cursor body, uint64_t time)
@@ -24,7 +25,7 @@ static void take_core_record(RingMerger *merger, Feed *feed, Cursor body, uint64
     else if (kind == RECORD_CODE)
         runtime_stacks_map(merger->session, feed->peer, body, time);
     else if (kind == RECORD_OBSTACLE)
-        take_obstacle(merger, body);
+        take_obstacle(merger, feed->peer, body);
     else
         peers_take(&merger->peers, feed, body, time);
 }

@@ -8,6 +8,7 @@
 #include "record/ring_merger.h"
 #include "record/runtime_preload.h"
 #include "record/runtime_stacks.h"
+#include "record/timer_sampler.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -102,11 +103,12 @@ static void warn_of_gaps(RuntimeLink *link)
     if (link->merger.peers.damaged_pages)
         note_loss(writer, "channel pages that the program wrote over",
                   link->merger.peers.damaged_pages);
-    if (channel->unseen_threads)
+    if (channel->unseen_threads || channel->homeless_threads)
         note_warning(writer,
                      "%" G_GUINT64_FORMAT " threads got no ring or no memory, so kymo cannot see "
-                     "their %s; run fewer than %d at a time, and check 'ulimit -v'",
-                     channel->unseen_threads, link->merger.subjects, CHANNEL_RINGS / 2);
+                     "their %s; run fewer than %d at a time, and raise 'ulimit -v'",
+                     MAX(channel->unseen_threads, channel->homeless_threads), link->merger.subjects,
+                     CHANNEL_RINGS / 2);
     if (channel->abandoned_records)
         note_warning(
             writer,
@@ -203,10 +205,11 @@ static void *open_link(Session *session, GError **error)
         session, channel, doorbell_for(channel), .library_fd = -1,
         .merger = {session, tick_clock_new(), resolver_stack_writer(session->resolver)}};
     channel->counts_cycles = link->merger.clock.counts_cycles;
+    channel->settings.times_user_only = timer_can_interrupt_calls();
     channel->only_parent = session->options->omits_children ? getpid() : 0;
     peers_init(&link->merger.peers, session, channel);
     open_handlers(link);
-    if (link->preloads && !runtime_preload(session, channel, id, link->merger.subjects,
+    if (link->preloads && !runtime_preload(session, channel, link->merger.subjects,
                                            &link->library_fd, &link->obstacle, error)) {
         close_link(link);
         return NULL;

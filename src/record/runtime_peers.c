@@ -121,7 +121,8 @@ static void start_process(Peers *peers, Feed *feed, const StartRecord *start, ui
 
 static void rename_if_changed(Peers *peers, Thread *thread, const char *name, uint64_t time)
 {
-    if (strcmp(thread->name, name) != 0)
+    /* A seccomp filter may keep the runtime from asking for the name. */
+    if (*name && strcmp(thread->name, name) != 0)
         tasks_rename(peers->session->tasks, thread, name, time);
 }
 

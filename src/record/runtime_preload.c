@@ -1,6 +1,7 @@
 /* Finds the runtime's library, and sets the variables that load it. */
 #include "record/runtime_preload.h"
 
+#include "channel/preload.h"
 #include "format/failure.h"
 #include "format/notes.h"
 #include "record/java_tracer.h"
@@ -12,7 +13,10 @@
 typedef struct Explanation {
     const char *cause;
     const char *remedy;
+    const char *loss; /* or NULL for all that the runtime was to record */
 } Explanation;
+
+#define USE_PERF "for CPU time, use --sampler perf where that is allowed"
 
 static const Explanation explanations[OBSTACLE_COUNT] = {
     [OBSTACLE_NONE] = {"did not load kymo's runtime",
@@ -21,18 +25,40 @@ static const Explanation explanations[OBSTACLE_COUNT] = {
                          "link it dynamically; for CPU time, --sampler perf also reaches it"},
     [OBSTACLE_PRIVILEGED] = {"is set-uid or has other privileges",
                              "record it as its owner, or record a plain copy"},
+    [OBSTACLE_UNREADABLE] = {"could not be read", "make it readable, and check 'ulimit -n'"},
     [OBSTACLE_ARCHITECTURE] = {"is built for another architecture", "build it for this one"},
     [OBSTACLE_OTHER_LIBC] = {"is built for another C library", "build it with glibc"},
+    [OBSTACLE_OLD_LIBC] = {"has a glibc of its own that is older than 2.35",
+                           "run it with a newer one; " USE_PERF},
+    [OBSTACLE_NO_LIBC] = {"does not use the C library", USE_PERF},
     [OBSTACLE_NO_ACCESS] = {"ran as another user or in a sandbox",
                             "run kymo as that user, inside the sandbox"},
     [OBSTACLE_NO_ROOM] = {"ran with too little address space for kymo's runtime",
                           "raise its 'ulimit -v' to 128 MB"},
+    [OBSTACLE_LONG_COMMAND] = {"had a command line with no room for kymo's two variables",
+                               "shorten it, or raise 'ulimit -s'"},
+    [OBSTACLE_OTHER_RECORDER] = {"was recorded by another kymo, inside this one",
+                                 "give the inner kymo these options instead"},
+    [OBSTACLE_INHERITED_FILTER] = {"ran a program under its own seccomp filter",
+                                   "turn its sandbox off; " USE_PERF, "that program's %s"},
+    [OBSTACLE_OWN_FILTER] = {"installed a seccomp filter that forbids calls of kymo's runtime",
+                             "turn its sandbox off; " USE_PERF, "all of its %s from then on"},
+    [OBSTACLE_NO_CLOCK] = {"turned off the cycle counter", USE_PERF, "its %s from then on"},
+    [OBSTACLE_NO_TIMER] =
+        {"had threads that got no CPU timer",
+         "raise its 'ulimit -i' to 8 for each thread, and let it call timer_create",
+         "their CPU stacks"},
+    [OBSTACLE_TRACED] = {"had a debugger or tracer, which would notice the timer's signal",
+                         "record it without that; " USE_PERF, "its CPU stacks"},
 };
 
 void warn_of_obstacle(Writer *writer, Obstacle obstacle, const char *program, const char *subjects)
 {
-    note_warning(writer, "%s %s, so kymo cannot see its %s; %s", program,
-                 explanations[obstacle].cause, subjects, explanations[obstacle].remedy);
+    const Explanation *explanation = &explanations[obstacle];
+    g_autoptr(GString) loss = g_string_new(explanation->loss ? explanation->loss : "its %s");
+    g_string_replace(loss, "%s", subjects, 1);
+    note_warning(writer, "%s %s, so kymo cannot see %s; %s", program, explanation->cause, loss->str,
+                 explanation->remedy);
 }
 
 char *runtime_library_find(GError **error)
@@ -48,8 +74,8 @@ char *runtime_library_find(GError **error)
     return NULL;
 }
 
-bool runtime_preload(Session *session, Channel *channel, int channel_id, const char *subjects,
-                     int *library_fd, Obstacle *obstacle, GError **error)
+bool runtime_preload(Session *session, Channel *channel, const char *subjects, int *library_fd,
+                     Obstacle *obstacle, GError **error)
 {
     g_autofree char *library = runtime_library_find(error);
     if (!library)
@@ -63,18 +89,18 @@ bool runtime_preload(Session *session, Channel *channel, int channel_id, const c
 
     const char *name = session->options->command[0];
     char found[PATH_MAX];
-    *obstacle =
-        obstacle_of_program(AT_FDCWD, find_program(name, g_getenv("PATH"), found, sizeof found));
+    ProgramFacts program =
+        inspect_program(AT_FDCWD, find_program(name, g_getenv("PATH"), found, sizeof found));
+    *obstacle = program.obstacle;
     if (*obstacle != OBSTACLE_NONE)
         warn_of_obstacle(session->writer, *obstacle, name, subjects);
-    if (!obstacle_allows_preload(*obstacle))
+    if (*obstacle != OBSTACLE_NONE ||
+        preload_would_be_listed(&program, session->options->command, session->environment))
         return true;
     if (session->java)
         session->command = java_command(session->java, channel->runtime_path);
-    const char *others = g_environ_getenv(session->environment, "LD_PRELOAD");
-    g_autofree char *libraries = g_strjoin(":", channel->runtime_path, others, NULL);
-    g_autofree char *id = g_strdup_printf("%d", channel_id);
-    session->environment = g_environ_setenv(session->environment, "LD_PRELOAD", libraries, true);
-    session->environment = g_environ_setenv(session->environment, CHANNEL_VARIABLE, id, true);
+    g_auto(GStrv) own = session->environment;
+    g_autofree void *room = g_malloc(preload_environment_bytes(channel, own));
+    session->environment = g_strdupv(preload_environment(channel, &program, own, room));
     return true;
 }

@@ -5,6 +5,25 @@
 #include "format/notes.h"
 #include "record/openmp_tracer.h"
 
+#include <sys/utsname.h>
+
+#define MOST_SAMPLE_NS (3600 * NS_PER_SECOND)
+
+/* From this version on, the kernel raises a CPU timer's signal only on the way out to the program.
+ * Before it, the tick did, so a call that was about to wait failed with EINTR. */
+#if defined(__x86_64__)
+#define FIRST_SAFE_KERNEL "5.9"
+#else
+#define FIRST_SAFE_KERNEL "5.16"
+#endif
+
+bool timer_can_interrupt_calls(void)
+{
+    struct utsname system = {0};
+    uname(&system);
+    return strverscmp(system.release, FIRST_SAFE_KERNEL) < 0;
+}
+
 static uint64_t period_ns_of(const Session *session)
 {
     return NS_PER_SECOND / (uint64_t)session->options->rate_hz;
@@ -35,7 +54,11 @@ void timer_sampler_take(Session *session, RuntimeEvent *event)
         return;
     uint32_t stack =
         event->stack ? event->stack : resolver_label(session->resolver, 0, NAME_UNKNOWN);
-    uint64_t weight_ns = record.periods * period_ns_of(session);
+    uint64_t weight_ns = MIN(record.weight_ns, MOST_SAMPLE_NS);
+    if (record.kernel_ns)
+        ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time,
+                                resolver_label(session->resolver, 0, NAME_KERNEL),
+                                MIN(record.kernel_ns, MOST_SAMPLE_NS));
     ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time, stack, weight_ns);
     if (session->openmp)
         openmp_take_sample(session->openmp, thread->id, event->time, stack, weight_ns);

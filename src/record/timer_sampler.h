@@ -7,3 +7,6 @@ extern const RuntimeHandler timer_sampler_handler;
 
 /* Takes a record whose body is a TimerRecord. */
 void timer_sampler_take(Session *session, RuntimeEvent *event);
+
+/* Whether timers must keep to user time on this kernel. */
+bool timer_can_interrupt_calls(void);

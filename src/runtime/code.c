@@ -2,24 +2,19 @@
 #include "runtime/code.h"
 
 #include "base/page.h"
-#include "base/system_call.h"
 #include "runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
 #include "unwind/bare_frame.h"
 
-#include <errno.h>
-
 enum { MAX_SCANNED_BYTES = 1024 }; /* a hook may come through the frame on every call */
 
 DECLARE_NEXT(dlclose);
 
-/* The kernel reads the mask before it rejects the operation, so the error tells if it could. */
 static bool is_readable(Lane *lane, uint64_t address)
 {
     uint64_t page = address & -(uint64_t)PAGE_BYTES;
-    if (!page || (page != lane->readable_page &&
-                  system_call(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EINVAL))
+    if (!page || (page != lane->readable_page && !memory_is_readable((const void *)page)))
         return false;
     lane->readable_page = page;
     return true;

@@ -1,125 +1,104 @@
-/* Edits LD_PRELOAD and the channel's variable. */
+/* Removes the runtime's entries from the lists, and their text from the stack. */
 #include "runtime/environment.h"
 
-#include "runtime/runtime.h"
+#include "base/digits.h"
+#include "base/system_call.h"
+#include "channel/preload.h"
+#include "runtime/exports.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
-#define PRELOAD "LD_PRELOAD"
-
-static char channel_entry[sizeof CHANNEL_VARIABLE + 16];
-
-DECLARE_NEXT(putenv);
-
-static char *value_in(char *entry, const char *name)
-{
-    size_t length = strlen(name);
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
-}
+/* Fields of /proc/PID/stat. */
+enum { STAT_STATE = 3, STAT_CODE = 26, STAT_STACK = 28, STAT_DATA = 45, STAT_LAST = 51 };
+enum { STAT_BYTES = 1024 };
 
 char *environment_get(char *const *variables, const char *name)
 {
     for (; variables && *variables; variables++)
-        if (value_in(*variables, name))
-            return value_in(*variables, name);
+        if (variable_value(*variables, name))
+            return variable_value(*variables, name);
     return NULL;
 }
 
-/* Returns what follows the runtime in a list of libraries, or NULL if it does not come first. */
-static char *after_runtime(char *libraries)
+/* In place. Returns where the list's NULL now is. */
+static char **remove_entries(char **variables, const char *first, const char *second)
 {
-    size_t length = strlen(runtime.channel->runtime_path);
-    if (!libraries || strncmp(libraries, runtime.channel->runtime_path, length) != 0)
-        return NULL;
-    return !libraries[length] || libraries[length] == ':' ? libraries + length : NULL;
+    char **kept = variables;
+    for (char **entry = variables; *entry; entry++)
+        if (*entry != first && *entry != second)
+            *kept++ = *entry;
+    *kept = NULL;
+    return kept;
 }
 
-/* In place, since main's third argument is the same array. */
-void environment_hide(void)
+static bool read_layout(struct prctl_mm_map *layout)
 {
-    char **kept = environ;
-    for (char **entry = environ; entry && *entry; entry++) {
-        char *libraries = value_in(*entry, PRELOAD);
-        char *rest = after_runtime(libraries);
-        if (value_in(*entry, CHANNEL_VARIABLE) || (rest && !*rest))
-            continue;
-        if (libraries && rest)
-            memmove(libraries, rest + 1, strlen(rest + 1) + 1);
-        *kept++ = *entry;
-    }
-    for (; kept && *kept; kept++)
-        *kept = NULL;
+    char text[STAT_BYTES] = "";
+    long fd = system_call(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    system_call(SYS_read, fd, text, sizeof text - 1);
+    system_call(SYS_close, fd);
+    uint64_t fields[STAT_LAST + 1] = {0};
+    const char *at = strrchr(text, ')');
+    for (int i = STAT_STATE; at && i <= STAT_LAST; i++)
+        if ((at = strchr(at + 1, ' ')))
+            fields[i] = decimal_at(at + 1);
+    const uint64_t *rest = &fields[STAT_DATA];
+    *layout = (struct prctl_mm_map){
+        .start_code = fields[STAT_CODE],
+        .end_code = fields[STAT_CODE + 1],
+        .start_stack = fields[STAT_STACK],
+        .start_data = rest[0],
+        .end_data = rest[1],
+        .start_brk = rest[2],
+        .brk = (uint64_t)system_call(SYS_brk, 0),
+        .arg_start = rest[3],
+        .arg_end = rest[4],
+        .env_start = rest[5],
+        .env_end = rest[6],
+        .exe_fd = UINT32_MAX,
+    };
+    return at;
 }
 
-/* Threads that race here write the same bytes. */
-static char *make_channel_entry(void)
+/* An ordinary user may move the end of the environment only together with every other bound. */
+static void shorten_in_proc(const char *start, const char *end)
 {
-    char digits[16];
-    char *first = digits + sizeof digits;
-    *--first = '\0';
-    unsigned rest = (unsigned)runtime.channel_id;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    stpcpy(mempcpy(channel_entry, CHANNEL_VARIABLE "=", sizeof CHANNEL_VARIABLE), first);
-    return channel_entry;
+    struct prctl_mm_map layout;
+    if (!__libc_single_threaded || !read_layout(&layout) || layout.env_end != (uintptr_t)end)
+        return;
+    layout.env_end = (uintptr_t)start;
+    system_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &layout, sizeof layout);
 }
 
-static size_t preload_entry_bytes(const char *libraries)
+static char *last_entry(char *const *variables, const char *name)
 {
-    return sizeof PRELOAD "=:" + strlen(runtime.channel->runtime_path) +
-           (libraries ? strlen(libraries) : 0);
+    char *value = variable_last_value(variables, name);
+    return value ? value - strlen(name) - 1 : NULL;
 }
 
-static char *make_preload_entry(char *libraries, char *room)
+void environment_hide(char **initial)
 {
-    char *end = stpcpy(room, PRELOAD "=");
-    if (!after_runtime(libraries)) {
-        end = stpcpy(end, runtime.channel->runtime_path);
-        end = stpcpy(end, libraries ? ":" : "");
-    }
-    stpcpy(end, libraries ? libraries : "");
-    return room;
-}
-
-void environment_expose(void)
-{
-    char *libraries = environment_get(environ, PRELOAD);
-    char *room = after_runtime(libraries) ? NULL : runtime_map(preload_entry_bytes(libraries));
-    if (room)
-        NEXT(putenv)(make_preload_entry(libraries, room));
-    if (!environment_get(environ, CHANNEL_VARIABLE))
-        NEXT(putenv)(make_channel_entry());
-}
-
-static size_t extended_count(char *const *variables)
-{
-    size_t count = 0;
-    while (variables && variables[count])
-        count++;
-    return count + 3;
-}
-
-size_t environment_extended_bytes(char *const *variables)
-{
-    return extended_count(variables) * sizeof(char *) +
-           preload_entry_bytes(environment_get(variables, PRELOAD));
-}
-
-char **environment_extend(char *const *variables, void *room)
-{
-    char **copy = room;
-    char *preload = make_preload_entry(environment_get(variables, PRELOAD),
-                                       (char *)(copy + extended_count(variables)));
-    size_t count = 0;
-    for (char *const *entry = variables; entry && *entry; entry++)
-        copy[count++] = value_in(*entry, PRELOAD) ? preload : *entry;
-    if (!environment_get(variables, PRELOAD))
-        copy[count++] = preload;
-    /* If it is there, the program is another recorder, with a channel of its own. */
-    if (!environment_get(variables, CHANNEL_VARIABLE))
-        copy[count++] = make_channel_entry();
-    copy[count] = NULL;
-    return copy;
+    char *preload = last_entry(initial, PRELOAD_VARIABLE);
+    char *channel = last_entry(initial, CHANNEL_VARIABLE);
+    if (!preload || !channel || !strstr(preload, runtime_object()->l_name))
+        return;
+    if (environ && environ != initial)
+        remove_entries(environ, preload, channel);
+    /* Go, among others, finds the auxiliary vector right after the NULL. The two words that have
+     * come free become an entry of that. */
+    char **end = remove_entries(initial, preload, channel);
+    end[1] = (char *)AT_IGNORE;
+    end[2] = NULL;
+    size_t preload_bytes = strlen(preload) + 1;
+    size_t channel_bytes = strlen(channel) + 1;
+    memset(preload, 0, preload_bytes);
+    memset(channel, 0, channel_bytes);
+    if (preload + preload_bytes == channel)
+        shorten_in_proc(preload, channel + channel_bytes);
 }

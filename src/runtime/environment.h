@@ -1,20 +1,10 @@
-/* Keeps the runtime's two variables out of the program's sight, and puts them back for the
- * programs that it runs. It never calls getenv or setenv, which shells define for themselves. */
+/* Keeps the runtime's two variables out of the program's sight. See channel/preload.h. */
 #pragma once
 
-#include <stddef.h>
-
-/* Returns the value, or NULL. `variables` may be NULL. Async-signal-safe. */
+/* Returns the value, or NULL. It never calls getenv, which shells define for themselves.
+ * `variables` may be NULL. Async-signal-safe. */
 char *environment_get(char *const *variables, const char *name);
 
-/* Takes the runtime out of the process's own environment. */
-void environment_hide(void);
-
-/* Puts it back there, for the C library's functions that start programs without a hook. */
-void environment_expose(void);
-
-/* How much room environment_extend needs. Async-signal-safe. */
-size_t environment_extended_bytes(char *const *variables);
-
-/* Returns a copy of the list that has the runtime, made in `room`. Async-signal-safe. */
-char **environment_extend(char *const *variables, void *room);
+/* Takes the two out of the environment, and out of /proc/PID/environ. `initial` is the list that
+ * the kernel put on the stack. */
+void environment_hide(char **initial);

@@ -87,7 +87,7 @@ static bool join(int beacon_id)
     runtime_settings();
     if (!runtime.channel)
         process_join(beacon->channel_id);
-    if (!runtime.channel || runtime.channel_id != beacon->channel_id) {
+    if (!runtime_is_recording() || runtime.channel_id != beacon->channel_id) {
         __atomic_fetch_add(&beacon->unreachable_programs, 1, __ATOMIC_RELAXED);
         return false;
     }
@@ -113,7 +113,7 @@ static void await_collector(int status, void *unused)
 {
     (void)unused;
     Beacon *beacon = event_link.beacon;
-    if (getpid() == beacon->root_pid) {
+    if (system_call(SYS_getpid) == beacon->root_pid) {
         UsageData usage = usage_so_far();
         beacon->exit_status = status & UINT8_MAX;
         beacon->user_ns = usage.user_ns;
@@ -133,6 +133,6 @@ static void await_collector(int status, void *unused)
 /* A handler that is added now runs after the destructors of every other library. */
 static __attribute__((destructor)) void on_exit_of_program(void)
 {
-    if (event_link.beacon && event_link.beacon->is_collected && runtime.channel)
+    if (event_link.beacon && event_link.beacon->is_collected && runtime_is_recording())
         on_exit(await_collector, NULL);
 }

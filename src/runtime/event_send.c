@@ -14,9 +14,9 @@ static bool count_loss(void)
     return false;
 }
 
-static void set_signal_mask(const uint64_t *mask, uint64_t *old)
+static bool set_signal_mask(const uint64_t *mask, uint64_t *old)
 {
-    system_call(SYS_rt_sigprocmask, SIG_SETMASK, mask, old, sizeof *mask);
+    return system_call(SYS_rt_sigprocmask, SIG_SETMASK, mask, old, sizeof *mask) == 0;
 }
 
 /* A record may be half written in the thread's usual ring. The timer's ring is free, since its
@@ -24,9 +24,9 @@ static void set_signal_mask(const uint64_t *mask, uint64_t *old)
 static bool begin_nested_turn(Turn *turn)
 {
     RuntimeThread *thread = runtime_local.thread;
-    if (!runtime.channel || !thread || !thread->is_ready)
+    if (!runtime.channel || !thread || !thread->is_ready ||
+        !set_signal_mask(&(uint64_t){UINT64_MAX}, &turn->signal_mask))
         return count_loss();
-    set_signal_mask(&(uint64_t){UINT64_MAX}, &turn->signal_mask);
     turn->lane = &thread->signals;
     if (!turn->lane->writer.ring && !thread_open_lane(turn->lane, true)) {
         set_signal_mask(&turn->signal_mask, NULL);

@@ -59,6 +59,12 @@ JOIN_HOOK(pthread_clockjoin_np, POSIX_ERROR,
 JOIN_HOOK(thrd_join, C11_ERROR, (thrd_t id, int *value), (id, value))
 /* clang-format on */
 
+/* The older versions take condition variables of another layout. */
+#if defined(__x86_64__)
+SYMBOL_VERSION(pthread_cond_wait, "pthread_cond_wait@GLIBC_2.3.2");
+SYMBOL_VERSION(pthread_cond_timedwait, "pthread_cond_timedwait@GLIBC_2.3.2");
+#endif
+
 /* A semaphore is a lock to a thread that posts it after taking it, so each remembers its last. */
 enum { REMEMBERED_SEMAPHORES = 4 };
 static __thread const sem_t *taken_semaphores[REMEMBERED_SEMAPHORES];
@@ -73,7 +79,7 @@ static void remember_semaphore(const sem_t *semaphore)
 DECLARE_NEXT(sem_trywait);
 DECLARE_NEXT(sem_post);
 
-RUNTIME_EXPORT int sem_trywait(sem_t *semaphore)
+static int try_semaphore(sem_t *semaphore)
 {
     int result = NEXT(sem_trywait)(semaphore);
     if (watches_locks() && !result) {
@@ -81,6 +87,11 @@ RUNTIME_EXPORT int sem_trywait(sem_t *semaphore)
         remember_semaphore(semaphore);
     }
     return result;
+}
+
+RUNTIME_EXPORT int sem_trywait(sem_t *semaphore)
+{
+    return try_semaphore(semaphore);
 }
 
 RUNTIME_EXPORT int sem_post(sem_t *semaphore)
@@ -100,7 +111,7 @@ static bool takes_at_once(sem_t *semaphore)
 {
     int saved_errno = errno;
     pthread_testcancel();
-    bool is_taken = sem_trywait(semaphore) == 0;
+    bool is_taken = try_semaphore(semaphore) == 0;
     errno = saved_errno;
     return is_taken;
 }

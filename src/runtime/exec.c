@@ -1,24 +1,13 @@
-/* Follows the program into those that it runs, whatever environment it gives them.
- * These hooks may run in the child of a vfork, so they allocate nothing but stack. */
-#include "base/system_call.h"
-#include "channel/java_launcher.h"
-#include "channel/obstacle.h"
-#include "runtime/environment.h"
+/* Hooks of the exec family and of posix_spawn. */
+#include "runtime/exports.h"
+#include "runtime/follow.h"
 #include "runtime/runtime.h"
 
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/shm.h>
 #include <unistd.h>
-
-enum { FOUND_PATH_BYTES = 512 };
-
-typedef enum Manner { BY_PATH = 0, BY_SEARCH = 1, IN_CHILD = 2 } Manner;
 
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
@@ -26,93 +15,39 @@ DECLARE_NEXT(execveat);
 DECLARE_NEXT(fexecve);
 DECLARE_NEXT(posix_spawn);
 DECLARE_NEXT(posix_spawnp);
-DECLARE_NEXT(system);
-DECLARE_NEXT(popen);
 
-/* The process may have changed its user or its root since it started. */
-static Obstacle obstacle_of_process(void)
+static int run_exec(const ProgramStart *start, char *const *arguments, char *const *variables)
 {
-    struct shmid_ds segment = {0};
-    if (system_call(SYS_faccessat, AT_FDCWD, runtime.channel->runtime_path, R_OK) != 0 ||
-        system_call(SYS_shmctl, runtime.channel_id, IPC_STAT, &segment) != 0)
-        return OBSTACLE_NO_ACCESS;
-    /* Capabilities may let it in now, but exec drops them. */
-    long user = system_call(SYS_geteuid);
-    if (user != 0 && user != segment.shm_perm.uid)
-        return OBSTACLE_NO_ACCESS;
-    return system_call(SYS_getuid) != user ? OBSTACLE_PRIVILEGED : OBSTACLE_NONE;
+    (start->searches ? NEXT(execvpe) : NEXT(execve))(start->path, arguments, variables);
+    return errno;
 }
 
-static void report(Obstacle obstacle, const char *path)
+static int run_execveat(const ProgramStart *start, char *const *arguments, char *const *variables)
 {
-    RuntimeThread *thread = runtime_enter();
-    if (!thread)
-        return;
-    size_t length = strnlen(path, PATH_MAX);
-    ObstacleRecord *record =
-        runtime_reserve(thread, RECORD_OBSTACLE, 0, sizeof *record + length + 1);
-    if (record) {
-        record->obstacle = obstacle;
-        *(char *)mempcpy(record + 1, path, length) = '\0';
-        runtime_commit(thread);
-    }
-    runtime_leave();
+    NEXT(execveat)(start->folder_fd, start->path, arguments, variables, start->flags);
+    return errno;
 }
 
-/* Where preloading would only make the loader complain, it tells the recorder instead. */
-static __attribute__((noinline)) bool is_to_follow(int folder_fd, const char *path, Manner manner)
+static int run_fexecve(const ProgramStart *start, char *const *arguments, char *const *variables)
 {
-    runtime_settings();
-    if (!runtime.channel || !channel_is_open(runtime.channel))
-        return false;
-    if (runtime.channel->only_parent &&
-        (manner & IN_CHILD || system_call(SYS_getpid) != runtime.channel->only_pid))
-        return false;
-    char found[FOUND_PATH_BYTES];
-    if (manner & BY_SEARCH)
-        path = find_program(path, environment_get(environ, "PATH"), found, sizeof found);
-    Obstacle obstacle = obstacle_of_process();
-    if (obstacle == OBSTACLE_NONE)
-        obstacle = obstacle_of_program(folder_fd, path);
-    if (obstacle != OBSTACLE_NONE)
-        report(obstacle, path);
-    return obstacle_allows_preload(obstacle);
+    NEXT(fexecve)(start->folder_fd, arguments, start->variables ? variables : NULL);
+    return errno;
 }
 
-static __attribute__((noinline)) JavaLauncher launcher_to_follow(int folder_fd, const char *path,
-                                                                 Manner manner)
+static int run_spawn(const ProgramStart *start, char *const *arguments, char *const *variables)
 {
-    if (!runtime.settings.traces_gc)
-        return LAUNCHER_NONE;
-    char found[FOUND_PATH_BYTES];
-    if (manner & BY_SEARCH)
-        path = find_program(path, environment_get(environ, "PATH"), found, sizeof found);
-    return java_launcher_at(folder_fd, path);
+    __typeof__(&posix_spawn) spawn = start->function;
+    return spawn(start->pid, start->path, start->actions, start->attributes, arguments, variables);
 }
 
-/* A macro, since the lists live in the hook's frame. */
-#define FOLLOW(arguments, variables, folder_fd, path, manner)                    \
-    do {                                                                         \
-        if (is_to_follow(folder_fd, path, manner)) {                             \
-            void *room = alloca(environment_extended_bytes(variables));          \
-            (variables) = environment_extend(variables, room);                   \
-            JavaLauncher launcher = launcher_to_follow(folder_fd, path, manner); \
-            const char *agent = runtime.channel->runtime_path;                   \
-            if (launcher != LAUNCHER_NONE) {                                     \
-                room = alloca(java_arguments_bytes(arguments, agent));           \
-                (arguments) = java_add_agent(launcher, arguments, agent, room);  \
-            }                                                                    \
-        }                                                                        \
-    } while (0)
-
-static int run(const char *path, Manner manner, char *const *arguments, char *const *variables)
+static int exec(const char *path, bool searches, char *const *arguments, char *const *variables)
 {
-    FOLLOW(arguments, variables, AT_FDCWD, path, manner);
-    return (manner == BY_SEARCH ? NEXT(execvpe) : NEXT(execve))(path, arguments, variables);
+    follow_program(&(ProgramStart){run_exec, NULL, AT_FDCWD, path, searches, arguments, variables});
+    return -1;
 }
 
-static int run_list(const char *path, Manner manner, const char *first, va_list rest,
-                    bool has_variables)
+static int exec_list(const char *path, bool searches, const char *first, va_list rest,
+                     bool has_variables)
 {
     va_list counted;
     va_copy(counted, rest);
@@ -124,88 +59,89 @@ static int run_list(const char *path, Manner manner, const char *first, va_list 
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(rest, char *);
-    return run(path, manner, arguments, has_variables ? va_arg(rest, char **) : environ);
+    return exec(path, searches, arguments, has_variables ? va_arg(rest, char **) : environ);
 }
 
-static void expose_for_shell(void)
-{
-    int saved_errno = errno;
-    if (is_to_follow(AT_FDCWD, "/bin/sh", IN_CHILD) && runtime_enter()) {
-        environment_expose();
-        runtime_leave();
-    }
-    errno = saved_errno;
-}
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-non-const-parameter)
 RUNTIME_EXPORT int execve(const char *path, char *const arguments[], char *const variables[])
 {
-    return run(path, BY_PATH, arguments, variables);
+    return exec(path, false, arguments, variables);
 }
 
 RUNTIME_EXPORT int execv(const char *path, char *const arguments[])
 {
-    return run(path, BY_PATH, arguments, environ);
+    return exec(path, false, arguments, environ);
 }
 
 RUNTIME_EXPORT int execvpe(const char *name, char *const arguments[], char *const variables[])
 {
-    return run(name, BY_SEARCH, arguments, variables);
+    return exec(name, true, arguments, variables);
 }
 
 RUNTIME_EXPORT int execvp(const char *name, char *const arguments[])
 {
-    return run(name, BY_SEARCH, arguments, environ);
+    return exec(name, true, arguments, environ);
 }
 
-#define LIST_HOOK(name, manner, has_variables)                           \
-    RUNTIME_EXPORT int name(const char *path, const char *first, ...)    \
-    {                                                                    \
-        va_list rest;                                                    \
-        va_start(rest, first);                                           \
-        int result = run_list(path, manner, first, rest, has_variables); \
-        va_end(rest);                                                    \
-        return result;                                                   \
+#define LIST_HOOK(name, searches, has_variables)                            \
+    RUNTIME_EXPORT int name(const char *path, const char *first, ...)       \
+    {                                                                       \
+        va_list rest;                                                       \
+        va_start(rest, first);                                              \
+        int result = exec_list(path, searches, first, rest, has_variables); \
+        va_end(rest);                                                       \
+        return result;                                                      \
     }
-LIST_HOOK(execl, BY_PATH, false)
-LIST_HOOK(execle, BY_PATH, true)
-LIST_HOOK(execlp, BY_SEARCH, false)
+LIST_HOOK(execl, false, false)
+LIST_HOOK(execle, false, true)
+LIST_HOOK(execlp, true, false)
 
 RUNTIME_EXPORT int execveat(int folder_fd, const char *path, char *const arguments[],
                             char *const variables[], int flags)
 {
-    FOLLOW(arguments, variables, folder_fd, path, BY_PATH);
-    return NEXT(execveat)(folder_fd, path, arguments, variables, flags);
+    follow_program(
+        &(ProgramStart){run_execveat, NULL, folder_fd, path, false, arguments, variables, flags});
+    return -1;
 }
 
 RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variables[])
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    FOLLOW(arguments, variables, AT_FDCWD, path, BY_PATH);
-    return NEXT(fexecve)(fd, arguments, variables);
+    follow_program(
+        &(ProgramStart){run_fexecve, NULL, fd, "", false, arguments, variables, AT_EMPTY_PATH});
+    return -1;
 }
 
-#define SPAWN_HOOK(name, manner)                                                               \
-    RUNTIME_EXPORT int name(                                                                   \
-        pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
-        const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
-    {                                                                                          \
-        FOLLOW(arguments, variables, AT_FDCWD, path, manner);                                  \
-        return NEXT(name)(pid, path, actions, attributes, arguments, variables);               \
+#define SPAWN_HOOK(name, next, searches)                                                        \
+    RUNTIME_EXPORT __typeof__(posix_spawn) name;                                                \
+    int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,           \
+             const posix_spawnattr_t *attributes, char *const arguments[],                      \
+             char *const variables[])                                                           \
+    {                                                                                           \
+        return follow_program(&(ProgramStart){run_spawn, next_address(&(next)), AT_FDCWD, path, \
+                                              searches, arguments, variables, 0, true, pid,     \
+                                              actions, attributes});                            \
     }
-SPAWN_HOOK(posix_spawn, BY_PATH | IN_CHILD)
-SPAWN_HOOK(posix_spawnp, BY_SEARCH | IN_CHILD)
+SPAWN_HOOK(posix_spawn, next_posix_spawn, false)
+SPAWN_HOOK(posix_spawnp, next_posix_spawnp, true)
 
-RUNTIME_EXPORT int system(const char *command)
-{
-    expose_for_shell();
-    return NEXT(system)(command);
-}
+/* Programs that were linked before glibc 2.15 have versions that give a file with no #! to sh. */
+#if defined(__x86_64__)
+static NextFunction old_spawn = {NULL, "posix_spawn", "GLIBC_2.2.5"};
+static NextFunction old_spawnp = {NULL, "posix_spawnp", "GLIBC_2.2.5"};
+SPAWN_HOOK(old_posix_spawn, old_spawn, false)
+SPAWN_HOOK(old_posix_spawnp, old_spawnp, true)
+SYMBOL_VERSION(old_posix_spawn, "posix_spawn@GLIBC_2.2.5");
+SYMBOL_VERSION(old_posix_spawnp, "posix_spawnp@GLIBC_2.2.5");
+SYMBOL_VERSION(posix_spawn, "posix_spawn@@GLIBC_2.15");
+SYMBOL_VERSION(posix_spawnp, "posix_spawnp@@GLIBC_2.15");
+#endif
 
-RUNTIME_EXPORT FILE *popen(const char *command, const char *mode)
+int follow_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                 const posix_spawnattr_t *attributes, char *const *arguments)
 {
-    expose_for_shell();
-    return NEXT(popen)(command, mode);
+    /* The C library's own calls pass by whatever stands in front of its posix_spawn. */
+    void *spawn = exports_find(libc_object(), "posix_spawn", NULL);
+    return follow_program(&(ProgramStart){run_spawn, spawn, AT_FDCWD, path, false, arguments,
+                                          environ, 0, true, pid, actions, attributes});
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-non-const-parameter)

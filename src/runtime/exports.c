@@ -14,6 +14,7 @@ typedef struct Search {
     const struct link_map *object;
     const char *name;
     const char *version;
+    bool takes_default; /* as well as that version */
 } Search;
 
 /* The objects that were loaded with the program. */
@@ -57,21 +58,29 @@ static bool is_same_text(const char *first, const char *second)
     return *first == *second;
 }
 
-static bool has_version(const Search *search, uint32_t index, const char *strings)
+/* Returns NULL if a symbol has no version. */
+static const char *version_name(const struct link_map *object, size_t index)
 {
-    const ElfW(Half) *versions = dynamic_address(search->object, DT_VERSYM);
-    if (!versions || versions[index] <= VER_NDX_GLOBAL)
-        return true;
-    if (!search->version)
-        return !(versions[index] & VERSION_IS_HIDDEN);
-    for (const char *at = dynamic_address(search->object, DT_VERDEF); at;) {
+    const ElfW(Half) *versions = dynamic_address(object, DT_VERSYM);
+    const char *at = dynamic_address(object, DT_VERDEF);
+    while (versions && versions[index] > VER_NDX_GLOBAL && at) {
         const ElfW(Verdef) *version = (const void *)at;
         const ElfW(Verdaux) *name = (const void *)(at + version->vd_aux);
         if (version->vd_ndx == (versions[index] & ~VERSION_IS_HIDDEN))
-            return is_same_text(strings + name->vda_name, search->version);
+            return (const char *)dynamic_address(object, DT_STRTAB) + name->vda_name;
         at = version->vd_next ? at + version->vd_next : NULL;
     }
-    return false;
+    return NULL;
+}
+
+static bool has_version(const Search *search, uint32_t index)
+{
+    const ElfW(Half) *versions = dynamic_address(search->object, DT_VERSYM);
+    if (!versions || versions[index] <= VER_NDX_GLOBAL ||
+        (search->takes_default && !(versions[index] & VERSION_IS_HIDDEN)))
+        return true;
+    const char *name = search->version ? version_name(search->object, index) : NULL;
+    return name && is_same_text(name, search->version);
 }
 
 static const ElfW(Sym) * symbol_if_wanted(const Search *search, uint32_t index)
@@ -81,7 +90,7 @@ static const ElfW(Sym) * symbol_if_wanted(const Search *search, uint32_t index)
     const ElfW(Sym) *symbol = &symbols[index];
     bool is_defined = symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
     return is_defined && is_same_text(strings + symbol->st_name, search->name) &&
-                   has_version(search, index, strings)
+                   has_version(search, index)
                ? symbol
                : NULL;
 }
@@ -121,20 +130,23 @@ static const ElfW(Sym) * search_system_v_table(const Search *search, const uint3
     return NULL;
 }
 
-const ElfW(Sym) *
-    exports_symbol(const struct link_map *object, const char *name, const char *version)
+static const ElfW(Sym) * search_object(Search search)
 {
-    Search search = {object, name, version};
-    const uint32_t *table = dynamic_address(object, DT_GNU_HASH);
+    const uint32_t *table = dynamic_address(search.object, DT_GNU_HASH);
     if (table)
         return search_gnu_table(&search, table);
-    table = dynamic_address(object, DT_HASH);
+    table = dynamic_address(search.object, DT_HASH);
     return table ? search_system_v_table(&search, table) : NULL;
 }
 
-void *exports_find(const struct link_map *object, const char *name, const char *version)
+const ElfW(Sym) *
+    exports_symbol(const struct link_map *object, const char *name, const char *version)
 {
-    const ElfW(Sym) *symbol = exports_symbol(object, name, version);
+    return search_object((Search){object, name, version, !version});
+}
+
+static void *address_of(const struct link_map *object, const ElfW(Sym) * symbol)
+{
     if (!symbol)
         return NULL;
     void *address = (void *)(object->l_addr + symbol->st_value);
@@ -142,6 +154,11 @@ void *exports_find(const struct link_map *object, const char *name, const char *
         return address;
     /* Resolvers on AArch64 read this argument, and those on x86-64 ignore it. */
     return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+}
+
+void *exports_find(const struct link_map *object, const char *name, const char *version)
+{
+    return address_of(object, exports_symbol(object, name, version));
 }
 
 /* The first call comes before the list can grow, since dlopen has a hook, and allocates. */
@@ -185,10 +202,16 @@ void *exports_find_next(const char *name, const char *version)
     /* Where libkymo has loaded the runtime, its neighbours in the list may have gone since. */
     if (!exports_are_in_front())
         return exports_find(initial.libc, name, version);
+    /* The program asks for the C library's version, which libc_malloc_debug has as a hidden one. */
+    const ElfW(Sym) *usual = version ? NULL : exports_symbol(initial.libc, name, NULL);
+    const ElfW(Sym) *symbols = dynamic_address(initial.libc, DT_SYMTAB);
+    Search search = {NULL, name,
+                     usual ? version_name(initial.libc, (size_t)(usual - symbols)) : version,
+                     !version};
     void *address = NULL;
     for (const struct link_map *object = initial.runtime; !address && object != initial.last;) {
-        object = object->l_next;
-        address = exports_find(object, name, version);
+        search.object = object = object->l_next;
+        address = address_of(object, search_object(search));
     }
     return address;
 }

@@ -110,7 +110,7 @@ static int is_root(const char *library, void *start, size_t size)
 }
 
 /* The more roots there are, the less often it collects. GC_exclude_static_roots would spare it the
- * scan of the runtime's megabyte of data, but would leave that in the count. */
+ * scan of the runtime's data, but would leave that in the count. */
 static void hide_own_data(const LibraryCopy *copy)
 {
     if (copy && copy->functions[SET_ROOT_FILTER])
@@ -124,8 +124,9 @@ static __attribute__((constructor)) void follow_from_start(void)
     const LibraryCopy *copy = dependency_find_initial(&libgc, INIT);
     hide_own_data(copy);
     take_callback(copy);
-    if (!copy && !runtime_settings()->traces_gc)
-        linkage_withdraw(names, FUNCTION_COUNT);
+    if (!copy)
+        (runtime_settings()->traces_gc ? linkage_withdraw_until_dlopen
+                                       : linkage_withdraw)(names, FUNCTION_COUNT);
 }
 
 void GC_init(void)

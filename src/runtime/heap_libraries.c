@@ -1,4 +1,5 @@
 /* Notices libraries that are loaded so that they bind to the C library directly, past every hook. */
+#include "runtime/linkage.h"
 #include "runtime/runtime.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,8 @@ static __attribute__((noinline)) void report(const char *path)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT void *dlopen(const char *path, int flags)
 {
+    if (path)
+        linkage_expect_library();
     if (flags & RTLD_DEEPBIND)
         report(path);
     return NEXT(dlopen)(path, flags);

@@ -50,12 +50,16 @@ bool heap_draw_sample(size_t size)
     return true;
 }
 
-/* The children of a fork must not all sample the same allocations. */
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
-    if (is_fork)
+    /* The children of a fork must not all sample the same allocations. */
+    if (is_fork) {
         heap_local = (HeapLocal){0};
+    } else if (runtime.settings.heap_interval_bytes > HEAP_EXACT && !sampled_set_prepare()) {
+        runtime.settings.heap_interval_bytes = 0;
+        __atomic_fetch_add(&runtime.channel->unseen_threads, 1, __ATOMIC_RELAXED);
+    }
 }
 
 RUNTIME_SOURCE(begin_process);

@@ -12,17 +12,18 @@ typedef struct KernelAction {
     uint64_t mask;
 } KernelAction;
 
-void install_raw_handler(int number, SignalHandler *handler)
+bool install_raw_handler(int number, SignalHandler *handler)
 {
     KernelAction action = {
         handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | (signal_restorer ? KERNEL_SA_RESTORER : 0),
         signal_restorer, UINT64_MAX};
-    system_call(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
+    return system_call(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask) == 0;
 }
 
-SignalHandler *current_raw_handler(int number)
+bool read_raw_handler(int number, SignalHandler **handler)
 {
     KernelAction action = {0};
-    system_call(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
-    return (void *)action.handler == (void *)SIG_IGN ? NULL : action.handler;
+    long result = system_call(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
+    *handler = action.handler;
+    return result == 0;
 }

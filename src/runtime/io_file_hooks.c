@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -212,22 +211,6 @@ RUNTIME_EXPORT void closefrom(int first)
     if (watches_io())
         io_forget(first < 0 ? 0 : (unsigned)first, UINT_MAX);
     NEXT(closefrom)(first);
-}
-
-DECLARE_NEXT(syscall);
-
-/* libuv closes descriptors in this way, and the number may next be that of an eventfd. */
-RUNTIME_EXPORT long syscall(long number, ...)
-{
-    long word[6];
-    va_list rest;
-    va_start(rest, number);
-    for (size_t i = 0; i < sizeof word / sizeof *word; i++)
-        word[i] = va_arg(rest, long);
-    va_end(rest);
-    if ((number == SYS_close || number == SYS_close_range) && watches_io())
-        io_forget((unsigned)word[0], (unsigned)word[number == SYS_close_range]);
-    return NEXT(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -22,11 +22,20 @@ static ssize_t bytes_taken(ssize_t result, int flags)
     return result > 0 && flags & MSG_PEEK ? 0 : result;
 }
 
+/* Given a bad pointer, the real call fails with EFAULT. Most are to the caller's own frame. */
+static bool is_readable(const void *address)
+{
+    return ((uintptr_t)address > (uintptr_t)&address &&
+            (uintptr_t)address < runtime_local.stack_top &&
+            (uintptr_t)&address > runtime_local.stack_low) ||
+           memory_is_readable(address);
+}
+
 /* The kernel gives back the sender's true length, which may be more than there was room for. */
 static IoSpan begin_receiving(int fd, const void *peer, const socklen_t *room)
 {
     IoSpan span = io_begin(fd);
-    span.address_bytes = peer && room ? *room : 0;
+    span.address_bytes = peer && is_readable(room) ? *room : 0;
     return span;
 }
 

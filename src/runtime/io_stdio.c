@@ -121,16 +121,3 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 }
 
 RUNTIME_SOURCE(.process_began = begin_process);
-
-DECLARE_NEXT(pclose);
-
-/* A stream from popen is closed by other code than _IO_file_close, after its last flush. */
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-RUNTIME_EXPORT int pclose(FILE *stream)
-{
-    unsigned fd = (unsigned)stream->_fileno;
-    int result = NEXT(pclose)(stream);
-    if (watches_io())
-        io_forget(fd, fd);
-    return result;
-}

@@ -1,12 +1,12 @@
 /* Keeps track of which descriptors the recorder knows, and writes the records about I/O. */
 #include "runtime/io_watch.h"
 
+#include "base/digits.h"
 #include "base/system_call.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/statfs.h>
 
 /* A descriptor above the limit is described again at each call. */
@@ -26,10 +26,8 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
     if (!is_fork && runtime.settings.traces_io) {
-        descriptors = runtime_map(sizeof *descriptors);
-        if (descriptors)
-            system_call(SYS_madvise, descriptors, sizeof *descriptors, MADV_WIPEONFORK);
-        else
+        descriptors = runtime_map_per_process(sizeof *descriptors);
+        if (!descriptors)
             __atomic_fetch_add(&runtime.channel->unseen_threads, 1, __ATOMIC_RELAXED);
     }
     if (descriptors)
@@ -46,15 +44,9 @@ static bool owns_descriptors(void)
 
 static long read_link(int fd, char *name, size_t size)
 {
-    static const char folder[] = "/proc/thread-self/fd/";
-    char path[sizeof folder + 12];
-    char *at = path + sizeof path;
-    *--at = '\0';
-    do
-        *--at = (char)('0' + fd % 10);
-    while (fd /= 10);
-    at = memcpy(at - (sizeof folder - 1), folder, sizeof folder - 1);
-    long length = system_call(SYS_readlinkat, AT_FDCWD, at, name, size);
+    char path[sizeof "/proc/thread-self/fd/" + MAX_DECIMAL_DIGITS];
+    put_decimal(stpcpy(path, "/proc/thread-self/fd/"), (uint32_t)fd);
+    long length = system_call(SYS_readlinkat, AT_FDCWD, path, name, size);
     return length < 0 ? 0 : length;
 }
 

@@ -1,10 +1,6 @@
 /* Keeps track of first uses and of waiters, and writes the records about locks. */
 #include "runtime/lock_watch.h"
 
-#include "base/system_call.h"
-
-#include <sys/mman.h>
-
 LockWatch *lock_watch;
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
@@ -12,10 +8,8 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
     (void)thread;
     if (is_fork || !runtime.settings.traces_locks)
         return;
-    lock_watch = runtime_map(sizeof *lock_watch);
-    if (lock_watch)
-        system_call(SYS_madvise, lock_watch, sizeof *lock_watch, MADV_WIPEONFORK);
-    else
+    lock_watch = runtime_map_per_process(sizeof *lock_watch);
+    if (!lock_watch)
         __atomic_fetch_add(&runtime.channel->unseen_threads, 1, __ATOMIC_RELAXED);
 }
 

@@ -2,19 +2,11 @@
  * region's body is swapped for one that reports before and after it. */
 #include "runtime/openmp_gomp.h"
 
-#include "runtime/linkage.h"
-
 #define GOMP_NAME(name) #name,
 static const char *const names[] = {GOMP_FUNCTIONS(GOMP_NAME)};
 _Static_assert((int)GOMP_SLOT_COUNT <= (int)MAX_DEPENDENCY_FUNCTIONS, "raise the limit");
 
 Dependency libgomp = {names, GOMP_SLOT_COUNT};
-
-static __attribute__((constructor)) void withdraw_unless_wanted(void)
-{
-    if (!runtime_settings()->traces_openmp)
-        linkage_withdraw(names, GOMP_SLOT_COUNT);
-}
 
 typedef struct Region {
     void *reductions; /* GOMP_parallel_reductions reads the first word of the body's data */
@@ -171,3 +163,35 @@ GOMP_HOOK(void, GOMP_parallel_start, (GompBody * body, void *data, unsigned thre
         omp_report(RECORD_OMP_REFUSAL, OMP_USES_OLD_CALLS, 0);
     real(body, data, threads);
 }
+
+GOMP_VERSION(GOMP_parallel, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_sections, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_loop_static, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_loop_dynamic, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_loop_guided, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_loop_nonmonotonic_dynamic, "GOMP_4.5");
+GOMP_VERSION(GOMP_parallel_loop_nonmonotonic_guided, "GOMP_4.5");
+GOMP_VERSION(GOMP_parallel_loop_runtime, "GOMP_4.0");
+GOMP_VERSION(GOMP_parallel_loop_nonmonotonic_runtime, "GOMP_5.0");
+GOMP_VERSION(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0");
+GOMP_VERSION(GOMP_barrier, "GOMP_1.0");
+GOMP_VERSION(GOMP_loop_end, "GOMP_1.0");
+GOMP_VERSION(GOMP_sections_end, "GOMP_1.0");
+GOMP_VERSION(GOMP_single_copy_end, "GOMP_1.0");
+GOMP_VERSION(GOMP_taskwait, "GOMP_2.0");
+GOMP_VERSION(GOMP_taskwait_depend, "GOMP_5.0");
+GOMP_VERSION(GOMP_taskgroup_end, "GOMP_4.0");
+GOMP_VERSION(GOMP_barrier_cancel, "GOMP_4.0");
+GOMP_VERSION(GOMP_loop_end_cancel, "GOMP_4.0");
+GOMP_VERSION(GOMP_sections_end_cancel, "GOMP_4.0");
+GOMP_VERSION(GOMP_critical_start, "GOMP_1.0");
+GOMP_VERSION(GOMP_critical_name_start, "GOMP_1.0");
+GOMP_VERSION(GOMP_atomic_start, "GOMP_1.0");
+GOMP_VERSION(GOMP_ordered_start, "GOMP_1.0");
+GOMP_VERSION(omp_set_lock, "OMP_3.0");
+GOMP_VERSION(omp_set_lock_, "OMP_3.0");
+GOMP_VERSION(omp_set_nest_lock, "OMP_3.0");
+GOMP_VERSION(omp_set_nest_lock_, "OMP_3.0");
+GOMP_VERSION(GOMP_parallel_reductions, "GOMP_5.0");
+GOMP_VERSION(GOMP_single_copy_start, "GOMP_1.0");
+GOMP_VERSION(GOMP_parallel_start, "GOMP_1.0");

@@ -44,3 +44,7 @@ ALWAYS_INLINE bool gomp_is_traced(const LibraryCopy *copy)
 #define GOMP_HOOK(Result, name, parameters) \
     RUNTIME_EXPORT Result name parameters;  \
     Result name parameters
+
+/* With a version, a hook is found by the programs that were linked to libgomp, and not by those that
+ * only look to see if it is there. */
+#define GOMP_VERSION(name, version) SYMBOL_VERSION(name, #name "@" version)

@@ -135,3 +135,7 @@ GOMP_HOOK(void, GOMP_task,
 
 TASKLOOP_HOOK(GOMP_taskloop)
 TASKLOOP_HOOK(GOMP_taskloop_ull)
+
+GOMP_VERSION(GOMP_task, "GOMP_2.0");
+GOMP_VERSION(GOMP_taskloop, "GOMP_4.5");
+GOMP_VERSION(GOMP_taskloop_ull, "GOMP_4.5");

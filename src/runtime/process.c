@@ -1,14 +1,17 @@
 /* Starts the runtime in a program, and again in the child of each fork. */
 #include "runtime/process.h"
 
+#include "base/digits.h"
 #include "base/system_call.h"
+#include "channel/preload.h"
 #include "runtime/environment.h"
+#include "runtime/exports.h"
 #include "runtime/linkage.h"
+#include "runtime/memory_limits.h"
 #include "runtime/threads.h"
+#include "runtime/timer.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -21,25 +24,54 @@ static int forking_tid;
 
 DECLARE_NEXT(_exit);
 
+/* The linker's names for the ends of the runtime's file in memory. */
+extern RUNTIME_HIDDEN const char __ehdr_start[];
+extern RUNTIME_HIDDEN const char _end[];
+
 extern RUNTIME_HIDDEN const RuntimeSource *const __start_kymo_sources[];
 extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
-
-void *runtime_map(size_t size)
-{
-    long address = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    return address < 0 ? NULL : (void *)address;
-}
-
-void runtime_switch_off(void)
-{
-    runtime.settings = (ChannelSettings){0};
-}
 
 void runtime_check_channel(void)
 {
     if (!channel_is_open(runtime.channel))
-        runtime_switch_off();
+        runtime.settings = (ChannelSettings){0};
+}
+
+void runtime_stand_aside(void)
+{
+    __atomic_store_n(&runtime.stands_aside, true, __ATOMIC_SEQ_CST);
+    timers_stop_for_good();
+    runtime.settings = (ChannelSettings){0};
+    for (int index = 0; runtime_process && index < MAX_HOMES; index++) {
+        ThreadHome *home = home_at(index);
+        if (home)
+            __atomic_store_n(&home->thread.is_ready, false, __ATOMIC_RELAXED);
+    }
+}
+
+void process_report_inside(RuntimeThread *thread, Obstacle obstacle, const char *path)
+{
+    uint32_t bit = 1U << obstacle;
+    if (!*path &&
+        __atomic_fetch_or(&runtime_process->reported_obstacles, bit, __ATOMIC_RELAXED) & bit)
+        return;
+    size_t length = strnlen(path, PATH_MAX);
+    ObstacleRecord *record =
+        runtime_reserve(thread, RECORD_OBSTACLE, 0, sizeof *record + length + 1);
+    if (!record)
+        return;
+    record->obstacle = obstacle;
+    *(char *)mempcpy(record + 1, path, length) = '\0';
+    runtime_commit(thread);
+}
+
+void process_report(Obstacle obstacle, const char *path)
+{
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return;
+    process_report_inside(thread, obstacle, path);
+    runtime_leave();
 }
 
 static bool is_left_out(Channel *channel)
@@ -66,7 +98,7 @@ bool process_begin(void)
     }
     runtime_process->pid = (int)system_call(SYS_getpid);
     runtime_process->instance = __atomic_add_fetch(&channel->last_instance, 1, __ATOMIC_RELAXED);
-    return true;
+    return runtime_process->pid > 0;
 }
 
 void process_announce(RuntimeThread *thread)
@@ -128,15 +160,17 @@ static void attach(int id)
     Channel *channel = channel_attach(runtime.channel_id);
     if (!channel)
         return;
-    runtime_process = runtime_map(sizeof *runtime_process);
-    if (!runtime_process || !threads_prepare() ||
-        system_call(SYS_madvise, runtime_process, sizeof *runtime_process, MADV_WIPEONFORK) != 0) {
+    runtime_process = runtime_map_per_process(sizeof *runtime_process);
+    if (!runtime_process || !threads_prepare()) {
         __atomic_fetch_add(&channel->unseen_threads, 1, __ATOMIC_RELAXED);
+        system_call(SYS_shmdt, channel);
         return;
     }
     runtime.channel = channel;
     runtime.counts_cycles = channel->counts_cycles;
     runtime.settings = channel->settings;
+    memory_claim(__ehdr_start, (size_t)(_end - __ehdr_start));
+    memory_limits_prepare();
 }
 
 void runtime_start(void)
@@ -147,9 +181,9 @@ void runtime_start(void)
     runtime_local.is_inside = true;
     linkage_bind_to_libc();
     int saved_errno = errno;
-    const char *id = environment_get(environ, CHANNEL_VARIABLE);
-    if (id)
-        attach((int)strtol(id, NULL, 10));
+    const char *id = variable_last_value(environ, CHANNEL_VARIABLE);
+    if (id && exports_are_in_front())
+        attach((int)decimal_at(id));
     runtime.has_started = true;
     runtime_leave();
     take_in_thread();
@@ -163,13 +197,19 @@ void process_join(int channel_id)
     take_in_thread();
 }
 
-/* What takes a lock of the C library is left to here, since the first hook may be under one. */
-static __attribute__((constructor)) void on_load(void)
+/* The runtime is linked to run first, so that no other constructor sees its variables. That is even
+ * before the C library's, which sets `environ` in the same way. */
+static __attribute__((constructor(101))) void on_load(int count, char **words, char **variables)
 {
+    (void)count, (void)words;
+    if (!environ)
+        environ = variables;
     runtime_settings();
-    if (!runtime.channel || !runtime_enter())
+    if (!exports_are_in_front())
         return;
-    environment_hide();
+    environment_hide(variables);
+    if (!runtime_enter())
+        return;
     pthread_atfork(before_fork, NULL, take_in_thread);
     runtime_leave();
 }
@@ -193,10 +233,3 @@ RUNTIME_EXPORT void _exit(int status)
     __builtin_unreachable();
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-/* AddressSanitizer would otherwise refuse to run behind a preloaded library. */
-RUNTIME_EXPORT const char *__asan_default_options(void);
-const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
-}

@@ -1,7 +1,8 @@
 /* The runtime's state for one process. Private to the runtime's core. */
 #pragma once
 
-#include "runtime/runtime.h"
+#include "channel/obstacle.h"
+#include "runtime/homes.h"
 
 enum { ANNOUNCED_SLOTS = 1024 };
 
@@ -9,7 +10,10 @@ enum { ANNOUNCED_SLOTS = 1024 };
 typedef struct RuntimeProcess {
     uint32_t instance; /* 0 until the process has been announced */
     int pid;
-    struct ThreadHome *homes;            /* a list that only grows */
+    uint32_t reported_obstacles; /* a bit for each of the process's own */
+    uint32_t timer_count;
+    pthread_mutex_t shell_lock;
+    HomeRegister homes;
     uint64_t unload_count;               /* of libraries */
     uint64_t announced[ANNOUNCED_SLOTS]; /* the starts of segments that the recorder knows */
     RuleCache rules;
@@ -17,8 +21,13 @@ typedef struct RuntimeProcess {
 
 extern RUNTIME_HIDDEN RuntimeProcess *runtime_process;
 
-/* Stops recording in this process, for good. */
-void runtime_switch_off(void);
+/* Stops the hooks and the timers of this process and its children, for good. */
+void runtime_stand_aside(void);
+
+/* Tells the recorder what the runtime cannot see of the program at `path`, or of this process if
+ * that is "". The second form is for a caller that is inside the runtime. */
+void process_report(Obstacle obstacle, const char *path);
+void process_report_inside(RuntimeThread *thread, Obstacle obstacle, const char *path);
 
 /* Attaches to a channel, in a program that has loaded the runtime by itself. */
 void process_join(int channel_id);

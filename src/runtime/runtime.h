@@ -5,6 +5,7 @@
 #pragma once
 
 #include "channel/ticks.h"
+#include "runtime/memory.h"
 #include "runtime/next.h"
 #include "runtime/stack.h"
 
@@ -13,6 +14,11 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Exports a hook only as "name@VERSION", or "name@@VERSION" for the default. Callers that were linked
+ * to another version pass it by. The version must be in versions.map. */
+#define SYMBOL_VERSION(function, versioned_name) \
+    __asm__(".symver " #function ", " versioned_name ", remove")
 
 /* Zeroed in the child of a fork. */
 typedef struct RuntimeThread {
@@ -31,6 +37,8 @@ typedef struct RuntimeLocal {
 typedef struct Runtime {
     bool has_started;
     bool counts_cycles;
+    bool is_narrow; /* see channel.h */
+    bool stands_aside;
     ChannelSettings settings; /* all zero while nothing is recorded */
     Channel *channel;
     int channel_id;
@@ -66,6 +74,11 @@ ALWAYS_INLINE const ChannelSettings *runtime_settings(void)
     if (UNLIKELY(!runtime.has_started))
         runtime_start();
     return &runtime.settings;
+}
+
+ALWAYS_INLINE bool runtime_is_recording(void)
+{
+    return runtime.channel && !__atomic_load_n(&runtime.stands_aside, __ATOMIC_RELAXED);
 }
 
 /* Returns NULL if the thread is already inside the runtime, or is not being recorded: the hook
@@ -143,6 +156,3 @@ ALWAYS_INLINE void runtime_send(RuntimeThread *thread, RecordKind kind, uint32_t
     memcpy(room, body, body_bytes);
     runtime_commit(thread);
 }
-
-/* Returns zeroed pages that no hook sees, or NULL. */
-void *runtime_map(size_t size);

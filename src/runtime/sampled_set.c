@@ -1,10 +1,17 @@
 /* Buckets of a cache line each. A block is never added and removed at the same time. */
 #include "runtime/sampled_set.h"
 
+#include "runtime/memory.h"
+
 enum { SLOTS = 7, OVERFLOWED = 1 << SLOTS };
 
 uint8_t sampled_occupancy[SAMPLED_BUCKETS];
-static const void *buckets[SAMPLED_BUCKETS][SLOTS + 1];
+static const void *(*buckets)[SLOTS + 1];
+
+bool sampled_set_prepare(void)
+{
+    return (buckets = runtime_map(SAMPLED_BUCKETS * sizeof *buckets));
+}
 
 void sampled_set_add(const void *block)
 {

@@ -20,6 +20,9 @@ static inline bool sampled_set_may_hold(const void *block)
     return __atomic_load_n(&sampled_occupancy[sampled_bucket_of(block)], __ATOMIC_RELAXED);
 }
 
+/* Call once, before the two below. Returns false if there is no memory. */
+bool sampled_set_prepare(void);
+
 void sampled_set_add(const void *block);
 
 /* Returns true for every block that was added, and for others once the set is crowded. */

@@ -165,8 +165,9 @@ static __attribute__((noinline)) uint32_t walk_call_aside(Lane *lane, WalkCall c
 {
     /* The switch itself may be what overflows the stack, which the program may want to catch. */
     uint64_t mask = ~(1ULL << (SIGSEGV - 1));
-    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
-    call_on_stack(lane, &call, run_walk_call, thread_work_stack(runtime_local.thread));
+    if (system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask) != 0)
+        return 0;
+    call_on_stack(lane, &call, run_walk_call, home_work_stack(home_of(runtime_local.thread)));
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return call.token;
 }

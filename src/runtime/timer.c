@@ -6,63 +6,136 @@
 #include "runtime/timer.h"
 
 #include "base/system_call.h"
+#include "runtime/confinement.h"
 #include "runtime/interruption.h"
+#include "runtime/proc_lines.h"
+#include "runtime/process.h"
 #include "runtime/signal_stack.h"
+#include "runtime/thread_timer.h"
 #include "runtime/threads.h"
+#include "runtime/uring.h"
 
 #include <errno.h>
 #include <sched.h>
 
-static __thread int timer_id;
-static __thread bool has_timer;
 static SignalHandler *cancel_handler;
 static bool has_taken_signal;
+static bool avoids_kernel;
+static bool has_stopped;
 
 DECLARE_NEXT(pthread_cancel);
 
-static void stop_timer(RuntimeThread *thread)
+static uint64_t period_ns(void)
 {
-    (void)thread;
-    if (has_timer)
-        system_call(SYS_timer_delete, timer_id);
-    has_timer = false;
+    return runtime.settings.timer_period_ns ? runtime.settings.timer_period_ns
+                                            : runtime.settings.java_period_ns;
 }
 
-static void take_sample(void *info, void *context)
+static bool is_traced(void)
 {
-    RuntimeThread *thread = runtime_local.thread;
-    Lane *lane = &thread->signals;
-    runtime_check_channel();
-    if (!runtime.settings.timer_period_ns && !runtime.settings.java_period_ns) {
-        stop_timer(thread);
-        return;
-    }
+    static const char label[] = "TracerPid:\t";
+    if (!__atomic_load_n(&runtime.channel->has_tracer, __ATOMIC_RELAXED))
+        return false;
+    bool has_tracer = false;
+    ProcLines status;
+    proc_lines_open(&status, "/proc/thread-self/status");
+    while (proc_lines_next(&status))
+        if (strncmp(status.line, label, strlen(label)) == 0)
+            has_tracer = status.line[strlen(label)] != '0';
+    return has_tracer;
+}
+
+static bool wants_user_only(void)
+{
+    return runtime.settings.times_user_only || __atomic_load_n(&avoids_kernel, __ATOMIC_RELAXED);
+}
+
+/* Returns what stood in the way. */
+static Obstacle start_timer(ThreadHome *home)
+{
+    if (__atomic_load_n(&has_stopped, __ATOMIC_RELAXED))
+        return OBSTACLE_NONE;
+    if (is_traced())
+        return OBSTACLE_TRACED;
+    if (signal_stack_provide(home) && thread_timer_start(home, period_ns(), wants_user_only()))
+        return OBSTACLE_NONE;
+    /* A filter that the runtime knows of has had its own warning. */
+    return confinement_forbids_any() ? OBSTACLE_NONE : OBSTACLE_NO_TIMER;
+}
+
+static void renew_if_unsafe(ThreadHome *home)
+{
+    if (home->timer.exists && !home->timer.is_user_only && wants_user_only() &&
+        thread_timer_stop(home))
+        start_timer(home);
+}
+
+static void send_sample(ThreadHome *home, const siginfo_t *info, const ucontext_t *context)
+{
+    Lane *lane = &home->thread.signals;
     if (!lane->writer.ring && !thread_open_lane(lane, false))
         return;
-    int saved_errno = errno;
     Registers registers;
     interruption_registers(context, &registers);
     uint32_t stack = stack_of_interruption(lane, &registers);
     RecordKind kind = runtime.settings.timer_period_ns ? RECORD_TIMER_SAMPLE : RECORD_JAVA_SAMPLE;
     TimerRecord *record = stack ? lane_reserve(lane, kind, stack, sizeof *record) : NULL;
-    if (record) {
-        *record = (TimerRecord){1 + (uint32_t)((siginfo_t *)info)->si_overrun, sched_getcpu()};
-        ring_commit(&lane->writer);
+    if (!record)
+        return;
+    *record = thread_timer_weigh(home, (1 + (uint64_t)info->si_overrun) * period_ns());
+    record->cpu = confinement_forbids(SYS_getcpu) ? -1 : sched_getcpu();
+    ring_commit(&lane->writer);
+}
+
+static void take_sample(void *info, void *context)
+{
+    ThreadHome *home = home_of(runtime_local.thread);
+    int saved_errno = errno;
+    runtime_check_channel();
+    if (!period_ns()) {
+        thread_timer_stop(home);
+    } else if (is_traced()) {
+        thread_timer_stop(home);
+        process_report(OBSTACLE_TRACED, "");
+    } else {
+        send_sample(home, info, context);
     }
     errno = saved_errno;
+}
+
+static void on_timer(siginfo_t *info, ucontext_t *context)
+{
+    ThreadHome *home = home_at(info->si_value.sival_int);
+    if (!home || !home->timer.exists || home->timer.id != info->si_timerid)
+        return;
+    /* Some runtimes put their own state in the thread register, where errno would be looked for. */
+    if (!thread_timer_has_libc_state(home))
+        return;
+    /* It may be on an alternate stack of the program's, which has little room. */
+    call_on_stack(info, context, take_sample, home_work_stack(home));
+    InterruptedCall call;
+    bool was_in_uring = !home->timer.is_user_only && uring_find_call(context, &call);
+    if (was_in_uring)
+        __atomic_store_n(&avoids_kernel, true, __ATOMIC_RELAXED);
+    renew_if_unsafe(home);
+    if (was_in_uring)
+        uring_finish_call(context, &call);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     if (info->si_code == SI_TIMER) {
-        /* It may be on an alternate stack of the program's, which has little room. */
-        if (has_timer)
-            call_on_stack(info, context, take_sample, thread_work_stack(runtime_local.thread));
+        on_timer(info, context);
         return;
     }
     SignalHandler *handler = __atomic_load_n(&cancel_handler, __ATOMIC_ACQUIRE);
-    if (!handler)
+    if ((void *)handler == (void *)SIG_IGN)
         return;
+    if (!handler) {
+        install_raw_handler(number, NULL);
+        system_call(SYS_tgkill, system_call(SYS_getpid), system_call(SYS_gettid), number);
+        return;
+    }
     /* It may never return, and the thread's clean-ups must run with the thread's own mask. */
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL,
                 sizeof(uint64_t));
@@ -71,33 +144,28 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static void take_signal(void)
 {
-    __atomic_store_n(&has_taken_signal, true, __ATOMIC_RELAXED);
-    SignalHandler *current = current_raw_handler(TIMER_SIGNAL);
-    if (current == on_signal)
+    SignalHandler *current = NULL;
+    if (!read_raw_handler(TIMER_SIGNAL, &current) || current == on_signal)
         return;
     __atomic_store_n(&cancel_handler, current, __ATOMIC_RELEASE);
-    install_raw_handler(TIMER_SIGNAL, on_signal);
-}
-
-static void start_timer(RuntimeThread *thread, uint64_t period_ns)
-{
-    signal_stack_provide(thread);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
-    event._sigev_un._tid = (pid_t)system_call(SYS_gettid);
-    if (system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer_id) != 0)
-        return;
-    has_timer = true;
-    struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
-                              (long)(period_ns % NS_PER_SECOND)};
-    struct itimerspec schedule = {period, period};
-    system_call(SYS_timer_settime, timer_id, 0, &schedule);
+    if (install_raw_handler(TIMER_SIGNAL, on_signal))
+        __atomic_store_n(&has_taken_signal, true, __ATOMIC_RELAXED);
 }
 
 static void open_to_signal(void)
 {
     take_signal();
-    uint64_t signals = 1ULL << (TIMER_SIGNAL - 1);
+    uint64_t signals = TIMER_SIGNAL_BIT;
     system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);
+}
+
+static void start_or_report(RuntimeThread *thread)
+{
+    Obstacle obstacle = __atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED)
+                            ? start_timer(home_of(thread))
+                            : OBSTACLE_NO_TIMER;
+    if (obstacle != OBSTACLE_NONE)
+        process_report_inside(thread, obstacle, "");
 }
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
@@ -109,19 +177,60 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 
 static void begin_thread(RuntimeThread *thread)
 {
-    has_timer = false; /* a fork copies no timer */
     if (runtime.settings.timer_period_ns)
-        start_timer(thread, runtime.settings.timer_period_ns);
+        start_or_report(thread);
 }
 
-RUNTIME_SOURCE(begin_process, begin_thread, stop_timer);
+static void end_thread(RuntimeThread *thread)
+{
+    thread_timer_stop(home_of(thread));
+}
+
+RUNTIME_SOURCE(begin_process, begin_thread, end_thread);
 
 void timer_start_for_java(RuntimeThread *thread)
 {
-    if (has_timer || !runtime.settings.java_period_ns)
+    if (home_of(thread)->timer.exists || !runtime.settings.java_period_ns)
         return;
     open_to_signal();
-    start_timer(thread, runtime.settings.java_period_ns);
+    start_or_report(thread);
+}
+
+void timer_avoid_kernel(void)
+{
+    ThreadHome *home = home_of(runtime_local.thread);
+    if (!home || !home->timer.exists || home->timer.is_user_only)
+        return;
+    uint64_t mask = TIMER_SIGNAL_BIT;
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
+    __atomic_store_n(&avoids_kernel, true, __ATOMIC_RELAXED);
+    renew_if_unsafe(home);
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+void timer_expect_tracer(bool traces_caller)
+{
+    if (!runtime_is_recording())
+        return;
+    __atomic_store_n(&runtime.channel->has_tracer, true, __ATOMIC_RELAXED);
+    ThreadHome *home = home_of(runtime_local.thread);
+    /* The child of a vfork has its parent's home, and no timer. */
+    if (traces_caller && home && home->timer.exists && home->tid == system_call(SYS_gettid)) {
+        thread_timer_stop(home);
+        process_report(OBSTACLE_TRACED, "");
+    }
+}
+
+void timers_stop_for_good(void)
+{
+    if (!runtime_process || runtime_process->pid != system_call(SYS_getpid))
+        return;
+    __atomic_store_n(&has_stopped, true, __ATOMIC_SEQ_CST);
+    for (int index = 0; index < MAX_HOMES; index++) {
+        ThreadHome *home = home_at(index);
+        if (home)
+            thread_timer_stop(home);
+    }
 }
 
 /* The C library installs its handler at the first call. */

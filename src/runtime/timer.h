@@ -1,7 +1,17 @@
-/* The timer sampler, for a source that needs it whichever sampler the rest uses. */
+/* What the rest of the runtime asks of the timer sampler. Async-signal-safe; leaves errno alone. */
 #pragma once
 
 #include "runtime/runtime.h"
 
-/* Gives the calling thread a timer, unless it has one. */
+/* Gives the calling thread a timer, unless it has one, whichever sampler the rest uses. */
 void timer_start_for_java(RuntimeThread *thread);
+
+/* Call before a system call that a timer could cut short. From then on, the process's timers count
+ * only time in user space. */
+void timer_avoid_kernel(void);
+
+/* Call before ptrace. A tracer would be told of each signal, so a thread that has one gets none. */
+void timer_expect_tracer(bool traces_caller);
+
+/* Deletes the timer of every thread, and makes no more. */
+void timers_stop_for_good(void);

@@ -11,8 +11,8 @@ static void write_records(Channel *channel, Cursor input)
 {
     RingWriter writers[2];
     for (uint32_t i = 0; i < G_N_ELEMENTS(writers); i++)
-        g_assert_true(
-            ring_open(&writers[i], channel, 1, getpid(), i ? INT32_MAX : getpid(), false));
+        g_assert_true(ring_open(&writers[i], channel,
+                                (RingOwner){1, getpid(), i ? INT32_MAX : getpid()}, false));
     while (cursor_left(&input) >= sizeof(Record)) {
         Record header;
         cursor_copy(&input, &header, sizeof header);

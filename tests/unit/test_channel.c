@@ -66,7 +66,7 @@ TEST(threads_that_share_the_pool_lose_nothing)
     GThread *threads[WRITERS];
     uint64_t counts[WRITERS] = {0};
     for (size_t i = 0; i < WRITERS; i++) {
-        assert_true(ring_open(&writers[i], channel, 1, 1, 1, true));
+        assert_true(ring_open(&writers[i], channel, (RingOwner){1, 1, 1}, true));
         readers[i] = ring_reader_for(channel, i);
         threads[i] = g_thread_new(NULL, write_all, &writers[i]);
     }
@@ -90,7 +90,7 @@ TEST(a_writer_that_does_not_wait_counts_what_it_loses)
 {
     Channel *channel = channel_create(&(int){0});
     RingWriter writer;
-    assert_true(ring_open(&writer, channel, 1, 1, 1, false));
+    assert_true(ring_open(&writer, channel, (RingOwner){1, 1, 1}, false));
     uint64_t written = 0;
     while (write_numbered(&writer, written))
         written++;
@@ -124,7 +124,7 @@ TEST(a_writer_stops_waiting_when_the_reader_is_killed)
     assert_int_equal(read(ends[0], &id, sizeof id), sizeof id);
     Channel *channel = channel_attach(id);
     RingWriter writer;
-    bool has_ring = channel && ring_open(&writer, channel, 1, 1, 1, true);
+    bool has_ring = channel && ring_open(&writer, channel, (RingOwner){1, 1, 1}, true);
     kill(reader, SIGKILL);
     assert_true(has_ring);
     for (uint64_t number = 0; has_ring && write_numbered(&writer, number);)
@@ -156,14 +156,14 @@ TEST(a_writer_waits_for_a_ring_until_the_reader_finds_none_to_free)
 {
     Channel *channel = channel_create(&(int){0});
     RingWriter writer;
-    while (ring_open(&writer, channel, 1, 1, 1, false))
+    while (ring_open(&writer, channel, (RingOwner){1, 1, 1}, false))
         continue;
     GThread *reader = g_thread_new(NULL, retire_first_ring_late, channel);
-    assert_true(ring_open(&writer, channel, 1, 1, 1, true));
+    assert_true(ring_open(&writer, channel, (RingOwner){1, 1, 1}, true));
     g_thread_join(reader);
 
     reader = g_thread_new(NULL, sweep_in_vain, channel);
-    assert_false(ring_open(&writer, channel, 1, 1, 1, true));
+    assert_false(ring_open(&writer, channel, (RingOwner){1, 1, 1}, true));
     __atomic_store_n(&channel->lost_records, 1, __ATOMIC_RELAXED);
     g_thread_join(reader);
     channel_close(channel);
@@ -185,12 +185,12 @@ TEST(a_ring_that_was_written_over_gives_only_records_inside_the_pool)
     uint64_t damaged_pages = 0;
     for (int round = 0; round < 300; round++) {
         RingWriter writer;
-        assert_true(ring_open(&writer, channel, 1, 1, 1, false));
+        assert_true(ring_open(&writer, channel, (RingOwner){1, 1, 1}, false));
         for (uint64_t number = 0; number < 500; number++)
             write_numbered(&writer, number);
         for (int i = 0; i < 50; i++)
-            channel->pages[random_below(random, 3)][random_below(random, CHANNEL_PAGE_BYTES)] ^=
-                0xa5;
+            channel->pages[NARROW_PAGES + random_below(random, 3)]
+                          [random_below(random, CHANNEL_PAGE_BYTES)] ^= 0xa5;
         ((uint8_t *)writer.ring)[random_below(random, offsetof(Ring, pages[4]))] ^= 0xa8;
         RingReader reader = ring_reader_for(channel, 0);
         ring_refresh(&reader);

@@ -1,0 +1,20 @@
+/* The kernel's timer on one thread's CPU time. Async-signal-safe; leaves errno alone. */
+#pragma once
+
+#include "runtime/homes.h"
+
+/* For the calling thread. The signal's value is the index of the home.
+ *
+ * A timer on user time alone expires only on a tick that lands in user space, so it can interrupt
+ * no system call. It sees no stack for time in the kernel. */
+bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only);
+
+/* For any thread. Returns whether it deleted a timer. */
+bool thread_timer_stop(ThreadHome *home);
+
+/* Returns the time that a sample of the calling thread stands for. `timed_ns` is what the timer
+ * says has passed. */
+TimerRecord thread_timer_weigh(ThreadHome *home, uint64_t timed_ns);
+
+/* Whether the calling thread's register still leads to the C library's state for it. */
+bool thread_timer_has_libc_state(const ThreadHome *home);
