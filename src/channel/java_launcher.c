@@ -1,6 +1,7 @@
 /* Each of a JDK's commands is the same small program, which calls JLI_Launch in libjli. */
 #include "channel/java_launcher.h"
 
+#include "base/digits.h"
 #include "base/system_call.h"
 
 #include <elf.h>
@@ -35,13 +36,8 @@ static bool calls_libjli(long fd, size_t size)
 /* What counts is the file's own name, whatever links led to it. */
 static bool is_named_java(long fd, const char *path)
 {
-    char link[32] = "/proc/self/fd/";
-    char *digit = link + strlen(link);
-    for (long rest = fd; rest >= 10; rest /= 10)
-        digit++;
-    do
-        *digit-- = (char)('0' + fd % 10);
-    while (fd /= 10);
+    char link[sizeof "/proc/self/fd/" + MAX_DECIMAL_DIGITS];
+    put_decimal(stpcpy(link, "/proc/self/fd/"), (uint64_t)fd);
     char target[LINK_BYTES] = {0};
     long length = system_call(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1);
     if (length > 0 && length < LINK_BYTES - 1)

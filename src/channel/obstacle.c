@@ -168,6 +168,7 @@ ProgramFacts inspect_program(int folder_fd, const char *path)
             facts.obstacle = changes_identity(path, &status) ? OBSTACLE_PRIVILEGED : facts.obstacle;
             break;
         }
+        facts.is_script = true;
         char *word = head.text + 2 + strspn(head.text + 2, " \t");
         size_t length = strcspn(word, " \t\n");
         *(char *)mempcpy(interpreter, word, length) = '\0';

@@ -22,6 +22,8 @@ typedef enum Obstacle {
     OBSTACLE_INHERITED_FILTER,
     /* These arise while the program runs. */
     OBSTACLE_OWN_FILTER,
+    OBSTACLE_OWN_DISPATCH,
+    OBSTACLE_SHARED_THREAD,
     OBSTACLE_NO_CLOCK,
     OBSTACLE_NO_TIMER,
     OBSTACLE_TRACED,
@@ -32,6 +34,7 @@ enum { LIBRARY_NAME_BYTES = 64 };
 
 typedef struct ProgramFacts {
     Obstacle obstacle;
+    bool is_script;
     bool is_loader;                     /* which takes the program as an argument */
     char sanitizer[LIBRARY_NAME_BYTES]; /* the sanitizer's library that it needs, or "" */
 } ProgramFacts;

@@ -4,18 +4,17 @@
 #include "base/clock.h"
 #include "format/failure.h"
 #include "record/machine.h"
+#include "record/perf_allowance.h"
 #include "record/perf_registers.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     MAX_SAMPLE_RING_BYTES = 4 << 20,
     MIN_SAMPLE_RING_BYTES = 128 << 10,
     MAX_TASK_RING_BYTES = 256 << 10,
-    MAX_TOTAL_RING_BYTES = 64 << 20,
     /* The ring pays for the whole copy of every sample, even of a shallow stack. */
     MAX_DEFAULT_STACK_BYTES = 32 << 10,
     MIN_DEFAULT_STACK_BYTES = 8 << 10,
@@ -27,18 +26,17 @@ static size_t task_ring_bytes(size_t sample_ring_bytes)
     return MIN(sample_ring_bytes / 8, MAX_TASK_RING_BYTES);
 }
 
-static size_t first_ring_bytes(size_t cpu_count, size_t role_count)
+static bool rings_fit(size_t ring_bytes, size_t role_count, size_t cpu_count, bool spares_user)
 {
-    struct rlimit locked = {0};
-    getrlimit(RLIMIT_MEMLOCK, &locked);
-    size_t shared =
-        geteuid() == 0 ? MAX_TOTAL_RING_BYTES : MIN(locked.rlim_cur, MAX_TOTAL_RING_BYTES);
-    size_t budget =
-        (size_t)machine_setting("kernel/perf_event_mlock_kb", 0) * 1024 + shared / cpu_count;
+    size_t each_bytes = (role_count - 1) * ring_bytes + task_ring_bytes(ring_bytes) +
+                        role_count * (size_t)getpagesize();
+    return each_bytes * cpu_count <= perf_allowance_bytes(cpu_count, spares_user);
+}
+
+static size_t first_ring_bytes(size_t role_count, size_t cpu_count, bool spares_user)
+{
     size_t bytes = MAX_SAMPLE_RING_BYTES;
-    while (bytes > MIN_SAMPLE_RING_BYTES &&
-           (role_count - 1) * bytes + task_ring_bytes(bytes) + role_count * (size_t)getpagesize() >
-               budget)
+    while (bytes > MIN_SAMPLE_RING_BYTES && !rings_fit(bytes, role_count, cpu_count, spares_user))
         bytes /= 2;
     return bytes;
 }
@@ -166,7 +164,9 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GP
         .counts_losses = true,
         .has_build_ids = true,
     };
-    for (size_t ring_bytes = first_ring_bytes(cpus->len, role_count);;) {
+    bool spares_user = rings_fit(MIN_SAMPLE_RING_BYTES, role_count, cpus->len, true);
+    g_autoptr(GArray) reserved = spares_user ? perf_allowance_reserve(cpus->len) : NULL;
+    for (size_t ring_bytes = first_ring_bytes(role_count, cpus->len, spares_user);;) {
         events->stack_bytes = stack_bytes_for(options, ring_bytes);
         bool is_unmapped = false;
         int failure = open_rings(events, cpus, ring_bytes, &is_unmapped);
@@ -174,6 +174,10 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GP
             return true;
         close_rings(events);
         /* The allowance of locked memory is shared with the user's other recordings. */
+        if (is_unmapped && reserved && reserved->len && ring_bytes == MIN_SAMPLE_RING_BYTES) {
+            g_array_set_size(reserved, 0);
+            continue;
+        }
         if (is_unmapped ? (ring_bytes /= 2) >= MIN_SAMPLE_RING_BYTES
                         : ask_for_less(events, failure))
             continue;

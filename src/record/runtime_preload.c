@@ -43,6 +43,10 @@ static const Explanation explanations[OBSTACLE_COUNT] = {
                                    "turn its sandbox off; " USE_PERF, "that program's %s"},
     [OBSTACLE_OWN_FILTER] = {"installed a seccomp filter that forbids calls of kymo's runtime",
                              "turn its sandbox off; " USE_PERF, "all of its %s from then on"},
+    [OBSTACLE_OWN_DISPATCH] = {"intercepts its own system calls", USE_PERF, "its %s from then on"},
+    [OBSTACLE_SHARED_THREAD] = {"called clone with CLONE_VM and no thread state of its own",
+                                "add CLONE_VFORK, or use pthread_create",
+                                "its heap, locks or I/O from then on"},
     [OBSTACLE_NO_CLOCK] = {"turned off the cycle counter", USE_PERF, "its %s from then on"},
     [OBSTACLE_NO_TIMER] =
         {"had threads that got no CPU timer",

@@ -78,12 +78,6 @@ static CallSet newly_punished(const struct sock_fprog *filter)
     return set;
 }
 
-void confinement_expect_no_clock(void)
-{
-    process_report(OBSTACLE_NO_CLOCK, "");
-    runtime_stand_aside();
-}
-
 CallSet confinement_expect(long mode, const struct sock_fprog *filter)
 {
     bool is_strict = mode == SECCOMP_MODE_STRICT;

@@ -23,6 +23,3 @@ bool confinement_forbids_any(void);
  * to confinement_settle, with the kernel's answer. */
 CallSet confinement_expect(long mode, const struct sock_fprog *filter);
 void confinement_settle(const CallSet *added, bool is_installed);
-
-/* Call before the program forbids itself the cycle counter. */
-void confinement_expect_no_clock(void);

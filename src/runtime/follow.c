@@ -72,8 +72,14 @@ static bool is_readable_list(char *const *list)
 static Obstacle obstacle_of_process(void)
 {
     struct shmid_ds segment = {0};
-    if (system_call(SYS_faccessat, AT_FDCWD, runtime.channel->runtime_path, R_OK) != 0 ||
-        system_call(SYS_shmctl, runtime.channel_id, IPC_STAT, &segment) != 0)
+    /* Landlock and other security modules check an open, and let faccessat pass. */
+    long fd =
+        system_call(SYS_openat, AT_FDCWD, runtime.channel->runtime_path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        system_call(SYS_close, fd);
+    if (fd == -EMFILE)
+        return OBSTACLE_UNREADABLE;
+    if (fd < 0 || system_call(SYS_shmctl, runtime.channel_id, IPC_STAT, &segment) != 0)
         return OBSTACLE_NO_ACCESS;
     /* Capabilities may let it in now, but exec drops them. */
     long user = system_call(SYS_geteuid);
@@ -122,7 +128,7 @@ static __attribute__((noinline)) Plan make_plan(const ProgramStart *start)
     if (plan.program.obstacle)
         process_report(plan.program.obstacle, path);
     plan.follows = !plan.program.obstacle;
-    if (plan.follows && runtime.settings.traces_gc)
+    if (plan.follows && !plan.program.is_script && runtime.settings.traces_gc)
         plan.launcher = java_launcher_at(start->folder_fd, path);
     return plan;
 }

@@ -16,6 +16,9 @@ void call_on_stack(void *first, void *second, void (*function)(void *, void *), 
 /* Where a handler returns to, or NULL if the kernel sees to that. */
 extern void (*const signal_restorer)(void);
 
+/* Undoes what the kernel leaves of the program's processor state that would fault the runtime. */
+void interruption_begin(void);
+
 /* Returns the calling thread's register, or `usual` if it may not be asked for. */
 uintptr_t read_thread_register(uintptr_t usual);
 

@@ -42,6 +42,10 @@ void interruption_registers(const ucontext_t *context, Registers *registers)
     registers->known = REGISTERS_ALL;
 }
 
+void interruption_begin(void)
+{
+}
+
 uintptr_t read_thread_register(uintptr_t usual)
 {
     (void)usual;

@@ -2,7 +2,6 @@
 #include "runtime/interruption.h"
 
 #include "base/system_call.h"
-#include "runtime/memory.h"
 
 #include <asm/prctl.h>
 #include <string.h>
@@ -51,6 +50,12 @@ void interruption_registers(const ucontext_t *context, Registers *registers)
     registers->known = REGISTERS_ALL;
 }
 
+/* The flag for alignment checks. */
+void interruption_begin(void)
+{
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~(1ULL << 18));
+}
+
 uintptr_t read_thread_register(uintptr_t usual)
 {
     system_call(SYS_arch_prctl, ARCH_GET_FS, &usual);
@@ -70,10 +75,9 @@ bool interruption_call(const ucontext_t *context, InterruptedCall *call)
     call->result = registers[REG_RAX];
     for (size_t i = 0; i < sizeof in_order; i++)
         call->arguments[i] = (uint64_t)registers[in_order[i]];
-    /* The instruction leaves its return address in rcx. */
-    const char *instruction = (const char *)call->pc - 2;
-    return registers[REG_RCX] == registers[REG_RIP] && memory_is_readable(instruction) &&
-           memcmp(instruction, "\x0f\x05", 2) == 0;
+    /* The instruction leaves its return address in rcx, and the flags in r11. */
+    return registers[REG_RCX] == registers[REG_RIP] &&
+           (uint8_t)registers[REG_R11] == (uint8_t)registers[REG_EFL];
 }
 
 void interruption_set_result(ucontext_t *context, long result)

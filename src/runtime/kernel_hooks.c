@@ -1,9 +1,11 @@
-/* Hooks of syscall, prctl and ptrace, through which a program changes what is safe for the runtime. */
+/* Hooks of syscall, prctl, ptrace and clone, through which a program changes what is safe for the runtime. */
 #include "runtime/confinement.h"
 #include "runtime/io_watch.h"
+#include "runtime/process.h"
 #include "runtime/timer.h"
 
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -15,6 +17,7 @@ enum { WORD_COUNT = 6, NO_MODE = 0 };
 DECLARE_NEXT(syscall);
 DECLARE_NEXT(prctl);
 DECLARE_NEXT(ptrace);
+DECLARE_NEXT(clone);
 
 /* Like the C library's own functions, it takes words whether or not the caller passed them. */
 #define TAKE_WORDS(words, count, last)   \
@@ -33,12 +36,33 @@ static long mode_of_seccomp(const long *words)
     return (unsigned)words[0] == SECCOMP_SET_MODE_FILTER ? SECCOMP_MODE_FILTER : NO_MODE;
 }
 
+static void stand_aside_for(Obstacle obstacle)
+{
+    process_report(obstacle, "");
+    runtime_stand_aside();
+}
+
+/* Two tasks that run at once on one thread's state would write the same ring. The timer has a ring
+ * of its own, and only the caller has a timer. */
+static void expect_clone(int flags)
+{
+    const ChannelSettings *settings = runtime_settings();
+    bool has_hooks = settings->heap_interval_bytes || settings->traces_locks || settings->traces_io;
+    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) != CLONE_VM || !has_hooks)
+        return;
+    process_report(OBSTACLE_SHARED_THREAD, "");
+    runtime.settings.heap_interval_bytes = 0;
+    runtime.settings.traces_locks = runtime.settings.traces_io = false;
+}
+
 /* `words` start with the option. */
 static CallSet expect_prctl(const long *words)
 {
     runtime_settings();
     if ((int)words[0] == PR_SET_TSC && (unsigned)words[1] == PR_TSC_SIGSEGV)
-        confinement_expect_no_clock();
+        stand_aside_for(OBSTACLE_NO_CLOCK);
+    if ((int)words[0] == PR_SET_SYSCALL_USER_DISPATCH && words[1] != PR_SYS_DISPATCH_OFF)
+        stand_aside_for(OBSTACLE_OWN_DISPATCH);
     return confinement_expect((int)words[0] == PR_SET_SECCOMP ? words[1] : NO_MODE,
                               (const void *)words[2]);
 }
@@ -84,5 +108,12 @@ RUNTIME_EXPORT long ptrace(enum __ptrace_request request, ...)
     TAKE_WORDS(words, 3, request);
     timer_expect_tracer(request == PTRACE_TRACEME);
     return NEXT(ptrace)(request, words[0], words[1], words[2]);
+}
+
+RUNTIME_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+    TAKE_WORDS(words, 3, argument);
+    expect_clone(flags);
+    return NEXT(clone)(function, stack, flags, argument, words[0], words[1], words[2]);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

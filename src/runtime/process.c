@@ -39,7 +39,8 @@ void runtime_check_channel(void)
 
 void runtime_stand_aside(void)
 {
-    __atomic_store_n(&runtime.stands_aside, true, __ATOMIC_SEQ_CST);
+    if (__atomic_exchange_n(&runtime.stands_aside, true, __ATOMIC_SEQ_CST))
+        return;
     timers_stop_for_good();
     runtime.settings = (ChannelSettings){0};
     for (int index = 0; runtime_process && index < MAX_HOMES; index++) {
@@ -227,7 +228,7 @@ static __attribute__((destructor)) void on_exit_of_process(void)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT void _exit(int status)
 {
-    if (runtime.channel && runtime_process->pid == system_call(SYS_getpid))
+    if (runtime_is_recording() && runtime_process->pid == system_call(SYS_getpid))
         on_exit_of_process();
     NEXT(_exit)(status);
     __builtin_unreachable();

@@ -124,6 +124,7 @@ static void on_timer(siginfo_t *info, ucontext_t *context)
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
+    interruption_begin();
     if (info->si_code == SI_TIMER) {
         on_timer(info, context);
         return;

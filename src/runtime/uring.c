@@ -22,7 +22,8 @@ static bool has_number_near(uintptr_t pc)
     uintptr_t page = (pc - 1) & -(uintptr_t)PAGE_BYTES;
     if (start < page && !memory_is_readable((const void *)start))
         start = page;
-    return memmem((const void *)start, pc - start, &number, sizeof number);
+    return memory_is_readable((const void *)page) &&
+           memmem((const void *)start, pc - start, &number, sizeof number);
 }
 
 static bool is_ring(uint32_t fd)
@@ -41,8 +42,9 @@ bool uring_find_call(const ucontext_t *context, InterruptedCall *call)
         return false;
     const uint64_t *words = call->arguments;
     return words[TO_SUBMIT] <= MOST_ENTRIES && words[LEAST_TO_COMPLETE] <= MOST_ENTRIES &&
-           words[FLAGS] < MOST_FLAGS && has_number_near(call->pc) &&
-           (words[FLAGS] & ENTER_REGISTERED_RING || is_ring((uint32_t)words[FD]));
+           words[FLAGS] < MOST_FLAGS &&
+           (words[FLAGS] & ENTER_REGISTERED_RING || is_ring((uint32_t)words[FD])) &&
+           has_number_near(call->pc);
 }
 
 /* Then a signal of the program's has ended the wait, as it would have alone. */

@@ -238,6 +238,7 @@ static int write_often(void *unused)
 static void clone_in_shared_memory(void)
 {
     static char stack[256 << 10] __attribute__((aligned(16)));
+    CHECK(close(open("/dev/null", O_WRONLY)) == 0);
     CHECK(clone(write_often, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL) > 0);
     CHECK(write_often(NULL) == 0);
     show_end("clone");

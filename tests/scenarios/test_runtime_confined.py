@@ -1,5 +1,6 @@
 """A program that confines itself, or runs near a limit, is not harmed by the runtime."""
 
+import os
 import platform
 import re
 
@@ -98,3 +99,15 @@ def test_timers_leave_a_low_limit_on_queued_signals_to_the_program(kymo):
         pytest.skip("needs a user namespace with its own count of signals")
     same_as_alone(kymo, "timer", *command)
     assert "raise its 'ulimit -i'" in warnings_of(kymo)
+
+
+def test_perf_leaves_the_program_most_of_its_locked_memory(root_kymo, perf_allowed):
+    """The charge is on all of a user's processes, so the test has a user of its own."""
+    program = root_kymo.build("uring_buffer.c")
+    root_kymo.folder.chmod(0o777)
+    user = ["setpriv", "--reuid", 60000 + os.getpid() % 5000, "--inh-caps=-all"]
+    limited = ["prlimit", f"--memlock={1536 << 10}", *user]
+    if root_kymo.execute(*limited, program, 16, status=None).returncode:
+        pytest.skip("io_uring is refused")
+    record = [root_kymo.binary, "record", "--sampler", "perf", "--"]
+    assert root_kymo.execute(*limited, *record, program, 900).stdout == "ok\n"
