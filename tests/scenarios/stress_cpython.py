@@ -39,7 +39,8 @@ def test_cpython_gives_the_same_verdicts(kymo, module):
         lines, _, details = log.read_text().partition("\n\n")
         log.write_text("")
         print(details, outcome.stderr)
-        return Outcome(outcome.status, lines, "")
+        # A reason to skip may name the scratch file, whose name has the process id.
+        return Outcome(outcome.status, re.sub(r"@test_\d+", "@test", lines), "")
 
     alone = comparison.check(
         "/usr/bin/python3", runner, f"test.{name}", log, digest=verdicts, seconds=400

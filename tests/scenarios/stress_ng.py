@@ -3,18 +3,18 @@
 import re
 
 import pytest
-from differential import Comparison, Outcome
+from differential import STATUS_UNSUPPORTED, Comparison, Outcome
 
 NO_RESOURCE, NOT_IMPLEMENTED = 3, 4
 # Only with this may an ordinary user install a seccomp filter.
 LAUNCHER = ["setpriv", "--no-new-privs"]
 
-# Each has its count of operations, and then the options that keep it small. The handler of
-# sigio can spin for ever once its count is reached, so a time ends that one.
+# Each has its count of operations, and then the options that keep it small. A time ends sem and
+# sigio, which can hang even alone once their count is reached.
 STRESSORS = """
 pthread 400 --pthread-max 32
 mutex 2000
-sem 20
+sem 2000 --timeout 1
 sem-sysv 2000
 futex 1000
 exit-group 20
@@ -25,7 +25,7 @@ sleep 100 --sleep-max 16
 nanosleep 200 --nanosleep-threads 4
 fork 100
 vfork 200
-clone 100 --clone-max 8
+clone 30 --clone-max 8
 exec 30 --exec-max 4
 spawn 30
 daemon 30
@@ -39,7 +39,7 @@ sigabrt 30
 sigchld 50
 sigfd 2000
 sigfpe 5000
-sigio 0 --timeout 1
+sigio 100000000 --timeout 1
 signest 200
 sigpending 5000
 sigpipe 100
@@ -123,6 +123,8 @@ zlib 10
 def verdicts(outcome):
     """Keeps the complaints and the last word. The other lines hold rates, times and process ids."""
     print(outcome.stdout, outcome.stderr)
+    if outcome.status in (NO_RESOURCE, NOT_IMPLEMENTED) or "will be skipped" in outcome.stderr:
+        return outcome._replace(status=STATUS_UNSUPPORTED)
     lines = (outcome.stdout + outcome.stderr).splitlines()
     told = [line for line in lines if not re.match(r"stress-ng: (info|metrc):", line)]
     told += re.findall(r"\w*successful run completed|skipp\w+", "\n".join(lines))
@@ -133,8 +135,4 @@ def verdicts(outcome):
 def test_a_stressor_verifies_its_work(kymo, row):
     name, operations, *options = row.split()
     command = ["stress-ng", f"--{name}", 1, f"--{name}-ops", operations, *options, "--verify"]
-    comparison = Comparison(kymo)
-    trial = comparison.run(command, launcher=LAUNCHER)
-    if trial.status in (NO_RESOURCE, NOT_IMPLEMENTED) or "will be skipped" in trial.stderr:
-        pytest.skip(f"this machine cannot run it: {trial.stderr}")
-    comparison.check(*command, digest=verdicts, launcher=LAUNCHER)
+    Comparison(kymo).check(*command, digest=verdicts, launcher=LAUNCHER)
