@@ -1,6 +1,7 @@
 /* Feeds each window's rows to the figures that `watch` shows. */
 #include "views/watch.h"
 
+#include "format/command_line.h"
 #include "format/tables_cpu.h"
 #include "format/tables_resources.h"
 #include "format/tables_run.h"
@@ -237,7 +238,9 @@ bool watch_has_ended(const Watch *watch)
 const char *watch_subject(Watch *watch)
 {
     const char *command = recording_setting(watch->growing.recording, "command");
-    return command ? command : watch->growing.recording->path;
+    /* A file that is read as it grows has not had its secrets masked. */
+    g_autofree char *masked = command ? mask_secrets(command) : NULL;
+    return masked ? g_intern_string(masked) : watch->growing.recording->path;
 }
 
 GPtrArray *watch_warnings(Watch *watch)
