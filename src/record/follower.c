@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "format/tables_control.h"
 #include "record/machine.h"
+#include "record/process_state.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -126,8 +127,24 @@ static void obey_control(Follower *follower)
         &pauses_table, [PAUSE_TIME] = follower->drain_time, [PAUSE_PAUSED] = session->is_paused);
 }
 
+/* A process that runs on while the program is stopped needs its rings drained, or it would lose
+ * samples, or wait for room. It may be the very one that is to continue the program. */
+static bool has_running_process(void *context)
+{
+    const Follower *follower = context;
+    g_autoptr(GList) processes = tasks_processes(follower->session.tasks);
+    for (GList *link = processes; link; link = link->next) {
+        char state = process_state(((Process *)link->data)->pid);
+        if (state == 'R' || state == 'S' || state == 'D')
+            return true;
+    }
+    return false;
+}
+
 void follower_begin(Follower *follower)
 {
+    follower->launch.job.options.has_work = has_running_process;
+    follower->launch.job.options.context = follower;
     follower->start_stolen_ns = machine_stolen_ns();
     uint64_t time = clock_now_ns();
     follower->start_time = follower->drain_time = time;

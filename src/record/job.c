@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,38 +56,11 @@ void job_close(Job *job)
         close(job->fd);
 }
 
-static bool is_continued(void)
-{
-    sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
-}
-
-static long count_sleeps(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
-/* Returns false if the kernel dropped the signal, as it does in an orphaned group. */
 static bool stop_self(const Job *job, int number)
 {
     if (job->options.on_stop)
         job->options.on_stop(job->options.context, true);
-    /* The child may have stopped by a signal that both were started with ignored. */
-    struct sigaction earlier = {0};
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &earlier);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, number);
-    long sleeps = count_sleeps();
-    if (!is_continued())
-        raise(number);
-    sigprocmask(SIG_UNBLOCK, &signals, NULL);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    /* Another stop signal takes a pending SIGCONT away, so that alone would not tell. */
-    bool has_stopped = is_continued() || count_sleeps() != sleeps;
-    sigaction(number, &earlier, NULL);
+    bool has_stopped = signal_inbox_stop_process(number);
     if (job->options.on_stop)
         job->options.on_stop(job->options.context, false);
     return has_stopped;
@@ -250,6 +222,12 @@ static void undo_stop(Job *job, int number)
     kill(-groups->program, SIGCONT);
 }
 
+static bool must_run_on(const Job *job)
+{
+    return job->options.has_work && job->options.has_work(job->options.context) &&
+           !job_groups_are_under_shell(&job->groups);
+}
+
 static void follow_stop(Job *job)
 {
     uint64_t time = clock_now_ns();
@@ -269,6 +247,12 @@ static void follow_stop(Job *job)
         return;
     relay_flush(&job->relay);
     job->stop_time = 0;
+    /* In an orphaned job only SIGSTOP holds, so any other stop is undone below. */
+    bool is_dropped = job->groups.leads_session && child_stop_signal(job, false) != SIGSTOP;
+    if (!is_dropped && must_run_on(job)) {
+        job->stop_time = time;
+        return;
+    }
     int number = child_stop_signal(job, true);
     if (!number)
         return;

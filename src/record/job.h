@@ -21,6 +21,9 @@ typedef struct JobOptions {
     int dump_signal;
     /* Called before the process stops, and after it is continued; or NULL. */
     void (*on_stop)(void *context, bool is_stopping);
+    /* Whether the process has work although its child is stopped; or NULL. It then stops only
+     * for a shell that is waiting to give its prompt. */
+    bool (*has_work)(void *context);
     void *context;
 } JobOptions;
 

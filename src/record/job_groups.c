@@ -46,6 +46,17 @@ bool job_groups_are_split(const JobGroups *groups)
     return groups->program != groups->job;
 }
 
+bool job_groups_are_under_shell(const JobGroups *groups)
+{
+    if (groups->leads_job)
+        return groups->terminal_fd >= 0 && getsid(0) != groups->job;
+    int fd = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    close(fd);
+    return getpgid(getppid()) != groups->job;
+}
+
 static bool is_pipe(int fd)
 {
     struct stat status;

@@ -21,6 +21,10 @@ void job_groups_close(JobGroups *groups);
 
 bool job_groups_are_split(const JobGroups *groups);
 
+/* Whether the recorder, or the `kymo watch` that started it, is the child of a shell with job
+ * control. */
+bool job_groups_are_under_shell(const JobGroups *groups);
+
 /* Whether the program should lead a group from the start. */
 bool job_groups_should_split(const JobGroups *groups);
 

@@ -2,7 +2,7 @@
 #include "record/relay.h"
 
 #include "base/clock.h"
-#include "record/witness_duty.h"
+#include "record/process_state.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -4,6 +4,7 @@
 #include "format/failure.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -79,6 +80,38 @@ bool signal_inbox_divert(const siginfo_t *info)
     /* This makes the descriptor readable. */
     kill(getpid(), SIGCHLD);
     return true;
+}
+
+static bool is_continued(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
+}
+
+static long count_sleeps(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+bool signal_inbox_stop_process(int number)
+{
+    /* The child may have stopped by a signal that both were started with ignored. */
+    struct sigaction earlier = {0};
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &earlier);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    long sleeps = count_sleeps();
+    if (!is_continued())
+        raise(number);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* Another stop signal takes a pending SIGCONT away, so that alone would not tell. */
+    bool has_stopped = is_continued() || count_sleeps() != sleeps;
+    sigaction(number, &earlier, NULL);
+    return has_stopped;
 }
 
 void signal_inbox_restore(const SignalInbox *inbox)

@@ -37,5 +37,9 @@ bool signal_inbox_take(const SignalInbox *inbox, SentSignal *signal);
  * to it goes into the inbox. Async-signal-safe. */
 bool signal_inbox_divert(const siginfo_t *info);
 
+/* Stops the process by that signal, unless SIGCONT is waiting, and returns once it is continued.
+ * Returns false if the kernel dropped the signal, as it does in an orphaned group. */
+bool signal_inbox_stop_process(int number);
+
 /* Gives a forked child the mask and the actions from before signal_inbox_open. */
 void signal_inbox_restore(const SignalInbox *inbox);

@@ -1,10 +1,10 @@
 /* A witness reports signals, and acts for the recorder while that is stopped or dead. */
 #include "record/witness_duty.h"
 
+#include "record/process_state.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -22,22 +22,6 @@ typedef struct Post {
     pid_t program;
     int watch_ms; /* until the next look at the stopped program; or 0 */
 } Post;
-
-char process_state(pid_t pid)
-{
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[MAX(size, 0)] = '\0';
-    const char *name_end = strrchr(text, ')');
-    if (!name_end || !name_end[1])
-        return 0;
-    return name_end[2];
-}
 
 /* If `pkill kymo` or `pidof kymo` found a witness, a signal for the recorder alone would look like
  * one for the whole job. */

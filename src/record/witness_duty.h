@@ -20,6 +20,3 @@ typedef struct Duty {
 } Duty;
 
 G_NORETURN void duty_serve(Duty duty);
-
-/* Returns the letter by which /proc gives a process's state, or 0. */
-char process_state(pid_t pid);

@@ -220,3 +220,17 @@ def test_the_recorder_stops_with_the_program_and_wakes_with_it(
         os.kill(find(leader.pid, "sh").pid, number)
         leader.wait(30)
     assert kymo.info()["exit_status"] == status
+
+
+@EVERY_PLACE
+def test_the_children_of_a_stopped_program_run_on_and_are_recorded(kymo, record, parent):
+    work = f"{kymo.build('steady_work.c')} 200000 >/dev/null"
+    script = f"(read x <go; {work}; kill -CONT $$) & kill -STOP $$; wait"
+    kymo.shell("mkfifo go")
+    with session(kymo, *parent, *record, "--all", "sh", "-c", script) as leader:
+        find(leader.pid, "sh", "T")
+        wait_for(lambda: (kymo.folder / "profile.kymo").exists())
+        wait_for(lambda: "stopped" in [row["cause"] for row in kymo.rows("waits")])
+        (kymo.folder / "go").write_text("\n")
+        assert leader.wait(60) == 0
+    assert kymo.stacks("--metric", "leak_count").total("leak_one") == 200000

@@ -122,11 +122,16 @@ def test_ctrl_z_stops_the_whole_job_and_fg_resumes_it(shell, rest):
     for _ in range(2):
         shell.find("sh", "S")
         shell.press(CTRL_Z)
-        assert shell.status() == 128 + signal.SIGTSTP
         shell.find("sh", "T")
+        assert shell.status() == 128 + signal.SIGTSTP
         shell.type("fg")
     shell.find("sh", "S")
     answer(shell)
+
+
+def test_the_prompt_returns_although_a_child_of_the_stopped_program_runs_on(shell):
+    shell.type("{run} sh -c 'sleep 100 & kill -STOP $$'")
+    assert shell.status() == 128 + signal.SIGSTOP
 
 
 def test_a_program_that_handles_ctrl_z_keeps_the_terminal(kymo, shell):
