@@ -60,7 +60,9 @@ def sanitizer_reports(playground):
     folder.mkdir()
     folder.chmod(0o1777)
     options = playground / "sanitizer.options"
-    options.write_text(f"log_path={folder}/report print_stacktrace=1 detect_leaks=0\n")
+    # By default ASan lowers the limit on cores, which the recorded program would inherit.
+    settings = "print_stacktrace=1 detect_leaks=0 disable_coredump=0"
+    options.write_text(f"log_path={folder}/report {settings}\n")
     options.chmod(0o644)
     return folder
 
