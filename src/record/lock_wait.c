@@ -16,7 +16,7 @@ static void blame(LockWait *wait, Blame holder, uint64_t until)
     if (until <= wait->blamed_until)
         return;
     GArray *blames = wait->blames;
-    size_t at = 0;
+    size_t at = blames->len == MAX_BLAMES ? MAX_BLAMES - 1 : 0;
     while (at < blames->len && at + 1 < MAX_BLAMES &&
            (g_array_index(blames, Blame, at).stack != holder.stack ||
             g_array_index(blames, Blame, at).thread != holder.thread))
@@ -30,9 +30,13 @@ static void blame(LockWait *wait, Blame holder, uint64_t until)
 
 void lock_release(Lock *lock, uint32_t thread, uint32_t stack, uint64_t time)
 {
-    if (lock->last_holder.thread != thread || lock->last_holder.stack != stack)
-        for (guint i = 0; lock->waits && i < lock->waits->len; i++)
-            blame(lock->waits->pdata[i], lock->last_holder, lock->release_time);
+    bool is_new_holder = lock->last_holder.thread != thread || lock->last_holder.stack != stack;
+    for (guint i = 0; is_new_holder && lock->waits && i < lock->waits->len; i++) {
+        LockWait *wait = lock->waits->pdata[i];
+        /* One that has all its holders gets the rest when it ends. Thousands may be waiting. */
+        if (wait->last_blame + 1 < MAX_BLAMES)
+            blame(wait, lock->last_holder, lock->release_time);
+    }
     lock->last_holder = (Blame){thread, stack};
     lock->release_time = time;
     lock->owner = 0;
@@ -45,6 +49,7 @@ void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, 
     wait->stack = stack;
     wait->start = wait->blamed_until = time;
     g_array_set_size(wait->blames, 0);
+    wait->last_blame = 0;
     if (!lock_kind_has_holder(kind))
         return;
     if (!lock->waits)
