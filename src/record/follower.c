@@ -89,6 +89,7 @@ static void do_chores(Follower *follower)
     if (is_flush_due) {
         source_set_settle(&follower->sources, time);
         ledger_settle(session->ledger);
+        orphans_look(&follower->launch.orphans, follower->launch.job.child, false);
     }
     if (!follower_is_brief(follower))
         resolver_collect_names(session->resolver, is_flush_due ? FLUSH_NAMING_WAIT_NS : 0);
@@ -253,6 +254,7 @@ void follower_wait(Follower *follower)
         SignalNews news = launch_relay_signals(&follower->launch);
         if (news.child_changed)
             reap(follower);
+        orphans_look(&follower->launch.orphans, follower->launch.job.child, false);
         follower->drain_time = last_drain_time;
         session->drain_delay_ns = FLUSH_INTERVAL_NS;
         /* Names come in the meantime, so that the file can be read while the program runs on. */

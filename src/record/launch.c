@@ -41,6 +41,7 @@ void launch_close(Launch *launch, int *wait_status)
     if (launch->job.is_interrupted)
         *wait_status = W_EXITCODE(0, SIGINT);
     job_close(&launch->job);
+    orphans_clear(&launch->orphans);
 }
 
 static G_NORETURN void execute(const Launch *launch, char **command, char **environment,
@@ -116,5 +117,8 @@ bool launch_start(Launch *launch, char **command, char **environment, GError **e
 SignalNews launch_relay_signals(Launch *launch)
 {
     job_tend(&launch->job);
-    return job_take_news(&launch->job);
+    SignalNews news = job_take_news(&launch->job);
+    if (news.child_changed)
+        orphans_look(&launch->orphans, launch->job.child, true);
+    return news;
 }

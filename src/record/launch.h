@@ -3,11 +3,13 @@
 
 #include "record/job.h"
 #include "record/options.h"
+#include "record/orphans.h"
 
 #include <sys/resource.h>
 
 typedef struct Launch {
     Job job;
+    Orphans orphans;
     struct rlimit file_limit; /* the recorder raises it, and the program must get it unchanged */
 } Launch;
 

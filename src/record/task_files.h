@@ -23,6 +23,7 @@ uint64_t task_text_value(const char *text, const char *key);
 /* Fields of a stat file, as proc(5) numbers them. */
 typedef enum StatField {
     STAT_STATE = 3,
+    STAT_PARENT = 4,
     STAT_MINOR_FAULTS = 10,
     STAT_CHILD_MINOR_FAULTS = 11,
     STAT_MAJOR_FAULTS = 12,
