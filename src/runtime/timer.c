@@ -134,7 +134,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
         return;
     if (!handler) {
         install_raw_handler(number, NULL);
-        system_call(SYS_tgkill, system_call(SYS_getpid), system_call(SYS_gettid), number);
+        long process = system_call(SYS_getpid);
+        long thread = system_call(SYS_gettid);
+        system_call(SYS_tgkill, process, thread, number);
         return;
     }
     /* It may never return, and the thread's clean-ups must run with the thread's own mask. */

@@ -54,6 +54,8 @@ def test_a_filter_that_a_program_inherits_keeps_the_runtime_out_only_if_it_must(
     assert done.stdout.endswith("\n1\n")
 
 
+@pytest.mark.timed  # its threads would use up the process ids of the tests beside it
+@pytest.mark.costly
 @pytest.mark.parametrize("way", WAYS)
 def test_every_thread_starts_that_would_alone(kymo, way):
     program = kymo.build("many_threads.c")
