@@ -49,9 +49,10 @@ pkg_check_modules(SQLITE REQUIRED sqlite3>=3.38)
 pkg_check_modules(CAPSTONE REQUIRED capstone>=4)
 include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS} ${SQLITE_INCLUDE_DIRS} ${CAPSTONE_INCLUDE_DIRS})
 
-# Sets `result` to the C files of a folder, less those named for another architecture.
-function(kymo_sources result folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
+# Sets `result` to the C files under some folders of src, less those of another architecture.
+function(kymo_sources result)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   set(others x86_64 aarch64)
   list(REMOVE_ITEM others ${CMAKE_SYSTEM_PROCESSOR})
   foreach(other ${others})
@@ -60,30 +61,38 @@ function(kymo_sources result folder)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# One library for each folder. The arguments after the folder are what it links to.
+# One library for each top folder. The arguments after the folder are what it links to.
 function(kymo_layer folder)
   kymo_sources(sources ${folder})
-  get_filename_component(name ${folder} NAME)
-  add_library(kymo_${name} STATIC ${sources})
-  target_link_libraries(kymo_${name} PUBLIC ${ARGN})
+  add_library(kymo_${folder} STATIC ${sources})
+  target_link_libraries(kymo_${folder} PUBLIC ${ARGN})
 endfunction()
 
+kymo_layer(util PkgConfig::GLIB m ${CMAKE_DL_LIBS})
 kymo_layer(unwind)
 kymo_layer(channel)
-kymo_layer(format PkgConfig::GLIB PkgConfig::ZSTD PkgConfig::DEFLATE m)
-kymo_layer(symbols PkgConfig::GLIB PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::DEFLATE ${IBERTY}
-           ${CMAKE_DL_LIBS})
-kymo_layer(resolve kymo_unwind kymo_symbols kymo_format Threads::Threads)
-kymo_layer(record kymo_resolve kymo_channel)
-kymo_layer(import kymo_resolve)
+kymo_layer(tables kymo_util)
+kymo_layer(format kymo_tables PkgConfig::ZSTD PkgConfig::DEFLATE)
+kymo_layer(files kymo_format)
+kymo_layer(symbols kymo_util PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::DEFLATE ${IBERTY})
+kymo_layer(perf kymo_util)
+kymo_layer(stacks kymo_unwind kymo_symbols kymo_format Threads::Threads)
+kymo_layer(record kymo_stacks kymo_perf kymo_channel kymo_files)
+kymo_layer(import kymo_stacks kymo_perf)
 kymo_layer(query kymo_format)
-kymo_layer(views kymo_query kymo_symbols)
-kymo_layer(export kymo_views)
-kymo_layer(feedback kymo_query kymo_symbols)
-kymo_layer(ui kymo_views PkgConfig::JANSSON)
-kymo_layer(ui/browse kymo_ui PkgConfig::NCURSES)
+kymo_layer(analysis kymo_query)
+kymo_layer(views kymo_analysis kymo_symbols)
+kymo_layer(export kymo_views kymo_files)
+kymo_layer(ui kymo_views PkgConfig::JANSSON PkgConfig::NCURSES)
 kymo_layer(page kymo_ui)
-target_compile_definitions(kymo_browse PRIVATE NCURSES_WIDECHAR=1)
+target_compile_definitions(kymo_ui PRIVATE NCURSES_WIDECHAR=1)
+
+# A language has a part for the runtime, a part for the recorder, and what the two share.
+kymo_sources(recorder_language_sources languages)
+set(runtime_language_sources ${recorder_language_sources})
+list(FILTER recorder_language_sources EXCLUDE REGEX "/src/languages/[^/]+/runtime/")
+list(FILTER runtime_language_sources EXCLUDE REGEX "/src/languages/[^/]+/record/")
+target_sources(kymo_record PRIVATE ${recorder_language_sources})
 
 # Heap tracing sends millions of rows a second through its loops, which -O2 does not vectorize.
 set_source_files_properties(src/format/column_codec.c PROPERTIES COMPILE_OPTIONS -O3)
@@ -95,8 +104,7 @@ set_source_files_properties(src/export/python_module.c PROPERTIES OBJECT_DEPENDS
 
 kymo_sources(cli_sources cli)
 add_executable(kymo ${cli_sources})
-target_link_libraries(kymo PRIVATE kymo_record kymo_import kymo_export kymo_feedback kymo_browse
-                      kymo_page)
+target_link_libraries(kymo PRIVATE kymo_record kymo_import kymo_export kymo_page)
 install(TARGETS kymo)
 
 file(GLOB_RECURSE layered_files CONFIGURE_DEPENDS src/*.c src/*.h)
@@ -110,7 +118,7 @@ add_custom_target(arrows ALL DEPENDS arrows.checked)
 
 include(cmake/runtime.cmake)
 include(cmake/user_library.cmake)
-include(cmake/feedback.cmake)
+include(cmake/pgo.cmake)
 include(cmake/page.cmake)
 include(cmake/package.cmake)
 

@@ -1,8 +1,6 @@
 # The library that is preloaded into the program.
-kymo_sources(runtime_sources runtime)
-kymo_sources(channel_sources channel)
-kymo_sources(unwind_sources unwind)
-add_library(kymo-runtime SHARED ${runtime_sources} ${channel_sources} ${unwind_sources})
+kymo_sources(runtime_sources runtime channel unwind)
+add_library(kymo-runtime SHARED ${runtime_sources} ${runtime_language_sources})
 # It runs inside programs that have no sanitizer, and defines functions that fortifying renames.
 target_compile_options(kymo-runtime PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOURCE
                        -ftls-model=initial-exec -fasynchronous-unwind-tables -ffunction-sections)

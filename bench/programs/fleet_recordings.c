@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "format/notes.h"
 #include "format/stack_writer.h"
-#include "format/tables_cpu.h"
-#include "format/tables_run.h"
+#include "tables/cpu.h"
+#include "tables/run.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * Usage: many_samples COUNT FILE */
 #include "base/clock.h"
 #include "format/stack_writer.h"
-#include "format/tables_cpu.h"
+#include "tables/cpu.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -16,7 +16,7 @@ enum { FRAMES = 12, CAPACITY = 128, WALKS = 200000, ROUNDS = 21, STACK_BYTES = 1
 
 static RuleCache cache;
 static uint64_t addresses[CAPACITY];
-static Trace trace = {addresses, .capacity = CAPACITY};
+static Backtrace trace = {addresses, .capacity = CAPACITY};
 static void *peer_addresses[CAPACITY];
 
 static void describe(void *context, const CodeQuestion *question, CodeInfo *info)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "channel/channel.h"
-#include "channel/obstacle.h"
+#include "channel/skip_reason.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 

@@ -25,7 +25,7 @@ typedef enum RecordKind {
     RECORD_THREAD_START,
     RECORD_THREAD_END,
     RECORD_PROCESS_EXIT,
-    RECORD_OBSTACLE,
+    RECORD_SKIP,
     RECORD_CODE,
     RECORD_FRAMES,
     RECORD_FIRST_OF_SOURCES,
@@ -130,9 +130,9 @@ typedef struct EndRecord {
 } EndRecord;
 
 /* The path follows of a program that is about to be run, or "" for the process itself. */
-typedef struct ObstacleRecord {
-    uint64_t obstacle;
-} ObstacleRecord;
+typedef struct SkipRecord {
+    uint64_t skip_reason;
+} SkipRecord;
 
 /* An executable segment that a stack passes through. The path of its file follows. */
 typedef struct CodeRecord {

@@ -1,13 +1,13 @@
 /* kymo browse */
 #include "ui/browse/browse.h"
 
-#include "cli/inputs.h"
-#include "cli/query_options.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/query_options.h"
+#include "cli/core/verb.h"
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
+#include "util/failure.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* kymo cc */
-#include "cli/inputs.h"
-#include "cli/verb.h"
-#include "feedback/build.h"
-#include "format/failure.h"
-#include "format/replacement.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
+#include "files/replacement.h"
+#include "pgo/cc/build.h"
+#include "util/failure.h"
 
 static struct {
     bool counts;

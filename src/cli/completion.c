@@ -1,8 +1,8 @@
 /* kymo completion */
-#include "cli/verb.h"
-#include "export/exporter.h"
-#include "format/failure.h"
-#include "views/view.h"
+#include "cli/core/verb.h"
+#include "export/core/exporter.h"
+#include "util/failure.h"
+#include "views/core/view.h"
 
 typedef struct Shell {
     const char *name;

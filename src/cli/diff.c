@@ -1,13 +1,13 @@
 /* kymo diff */
-#include "views/diff.h"
+#include "views/runs/diff.h"
 
-#include "cli/inputs.h"
-#include "cli/query_options.h"
-#include "cli/verb.h"
-#include "export/exporter.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/query_options.h"
+#include "cli/core/verb.h"
+#include "export/core/exporter.h"
 #include "ui/render.h"
 #include "ui/screen.h"
+#include "util/failure.h"
 
 enum { UNSET = -1, TEXT_ROWS = 30, FORMAT_MARKDOWN = FORMAT_JSON + 1, FORMAT_FOLDED };
 

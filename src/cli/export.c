@@ -1,12 +1,12 @@
 /* kymo export */
-#include "cli/inputs.h"
-#include "cli/query_options.h"
-#include "cli/verb.h"
-#include "export/exporter.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/query_options.h"
+#include "cli/core/verb.h"
+#include "export/core/exporter.h"
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
+#include "util/failure.h"
 
 #include <unistd.h>
 

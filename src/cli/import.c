@@ -1,13 +1,13 @@
 /* kymo import */
-#include "cli/inputs.h"
-#include "cli/record_series.h"
-#include "cli/verb.h"
-#include "format/failure.h"
-#include "format/input_files.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
+#include "cli/record/record_series.h"
+#include "files/input_files.h"
 #include "import/importer.h"
 #include "query/query.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
+#include "util/failure.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* kymo info */
-#include "cli/inputs.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
+#include "util/failure.h"
 
 static const char *const formats[] = {"text", "json", NULL};
 static int wants_json;

@@ -1,9 +1,9 @@
 /* Finds the verb, runs it, and turns its failure into a message and an exit status. */
-#include "cli/child_status.h"
-#include "cli/memory_guard.h"
-#include "cli/verb.h"
-#include "format/failure.h"
-#include "format/printable.h"
+#include "cli/core/child_status.h"
+#include "cli/core/memory_guard.h"
+#include "cli/core/verb.h"
+#include "util/failure.h"
+#include "util/printable.h"
 
 #include <errno.h>
 #include <locale.h>

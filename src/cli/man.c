@@ -1,7 +1,7 @@
 /* kymo man */
-#include "cli/verb.h"
-#include "format/failure.h"
-#include "format/output.h"
+#include "cli/core/verb.h"
+#include "files/output.h"
+#include "util/failure.h"
 
 #include <errno.h>
 #include <stdlib.h>

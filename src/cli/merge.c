@@ -1,10 +1,10 @@
 /* kymo merge */
-#include "cli/inputs.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
 #include "format/merged.h"
 #include "query/query.h"
 #include "ui/progress_line.h"
+#include "util/failure.h"
 
 static const char *output_path;
 

@@ -1,13 +1,13 @@
 /* kymo report */
-#include "cli/inputs.h"
-#include "cli/query_options.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/query_options.h"
+#include "cli/core/verb.h"
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
-#include "views/view.h"
+#include "util/failure.h"
+#include "views/core/view.h"
 
 enum { UNSET = -1, TEXT_ROWS = 30, MAX_METRICS = 16 };
 #define TEXT_MIN_PERCENT 1.0

@@ -1,11 +1,11 @@
 /* kymo schema */
-#include "views/schema.h"
+#include "views/runs/schema.h"
 
-#include "cli/inputs.h"
-#include "cli/verb.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
 #include "export/python_module.h"
-#include "format/failure.h"
 #include "ui/render.h"
+#include "util/failure.h"
 
 static int format = FORMAT_TEXT;
 static bool wants_python;

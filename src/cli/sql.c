@@ -1,11 +1,11 @@
 /* kymo sql */
-#include "views/sql.h"
+#include "views/runs/sql.h"
 
-#include "cli/inputs.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/verb.h"
 #include "query/runs.h"
 #include "ui/render.h"
+#include "util/failure.h"
 
 static int format = FORMAT_TEXT;
 

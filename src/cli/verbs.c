@@ -1,6 +1,6 @@
 /* The list of verbs. */
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/verb.h"
+#include "util/failure.h"
 
 const Verb *const all_verbs[] = {
     &record_verb, &report_verb, &view_verb,   &browse_verb,     &watch_verb,  &diff_verb,

@@ -1,14 +1,14 @@
 /* kymo view */
-#include "cli/inputs.h"
-#include "cli/query_options.h"
-#include "cli/verb.h"
-#include "format/failure.h"
+#include "cli/core/inputs.h"
+#include "cli/core/query_options.h"
+#include "cli/core/verb.h"
 #include "page/page.h"
 #include "query/recorded_metrics.h"
 #include "query/runs.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
-#include "views/units.h"
+#include "util/failure.h"
+#include "views/core/units.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

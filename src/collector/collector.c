@@ -2,15 +2,15 @@
  * It writes a byte to standard output once the program may go on. */
 #include "base/clock.h"
 #include "collector/spool.h"
-#include "format/amount.h"
 #include "format/notes.h"
-#include "format/tables_control.h"
-#include "format/tables_run.h"
-#include "record/attach.h"
-#include "record/event_tracer.h"
-#include "record/program_files.h"
-#include "record/runtime_link.h"
+#include "record/events/event_tracer.h"
+#include "record/link/runtime_link.h"
 #include "record/session_life.h"
+#include "record/target/attach.h"
+#include "record/target/program_files.h"
+#include "tables/control.h"
+#include "tables/run.h"
+#include "util/amount.h"
 
 #include <errno.h>
 #include <fcntl.h>

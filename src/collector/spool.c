@@ -1,7 +1,7 @@
 /* The buffer between the writer and the file: a file in memory. */
 #include "collector/spool.h"
 
-#include "format/printable.h"
+#include "util/printable.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Holds the recording's bytes in memory, and moves them to its file. */
 #pragma once
 
-#include "format/output.h"
+#include "files/output.h"
 
 #include <stdint.h>
 

@@ -1,11 +1,11 @@
 /* The Callgrind format, with an event for each metric. It holds calls and not stacks, so the tree is
  * summed by line and by the function that is called there. */
 #include "base/search.h"
-#include "export/catalog.h"
-#include "export/exporter.h"
-#include "export/selection.h"
-#include "format/printable.h"
+#include "export/core/catalog.h"
+#include "export/core/exporter.h"
+#include "export/core/selection.h"
 #include "query/run_facts.h"
+#include "util/printable.h"
 
 #include <inttypes.h>
 

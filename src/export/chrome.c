@@ -1,9 +1,9 @@
 /* Chrome's Trace Event Format, in JSON. Viewers demand that the slices of a thread nest, so only
  * zones go on the real thread, and all else that has a length goes on made-up ones beside it. */
-#include "export/exporter.h"
-#include "export/selection.h"
-#include "export/text.h"
-#include "export/timeline.h"
+#include "export/core/exporter.h"
+#include "export/core/selection.h"
+#include "export/core/text.h"
+#include "export/core/timeline.h"
 #include "query/owners.h"
 #include "query/recorded_metrics.h"
 

@@ -1,9 +1,9 @@
 /* The rows of one table, as CSV: those that count towards the query's metric. */
-#include "export/catalog.h"
-#include "export/exporter.h"
-#include "export/selection.h"
-#include "export/text.h"
-#include "format/csv_field.h"
+#include "export/core/catalog.h"
+#include "export/core/exporter.h"
+#include "export/core/selection.h"
+#include "export/core/text.h"
+#include "util/csv_field.h"
 
 typedef struct Sheet {
     FILE *out;

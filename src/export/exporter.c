@@ -1,8 +1,8 @@
 /* The list of export formats. */
-#include "export/exporter.h"
+#include "export/core/exporter.h"
 
 #include "export/lcov.h"
-#include "format/failure.h"
+#include "util/failure.h"
 
 const Exporter all_exporters[] = {
     {"folded", "a line for each stack, as flame graph tools read", export_folded},

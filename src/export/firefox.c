@@ -1,8 +1,8 @@
 /* The Firefox Profiler's processed format: each thread's samples, of one metric, and markers. */
 #include "export/firefox.h"
 
-#include "export/exporter.h"
-#include "export/text.h"
+#include "export/core/exporter.h"
+#include "export/core/text.h"
 #include "query/owners.h"
 
 #include <inttypes.h>

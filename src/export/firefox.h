@@ -1,8 +1,8 @@
 /* What the two files of the Firefox Profiler's format share. */
 #pragma once
 
-#include "export/columns.h"
-#include "export/timeline.h"
+#include "export/core/columns.h"
+#include "export/core/timeline.h"
 
 /* The profiler gives its own meaning to some keys of a marker, such as "type". */
 #define FIELD_PREFIX "f_"

@@ -1,7 +1,7 @@
 /* What the threads of a Firefox profile share. An index is the catalog's id, less one. */
 #include "base/clock.h"
+#include "export/core/text.h"
 #include "export/firefox.h"
-#include "export/text.h"
 #include "query/run_facts.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Folded stacks: "root;...;leaf WEIGHT", a line for each distinct stack. */
-#include "export/exporter.h"
-#include "format/printable.h"
+#include "export/core/exporter.h"
 #include "query/call_tree.h"
+#include "util/printable.h"
 
 typedef void LineVisitor(void *context, const char *stack, uint64_t weight);
 

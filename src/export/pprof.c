@@ -2,11 +2,11 @@
 #include "export/pprof.h"
 
 #include "base/clock.h"
-#include "export/exporter.h"
-#include "export/selection.h"
-#include "format/bytes.h"
-#include "format/failure.h"
+#include "export/core/exporter.h"
+#include "export/core/selection.h"
 #include "query/run_facts.h"
+#include "util/bytes.h"
+#include "util/failure.h"
 
 #include <errno.h>
 #include <unistd.h>

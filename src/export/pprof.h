@@ -2,8 +2,8 @@
  * written as soon as it is known. */
 #pragma once
 
-#include "export/catalog.h"
-#include "format/pprof_fields.h"
+#include "export/core/catalog.h"
+#include "pprof/fields.h"
 #include "query/query.h"
 
 #include <zlib.h>

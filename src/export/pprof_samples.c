@@ -1,11 +1,11 @@
 /* Sums events by stack and labels. pprof adds up samples that are alike, so the sums are written
  * out whenever there are many. */
+#include "export/core/selection.h"
 #include "export/pprof.h"
-#include "export/selection.h"
-#include "format/bytes.h"
 #include "query/owners.h"
 #include "query/run_facts.h"
 #include "query/runs.h"
+#include "util/bytes.h"
 
 enum { MAX_HELD_BYTES = 4 << 20 };
 

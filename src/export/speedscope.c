@@ -1,8 +1,8 @@
 /* speedscope's own format: a sampled profile for each thread, in order of time. */
-#include "export/columns.h"
-#include "export/exporter.h"
-#include "export/text.h"
-#include "export/timeline.h"
+#include "export/core/columns.h"
+#include "export/core/exporter.h"
+#include "export/core/text.h"
+#include "export/core/timeline.h"
 #include "query/owners.h"
 #include "query/run_facts.h"
 

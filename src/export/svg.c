@@ -1,9 +1,9 @@
 /* A flame graph as an SVG picture. It has no script, so it can stand in any document. */
-#include "export/exporter.h"
-#include "format/printable.h"
+#include "export/core/exporter.h"
 #include "query/call_tree.h"
 #include "query/run_facts.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/units.h"
 
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADING_HEIGHT = 40, MAX_DEPTH = 1000 };
 #define LEAST_BOX_WIDTH 0.1

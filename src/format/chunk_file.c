@@ -1,7 +1,7 @@
 /* Checks a file's header, steps through its chunks and finds its place again after damage. */
 #include "format/chunk_file.h"
 
-#include "format/failure.h"
+#include "util/failure.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/vector.h"
-#include "format/bytes.h"
+#include "util/bytes.h"
 
 typedef enum Encoding { ENCODING_FIXED, ENCODING_DELTA, ENCODING_DICTIONARY } Encoding;
 

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "format/bytes.h"
+#include "util/bytes.h"
 
 #include <libdeflate.h>
 

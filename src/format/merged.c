@@ -1,8 +1,8 @@
 /* Reads and writes the chunks that hold recordings apart. */
 #include "format/merged.h"
 
-#include "format/bytes.h"
-#include "format/failure.h"
+#include "util/bytes.h"
+#include "util/failure.h"
 
 #include <errno.h>
 #include <unistd.h>

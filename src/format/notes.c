@@ -2,8 +2,8 @@
 #include "format/notes.h"
 
 #include "base/clock.h"
-#include "format/command_line.h"
-#include "format/tables_run.h"
+#include "tables/run.h"
+#include "util/secrets/command_line.h"
 
 uint32_t writer_masked_string(Writer *writer, const char *text)
 {

@@ -3,7 +3,7 @@
 
 #include "format/stack_dictionary.h"
 #include "format/stored_secrets.h"
-#include "format/tables_stacks.h"
+#include "tables/stacks.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "format/chunk_file.h"
-#include "format/progress.h"
-#include "format/schema.h"
+#include "tables/schema.h"
+#include "util/progress.h"
 
 /* Ids in a dictionary may skip, where chunks were lost, by this many in all. */
 enum { MAX_MISSING_IDS = 1 << 22 };

@@ -1,7 +1,7 @@
 /* Rows of one table, held by column. */
 #pragma once
 
-#include "format/schema.h"
+#include "tables/schema.h"
 
 typedef struct RowBuffer {
     size_t column_count;

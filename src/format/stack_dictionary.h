@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/row_reader.h"
-#include "format/tables_stacks.h"
+#include "tables/stacks.h"
 
 typedef struct ImageEntry {
     uint32_t path; /* string ids */

@@ -1,7 +1,7 @@
 /* Interns stacks and labels, and writes the rows of frames and their names. */
 #include "format/stack_writer.h"
 
-#include "format/id_map.h"
+#include "util/id_map.h"
 
 #define FREE 0
 #define HELD UINT32_MAX

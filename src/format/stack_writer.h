@@ -1,8 +1,8 @@
 /* Writes the dictionaries of frames and stacks, each entry once. One thread at a time. */
 #pragma once
 
-#include "format/tables_stacks.h"
 #include "format/writer.h"
+#include "tables/stacks.h"
 
 /* One function at a frame: the real one, or one that was inlined there. Any text may be NULL. */
 typedef struct Symbol {

@@ -1,9 +1,9 @@
 /* Finds the strings that are command lines or titles by the columns that refer to them. */
 #include "format/stored_secrets.h"
 
-#include "format/command_line.h"
 #include "format/row_reader.h"
-#include "format/tables_run.h"
+#include "tables/run.h"
+#include "util/secrets/command_line.h"
 
 static void mask_string(Recording *recording, GHashTable *done, uint64_t id)
 {

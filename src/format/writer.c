@@ -1,9 +1,9 @@
 /* Gathers rows and strings, and writes them as chunks, each after all that it refers to. */
 #include "format/writer.h"
 
-#include "format/bytes.h"
 #include "format/column_codec.h"
 #include "format/row_buffer.h"
+#include "util/bytes.h"
 
 #include <errno.h>
 #include <unistd.h>

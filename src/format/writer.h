@@ -13,7 +13,7 @@ typedef struct TableWriter TableWriter;
 /* Writes the header at once. The descriptor stays the caller's. */
 Writer *writer_new(int fd, const FileHeader *header);
 
-/* A diverted writer has no file. It is for a run whose rows go to several; see excerpt.h. */
+/* A diverted writer has no file. It is for a run whose rows go to several; see part_writer.h. */
 Writer *writer_new_diverted(RowSink sink);
 void writer_free(Writer *writer);
 

@@ -1,9 +1,9 @@
 /* Folded stacks: "root;...;leaf WEIGHT", a line for each. */
 #include "base/clock.h"
-#include "format/failure.h"
-#include "format/id_map.h"
 #include "format/notes.h"
 #include "import/import.h"
+#include "util/failure.h"
+#include "util/id_map.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 /* An import that is under way, and what the readers of all formats do with it. */
 #pragma once
 
-#include "format/tables_cpu.h"
 #include "import/importer.h"
 #include "import/input.h"
-#include "resolve/resolver.h"
+#include "stacks/resolver.h"
+#include "tables/cpu.h"
 
 /* Every imported table starts with the columns of samples_table. */
 enum { FIRST_EXTRA_COLUMN = SAMPLE_WEIGHT + 1, MAX_IMPORTED_METRICS = 1024 };

@@ -1,9 +1,9 @@
 /* Recognises the format, and starts and finishes the recording. */
 #include "base/clock.h"
-#include "format/failure.h"
 #include "format/notes.h"
-#include "format/tables_run.h"
 #include "import/import.h"
+#include "tables/run.h"
+#include "util/failure.h"
 
 /* Notes bear the time at which they are made. The recording starts well after any such time, so that
  * they cannot seem to prolong it. */

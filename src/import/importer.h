@@ -1,7 +1,7 @@
 /* Turns another tool's profile into a recording. */
 #pragma once
 
-#include "format/progress.h"
+#include "util/progress.h"
 
 #include <glib.h>
 #include <stdbool.h>

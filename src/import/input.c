@@ -2,8 +2,8 @@
 #include "import/input.h"
 
 #include "base/clock.h"
-#include "format/failure.h"
-#include "format/scratch.h"
+#include "util/failure.h"
+#include "util/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #include "import/kernel_names.h"
 
 #include "base/search.h"
-#include "format/id_map.h"
 #include "format/notes.h"
+#include "util/id_map.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>

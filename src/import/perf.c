@@ -1,9 +1,9 @@
 /* perf.data: each event becomes a metric, and the first that is a clock becomes cpu. */
 #include "base/clock.h"
-#include "format/failure.h"
 #include "format/notes.h"
 #include "import/perf_stack.h"
 #include "import/perf_stream.h"
+#include "util/failure.h"
 
 #include <inttypes.h>
 #include <sys/utsname.h>

@@ -2,8 +2,8 @@
 #include "import/perf_file.h"
 
 #include "base/hex.h"
-#include "format/command_line.h"
-#include "format/failure.h"
+#include "util/failure.h"
+#include "util/secrets/command_line.h"
 
 enum { PIPE_HEADER_BYTES = 16, SECTION_BYTES = 16, FEATURE_BITS = 256 };
 enum { BUILD_ID_BYTES = 20, BUILD_ID_FIELD_BYTES = 24, BUILD_ID_HAS_SIZE = 1 << 15 };

@@ -2,8 +2,8 @@
  * that of perf.data-file-format.txt in Linux's tools/perf, for a file or for a pipe. */
 #pragma once
 
-#include "format/id_map.h"
 #include "import/import.h"
+#include "util/id_map.h"
 
 #include <linux/perf_event.h>
 

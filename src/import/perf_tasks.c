@@ -2,7 +2,7 @@
 #include "import/perf_tasks.h"
 
 #include "format/notes.h"
-#include "format/tables_run.h"
+#include "tables/run.h"
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
 

@@ -1,9 +1,9 @@
 /* pprof: each type of sample becomes a metric. Its samples have no times, so all are at the start. */
 #include "base/clock.h"
-#include "format/failure.h"
 #include "format/notes.h"
 #include "import/pprof_labels.h"
 #include "import/pprof_places.h"
+#include "util/failure.h"
 
 #include <inttypes.h>
 

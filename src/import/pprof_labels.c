@@ -2,7 +2,7 @@
 #include "import/pprof_labels.h"
 
 #include "format/notes.h"
-#include "format/tables_run.h"
+#include "tables/run.h"
 
 typedef enum OwnerLabel { PROCESS_NAME, THREAD_NAME, PID, TID, OWNER_LABEL_COUNT } OwnerLabel;
 

@@ -2,7 +2,7 @@
 #include "import/pprof_profile.h"
 
 #include "format/layout.h"
-#include "resolve/resolver.h"
+#include "stacks/resolver.h"
 
 #define MALFORMED "is cut short or malformed"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "format/id_map.h"
-#include "format/pprof_fields.h"
+#include "pprof/fields.h"
+#include "util/id_map.h"
 
 #include <glib.h>
 

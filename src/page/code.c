@@ -1,9 +1,9 @@
 /* Chooses the source lines and instructions that a page carries: the heaviest, up to a limit. */
 #include "base/search.h"
-#include "format/id_map.h"
-#include "format/tables_archive.h"
 #include "page/parts.h"
-#include "views/code_finder.h"
+#include "tables/archive.h"
+#include "util/id_map.h"
+#include "views/code/code_finder.h"
 
 enum { MAX_INSTRUCTIONS = 100000, MAX_SOURCE_LINES = 50000 };
 enum { LISTING, ADDRESS, TEXT, FUNCTION, FILE_NAME, LINE, INSTRUCTION_COLUMNS };

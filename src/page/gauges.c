@@ -1,12 +1,12 @@
 /* Charts of levels, which hold from one reading to the next, summed over the live processes. */
 #include "base/search.h"
-#include "format/id_map.h"
-#include "format/tables_events.h"
-#include "format/tables_resources.h"
 #include "page/parts.h"
 #include "query/derived_heap.h"
 #include "query/derived_tasks.h"
 #include "query/scan.h"
+#include "tables/events.h"
+#include "tables/resources.h"
+#include "util/id_map.h"
 
 #include <math.h>
 

@@ -1,12 +1,12 @@
 /* A stack of the page is a caller and a frame, and a frame is a run of places: its real function's,
  * then one for each that is inlined there. The style is applied here, so the page knows none. */
-#include "format/id_map.h"
 #include "page/parts.h"
 #include "query/derived_tasks.h"
 #include "query/function_set.h"
 #include "query/owners.h"
 #include "query/scan.h"
-#include "views/drill_path.h"
+#include "util/id_map.h"
+#include "views/code/drill_path.h"
 
 /* Shares become the whole weights of places by this factor. */
 #define SHARE_SCALE 1e12

@@ -1,9 +1,9 @@
 /* Gathers the parts, and puts the HTML around them. */
 #include "page/page.h"
 
-#include "format/printable.h"
 #include "page/parts.h"
 #include "query/run_facts.h"
+#include "util/printable.h"
 
 #define EMBED(name, file)                                                                 \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" KYMO_WEB_FOLDER "/" file "\"\n" \

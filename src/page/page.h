@@ -1,7 +1,7 @@
 /* Writes recordings as one HTML file that holds its own data, script and style. */
 #pragma once
 
-#include "views/view.h"
+#include "views/core/view.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * then models each byte apart, and the page rebuilds a million values in a few milliseconds. */
 #include "page/payload.h"
 
-#include "format/printable.h"
+#include "util/printable.h"
 
 #include <zlib.h>
 

@@ -2,7 +2,7 @@
  * become longer, so memory is bounded and no weight is lost. */
 #pragma once
 
-#include "format/id_map.h"
+#include "util/id_map.h"
 
 #include <glib.h>
 

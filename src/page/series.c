@@ -3,7 +3,7 @@
 
 #include "page/labels.h"
 #include "page/row_sums.h"
-#include "views/units.h"
+#include "views/core/units.h"
 
 enum { MAX_SAMPLE_ROWS = 1250000, MAX_OTHER_ROWS = 250000 };
 

@@ -1,11 +1,11 @@
 /* Finds the series and the metrics that the recordings have. */
-#include "format/tables_cpu.h"
-#include "format/tables_events.h"
-#include "format/tables_locks.h"
-#include "format/tables_pipeline.h"
-#include "format/tables_waits.h"
 #include "page/series.h"
 #include "query/recorded_metrics.h"
+#include "tables/cpu.h"
+#include "tables/events.h"
+#include "tables/locks.h"
+#include "tables/pipeline.h"
+#include "tables/waits.h"
 
 typedef struct Plan {
     const Query *query;

@@ -1,10 +1,10 @@
 /* The summary is plain HTML, so it can be searched, and read where scripts do not run. */
-#include "format/printable.h"
 #include "page/parts.h"
 #include "query/recorded_metrics.h"
 #include "ui/render.h"
-#include "views/cell_text.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/cell_text.h"
+#include "views/core/units.h"
 
 enum { TOP_FUNCTIONS = 10, TOP_ROWS = 6, MAX_LISTED_RECORDINGS = 8 };
 

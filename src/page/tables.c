@@ -1,10 +1,10 @@
 /* Runs every view that the page cannot work out from its series, and packs the results. */
-#include "format/tables_run.h"
 #include "page/parts.h"
 #include "query/recorded_metrics.h"
+#include "tables/run.h"
 #include "ui/json.h"
-#include "views/cell_text.h"
-#include "views/diff.h"
+#include "views/core/cell_text.h"
+#include "views/runs/diff.h"
 
 enum { MAX_TABLE_ROWS = 5000 };
 

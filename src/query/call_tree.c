@@ -2,7 +2,7 @@
 #include "query/call_tree.h"
 
 #include "base/search.h"
-#include "format/id_map.h"
+#include "util/id_map.h"
 
 #include <stdlib.h>
 

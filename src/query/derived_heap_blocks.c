@@ -1,7 +1,7 @@
 /* Joins each allocation with its free. It holds only the blocks that are live. */
-#include "format/block_map.h"
-#include "format/tables_heap.h"
 #include "query/derived_heap.h"
+#include "tables/heap.h"
+#include "util/block_map.h"
 
 static const EnumState fates[] = {
     [FATE_FREED] = {"freed", "It was freed"},

@@ -1,11 +1,11 @@
 /* Follows the size of each process's heap, and keeps the points that a chart needs. */
 #include "base/clock.h"
-#include "format/block_map.h"
-#include "format/tables_heap.h"
 #include "query/derived_heap.h"
 #include "query/heap_selection.h"
 #include "query/run_facts.h"
 #include "query/scan.h"
+#include "tables/heap.h"
+#include "util/block_map.h"
 
 #define STEP_NS NS_PER_MS
 

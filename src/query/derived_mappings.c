@@ -1,7 +1,7 @@
 /* Joins each mapping with its unmappings. It holds only the mappings that are live. */
-#include "format/block_map.h"
-#include "format/tables_heap.h"
 #include "query/derived_heap.h"
+#include "tables/heap.h"
+#include "util/block_map.h"
 
 static const Column mapping_columns[] = {
     [MAPPING_TIME] = {"time", COLUMN_TIME, "ns", "When it was mapped"},

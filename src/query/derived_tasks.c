@@ -2,7 +2,7 @@
  * of the time and its end in place of the change, so one pass serves processes and threads. */
 #include "query/derived_tasks.h"
 
-#include "format/tables_run.h"
+#include "tables/run.h"
 
 static const Column process_columns[] = {
     [PROCESS_START] = {"start", COLUMN_TIME, "ns", "When it began"},

@@ -2,8 +2,8 @@
 #include "query/groups.h"
 
 #include "base/search.h"
-#include "format/failure.h"
-#include "format/id_map.h"
+#include "util/failure.h"
+#include "util/id_map.h"
 
 #include <inttypes.h>
 

@@ -1,15 +1,15 @@
 /* The list of metrics. */
 #include "query/metric.h"
 
-#include "format/failure.h"
-#include "format/tables_cpu.h"
-#include "format/tables_gc.h"
-#include "format/tables_heap.h"
-#include "format/tables_io.h"
-#include "format/tables_locks.h"
-#include "format/tables_openmp.h"
-#include "format/tables_waits.h"
 #include "query/derived_heap.h"
+#include "tables/cpu.h"
+#include "tables/gc.h"
+#include "tables/heap.h"
+#include "tables/io.h"
+#include "tables/locks.h"
+#include "tables/openmp.h"
+#include "tables/waits.h"
+#include "util/failure.h"
 
 #define NEEDS_HEAP "record it with --heap"
 #define NEEDS_LOCKS "record it with --locks"

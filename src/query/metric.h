@@ -1,7 +1,7 @@
 /* A metric says which rows to add up, by what weight, and on which stack to charge them. */
 #pragma once
 
-#include "format/schema.h"
+#include "tables/schema.h"
 
 enum { MAX_METRIC_PARTS = 3 };
 

@@ -1,9 +1,9 @@
 /* Loads the tables of processes and threads when they are first asked for. */
 #include "query/owners.h"
 
-#include "format/tables_stacks.h"
 #include "query/derived_tasks.h"
 #include "query/scan.h"
+#include "tables/stacks.h"
 
 static const Owner nobody = {.name = NAME_UNKNOWN, .command = NAME_UNKNOWN};
 

@@ -1,13 +1,13 @@
 /* Reads a metric's tables as batches of weighted events. */
 #include "query/query.h"
 
-#include "format/failure.h"
-#include "format/tables_waits.h"
 #include "query/derived_heap.h"
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
 #include "query/runs.h"
 #include "query/site_counts.h"
+#include "tables/waits.h"
+#include "util/failure.h"
 
 /* A table is in a run's files only from its first use on, so the earlier ones truly have no rows. */
 static bool has_data(const Query *query, Recording *recording, const Table *table)

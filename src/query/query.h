@@ -1,7 +1,7 @@
 /* A question to some recordings, and the weighted events that answer it. */
 #pragma once
 
-#include "query/filter.h"
+#include "query/filter/filter.h"
 #include "query/metric.h"
 #include "query/scan.h"
 

@@ -1,9 +1,9 @@
 /* Makes metrics out of tables. */
 #include "query/recorded_metrics.h"
 
-#include "format/failure.h"
 #include "query/run_facts.h"
 #include "query/scan.h"
+#include "util/failure.h"
 
 #define COUNTER_PREFIX "kymo_counter_"
 

@@ -1,8 +1,8 @@
 /* Reads the tables of settings, outcome, losses and warnings. */
 #include "query/run_facts.h"
 
-#include "format/tables_run.h"
 #include "query/scan.h"
+#include "tables/run.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/search.h"
-#include "format/tables_run.h"
 #include "query/derived_heap.h"
 #include "query/run_facts.h"
+#include "tables/run.h"
 
 /* A file's last rows may be a little later than the start of the next. */
 #define SEAM_NS (100 * NS_PER_MS)

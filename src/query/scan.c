@@ -2,7 +2,7 @@
 #include "query/scan.h"
 
 #include "query/derived.h"
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 struct Scan {
     RowReader *reader; /* for a stored table */

@@ -2,8 +2,8 @@
 #include "query/site_counts.h"
 
 #include "base/search.h"
-#include "format/failure.h"
-#include "format/tables_run.h"
+#include "tables/run.h"
+#include "util/failure.h"
 
 typedef struct Loader {
     SiteCounts *counts;

@@ -1,8 +1,8 @@
 /* The exact counts of any number of recordings, summed site by site. Text lives as long as they do. */
 #pragma once
 
-#include "format/tables_counts.h"
 #include "query/query.h"
+#include "tables/counts.h"
 
 typedef struct CountedOutcome {
     const char *label;

@@ -1,7 +1,7 @@
 /* Decides when recording is on: --delay, --duration, --paused and --toggle-signal. */
 #pragma once
 
-#include "record/options.h"
+#include "record/session/options.h"
 
 typedef struct Control {
     const RecordOptions *options;

@@ -1,7 +1,7 @@
 /* Catches each way in which a library can end the recorder. */
 #include "record/crash_guard.h"
 
-#include "record/signal_inbox.h"
+#include "record/target/signal_inbox.h"
 
 #include <glib.h>
 #include <signal.h>

@@ -2,12 +2,12 @@
 #include "record/doctor.h"
 
 #include "base/clock.h"
-#include "format/failure.h"
-#include "record/machine.h"
-#include "record/perf_events.h"
-#include "record/runtime_preload.h"
-#include "resolve/live_process.h"
+#include "record/link/runtime_preload.h"
+#include "record/samplers/perf_events.h"
+#include "record/session/machine.h"
+#include "stacks/live_process.h"
 #include "symbols/debug_file.h"
+#include "util/failure.h"
 
 #include <dlfcn.h>
 #include <errno.h>

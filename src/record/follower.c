@@ -2,9 +2,9 @@
 #include "record/follower.h"
 
 #include "base/clock.h"
-#include "format/tables_control.h"
-#include "record/machine.h"
-#include "record/process_state.h"
+#include "record/session/machine.h"
+#include "record/target/process_state.h"
+#include "tables/control.h"
 
 #include <poll.h>
 #include <sys/epoll.h>

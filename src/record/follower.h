@@ -2,9 +2,9 @@
 #pragma once
 
 #include "record/control.h"
-#include "record/launch.h"
-#include "record/series.h"
+#include "record/output/series.h"
 #include "record/source_set.h"
+#include "record/target/launch.h"
 
 typedef struct Follower {
     Session session;

@@ -1,21 +1,21 @@
 /* The life of a recording: set up, start the program, follow it, and close the books. */
 #include "record/recorder.h"
-#include "record/archive.h"
+#include "record/output/archive.h"
 
 #include "base/clock.h"
-#include "format/command_line.h"
-#include "format/failure.h"
+#include "files/output.h"
 #include "format/notes.h"
-#include "format/output.h"
-#include "format/tables_run.h"
-#include "record/attach.h"
-#include "record/counters.h"
+#include "record/counters/counters.h"
 #include "record/crash_guard.h"
-#include "record/file_name.h"
 #include "record/follower.h"
-#include "record/machine.h"
-#include "record/program_files.h"
+#include "record/output/file_name.h"
+#include "record/session/machine.h"
 #include "record/session_life.h"
+#include "record/target/attach.h"
+#include "record/target/program_files.h"
+#include "tables/run.h"
+#include "util/failure.h"
+#include "util/secrets/command_line.h"
 
 #include <errno.h>
 #include <inttypes.h>

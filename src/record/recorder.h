@@ -2,8 +2,8 @@
  * and output, so call it once, from the main thread. */
 #pragma once
 
-#include "format/progress.h"
-#include "record/options.h"
+#include "record/session/options.h"
+#include "util/progress.h"
 
 #include <glib.h>
 

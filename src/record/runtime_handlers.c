@@ -1,13 +1,13 @@
 /* The list of the handlers of the runtime's records. */
-#include "record/event_tracer.h"
-#include "record/gc_tracer.h"
-#include "record/heap_tracer.h"
-#include "record/io_tracer.h"
-#include "record/java_tracer.h"
-#include "record/lock_tracer.h"
-#include "record/openmp_tracer.h"
-#include "record/runtime_handler.h"
-#include "record/timer_sampler.h"
+#include "languages/java/record/java_tracer.h"
+#include "record/events/event_tracer.h"
+#include "record/gc/gc_tracer.h"
+#include "record/heap/heap_tracer.h"
+#include "record/io/io_tracer.h"
+#include "record/link/runtime_handler.h"
+#include "record/locks/lock_tracer.h"
+#include "record/openmp/openmp_tracer.h"
+#include "record/samplers/timer_sampler.h"
 
 const RuntimeHandler *const all_runtime_handlers[] = {
     &timer_sampler_handler, &heap_tracer_handler,

@@ -2,8 +2,8 @@
 #include "record/session_life.h"
 
 #include "base/clock.h"
-#include "format/failure.h"
-#include "record/machine.h"
+#include "record/session/machine.h"
+#include "util/failure.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

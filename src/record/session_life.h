@@ -1,7 +1,7 @@
 /* Opens and closes the parts that the sources of a session share. */
 #pragma once
 
-#include "record/session.h"
+#include "record/session/session.h"
 
 /* `session` has its options, and is otherwise zero. Close it even if this fails. */
 bool session_open(Session *session, Writer *writer, GError **error);

@@ -1,7 +1,7 @@
 /* The sources that are open in a session, driven as one. */
 #pragma once
 
-#include "record/session.h"
+#include "record/session/session.h"
 
 typedef struct SourceSet {
     GArray *open; /* NULL once closed, when the other functions do nothing */

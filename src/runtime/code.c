@@ -2,7 +2,7 @@
 #include "runtime/code.h"
 
 #include "base/page.h"
-#include "runtime/jvm_stack.h"
+#include "languages/java/runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
 #include "unwind/bare_frame.h"
@@ -11,18 +11,18 @@ enum { MAX_SCANNED_BYTES = 1024 }; /* a hook may come through the frame on every
 
 DECLARE_NEXT(dlclose);
 
-static bool is_readable(Lane *lane, uint64_t address)
+static bool is_readable(Sender *sender, uint64_t address)
 {
     uint64_t page = address & -(uint64_t)PAGE_BYTES;
-    if (!page || (page != lane->readable_page && !memory_is_readable((const void *)page)))
+    if (!page || (page != sender->readable_page && !memory_is_readable((const void *)page)))
         return false;
-    lane->readable_page = page;
+    sender->readable_page = page;
     return true;
 }
 
-static bool read_memory(void *lane, uint64_t address, void *out, size_t size)
+static bool read_memory(void *sender, uint64_t address, void *out, size_t size)
 {
-    if (!is_readable(lane, address) || !is_readable(lane, address + size - 1))
+    if (!is_readable(sender, address) || !is_readable(sender, address + size - 1))
         return false;
     memcpy(out, (const void *)address, size);
     return true;
@@ -53,9 +53,9 @@ bool code_find_cfi(uint64_t address, CfiTable *table, CfiFunction *function)
            cfi_table_find(table, address, function);
 }
 
-static bool is_in_object(void *lane, uint64_t address)
+static bool is_in_object(void *sender, uint64_t address)
 {
-    (void)lane;
+    (void)sender;
     struct dl_find_object object;
     return _dl_find_object((void *)address, &object) == 0;
 }
@@ -64,18 +64,18 @@ static bool is_in_object(void *lane, uint64_t address)
 static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *question,
                                  const Segment *segment)
 {
-    Lane *lane = reader->context;
+    Sender *sender = reader->context;
     if (segment->entry && question->address - segment->entry < ENTRY_CODE_BYTES &&
         segment->is_loader)
         return CODE_OUTERMOST;
     CfiFunction next;
-    size_t count = lane->cfi.function_count;
+    size_t count = sender->cfi.function_count;
     if (!question->is_interrupted && count &&
-        cfi_table_find(&lane->cfi, question->address + 1, &next) &&
+        cfi_table_find(&sender->cfi, question->address + 1, &next) &&
         !code_follows_call(reader, question->address + 1))
         return CODE_PLANTED;
     if (!cfi_is_throughout(segment->size, count)) {
-        lane->lacked_cfi = true;
+        sender->lacked_cfi = true;
         return frame_kind_with_pointer(reader, question);
     }
     if (frame_has_return_address_on_top(reader, question))
@@ -87,25 +87,25 @@ static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *q
 
 void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
 {
-    Lane *lane = context;
-    CodeReader reader = {read_memory, is_in_object, lane, MAX_SCANNED_BYTES};
+    Sender *sender = context;
+    CodeReader reader = {read_memory, is_in_object, sender, MAX_SCANNED_BYTES};
     struct dl_find_object object;
     Segment segment;
     info->bias = 0;
     if (frame_is_signal_return(&reader, question)) {
         info->kind = CODE_SIGNAL_RETURN;
     } else if (jvm_has_generated(question->address)) {
-        lane->java_top = *question->registers;
+        sender->java_top = *question->registers;
         info->kind = CODE_OPAQUE;
     } else if (_dl_find_object((void *)question->address, &object) != 0) {
         bool is_generated =
             question->is_interrupted || code_follows_call(&reader, question->address + 1);
         info->kind = is_generated ? frame_kind_with_pointer(&reader, question) : CODE_UNMAPPED;
     } else if (!segment_find(&object, question->address, &segment) ||
-               !segment_announce(lane, &segment)) {
+               !segment_announce(sender, &segment)) {
         info->kind = CODE_UNMAPPED;
-    } else if (load_table(&object, &lane->cfi) &&
-               cfi_table_find(&lane->cfi, question->address, &info->cfi)) {
+    } else if (load_table(&object, &sender->cfi) &&
+               cfi_table_find(&sender->cfi, question->address, &info->cfi)) {
         info->kind = CODE_HAS_CFI;
     } else {
         info->kind = kind_without_cfi(&reader, question, &segment);

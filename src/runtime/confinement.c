@@ -4,7 +4,7 @@
 
 #include "base/system_call.h"
 #include "runtime/process.h"
-#include "runtime/seccomp_filter.h"
+#include "runtime/system/seccomp_filter.h"
 #include "runtime/timer.h"
 
 #include <errno.h>
@@ -86,7 +86,7 @@ CallSet confinement_expect(long mode, const struct sock_fprog *filter)
     CallSet added = newly_punished(is_strict ? NULL : filter);
     if (is_empty(&added))
         return added;
-    process_report(OBSTACLE_OWN_FILTER, "");
+    process_report(SKIP_OWN_FILTER, "");
     /* Strict mode turns the cycle counter off too. */
     if (is_strict || (has(&added, SYS_clock_gettime) && !runtime.counts_cycles))
         runtime_stand_aside();

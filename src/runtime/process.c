@@ -50,28 +50,26 @@ void runtime_stand_aside(void)
     }
 }
 
-void process_report_inside(RuntimeThread *thread, Obstacle obstacle, const char *path)
+void process_report_inside(RuntimeThread *thread, SkipReason skip_reason, const char *path)
 {
-    uint32_t bit = 1U << obstacle;
-    if (!*path &&
-        __atomic_fetch_or(&runtime_process->reported_obstacles, bit, __ATOMIC_RELAXED) & bit)
+    uint32_t bit = 1U << skip_reason;
+    if (!*path && __atomic_fetch_or(&runtime_process->reported_skips, bit, __ATOMIC_RELAXED) & bit)
         return;
     size_t length = strnlen(path, PATH_MAX);
-    ObstacleRecord *record =
-        runtime_reserve(thread, RECORD_OBSTACLE, 0, sizeof *record + length + 1);
+    SkipRecord *record = runtime_reserve(thread, RECORD_SKIP, 0, sizeof *record + length + 1);
     if (!record)
         return;
-    record->obstacle = obstacle;
+    record->skip_reason = skip_reason;
     *(char *)mempcpy(record + 1, path, length) = '\0';
     runtime_commit(thread);
 }
 
-void process_report(Obstacle obstacle, const char *path)
+void process_report(SkipReason skip_reason, const char *path)
 {
     RuntimeThread *thread = runtime_enter();
     if (!thread)
         return;
-    process_report_inside(thread, obstacle, path);
+    process_report_inside(thread, skip_reason, path);
     runtime_leave();
 }
 

@@ -1,7 +1,7 @@
 /* The runtime's state for one process. Private to the runtime's core. */
 #pragma once
 
-#include "channel/obstacle.h"
+#include "channel/skip_reason.h"
 #include "runtime/homes.h"
 
 enum { ANNOUNCED_SLOTS = 1024 };
@@ -10,7 +10,7 @@ enum { ANNOUNCED_SLOTS = 1024 };
 typedef struct RuntimeProcess {
     uint32_t instance; /* 0 until the process has been announced */
     int pid;
-    uint32_t reported_obstacles; /* a bit for each of the process's own */
+    uint32_t reported_skips; /* a bit for each of the process's own */
     uint32_t timer_count;
     pthread_mutex_t shell_lock;
     HomeRegister homes;
@@ -26,8 +26,8 @@ void runtime_stand_aside(void);
 
 /* Tells the recorder what the runtime cannot see of the program at `path`, or of this process if
  * that is "". The second form is for a caller that is inside the runtime. */
-void process_report(Obstacle obstacle, const char *path);
-void process_report_inside(RuntimeThread *thread, Obstacle obstacle, const char *path);
+void process_report(SkipReason skip_reason, const char *path);
+void process_report_inside(RuntimeThread *thread, SkipReason skip_reason, const char *path);
 
 /* Attaches to a channel, in a program that has loaded the runtime by itself. */
 void process_join(int channel_id);

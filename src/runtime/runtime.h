@@ -5,9 +5,9 @@
 #pragma once
 
 #include "channel/ticks.h"
-#include "runtime/memory.h"
 #include "runtime/next.h"
 #include "runtime/stack.h"
+#include "runtime/system/memory.h"
 
 #define RUNTIME_EXPORT __attribute__((visibility("default")))
 #define RUNTIME_HIDDEN __attribute__((visibility("hidden")))
@@ -23,8 +23,8 @@
 /* Zeroed in the child of a fork. */
 typedef struct RuntimeThread {
     bool is_ready;
-    Lane hooks;
-    Lane signals; /* the timer's own, since it interrupts the hooks */
+    Sender hooks;
+    Sender signals; /* the timer's own, since it interrupts the hooks */
 } RuntimeThread;
 
 typedef struct RuntimeLocal {
@@ -115,10 +115,10 @@ ALWAYS_INLINE uint32_t runtime_stack(RuntimeThread *thread)
     return stack_of_call(&thread->hooks, &registers, __builtin_return_address(0));
 }
 
-ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks, uint32_t stack,
-                                    size_t body_bytes)
+ALWAYS_INLINE void *sender_reserve_at(Sender *sender, RecordKind kind, uint64_t ticks,
+                                      uint32_t stack, size_t body_bytes)
 {
-    Record *record = ring_reserve(&lane->writer, kind, body_bytes);
+    Record *record = ring_reserve(&sender->writer, kind, body_bytes);
     if (UNLIKELY(!record)) {
         runtime_check_channel();
         return NULL;
@@ -128,9 +128,10 @@ ALWAYS_INLINE void *lane_reserve_at(Lane *lane, RecordKind kind, uint64_t ticks,
     return record + 1;
 }
 
-ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, size_t body_bytes)
+ALWAYS_INLINE void *sender_reserve(Sender *sender, RecordKind kind, uint32_t stack,
+                                   size_t body_bytes)
 {
-    return lane_reserve_at(lane, kind, runtime_now(), stack, body_bytes);
+    return sender_reserve_at(sender, kind, runtime_now(), stack, body_bytes);
 }
 
 /* Returns room for the body of a record that has the present time. `stack` is a token, or 0.
@@ -138,7 +139,7 @@ ALWAYS_INLINE void *lane_reserve(Lane *lane, RecordKind kind, uint32_t stack, si
 ALWAYS_INLINE void *runtime_reserve(RuntimeThread *thread, RecordKind kind, uint32_t stack,
                                     size_t body_bytes)
 {
-    return lane_reserve(&thread->hooks, kind, stack, body_bytes);
+    return sender_reserve(&thread->hooks, kind, stack, body_bytes);
 }
 
 ALWAYS_INLINE void runtime_commit(RuntimeThread *thread)

@@ -105,12 +105,12 @@ static uint64_t inode_of(const char *path)
 }
 
 /* Two threads may both send it, which does no harm. */
-bool segment_announce(Lane *lane, const Segment *segment)
+bool segment_announce(Sender *sender, const Segment *segment)
 {
     uint64_t *slot = &runtime_process->announced[hash_pair(segment->start, 0) % ANNOUNCED_SLOTS];
     if (__atomic_load_n(slot, __ATOMIC_ACQUIRE) == segment->start)
         return true;
-    CodeRecord *record = lane_reserve(lane, RECORD_CODE, 0, sizeof *record + PATH_BYTES);
+    CodeRecord *record = sender_reserve(sender, RECORD_CODE, 0, sizeof *record + PATH_BYTES);
     if (!record)
         return false;
     *record = (CodeRecord){segment->start, segment->size, segment->file_offset};
@@ -119,7 +119,7 @@ bool segment_announce(Lane *lane, const Segment *segment)
     find_build_id(segment, record);
     if (!record->build_id_bytes)
         record->inode = inode_of(path);
-    ring_commit(&lane->writer);
+    ring_commit(&sender->writer);
     /* The sooner the recorder opens the file, the likelier it is still there. */
     channel_ring_doorbell(runtime.channel);
     __atomic_store_n(slot, segment->start, __ATOMIC_RELEASE);

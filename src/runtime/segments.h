@@ -22,7 +22,7 @@ typedef struct Segment {
 bool segment_find(const struct dl_find_object *object, uint64_t address, Segment *segment);
 
 /* Sends a RECORD_CODE, unless one was sent. Returns false if it could not. */
-bool segment_announce(Lane *lane, const Segment *segment);
+bool segment_announce(Sender *sender, const Segment *segment);
 
 /* Call when a library may have been unloaded. */
 void segments_forget(void);

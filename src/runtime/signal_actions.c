@@ -7,8 +7,8 @@
 
 #include "base/system_call.h"
 #include "runtime/confinement.h"
-#include "runtime/interruption.h"
 #include "runtime/signal_stack.h"
+#include "runtime/system/interruption.h"
 
 /* A relay serves one handler for good, so it may be saved and restored behind the hooks' back. */
 /* clang-format off */

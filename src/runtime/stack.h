@@ -7,7 +7,7 @@
 enum { SHAPE_BITS = 9 };
 
 /* A ring, and what its writer needs to put stacks in it. One caller at a time. */
-typedef struct Lane {
+typedef struct Sender {
     RingWriter writer;
     uint64_t salt; /* changes with the ring, whose reader knows none of the old tokens */
     uint32_t send_count;
@@ -16,21 +16,21 @@ typedef struct Lane {
     bool has_java_frames;
     Registers java_top; /* where the walk reached the code of a JVM */
     CfiTable cfi;
-    Trace trace;
+    Backtrace trace;
     uint64_t addresses[MAX_RUNTIME_DEPTH];
     uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
     StackShape shapes[1 << SHAPE_BITS];
-} Lane;
+} Sender;
 
-/* Call when the lane has a new ring. */
-void lane_reset(Lane *lane);
+/* Call when the sender has a new ring. */
+void sender_reset(Sender *sender);
 
 /* For a hook. Leaves out the runtime's own frames. Returns 0 if the stack could not be sent.
  * `caller` is the hook's return address, which only helps to guess the stack's shape. */
-uint32_t stack_of_call(Lane *lane, const Registers *registers, const void *caller);
+uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *caller);
 
 /* For a signal handler, given the state that it interrupted. */
-uint32_t stack_of_interruption(Lane *lane, const Registers *registers);
+uint32_t stack_of_interruption(Sender *sender, const Registers *registers);
 
 /* Leaves a function out where it is the innermost of a call's stack, as operator new is of
  * malloc's. */

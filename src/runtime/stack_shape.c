@@ -27,7 +27,7 @@ static bool note(Notes *notes, uint64_t address)
 }
 
 bool stack_shape_learn(StackShape *shape, const RuleCache *rules, const Registers *registers,
-                       const Trace *trace, uint64_t top)
+                       const Backtrace *trace, uint64_t top)
 {
     uint64_t sp = registers->value[REGISTER_SP];
     uint64_t fp = registers->value[REGISTER_FP];

@@ -20,7 +20,7 @@ typedef struct StackShape {
 /* Fills in all but the key, from a complete walk of the caller's own stack, which ends at `top`.
  * Returns false if the walk needed more than compact rules, or read too much. */
 bool stack_shape_learn(StackShape *shape, const RuleCache *rules, const Registers *registers,
-                       const Trace *trace, uint64_t top);
+                       const Backtrace *trace, uint64_t top);
 
 /* Stands for the stack. sp must be what it was when the shape was learnt. */
 static inline uint64_t stack_shape_hash(const StackShape *shape, const Registers *registers,

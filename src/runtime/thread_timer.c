@@ -2,9 +2,9 @@
 #include "runtime/thread_timer.h"
 
 #include "base/system_call.h"
-#include "runtime/interruption.h"
 #include "runtime/process.h"
 #include "runtime/signal_stack.h"
+#include "runtime/system/interruption.h"
 
 #include <sys/resource.h>
 

@@ -25,13 +25,13 @@ DECLARE_NEXT(pthread_create);
 DECLARE_NEXT(pthread_key_create);
 DECLARE_NEXT(thrd_create);
 
-bool thread_open_lane(Lane *lane, bool waits)
+bool thread_open_sender(Sender *sender, bool waits)
 {
     RingOwner owner = {runtime_process->instance, runtime_process->pid,
                        home_of(runtime_local.thread)->tid, runtime.is_narrow};
-    if (!ring_open(&lane->writer, runtime.channel, owner, waits))
+    if (!ring_open(&sender->writer, runtime.channel, owner, waits))
         return false;
-    lane_reset(lane);
+    sender_reset(sender);
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool move_in(ThreadHome *home)
     home_index = home->index;
     runtime_local.thread = &home->thread;
     await_end(home);
-    return home->tid > 0 && thread_open_lane(&home->thread.hooks, true);
+    return home->tid > 0 && thread_open_sender(&home->thread.hooks, true);
 }
 
 /* If it fails, the thread stays "inside" for good, which turns its hooks off. */

@@ -7,10 +7,10 @@
 
 #include "base/system_call.h"
 #include "runtime/confinement.h"
-#include "runtime/interruption.h"
-#include "runtime/proc_lines.h"
 #include "runtime/process.h"
 #include "runtime/signal_stack.h"
+#include "runtime/system/interruption.h"
+#include "runtime/system/proc_lines.h"
 #include "runtime/thread_timer.h"
 #include "runtime/threads.h"
 #include "runtime/uring.h"
@@ -51,16 +51,16 @@ static bool wants_user_only(void)
 }
 
 /* Returns what stood in the way. */
-static Obstacle start_timer(ThreadHome *home)
+static SkipReason start_timer(ThreadHome *home)
 {
     if (__atomic_load_n(&has_stopped, __ATOMIC_RELAXED))
-        return OBSTACLE_NONE;
+        return SKIP_NONE;
     if (is_traced())
-        return OBSTACLE_TRACED;
+        return SKIP_TRACED;
     if (signal_stack_provide(home) && thread_timer_start(home, period_ns(), wants_user_only()))
-        return OBSTACLE_NONE;
+        return SKIP_NONE;
     /* A filter that the runtime knows of has had its own warning. */
-    return confinement_forbids_any() ? OBSTACLE_NONE : OBSTACLE_NO_TIMER;
+    return confinement_forbids_any() ? SKIP_NONE : SKIP_NO_TIMER;
 }
 
 static void renew_if_unsafe(ThreadHome *home)
@@ -72,19 +72,19 @@ static void renew_if_unsafe(ThreadHome *home)
 
 static void send_sample(ThreadHome *home, const siginfo_t *info, const ucontext_t *context)
 {
-    Lane *lane = &home->thread.signals;
-    if (!lane->writer.ring && !thread_open_lane(lane, false))
+    Sender *sender = &home->thread.signals;
+    if (!sender->writer.ring && !thread_open_sender(sender, false))
         return;
     Registers registers;
     interruption_registers(context, &registers);
-    uint32_t stack = stack_of_interruption(lane, &registers);
+    uint32_t stack = stack_of_interruption(sender, &registers);
     RecordKind kind = runtime.settings.timer_period_ns ? RECORD_TIMER_SAMPLE : RECORD_JAVA_SAMPLE;
-    TimerRecord *record = stack ? lane_reserve(lane, kind, stack, sizeof *record) : NULL;
+    TimerRecord *record = stack ? sender_reserve(sender, kind, stack, sizeof *record) : NULL;
     if (!record)
         return;
     *record = thread_timer_weigh(home, (1 + (uint64_t)info->si_overrun) * period_ns());
     record->cpu = confinement_forbids(SYS_getcpu) ? -1 : sched_getcpu();
-    ring_commit(&lane->writer);
+    ring_commit(&sender->writer);
 }
 
 static void take_sample(void *info, void *context)
@@ -96,7 +96,7 @@ static void take_sample(void *info, void *context)
         thread_timer_stop(home);
     } else if (is_traced()) {
         thread_timer_stop(home);
-        process_report(OBSTACLE_TRACED, "");
+        process_report(SKIP_TRACED, "");
     } else {
         send_sample(home, info, context);
     }
@@ -164,11 +164,11 @@ static void open_to_signal(void)
 
 static void start_or_report(RuntimeThread *thread)
 {
-    Obstacle obstacle = __atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED)
-                            ? start_timer(home_of(thread))
-                            : OBSTACLE_NO_TIMER;
-    if (obstacle != OBSTACLE_NONE)
-        process_report_inside(thread, obstacle, "");
+    SkipReason skip_reason = __atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED)
+                                 ? start_timer(home_of(thread))
+                                 : SKIP_NO_TIMER;
+    if (skip_reason != SKIP_NONE)
+        process_report_inside(thread, skip_reason, "");
 }
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
@@ -220,7 +220,7 @@ void timer_expect_tracer(bool traces_caller)
     /* The child of a vfork has its parent's home, and no timer. */
     if (traces_caller && home && home->timer.exists && home->tid == system_call(SYS_gettid)) {
         thread_timer_stop(home);
-        process_report(OBSTACLE_TRACED, "");
+        process_report(SKIP_TRACED, "");
     }
 }
 

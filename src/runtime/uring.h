@@ -3,7 +3,7 @@
  * recognise it. These are for that handler. */
 #pragma once
 
-#include "runtime/interruption.h"
+#include "runtime/system/interruption.h"
 
 /* Whether the signal came on the way out of io_uring_enter. */
 bool uring_find_call(const ucontext_t *context, InterruptedCall *call);

@@ -2,7 +2,7 @@
  * up a host. So each download has a thread of its own, which the caller can walk away from. */
 #include "symbols/debug_server.h"
 
-#include "symbols/library.h"
+#include "util/library.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

@@ -3,8 +3,8 @@
 
 #include "base/search.h"
 #include "symbols/demangle.h"
-#include "symbols/library.h"
 #include "symbols/vector_length.h"
+#include "util/library.h"
 
 #include <capstone.h>
 #include <errno.h>

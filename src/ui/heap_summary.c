@@ -1,10 +1,10 @@
 /* Reads only the recorder's totals, so the summary costs the same however many blocks there were. */
 #include "ui/heap_summary.h"
 
-#include "format/tables_heap.h"
 #include "query/derived_heap.h"
 #include "query/scan.h"
-#include "views/units.h"
+#include "tables/heap.h"
+#include "views/core/units.h"
 
 void print_heap_summary(const Screen *screen, Recording *recording)
 {

@@ -1,7 +1,7 @@
 /* Converts text and result rows to JSON values. Each returns a new reference. */
 #pragma once
 
-#include "views/result.h"
+#include "views/core/result.h"
 
 #include <jansson.h>
 

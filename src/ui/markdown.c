@@ -1,7 +1,7 @@
 /* Results as Markdown. Untrusted text goes in code spans, where neither markup nor a mention works. */
-#include "format/printable.h"
 #include "ui/render.h"
-#include "views/cell_text.h"
+#include "util/printable.h"
+#include "views/core/cell_text.h"
 
 static void put_code(FILE *out, const char *text, bool is_in_table)
 {

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "ui/screen.h"
 
-#include "format/printable.h"
+#include "util/printable.h"
 
 #include <unistd.h>
 

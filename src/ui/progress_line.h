@@ -1,7 +1,7 @@
 /* Shows the progress of long work on standard error, if that is a terminal. */
 #pragma once
 
-#include "format/progress.h"
+#include "util/progress.h"
 
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
 /* Results as text, CSV (RFC 4180) and JSON. */
 #include "ui/render.h"
 
-#include "format/csv_field.h"
 #include "ui/json.h"
 #include "ui/text_table.h"
+#include "util/csv_field.h"
 
 #include <math.h>
 

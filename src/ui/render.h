@@ -1,8 +1,8 @@
 /* Writes a whole result, with its warnings, in one of the output formats. */
 #pragma once
 
-#include "views/info.h"
-#include "views/result.h"
+#include "views/core/result.h"
+#include "views/runs/info.h"
 
 #include <stdio.h>
 

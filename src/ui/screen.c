@@ -1,7 +1,7 @@
 /* Terminal width, colour, and the measuring and cutting of text. */
 #include "ui/screen.h"
 
-#include "format/printable.h"
+#include "util/printable.h"
 
 #include <math.h>
 #include <stdint.h>

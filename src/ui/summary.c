@@ -5,8 +5,8 @@
 #include "ui/heap_summary.h"
 #include "ui/render.h"
 #include "ui/text_table.h"
-#include "views/units.h"
-#include "views/view.h"
+#include "views/core/units.h"
+#include "views/core/view.h"
 
 enum { TOP_ROWS = 8 };
 

@@ -1,10 +1,10 @@
 /* Lays a result out in fields, fits them to the width, and prints them. */
 #include "ui/text_table.h"
 
-#include "format/printable.h"
 #include "ui/tree_guides.h"
-#include "views/cell_text.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/cell_text.h"
+#include "views/core/units.h"
 
 #include <float.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/screen.h"
-#include "views/result.h"
+#include "views/core/result.h"
 
 /* Prints the heading and the rows alone. */
 void text_table_print(const Screen *screen, const Result *result);

@@ -2,10 +2,10 @@
 #include "ui/watch_lines.h"
 
 #include "base/clock.h"
-#include "format/printable.h"
 #include "ui/json.h"
-#include "views/pipeline.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/units.h"
+#include "views/pipeline/pipeline.h"
 
 #include <math.h>
 

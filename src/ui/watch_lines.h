@@ -1,7 +1,7 @@
 /* A window of `watch` as one line, of text or of JSON. */
 #pragma once
 
-#include "views/watch.h"
+#include "views/pipeline/watch.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* Lays a window out with the tables that reports use, and paints it over the last one. */
 #include "ui/watch_screen.h"
 
-#include "format/printable.h"
 #include "ui/text_table.h"
 #include "ui/watch_lines.h"
+#include "util/printable.h"
 
 #include <fcntl.h>
 #include <math.h>

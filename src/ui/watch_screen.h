@@ -1,7 +1,7 @@
 /* Shows the windows of `watch` on the terminal that is standard output. */
 #pragma once
 
-#include "views/watch.h"
+#include "views/pipeline/watch.h"
 
 #include <termios.h>
 

@@ -11,7 +11,7 @@ enum { MAX_UNDESCRIBED_FRAME_BYTES = 8 << 20 };
 
 static Step enter_caller(Walk *walk, const Registers *caller, uint64_t slot, bool is_interrupted)
 {
-    Trace *trace = walk->trace;
+    Backtrace *trace = walk->trace;
     uint64_t pc = caller->value[REGISTER_PC];
     if (pc == 0 && !is_interrupted)
         return STEP_COMPLETE;
@@ -207,7 +207,7 @@ static Step step_by_cfi(Walk *walk, uint64_t *address, const CodeInfo *info)
 Step walk_step(Walk *walk)
 {
     const Unwinder *unwinder = walk->unwinder;
-    Trace *trace = walk->trace;
+    Backtrace *trace = walk->trace;
     uint64_t *address = &trace->addresses[trace->count - 1];
     Rule rule = walk->tracks_all_registers ? RULE_NONE : rule_cache_get(unwinder->cache, *address);
     if (rule != RULE_NONE)

@@ -15,7 +15,7 @@ typedef enum Step {
 typedef struct Walk {
     const Unwinder *unwinder;
     const StackMemory *memory;
-    Trace *trace; /* its last address is that of the current frame */
+    Backtrace *trace; /* its last address is that of the current frame */
     Registers registers;
     bool is_interrupted;
     bool tracks_all_registers; /* use no compact rules, since they follow only pc, sp and fp */

@@ -54,8 +54,8 @@ ALWAYS_INLINE bool advance(Position *position, Rule rule, Window window)
  * Looking a rule up makes each frame wait for two loads in a row. So the first loop assumes that
  * the frame at each depth has the rule that it had last time, and only checks that: the processor
  * then runs through the frames without waiting. */
-ALWAYS_INLINE Rule follow_cached(const RuleCache *cache, const StackMemory *memory, Trace *trace,
-                                 Position *position)
+ALWAYS_INLINE Rule follow_cached(const RuleCache *cache, const StackMemory *memory,
+                                 Backtrace *trace, Position *position)
 {
     if (trace->slots || !stack_memory_holds(memory, position->sp))
         return RULE_NONE;
@@ -108,7 +108,7 @@ static void move_to(Walk *walk, Position position)
 
 static Step step_and_follow(Walk *walk)
 {
-    Trace *trace = walk->trace;
+    Backtrace *trace = walk->trace;
     Step step = walk_step(walk);
     if (step != STEP_OK || walk->tracks_all_registers || walk->has_low_sp)
         return step;
@@ -122,7 +122,7 @@ static Step step_and_follow(Walk *walk)
 
 static __attribute__((noinline)) WalkEnd finish(const Unwinder *unwinder,
                                                 const Registers *registers,
-                                                const StackMemory *memory, Trace *trace,
+                                                const StackMemory *memory, Backtrace *trace,
                                                 Position position)
 {
     const Walk start = {unwinder, memory, trace, *registers, .is_interrupted = true};
@@ -147,7 +147,7 @@ static __attribute__((noinline)) WalkEnd finish(const Unwinder *unwinder,
 }
 
 WalkEnd unwind_walk(const Unwinder *unwinder, const Registers *registers, const StackMemory *memory,
-                    Trace *trace)
+                    Backtrace *trace)
 {
     Position position = position_of(registers, registers->value[REGISTER_PC]);
     trace->addresses[0] = position.address;

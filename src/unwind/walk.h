@@ -40,7 +40,7 @@ typedef struct Unwinder {
 enum { TRACE_HINT_COUNT = 64 };
 
 /* The result of a walk. Reuse one for each thread: a walk like the last one is faster. */
-typedef struct Trace {
+typedef struct Backtrace {
     /* Innermost first. Each lies inside its instruction: a caller's is its return address - 1. */
     uint64_t *addresses;
     /* If not NULL, gets the stack address that each was read from, or 0. Slows the walk. */
@@ -48,7 +48,7 @@ typedef struct Trace {
     size_t capacity; /* at least 1 */
     size_t count;
     Rule hints[TRACE_HINT_COUNT];
-} Trace;
+} Backtrace;
 
 typedef enum WalkEnd {
     WALK_COMPLETE,
@@ -59,4 +59,4 @@ typedef enum WalkEnd {
 
 /* `registers` must hold at least pc and sp. */
 WalkEnd unwind_walk(const Unwinder *unwinder, const Registers *registers, const StackMemory *memory,
-                    Trace *trace);
+                    Backtrace *trace);

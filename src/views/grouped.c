@@ -1,8 +1,8 @@
 /* --by: the groups view, and any other view once for each group. */
-#include "format/failure.h"
 #include "query/groups.h"
-#include "views/cell_text.h"
-#include "views/view.h"
+#include "util/failure.h"
+#include "views/core/cell_text.h"
+#include "views/core/view.h"
 
 #include <inttypes.h>
 

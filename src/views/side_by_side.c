@@ -1,7 +1,7 @@
 /* Builds a view for each of several metrics, and joins the rows that are about the same thing.
  * A list is taken as a tree of one level. Rows keep the order of the first metric that has them. */
-#include "views/units.h"
-#include "views/view.h"
+#include "views/core/units.h"
+#include "views/core/view.h"
 
 typedef struct Node Node;
 

@@ -30,7 +30,7 @@ static void walk_from(CfiTable *table, uint64_t address)
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         registers.value[i] = i == REGISTER_PC ? address : STACK_START;
     uint64_t addresses[16];
-    Trace trace = {addresses, .capacity = G_N_ELEMENTS(addresses)};
+    Backtrace trace = {addresses, .capacity = G_N_ELEMENTS(addresses)};
     unwind_walk(&(Unwinder){&cache, describe, table}, &registers,
                 &(StackMemory){STACK_START, sizeof stack, (const uint8_t *)stack}, &trace);
 }

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "format/merged.h"
-#include "views/view.h"
+#include "views/core/view.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

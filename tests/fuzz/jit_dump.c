@@ -1,7 +1,7 @@
 /* A jitdump file. */
 #include "fuzz.h"
 
-#include "resolve/jit_dump.h"
+#include "stacks/jit_dump.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

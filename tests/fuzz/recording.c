@@ -2,11 +2,11 @@
  * metric, and the file with plain payloads. Checksums are mended, so that changes get past them. */
 #include "fuzz.h"
 
-#include "export/exporter.h"
+#include "export/core/exporter.h"
 #include "format/merged.h"
 #include "query/recorded_metrics.h"
 #include "ui/render.h"
-#include "views/view.h"
+#include "views/core/view.h"
 
 #include <zstd.h>
 

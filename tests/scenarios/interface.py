@@ -105,10 +105,10 @@ def tables(folder):
 def in_sources():
     """The names that no command lists."""
     for kind, files, pattern in (
-        ("variable", "src/*/*.[ch]", r'"(KYMO_(?!CC_|CHANNEL|NAME_FD)[A-Z_]+)"'),
-        ("function", "src/query/term_calls.c", r'^    \{"(\w+)", "'),
-        ("sql", "src/views/sql_functions.c", r'^    \{"(\w+)", -?\d'),
-        ("unit", "src/format/amount.c", r'^    \{"(\w+)", "'),
+        ("variable", "src/**/*.[ch]", r'"(KYMO_(?!CC_|CHANNEL|NAME_FD)[A-Z_]+)"'),
+        ("function", "src/query/filter/term_calls.c", r'^    \{"(\w+)", "'),
+        ("sql", "src/query/sql/sql_functions.c", r'^    \{"(\w+)", -?\d'),
+        ("unit", "src/util/amount.c", r'^    \{"(\w+)", "'),
         ("abi", "include/kymo/abi.h", r"KYMO_\w+ = \d+"),
     ):
         text = "".join(path.read_text() for path in ROOT.glob(files))

@@ -1,9 +1,9 @@
 /* What is worked out from hardware counters. */
 #include "unit.h"
 
-#include "format/tables_stacks.h"
-#include "record/perf_counters.h"
-#include "views/resource_views.h"
+#include "record/samplers/perf_counters.h"
+#include "tables/stacks.h"
+#include "views/resources/resource_views.h"
 
 #include <unistd.h>
 

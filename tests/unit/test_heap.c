@@ -1,9 +1,9 @@
 /* The heap's containers, against plain models. */
 #include "unit.h"
 
-#include "format/block_map.h"
-#include "format/tables_heap.h"
-#include "record/mapped_ranges.h"
+#include "record/heap/mapped_ranges.h"
+#include "tables/heap.h"
+#include "util/block_map.h"
 
 #include <math.h>
 

@@ -2,10 +2,10 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "format/printable.h"
 #include "symbols/demangle.h"
 #include "symbols/perf_map.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/units.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* What is read from /proc. */
 #include "unit.h"
 
-#include "record/task_files.h"
-#include "record/wait_causes.h"
+#include "record/session/task_files.h"
+#include "record/waits/wait_causes.h"
 
 #include <sys/syscall.h>
 

@@ -1,7 +1,7 @@
 /* The unwinder on this program's own stack, against libgcc's; and on bytes that are not CFI. */
 #include "unit.h"
 
-#include "resolve/code_describer.h"
+#include "stacks/code_describer.h"
 #include "symbols/plt.h"
 #include "unwind/expression.h"
 #include "unwind/machine_code.h"
@@ -32,7 +32,7 @@ ssize_t process_vm_readv(G_GNUC_UNUSED pid_t pid, const struct iovec *local,
 
 static CodeDescriber describer;
 static uint64_t addresses[CAPACITY];
-static Trace trace = {addresses, .capacity = CAPACITY};
+static Backtrace trace = {addresses, .capacity = CAPACITY};
 static GRand *chance;
 static int walk_count;
 
@@ -80,7 +80,7 @@ static __attribute__((noinline)) void walk_and_compare(void)
 
     /* With less stack or less room, it gives the start of the same frames and says why it ended. */
     uint64_t fewer[CAPACITY];
-    Trace short_trace = {fewer, .capacity = 1 + random_below(chance, trace.count - 1)};
+    Backtrace short_trace = {fewer, .capacity = 1 + random_below(chance, trace.count - 1)};
     assert_int_equal(unwind_walk(&unwinder, &registers, &memory, &short_trace), WALK_TOO_DEEP);
     assert_memory_equal(fewer, addresses, (short_trace.capacity - 1) * sizeof *fewer);
     short_trace.capacity = CAPACITY;

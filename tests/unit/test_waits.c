@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "record/wait_book.h"
+#include "record/waits/wait_book.h"
 
 enum { STACKS = 8, RUNNABLE_STACK = STACKS, UNSEEN_STACK };
 

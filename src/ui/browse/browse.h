@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/render.h"
-#include "views/view.h"
+#include "views/core/view.h"
 
 typedef struct BrowseRequest {
     ViewRequest view; /* its query is where browsing starts, and its filter always applies */

@@ -3,7 +3,7 @@
 
 #include "ui/browse/browse.h"
 #include "ui/browse/dialogs.h"
-#include "views/outline.h"
+#include "views/calls/outline.h"
 
 /* The flame graph is another look at the call tree, and shares its place. */
 typedef enum Panel { PANEL_DRILL, PANEL_TREE, PANEL_CALLERS, PANEL_FLAME, PANEL_COUNT } Panel;

@@ -1,7 +1,7 @@
 /* Draws the heading, the rows and the lines at the foot. */
-#include "format/printable.h"
 #include "ui/browse/browser.h"
-#include "views/units.h"
+#include "util/printable.h"
+#include "views/core/units.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
 /* Writes all that lies under the current topic to a file. */
-#include "format/failure.h"
 #include "ui/browse/browser.h"
+#include "util/failure.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 /* Changes of the question: its metric, file, filter and time. And marks. */
-#include "format/failure.h"
-#include "format/tables_events.h"
 #include "query/recorded_metrics.h"
 #include "query/run_facts.h"
+#include "tables/events.h"
 #include "ui/browse/browser.h"
-#include "views/units.h"
+#include "util/failure.h"
+#include "views/core/units.h"
 
 enum { MAX_PROGRAM_MARKS = 1000 };
 

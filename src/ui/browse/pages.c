@@ -2,8 +2,8 @@
 #include "query/runs.h"
 #include "ui/browse/browser.h"
 #include "ui/text_table.h"
-#include "views/ranks.h"
-#include "views/sql.h"
+#include "views/runs/ranks.h"
+#include "views/runs/sql.h"
 
 enum { MAX_PAGE_ROWS = 5000 };
 #define TREE_MIN_SHARE 0.005

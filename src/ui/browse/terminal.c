@@ -1,8 +1,8 @@
 /* Starts and stops ncurses, draws safe text, and names keys. */
 #include "ui/browse/terminal.h"
 
-#include "format/failure.h"
-#include "format/printable.h"
+#include "util/failure.h"
+#include "util/printable.h"
 
 #include <curses.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-// Numbers as people read them, by the rules of src/views/units.c.
+// Numbers as people read them, by the rules of src/views/core/units.c.
 
 const TIME_UNITS = ["ns", "us", "ms", "s"];
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB"];

@@ -1,4 +1,4 @@
-// The drill-down, from the run to one instruction, by the rules of src/views/drill.c.
+// The drill-down, from the run to one instruction, by the rules of src/views/code/drill.c.
 import { placeWeights } from "../data/calls";
 import { addTo, entryOf, fraction, largest, sum } from "../data/memo";
 import { functionName, profile } from "../data/payload";

@@ -1,0 +1,158 @@
+/* Adds up the heap's derived tables. */
+#include "analysis/heap/heap_digest.h"
+
+#include "format/stack_dictionary.h"
+#include "query/derived_heap.h"
+#include "query/derived_tasks.h"
+
+static void add(BlockWeight *sum, BlockWeight more)
+{
+    sum->count += more.count;
+    sum->bytes += more.bytes;
+}
+
+static const char *function_at_leaf(Recording *recording, uint64_t stack)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    const FrameEntry *frame =
+        dictionary_frame(dictionary, dictionary_stack(dictionary, stack)->frame);
+    return frame->symbol_count
+               ? recording_string(recording, dictionary_symbols(dictionary, frame)->function)
+               : NAME_UNKNOWN;
+}
+
+static Allocator *allocator_of(HeapDigest *digest, const char *function)
+{
+    Allocator *allocator = g_hash_table_lookup(digest->allocators, function);
+    if (!allocator) {
+        allocator = g_memdup2(&(Allocator){function}, sizeof *allocator);
+        g_hash_table_insert(digest->allocators, (void *)function, allocator);
+    }
+    return allocator;
+}
+
+static void add_block(HeapDigest *digest, Allocator *allocator, BlockGroup group, uint64_t size,
+                      BlockWeight weight)
+{
+    add(&digest->totals[group], weight);
+    add(&digest->by_size[group][size > 1 ? 64 - __builtin_clzll(size - 1) : 0], weight);
+    add(&allocator->blocks[group], weight);
+}
+
+static void add_blocks(HeapDigest *digest, const Query *query, Recording *recording)
+{
+    size_t stack_count = recording_stacks(recording)->stacks->len;
+    g_autofree Allocator **by_stack = g_new0(Allocator *, stack_count + 1);
+    g_autoptr(Scan) scan = query_scan(query, recording, &heap_blocks_table, ALL_COLUMNS);
+    for (const RowBuffer *rows; (rows = scan_next(scan));) {
+        uint64_t *const *columns = rows->columns;
+        for (size_t i = 0; i < rows->count; i++) {
+            uint64_t stack = MIN(columns[BLOCK_STACK][i], stack_count);
+            if (!by_stack[stack])
+                by_stack[stack] = allocator_of(digest, function_at_leaf(recording, stack));
+            BlockWeight weight = {columns[BLOCK_COUNT][i], columns[BLOCK_BYTES][i]};
+            uint64_t size = columns[BLOCK_SIZE][i];
+            uint64_t fate = columns[BLOCK_FATE][i];
+            add_block(digest, by_stack[stack], GROUP_ALLOCATED, size, weight);
+            if (fate != FATE_FREED)
+                add_block(digest, by_stack[stack],
+                          fate == FATE_LEAKED ? GROUP_LEAKED : GROUP_TEMPORARY, size, weight);
+        }
+    }
+}
+
+static void add_mappings(HeapDigest *digest, const Query *query, Recording *recording)
+{
+    g_autoptr(Scan) scan = query_scan(query, recording, &mappings_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        add(&digest->mapped, (BlockWeight){1, row[MAPPING_SIZE]});
+        add(&digest->kept_mapped, (BlockWeight){row[MAPPING_KEPT] > 0, row[MAPPING_KEPT]});
+    }
+}
+
+static void add_unknown_frees(HeapDigest *digest, Recording *recording)
+{
+    g_autoptr(Scan) scan = scan_open(recording, &heap_events_table,
+                                     COLUMN_BIT(HEAP_EVENT_CHANGE) | COLUMN_BIT(HEAP_EVENT_BACK));
+    for (const RowBuffer *rows; (rows = scan_next(scan));)
+        for (size_t i = 0; i < rows->count; i++)
+            digest->unknown_frees += rows->columns[HEAP_EVENT_CHANGE][i] == HEAP_FREE &&
+                                     !rows->columns[HEAP_EVENT_BACK][i];
+}
+
+typedef struct Point {
+    size_t slice;
+    BlockWeight size;
+} Point;
+
+/* A heap keeps its size until its next point. */
+static void draw(HeapHistory *history, Point point, size_t last_slice)
+{
+    for (size_t slice = point.slice; slice <= last_slice; slice++)
+        if (point.size.bytes > history->slices[slice].bytes)
+            history->slices[slice] = point.size;
+}
+
+static void name_process(HeapHistory *history, Recording *recording, uint64_t process)
+{
+    history->program = NAME_UNKNOWN;
+    g_autoptr(Scan) scan = scan_open(recording, &processes_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        if (row[PROCESS_ID] != process)
+            continue;
+        history->pid = row[PROCESS_PID];
+        history->program = recording_string(recording, row[PROCESS_NAME]);
+    }
+}
+
+static HeapHistory history_of(const Query *query, Recording *recording)
+{
+    uint64_t start = recording->file->header.monotonic_ns;
+    HeapHistory history = {
+        .slice_ns = (recording->end_time - MIN(recording->end_time, start)) / CHART_SLICES + 1};
+    uint64_t peak_process = 0;
+    g_autoptr(GHashTable) last_points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(Scan) scan = heap_sizes_scan(query, recording);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        uint64_t since_ns = row[HEAP_SIZE_TIME] - MIN(row[HEAP_SIZE_TIME], start);
+        Point point = {MIN(since_ns / history.slice_ns, CHART_SLICES - 1),
+                       {row[HEAP_SIZE_COUNT], row[HEAP_SIZE_BYTES]}};
+        void *process = GSIZE_TO_POINTER(row[HEAP_SIZE_PROCESS]);
+        const Point *last = g_hash_table_lookup(last_points, process);
+        if (last)
+            draw(&history, *last, point.slice);
+        g_hash_table_insert(last_points, process, g_memdup2(&point, sizeof point));
+        if (point.size.bytes <= history.peak.bytes)
+            continue;
+        history.peak = point.size;
+        history.peak_ns = since_ns;
+        peak_process = row[HEAP_SIZE_PROCESS];
+    }
+    g_autoptr(GList) unended = g_hash_table_get_values(last_points);
+    for (GList *link = unended; link; link = link->next)
+        draw(&history, *(const Point *)link->data, CHART_SLICES - 1);
+    name_process(&history, recording, peak_process);
+    return history;
+}
+
+HeapDigest *heap_digest_new(const Query *query)
+{
+    HeapDigest *digest = g_new0(HeapDigest, 1);
+    digest->allocators = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (guint i = 0; i < query->recordings->len; i++) {
+        Recording *recording = query->recordings->pdata[i];
+        add_blocks(digest, query, recording);
+        add_mappings(digest, query, recording);
+        add_unknown_frees(digest, recording);
+        HeapHistory history = history_of(query, recording);
+        if (history.peak.bytes > digest->history.peak.bytes)
+            digest->history = history;
+    }
+    return digest;
+}
+
+void heap_digest_free(HeapDigest *digest)
+{
+    g_hash_table_unref(digest->allocators);
+    g_free(digest);
+}

@@ -1,7 +1,0 @@
-/* The table that says when recording was paused. */
-#pragma once
-
-#include "format/schema.h"
-
-enum { PAUSE_TIME, PAUSE_PAUSED };
-extern const Table pauses_table;

@@ -1,7 +1,0 @@
-/* The table of CPU time. */
-#pragma once
-
-#include "format/schema.h"
-
-enum { SAMPLE_TIME, SAMPLE_PROCESS, SAMPLE_THREAD, SAMPLE_CPU, SAMPLE_STACK, SAMPLE_WEIGHT };
-extern const Table samples_table;

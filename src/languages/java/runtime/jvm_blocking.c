@@ -1,0 +1,49 @@
+/* Tells the recorder a Java thread's stack before it blocks, as often as that stays cheap. */
+#include "base/clock.h"
+#include "languages/java/runtime/jvm_stack.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+
+#define MEAN_INTERVAL_NS (500 * NS_PER_US)
+#define MAX_CREDIT_NS (32 * MEAN_INTERVAL_NS)
+
+/* A burst of brief reads must not use up what a long sleep after it needs, so each kind has one. */
+static __thread uint64_t spent_until[BLOCKING_KINDS];
+static __thread bool has_told_stack;
+
+void jvm_report_blocking(Blocking kind)
+{
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return;
+    uint64_t now = clock_now_ns();
+    uint64_t *spent = &spent_until[kind];
+    bool can_afford = *spent < now + MAX_CREDIT_NS;
+    if (can_afford)
+        *spent = (*spent > now ? *spent : now) + MEAN_INTERVAL_NS;
+    if (can_afford || has_told_stack)
+        runtime_send(thread, RECORD_JAVA_BLOCKING, can_afford ? runtime_stack(thread) : 0, "", 0);
+    has_told_stack = can_afford;
+    runtime_leave();
+}
+
+/* Selectors and sockets wait in these two, which no other source needs. */
+DECLARE_NEXT(poll);
+DECLARE_NEXT(epoll_wait);
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+RUNTIME_EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+    if (timeout_ms)
+        jvm_may_block(BLOCKING_ON_EVENT);
+    return NEXT(poll)(fds, count, timeout_ms);
+}
+
+RUNTIME_EXPORT int epoll_wait(int fd, struct epoll_event *events, int count, int timeout_ms)
+{
+    if (timeout_ms)
+        jvm_may_block(BLOCKING_ON_EVENT);
+    return NEXT(epoll_wait)(fd, events, count, timeout_ms);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

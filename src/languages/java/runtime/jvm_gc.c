@@ -1,0 +1,218 @@
+/* JVMTI tells only when a pause begins and ends. The counters tell which collectors ran in it and
+ * why, and the heap's own structures tell its size. */
+#include "languages/java/runtime/jvm_gc.h"
+
+#include "base/clock.h"
+#include "languages/java/runtime/jvm_structs.h"
+#include "runtime/gc/gc_report.h"
+
+#include <stdio.h>
+
+enum { MAX_COLLECTORS = 4, MAX_SPACES = 3, OLDEST_GENERATION = 1, MAX_RUNS = 8, NAME_BYTES = 64 };
+
+/* Times are nanoseconds on the JVM's clock. */
+typedef struct Collector {
+    char name[NAME_BYTES];
+    const int64_t *runs;
+    const int64_t *total_time;
+    const int64_t *entry_time;
+    const int64_t *exit_time;
+    int64_t reported_runs;
+    int64_t reported_time;
+} Collector;
+
+/* One line of the JVM's log. */
+typedef struct CollectorRun {
+    size_t collector;
+    int64_t start;
+    int64_t end;
+} CollectorRun;
+
+/* The addresses of the pointers to the spaces, since survivor spaces change places. */
+typedef struct Heap {
+    const size_t *used_bytes;
+    char *const *spaces[MAX_SPACES];
+    ptrdiff_t bottom_offset;
+    ptrdiff_t top_offset;
+} Heap;
+
+static bool has_looked;
+static Collector collectors[MAX_COLLECTORS];
+static size_t collector_count;
+static const char *present_cause;
+static const char *last_cause;
+static Heap heap;
+static uint64_t start_ns;
+static int64_t bytes_before;
+
+static const void *collector_counter(size_t index, const char *name)
+{
+    char full[NAME_BYTES];
+    snprintf(full, sizeof full, "sun.gc.collector.%zu.%s", index, name);
+    return jvm_counter(full);
+}
+
+static void find_collectors(void)
+{
+    present_cause = jvm_counter("sun.gc.cause");
+    last_cause = jvm_counter("sun.gc.lastCause");
+    for (size_t i = 0; present_cause && last_cause && i < MAX_COLLECTORS; i++) {
+        Collector found = {.runs = collector_counter(i, "invocations"),
+                           .total_time = collector_counter(i, "time"),
+                           .entry_time = collector_counter(i, "lastEntryTime"),
+                           .exit_time = collector_counter(i, "lastExitTime")};
+        const char *name = collector_counter(i, "name");
+        if (!name || !found.runs || !found.total_time || !found.entry_time || !found.exit_time)
+            continue;
+        const char *tail = strstr(name, " collection pauses");
+        tail = tail ? tail : strstr(name, " pauses");
+        snprintf(found.name, sizeof found.name, "%.*s", tail ? (int)(tail - name) : NAME_BYTES,
+                 name);
+        collectors[collector_count++] = found;
+    }
+}
+
+/* Later releases have moved some fields to another class. */
+static void *field_of_either(const void *object, const char *type, const char *other_type,
+                             const char *name)
+{
+    void *field = jvm_field(object, type, name);
+    return field ? field : jvm_field(object, other_type, name);
+}
+
+static void find_spaces(const void *java_heap, bool is_serial)
+{
+    const char *heap_type = is_serial ? "SerialHeap" : "ParallelScavengeHeap";
+    void **young = field_of_either(java_heap, heap_type, "GenCollectedHeap", "_young_gen");
+    void **old = field_of_either(java_heap, heap_type, "GenCollectedHeap", "_old_gen");
+    if (!young || !old)
+        return;
+    const char *young_type = is_serial ? "DefNewGeneration" : "PSYoungGen";
+    Heap found = {NULL,
+                  {jvm_field(*young, young_type, "_eden_space"),
+                   jvm_field(*young, young_type, "_from_space"),
+                   is_serial ? jvm_field(*old, "TenuredGeneration", "_the_space")
+                             : jvm_field(*old, "PSOldGen", "_object_space")}};
+    if (!found.spaces[0] || !found.spaces[1] || !found.spaces[2])
+        return;
+    const char *eden = *found.spaces[0];
+    const char *space_type = is_serial ? "ContiguousSpace" : "MutableSpace";
+    const char *bottom = field_of_either(eden, space_type, "Space", "_bottom");
+    const char *top = jvm_field(eden, space_type, "_top");
+    if (!bottom || !top)
+        return;
+    found.bottom_offset = bottom - eden;
+    found.top_offset = top - eden;
+    heap = found;
+}
+
+static bool is_collector(const char *family)
+{
+    return strncmp(collectors[0].name, family, strlen(family)) == 0;
+}
+
+static void find_heap(void)
+{
+    const void *java_heap = jvm_pointer(NULL, "Universe", "_collectedHeap");
+    if (is_collector("G1"))
+        heap.used_bytes = jvm_field(java_heap, "G1CollectedHeap", "_summary_bytes_used");
+    else if (is_collector("Serial") || is_collector("Parallel"))
+        find_spaces(java_heap, is_collector("Serial"));
+}
+
+static int64_t heap_bytes(void)
+{
+    if (heap.used_bytes)
+        return (int64_t)*heap.used_bytes;
+    if (!heap.spaces[0])
+        return GC_UNKNOWN;
+    int64_t sum = 0;
+    for (size_t i = 0; i < MAX_SPACES; i++) {
+        const char *space = *heap.spaces[i];
+        sum += *(const int64_t *)(const void *)(space + heap.top_offset) -
+               *(const int64_t *)(const void *)(space + heap.bottom_offset);
+    }
+    return sum;
+}
+
+void jvm_gc_start(void)
+{
+    if (!has_looked) {
+        has_looked = true;
+        find_collectors();
+        find_heap();
+    }
+    bytes_before = heap_bytes();
+    start_ns = clock_now_ns();
+}
+
+static size_t insert_run(CollectorRun *runs, size_t count, CollectorRun run)
+{
+    size_t at = count;
+    for (; at && runs[at - 1].start > run.start; at--)
+        runs[at] = runs[at - 1];
+    runs[at] = run;
+    return count + 1;
+}
+
+/* Gives the runs since the last pause in order. Only a collector's last has times of its own; those
+ * before it share the rest of its total. */
+static size_t take_runs(CollectorRun runs[MAX_RUNS])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < collector_count; i++) {
+        Collector *collector = &collectors[i];
+        int64_t left = *collector->runs - collector->reported_runs;
+        int64_t left_ns = *collector->total_time - collector->reported_time;
+        collector->reported_runs += left;
+        collector->reported_time += left_ns;
+        CollectorRun run = {i, *collector->entry_time, *collector->exit_time};
+        for (; left > 0 && count < MAX_RUNS; left--) {
+            count = insert_run(runs, count, run);
+            left_ns -= run.end - run.start;
+            run = (CollectorRun){i, run.start - (left > 1 ? left_ns / (left - 1) : 0), run.start};
+        }
+    }
+    return count;
+}
+
+static const char *cause_of(const CollectorRun *run)
+{
+    if (strcmp(present_cause, "No GC") != 0)
+        return present_cause;
+    /* A pause of a concurrent cycle sets none. */
+    return run->collector <= OLDEST_GENERATION && !is_collector("Z") ? last_cause : NULL;
+}
+
+void jvm_gc_finish(void)
+{
+    int64_t length_ns = (int64_t)(clock_now_ns() - start_ns);
+    /* Shenandoah's counters take each of its concurrent phases for a full collection. */
+    if (!collector_count || is_collector("Shenandoah")) {
+        gc_report_begin((GcRecord){(uint64_t)length_ns, GC_UNKNOWN, GC_UNKNOWN},
+                        collector_count ? "Shenandoah" : "JVM",
+                        collector_count ? cause_of(&(CollectorRun){0}) : NULL);
+        gc_report_end((GcRecord){0, GC_UNKNOWN});
+        return;
+    }
+    CollectorRun runs[MAX_RUNS];
+    size_t count = take_runs(runs);
+    bool has_generations = heap.used_bytes || heap.spaces[0];
+    /* Where a full collection follows a young one at once, they meet at the start of the second. */
+    int64_t begin_ago_ns = length_ns;
+    for (size_t i = 0; i < count; i++) {
+        bool is_last = i + 1 == count;
+        int64_t end_ago_ns = is_last ? 0 : runs[count - 1].end - runs[i + 1].start;
+        end_ago_ns = end_ago_ns < 0 ? 0 : end_ago_ns < begin_ago_ns ? end_ago_ns : begin_ago_ns;
+        size_t index = runs[i].collector;
+        uint64_t late_ns = clock_now_ns() - start_ns - (uint64_t)length_ns;
+        gc_report_begin(
+            (GcRecord){(uint64_t)begin_ago_ns + late_ns, i ? GC_UNKNOWN : bytes_before,
+                       has_generations && index <= OLDEST_GENERATION ? (int32_t)index : GC_UNKNOWN},
+            collectors[index].name, cause_of(&runs[i]));
+        late_ns = clock_now_ns() - start_ns - (uint64_t)length_ns;
+        gc_report_end(
+            (GcRecord){(uint64_t)end_ago_ns + late_ns, is_last ? heap_bytes() : GC_UNKNOWN});
+        begin_ago_ns = end_ago_ns;
+    }
+}

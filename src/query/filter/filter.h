@@ -1,0 +1,52 @@
+/* The conditions that a row must meet, and their use on the rows of any table. */
+#pragma once
+
+#include "query/filter/term.h"
+
+typedef struct Filter {
+    GPtrArray *formulas; /* all must hold */
+    GError *failure;     /* the first that any use of it has met */
+    bool was_used;
+    bool has_selected; /* any row at all */
+} Filter;
+
+Filter *filter_new(void);
+
+/* Returns a filter with the same conditions. `filter` may be NULL. */
+Filter *filter_copy(const Filter *filter);
+void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+/* Each adds a condition. `option` must outlive the filter. */
+bool filter_add(Filter *filter, const char *option, const char *text, GError **error);
+
+/* `range` is A..B, where either may be left out, and a number with no unit is in seconds. */
+bool filter_add_time(Filter *filter, const char *range, GError **error);
+
+/* `who` is a name, or the kernel's ids with commas between them. */
+bool filter_add_thread(Filter *filter, const char *who, GError **error);
+bool filter_add_process(Filter *filter, const char *who, GError **error);
+
+/* Returns the bounds that the conditions put on `time`, since the start of a recording. */
+TimeRange filter_time_range(const Filter *filter);
+
+/* Reads "1.5ms", or "2" as seconds. */
+bool parse_time_span(const char *text, uint64_t *ns);
+
+/* A filter that is tied to a table. */
+typedef struct RowFilter RowFilter;
+
+/* If the filter does not fit the table, it gets a failure, and no row is selected.
+ * `stack` is as for program_new. `wanted` has the columns that the caller reads. */
+RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *table,
+                          const char *stack, const FrameStyle *style, uint64_t wanted);
+void row_filter_free(RowFilter *filter);
+
+/* Returns the columns that must be read: the caller's and its own. */
+uint64_t row_filter_columns(const RowFilter *filter);
+
+/* No row outside of this range is selected. */
+TimeRange row_filter_time_range(const RowFilter *filter);
+
+/* Returns the selected rows, perhaps none, valid until the next call. */
+const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows);

@@ -1,0 +1,85 @@
+/* Evaluates a filter on blocks of rows, and copies those that pass. */
+#include "query/filter/filter.h"
+#include "query/filter/term_parts.h"
+
+struct RowFilter {
+    Filter *filter;
+    Program *program;
+    Term *condition; /* NULL if it could not be compiled */
+    uint64_t wanted;
+    RowBuffer selected;
+};
+
+static void pass_on_failure(RowFilter *filter)
+{
+    if (filter->program->failure && !filter->filter->failure)
+        filter->filter->failure = g_error_copy(filter->program->failure);
+}
+
+RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *table,
+                          const char *stack, const FrameStyle *style, uint64_t wanted)
+{
+    RowFilter *bound = g_new(RowFilter, 1);
+    *bound = (RowFilter){filter, program_new(recording, table, stack, style), NULL, wanted,
+                         row_buffer_for(table)};
+    for (guint i = 0; i < filter->formulas->len && !bound->program->failure; i++) {
+        const Expr *root = ((const Formula *)filter->formulas->pdata[i])->roots->pdata[0];
+        Term *term = term_compile_condition(bound->program, root);
+        bound->condition =
+            i ? term_operate(root, OP_AND, TYPE_SIGNED, bound->condition, term) : term;
+    }
+    filter->was_used = true;
+    pass_on_failure(bound);
+    return bound;
+}
+
+void row_filter_free(RowFilter *filter)
+{
+    program_free(filter->program);
+    row_buffer_clear(&filter->selected);
+    g_free(filter);
+}
+
+uint64_t row_filter_columns(const RowFilter *filter)
+{
+    return filter->wanted | filter->program->wanted;
+}
+
+TimeRange row_filter_time_range(const RowFilter *filter)
+{
+    const Program *program = filter->program;
+    if (filter->filter->failure)
+        return (TimeRange){UINT64_MAX, 0};
+    if (!table_has_time(program->table) || table_column(program->table, "time") > 0)
+        return ALL_TIME;
+    TimeRange range = filter_time_range(filter->filter);
+    uint64_t start = recording_start(program->recording);
+    return (TimeRange){range.first ? start + range.first : 0, start + range.last};
+}
+
+const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows)
+{
+    RowBuffer *selected = &filter->selected;
+    selected->count = 0;
+    row_buffer_reserve(selected, rows->count);
+    for (size_t first = 0; first < rows->count && !filter->filter->failure; first += BLOCK_ROWS) {
+        size_t count = program_load(filter->program, rows, first);
+        const uint64_t *passes = term_values(filter->condition, NULL);
+        uint16_t places[BLOCK_ROWS] = {0};
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            places[kept] = (uint16_t)i;
+            kept += passes[i];
+        }
+        for (size_t column = 0; column < rows->column_count; column++) {
+            const uint64_t *from = rows->columns[column] + first;
+            uint64_t *to = selected->columns[column] + selected->count;
+            for (size_t i = 0; i < kept && filter->wanted & COLUMN_BIT(column); i++)
+                to[i] = from[places[i]];
+        }
+        selected->count += kept;
+        filter->filter->has_selected |= kept > 0;
+        pass_on_failure(filter);
+    }
+    return selected;
+}

@@ -1,0 +1,81 @@
+/* Knows a runtime by one of its messages, which stripping does not remove. */
+#include "record/link/built_in_runtimes.h"
+
+#include "format/notes.h"
+
+typedef struct Signs {
+    const char *library;
+    /* In two parts, or kymo's own file would have it. */
+    const char *message_start;
+    const char *message_end;
+    const char *subject;
+} Signs;
+
+static const Signs all_signs[] = {
+    [BUILT_IN_LIBGOMP] = {"libgomp", "\nlib", "gomp: ", "OpenMP regions"},
+    [BUILT_IN_LIBGC] = {"libgc", "GC Warning: ", "Out of Memory!", "garbage collections"},
+};
+
+/* Of read-only data; more would hold up the recorder. */
+enum { MAX_SEARCHED_FILE_BYTES = 256 << 20 };
+
+struct BuiltInRuntimes {
+    Session *session;
+    const Signs *signs;
+    GHashTable *seen; /* of Image */
+};
+
+static bool has_message(const Signs *signs, const Binary *binary)
+{
+    g_autoptr(GBytes) data = binary->size <= MAX_SEARCHED_FILE_BYTES
+                                 ? binary_read_section(binary, ".rodata", &(uint64_t){0})
+                                 : NULL;
+    g_autofree char *message = g_strconcat(signs->message_start, signs->message_end, NULL);
+    return data && g_bytes_get_size(data) &&
+           memmem(g_bytes_get_data(data, NULL), g_bytes_get_size(data), message, strlen(message));
+}
+
+static void look_at(BuiltInRuntimes *watch, const Process *process)
+{
+    const Signs *signs = watch->signs;
+    const GArray *mappings = process->space->mappings;
+    for (guint i = 0; i < mappings->len; i++) {
+        Image *image = g_array_index(mappings, Mapping, i).image;
+        if (!image || !image->binary || !g_hash_table_add(watch->seen, image))
+            continue;
+        g_autofree char *name = g_path_get_basename(image->path);
+        /* Distributions link their own libraries dynamically. */
+        bool is_exempt = g_str_has_prefix(name, signs->library) ||
+                         (g_str_has_prefix(image->path, "/usr/lib/") && strstr(name, ".so"));
+        if (!is_exempt && has_message(signs, image->binary))
+            note_warning(watch->session->writer,
+                         "%s has %s linked in statically, so kymo cannot see its %s; link it to "
+                         "%s.so",
+                         name, signs->library, signs->subject, signs->library);
+    }
+}
+
+static void on_thread_ending(void *state, Thread *thread, uint64_t time)
+{
+    (void)time;
+    if (thread->tid == thread->process->pid)
+        look_at(state, thread->process);
+}
+
+BuiltInRuntimes *built_in_runtimes_watch(Session *session, BuiltInRuntime runtime)
+{
+    BuiltInRuntimes *watch = g_new(BuiltInRuntimes, 1);
+    *watch = (BuiltInRuntimes){session, &all_signs[runtime], g_hash_table_new(NULL, NULL)};
+    tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, watch});
+    return watch;
+}
+
+void built_in_runtimes_free(BuiltInRuntimes *watch)
+{
+    g_autoptr(GList) processes = tasks_processes(watch->session->tasks);
+    for (GList *link = processes; link; link = link->next)
+        look_at(watch, link->data);
+    tasks_stop_observing(watch->session->tasks, watch);
+    g_hash_table_unref(watch->seen);
+    g_free(watch);
+}

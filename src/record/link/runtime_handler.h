@@ -1,0 +1,76 @@
+/* The recorder's half of a source that runs inside the program. See docs/runtime.md. */
+#pragma once
+
+#include "channel/records.h"
+#include "record/link/tick_clock.h"
+#include "record/session/session.h"
+
+/* One record. Those of all threads come in the order of time. */
+typedef struct RuntimeEvent {
+    RecordKind kind;
+    uint64_t time;
+    uint64_t ticks;     /* the same moment, as runtime_now gave it */
+    double ns_per_tick; /* see runtime_ns_since */
+    uint32_t process;   /* ids, for the columns of those names */
+    uint32_t thread;
+    uint32_t stack; /* the id of the stack that the record's token stood for, or 0 */
+    Cursor body;    /* padded to a multiple of 8 bytes; the program may have written anything */
+    pid_t pid;
+    pid_t tid;
+    bool is_forked;       /* the process began as a copy of another */
+    AddressSpace *space;  /* has only the code that stacks have passed through */
+    void **process_state; /* the handler's own, for this process; NULL at first */
+    void **thread_state;
+} RuntimeEvent;
+
+/* How long before the event `ticks` was. */
+static inline uint64_t runtime_ns_since(const RuntimeEvent *event, uint64_t ticks)
+{
+    return (uint64_t)((double)(event->ticks - MIN(ticks, event->ticks)) * event->ns_per_tick);
+}
+
+/* Records of one thread that lie side by side. They have not been checked. */
+typedef struct RecordRun {
+    Cursor records;
+    uint64_t last_ticks; /* no later record may be taken */
+    const TickClock *clock;
+    uint64_t time; /* of the last record that was taken; none may get an earlier one */
+    uint32_t process;
+    uint32_t thread;
+    void *process_state;
+    const uint32_t *stacks; /* by token; NULL if a stack is not to be used as it is */
+} RecordRun;
+
+/* The runtime is preloaded if any handler that needs that is wanted. */
+typedef struct RuntimeHandler {
+    const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */
+    RecordKind first_kind;
+    RecordKind last_kind;
+    bool (*is_wanted)(const Session *session);
+    /* Declares its tables and sets its settings, before the program starts. Returns its state. */
+    void *(*open)(Session *session, ChannelSettings *settings);
+    void (*take)(void *state, RuntimeEvent *event);
+    void (*close)(void *state);
+    /* These may be NULL. They get a state that is not NULL, after its owner's last event. */
+    void (*forget_process)(void *state, void *process_state);
+    void (*forget_thread)(void *state, void *thread_state);
+    /* May be NULL. Comes just before forget_process, for rows that need the time. */
+    void (*end_process)(void *state, void *process_state, uint64_t time);
+    /* May be NULL. Comes after each run of events, for a handler that takes them in batches. */
+    void (*catch_up)(void *state);
+    bool needs_no_preload; /* the programs that it serves load the runtime themselves */
+    const char *option;    /* that asks for it, for messages; may be NULL */
+    /* Follows the name of a process that has state and outlives the recording; may be NULL. */
+    const char *survivor_warning;
+    /* May be NULL. For records that come too fast to take one by one: it is offered each of its
+     * kinds, with what follows, and returns how many bytes it has taken. If none, `take` gets one. */
+    size_t (*take_run)(void *state, RecordRun *run);
+    /* May be NULL. As Source.settle. */
+    void (*settle)(void *state, uint64_t time);
+    bool keeps_stacks; /* it needs an event's stack after its rows have been settled */
+} RuntimeHandler;
+
+enum { MAX_RUNTIME_HANDLERS = 12 };
+
+/* It ends with NULL. To add a handler, write its file and list it in runtime_handlers.c. */
+extern const RuntimeHandler *const all_runtime_handlers[];

@@ -1,0 +1,18 @@
+/* Gets the runtime into the program, and says so where it cannot. */
+#pragma once
+
+#include "channel/channel.h"
+#include "channel/skip_reason.h"
+#include "record/session/session.h"
+
+/* Returns the path of the runtime's library, which lies in lib/ beside kymo's own folder. */
+char *runtime_library_find(GError **error);
+
+/* Puts the runtime and the channel in the program's environment, unless the program would only
+ * complain. `subjects` is what the runtime was to record. `library_fd` gets a descriptor to keep
+ * open for as long as programs start, or -1. `skip_reason` gets what was warned of. */
+bool runtime_preload(Session *session, Channel *channel, const char *subjects, int *library_fd,
+                     SkipReason *skip_reason, GError **error);
+
+void warn_of_skip(Writer *writer, SkipReason skip_reason, const char *program,
+                  const char *subjects);

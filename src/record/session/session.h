@@ -1,0 +1,88 @@
+/* What the sources of one recording share, and what a source is. */
+#pragma once
+
+#include "base/clock.h"
+#include "record/session/options.h"
+#include "record/session/tasks.h"
+
+#include <sys/resource.h>
+
+#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+#define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define NAMING_WAIT_NS (100 * NS_PER_MS)
+
+typedef struct Session {
+    const RecordOptions *options;
+    char **environment; /* the program's; a source may change it when it opens */
+    char **command;     /* likewise, what is run in place of the options' command; or NULL */
+    Writer *writer;
+    Resolver *resolver;
+    Ledger *ledger;
+    Tasks *tasks;
+    SamplerChoice sampler; /* the one that has opened; SAMPLER_AUTO while none has */
+    int poll_fd;
+    uint64_t drain_delay_ns; /* see session_drain_within */
+    pid_t root_pid;          /* of the program, once it has started or been attached to */
+    bool is_attaching;       /* the threads that begin now were there before */
+    /* While this is set, sources take their records but write no rows. It changes only between two
+     * drains, after the sources have settled with `is_pausing` set. */
+    bool is_paused;
+    bool is_pausing;
+    bool is_ending;      /* the sources are settling for the last time, and will then be closed */
+    bool asks_toggle;    /* set in a drain, to pause or resume after it */
+    bool asks_dump;      /* likewise, to have the window of --last written */
+    bool has_forgotten;  /* under --last, rows have been dropped, and the rest sum to no total */
+    bool was_paused;     /* at any time */
+    GPtrArray *counters; /* of Counter */
+    struct Waits *waits; /* while that source is open */
+    struct OmpTracer *openmp; /* likewise */
+    struct JavaTracer *java;
+    bool has_met_openmp; /* until its code or a record of it is seen, no stack needs placing */
+    /* While either is open: takes the runtime's records up to a time, ahead of their drain. */
+    void (*read_runtime)(void *link, uint64_t time);
+    void *link;
+} Session;
+
+/* One kind of data. To add one, write its file and list it in sources.c. */
+typedef struct Source {
+    bool (*is_wanted)(const Session *session);
+    /* Called before the program starts. Returns the source's state, or NULL on failure. */
+    void *(*open)(Session *session, GError **error);
+    /* Records all that happened up to `time`. It must not block. */
+    void (*drain)(void *state, uint64_t time);
+    /* Called after the last drain, or when the start or the recording has failed. */
+    void (*close)(void *state);
+    /* May be NULL. If it gives true after a failed open, recording goes on without the source. */
+    bool (*is_optional)(const Session *session);
+    /* These may be NULL too. `start` is called once all sources are open and `root_pid` is set. */
+    bool (*start)(void *state, GError **error);
+    /* Writes what it has held back up to `time`, that of the last drain: before each flush, pause
+     * and resumption, and before the sources close. */
+    void (*settle)(void *state, uint64_t time);
+    /* One of the run's processes has ended, and can still be read. `usage` includes its children. */
+    void (*reaping)(void *state, pid_t pid, const struct rusage *usage);
+    /* Renews the lease of each stack that it keeps from one settling to the next. */
+    void (*renew_stacks)(void *state, StackWriter *stacks);
+    /* It is closed after the others, which may tell of the ends of tasks as they close. */
+    bool closes_last;
+} Source;
+
+/* In the order in which they are opened and drained. It ends with NULL. */
+extern const Source *const all_sources[];
+
+/* Whether a process is to be recorded: under --no-children, only the first is. */
+static inline bool session_follows(const Session *session, pid_t pid)
+{
+    return !session->options->omits_children || pid == session->root_pid;
+}
+
+/* For a source that needs the preloaded runtime: fails if the program is running already.
+ * `option` is the one that asked for the source. */
+bool session_may_preload(const Session *session, const char *option, GError **error);
+
+/* Has the sources drained whenever `fd` has news. */
+void session_watch(Session *session, int fd);
+
+/* During a drain, asks that the next one come within `delay_ns`. */
+void session_drain_within(Session *session, uint64_t delay_ns);

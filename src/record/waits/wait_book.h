@@ -1,0 +1,54 @@
+/* One thread's waits, held until they are settled into rows.
+ *
+ * A wait that falls between two looks at the thread has a length, but no stack. Looks are samples
+ * of such waits: one that catches a brief wait claims the time since the look before for its
+ * stack. The unseen time is then shared among the claims. */
+#pragma once
+
+#include "tables/waits.h"
+
+typedef struct WaitPlace {
+    uint32_t stack;
+    WaitState state;
+} WaitPlace;
+
+typedef struct WaitEntry {
+    WaitPlace place;
+    uint64_t time; /* 0 for a sum */
+    uint64_t duration_ns;
+    uint64_t count;
+    uint64_t claim_ns;
+} WaitEntry;
+
+/* Zeroed memory is an empty book. */
+typedef struct WaitBook {
+    GArray *spans; /* of WaitEntry, or NULL */
+    GArray *sums;
+    uint64_t unseen_ns;
+    uint64_t unseen_count;
+    uint64_t total_ns; /* these two include what has been settled */
+    uint64_t runnable_ns;
+} WaitBook;
+
+void wait_book_clear(WaitBook *book);
+
+/* Adds a wait, or a piece of one. It is summed if it is brief, or if `time` is 0. */
+void wait_book_add(WaitBook *book, WaitPlace place, uint64_t time, uint64_t duration_ns,
+                   uint64_t count);
+void wait_book_add_unseen(WaitBook *book, uint64_t duration_ns, uint64_t count);
+void wait_book_claim(WaitBook *book, WaitPlace place, uint64_t claim_ns);
+
+/* Removes up to this much of what is held, the least certain first. */
+void wait_book_take_back(WaitBook *book, uint64_t duration_ns);
+
+/* Shares the unseen time among the claims. What they do not bear out goes to `rest`. */
+void wait_book_share_unseen(WaitBook *book, WaitPlace rest);
+
+/* Turns this much of the ends of blocked waits into runnable time, with the stacks that `label`
+ * makes of theirs: a thread that was woken had to wait for a processor. */
+void wait_book_mark_woken(WaitBook *book, uint64_t duration_ns,
+                          uint32_t (*label)(void *context, uint32_t stack), void *context);
+
+/* Hands over every entry that has a duration, and keeps only the claims that are still open. */
+void wait_book_empty(WaitBook *book, void (*visit)(void *context, const WaitEntry *entry),
+                     void *context);

@@ -1,0 +1,202 @@
+/* Reads a blocked thread's registers and stack, and makes sure that it stood still meanwhile. */
+#include "record/waits/wait_look.h"
+
+#include "base/clock.h"
+#include "languages/java/record/java_tracer.h"
+#include "record/openmp/openmp_tracer.h"
+#include "record/waits/wait_causes.h"
+#include "stacks/frame_search.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#define UNSTOPPED_NS (300 * NS_PER_US)
+
+enum { FIRST_COPY_BYTES = 4 << 10, FURTHER_COPY_BYTES = 16 << 10 };
+
+/* The part of a stack that lies past the first copy, which is read as the walk needs it. */
+typedef struct FurtherStack {
+    pid_t tid;
+    StackMemory window;
+    uint8_t bytes[FURTHER_COPY_BYTES];
+} FurtherStack;
+
+void inspector_close(ThreadInspector *inspector)
+{
+    task_file_close(&inspector->schedstat);
+    task_file_close(&inspector->syscall);
+    task_file_close(&inspector->stat);
+}
+
+static bool read_file(const ThreadInspector *inspector, TaskFile *file, const char *name,
+                      char text[TASK_FILE_BYTES])
+{
+    return task_file_read(file, inspector->thread->process->pid, inspector->thread->tid, name,
+                          text);
+}
+
+static bool read_times(ThreadInspector *inspector, SchedulerTimes *times)
+{
+    char text[TASK_FILE_BYTES];
+    if (!read_file(inspector, &inspector->schedstat, "schedstat", text))
+        return false;
+    char *at = text;
+    times->run_ns = strtoull(at, &at, 10);
+    times->queue_ns = strtoull(at, &at, 10);
+    times->slices = strtoull(at, &at, 10);
+    return true;
+}
+
+bool inspector_read_times(ThreadInspector *inspector)
+{
+    return read_times(inspector, &inspector->times);
+}
+
+bool inspector_read_switches(const ThreadInspector *inspector, SwitchCounts *counts)
+{
+    char text[TASK_FILE_BYTES];
+    TaskFile file = {0};
+    bool is_read = read_file(inspector, &file, "status", text);
+    task_file_close(&file);
+    if (is_read)
+        *counts = (SwitchCounts){task_text_value(text, "voluntary_ctxt_switches:"),
+                                 task_text_value(text, "nonvoluntary_ctxt_switches:")};
+    return is_read;
+}
+
+static bool has_stood_still(ThreadInspector *inspector)
+{
+    SchedulerTimes now;
+    return read_times(inspector, &now) && now.slices == inspector->times.slices;
+}
+
+static bool read_further(void *context, uint64_t address, uint64_t *word)
+{
+    FurtherStack *further = context;
+    if (!stack_memory_holds(&further->window, address)) {
+        /* Saved registers lie just below the return address, which is read first. */
+        uint64_t start = address & ~(uint64_t)4095;
+        size_t size = live_process_read(further->tid, start, further->bytes, FURTHER_COPY_BYTES);
+        further->window = (StackMemory){start, size, further->bytes};
+    }
+    return stack_memory_read(&further->window, address, word);
+}
+
+static uint32_t unwind_once(const ThreadInspector *inspector, RawSample sample)
+{
+    Thread *thread = inspector->thread;
+    AddressSpace *space = thread->process->space;
+    frame_search_recover(space, &sample.registers, &sample.stack);
+    return resolver_unwind(inspector->session->resolver, space, thread->stacks, &sample);
+}
+
+/* Without perf, nothing tells of a library that was loaded and has had no sample. */
+static uint32_t unwind(ThreadInspector *inspector, RawSample sample)
+{
+    Resolver *resolver = inspector->session->resolver;
+    uint64_t truncated = resolver_counts(resolver)->truncated;
+    uint32_t stack = unwind_once(inspector, sample);
+    if (inspector->session->sampler == SAMPLER_PERF ||
+        resolver_counts(resolver)->truncated == truncated || stack == inspector->hopeless_stack)
+        return stack;
+    resolver_map_live(resolver, inspector->thread->process->space);
+    return inspector->hopeless_stack = unwind_once(inspector, sample);
+}
+
+/* Returns 0 if the thread has moved, since its stack may then be a mixture of two. */
+static uint32_t walk_stack(ThreadInspector *inspector, const BlockedCall *call, uint64_t time)
+{
+    Thread *thread = inspector->thread;
+    uint8_t copy[FIRST_COPY_BYTES];
+    size_t size = live_process_read(thread->tid, call->sp, copy, sizeof copy);
+    if (!has_stood_still(inspector))
+        return 0;
+    FurtherStack further;
+    further.tid = thread->tid;
+    further.window = (StackMemory){0};
+    RawSample sample = {time,
+                        thread->tid,
+                        blocked_call_registers(call),
+                        {call->sp, size, copy, read_further, &further}};
+    uint32_t stack = unwind(inspector, sample);
+    if (inspector->session->java)
+        stack = java_complete_wait(inspector->session->java, thread->id, stack);
+    if (inspector->session->openmp)
+        stack = openmp_place_stack(inspector->session->openmp, thread->id, stack);
+    return !further.window.bytes || has_stood_still(inspector) ? stack : 0;
+}
+
+static WaitSite *find_site(ThreadInspector *inspector, const BlockedCall *call)
+{
+    for (WaitSite *site = inspector->sites; site < inspector->sites + REMEMBERED_SITES; site++)
+        if (site->sp == call->sp && site->pc == call->pc)
+            return site;
+    return NULL;
+}
+
+static WaitState cause_of(const ThreadInspector *inspector, const BlockedCall *call,
+                          const WaitSite *site)
+{
+    const Thread *thread = inspector->thread;
+    /* A timed call that was stopped goes on under this number. */
+    if (call->number == SYS_restart_syscall && site)
+        return site->place.state;
+    /* A 32-bit program numbers its calls in another way. */
+    const Mapping *mapping = address_space_find(thread->process->space, call->pc);
+    if (call->number >= 0 && mapping && mapping->image && mapping->image->binary &&
+        !mapping->image->binary->is_native)
+        return WAIT_OTHER;
+    return blocked_call_cause(call, thread->process->pid, thread->tid);
+}
+
+static WaitPlace place_of(ThreadInspector *inspector, const BlockedCall *call, uint64_t time)
+{
+    Thread *thread = inspector->thread;
+    WaitSite *site = find_site(inspector, call);
+    WaitPlace place = {walk_stack(inspector, call, time), cause_of(inspector, call, site)};
+    if (place.stack) {
+        bool is_ambiguous = site && (site->is_ambiguous || site->place.stack != place.stack);
+        site = site ? site : &inspector->sites[inspector->site_count++ % REMEMBERED_SITES];
+        *site = (WaitSite){call->sp, call->pc, place, is_ambiguous};
+    } else if (site && !site->is_ambiguous) {
+        place.stack = site->place.stack;
+    } else {
+        place.stack = resolver_intern(inspector->session->resolver, thread->process->space,
+                                      thread->stacks, &call->pc, 1, false, time);
+    }
+    return place;
+}
+
+bool inspector_find_wait(ThreadInspector *inspector, WaitPlace *place, uint64_t *time)
+{
+    Session *session = inspector->session;
+    char text[TASK_FILE_BYTES];
+    BlockedCall call;
+    bool is_read = read_file(inspector, &inspector->syscall, "syscall", text);
+    if (is_read ? !blocked_call_parse(text, &call) : errno != EACCES && errno != EPERM)
+        return false;
+    *time = clock_now_ns();
+    if (is_read)
+        *place = place_of(inspector, &call, *time);
+    Process *process = inspector->thread->process;
+    tasks_note_command(session->tasks, process, *time);
+    Unstopped *unstopped = inspector->unstopped;
+    if (is_read && unstopped->pid == process->pid && *time < unstopped->time + UNSTOPPED_NS)
+        return true;
+
+    read_file(inspector, &inspector->stat, "stat", text);
+    char state = *task_stat_field(text, STAT_STATE);
+    if (!is_read) {
+        /* A thread that is exiting has no memory left, and is closed to everyone. */
+        if (state == 'R' || !task_stat_number(text, STAT_VIRTUAL_BYTES))
+            return false;
+        inspector->was_refused = true;
+        *place = (WaitPlace){resolver_label(session->resolver, 0, NAME_UNKNOWN), WAIT_UNKNOWN};
+    }
+    if (g_ascii_tolower(state) != 't')
+        *unstopped = (Unstopped){process->pid, *time};
+    else if (has_stood_still(inspector))
+        place->state = WAIT_STOPPED;
+    return true;
+}

@@ -1,0 +1,61 @@
+/* Looks at a live thread through /proc, and reads its stack if it is blocked. The thread gets no
+ * signal and is never stopped. */
+#pragma once
+
+#include "record/session/session.h"
+#include "record/session/task_files.h"
+#include "record/waits/wait_book.h"
+
+enum { REMEMBERED_SITES = 4 };
+
+/* The scheduler's account. A thread's present run or turn in the queue may not be in it yet. */
+typedef struct SchedulerTimes {
+    uint64_t run_ns;
+    uint64_t queue_ns;
+    uint64_t slices; /* how often it was given a processor */
+} SchedulerTimes;
+
+typedef struct SwitchCounts {
+    uint64_t voluntary;
+    uint64_t involuntary;
+} SwitchCounts;
+
+/* A place at which the thread stayed blocked for all of a look. */
+typedef struct WaitSite {
+    uint64_t sp;
+    uint64_t pc;
+    WaitPlace place;
+    bool is_ambiguous; /* it has been reached through different callers */
+} WaitSite;
+
+/* The process that was last seen not to be stopped. A stop takes all of a process's threads, so
+ * in a run of looks at them one check serves for many. */
+typedef struct Unstopped {
+    pid_t pid;
+    uint64_t time;
+} Unstopped;
+
+/* Zeroed memory, with the first three members set, is ready for use. */
+typedef struct ThreadInspector {
+    Session *session;
+    Thread *thread;
+    Unstopped *unstopped;
+    TaskFile schedstat;
+    TaskFile syscall;
+    TaskFile stat;
+    SchedulerTimes times; /* as last read */
+    WaitSite sites[REMEMBERED_SITES];
+    unsigned site_count;
+    uint32_t hopeless_stack; /* one that fresh mappings have not made whole */
+    bool was_refused;
+} ThreadInspector;
+
+void inspector_close(ThreadInspector *inspector);
+
+/* Both return false if the thread is gone. */
+bool inspector_read_times(ThreadInspector *inspector);
+bool inspector_read_switches(const ThreadInspector *inspector, SwitchCounts *counts);
+
+/* Returns false unless the thread is blocked; if so, `time` gets a moment at which it was.
+ * Read its times just before. */
+bool inspector_find_wait(ThreadInspector *inspector, WaitPlace *place, uint64_t *time);

@@ -1,0 +1,269 @@
+/* The waits source: keeps a book for each thread, paces the looks, and writes the rows. */
+#include "base/hash.h"
+#include "format/notes.h"
+#include "record/waits/wait_thread.h"
+
+/* Looks come faster as brief waits take up more of the time: at the fastest from a tenth of it. */
+#define FASTEST_PACE_NS NS_PER_MS
+#define SLOWEST_PACE_NS (10 * NS_PER_MS)
+#define BRIEF_MEMORY_NS (100 * NS_PER_MS)
+
+/* Looks get a fixed share of a processor, which can be saved up for a burst of new threads.
+ * A crowd of threads is costly to follow in other ways too, so it gets less, at a slower pace. */
+enum { BUDGET_DIVISOR = 50, CROWD_BUDGET_DIVISOR = 125, CROWD_THREADS = 250 };
+#define MAX_BUDGET_NS ((int64_t)(60 * NS_PER_MS))
+#define CROWD_PACE_NS (25 * NS_PER_MS)
+#define MAX_ROUND_NS (2 * NS_PER_MS)
+
+/* Reading a thread's counts of switches is slow, so it is the rarer the more threads there are. */
+#define SWITCHES_REST_NS (8 * NS_PER_MS)
+#define NOTABLE_REFUSED_NS (10 * NS_PER_MS)
+
+WaitPlace waits_runnable_place(const Waits *waits, uint32_t stack)
+{
+    StackWriter *stacks = resolver_stack_writer(waits->session->resolver);
+    stack_writer_lease(stacks, true);
+    stack = resolver_label(waits->session->resolver, stack, NAME_RUNNABLE);
+    stack_writer_lease(stacks, false);
+    return (WaitPlace){stack, WAIT_RUNNABLE};
+}
+
+void waits_share_unseen(const Waits *waits, WaitingThread *waiting)
+{
+    WaitBook *book = &waiting->book;
+    /* Where the budget has allowed no look since the last rows, the one before still stands. */
+    if (waiting->look_time < waiting->settle_time && waiting->sighting.place.stack)
+        wait_book_claim(book, waiting->sighting.place, book->unseen_ns);
+    uint32_t stack =
+        book->unseen_ns ? resolver_label(waits->session->resolver, 0, NAME_UNSAMPLED) : 0;
+    wait_book_share_unseen(book, (WaitPlace){stack, WAIT_UNKNOWN});
+}
+
+int64_t waits_shortfall_ns(const WaitingThread *waiting, uint64_t time)
+{
+    uint64_t cpu_ns = waiting->inspector.thread->account.charged_ns - waiting->start_cpu_ns;
+    return (int64_t)(time - waiting->start_time - cpu_ns - waiting->book.total_ns);
+}
+
+static void write_entry(void *context, const WaitEntry *entry)
+{
+    WaitingThread *waiting = context;
+    Session *session = waiting->inspector.session;
+    const Thread *thread = waiting->inspector.thread;
+    if (session->is_paused)
+        return;
+    const uint64_t row[] = {
+        [WAIT_TIME] = entry->time ? entry->time : waiting->settle_time,
+        [WAIT_PROCESS] = thread->process->id,
+        [WAIT_THREAD] = thread->id,
+        [WAIT_DURATION] = entry->duration_ns,
+        [WAIT_STATE] = entry->place.state,
+        [WAIT_STACK] = entry->place.stack,
+        [WAIT_COUNT] = entry->count,
+        [WAIT_SUMMED] = !entry->time,
+        [WAIT_STRETCH] = entry->time ? 0 : waiting->stretch_ns,
+    };
+    table_writer_append(writer_table(session->writer, &waits_table), row);
+    if (!waiting->inspector.was_refused || entry->place.state != WAIT_UNKNOWN ||
+        waiting->refused_ns >= NOTABLE_REFUSED_NS)
+        return;
+    waiting->refused_ns += entry->duration_ns;
+    if (waiting->refused_ns >= NOTABLE_REFUSED_NS)
+        note_warning(session->writer,
+                     "%s may not be read, so its waits have no stacks or causes: it is not "
+                     "dumpable, or kernel.yama.ptrace_scope forbids it; record it as root",
+                     thread->process->name);
+}
+
+static void settle_thread(Waits *waits, WaitingThread *waiting, uint64_t time, bool is_last)
+{
+    waits->tracker->catch_up(waits, waiting, time, is_last);
+    waiting->stretch_ns = time - MIN(time, waiting->settle_time);
+    wait_book_empty(&waiting->book, write_entry, waiting);
+    waiting->settle_time += waiting->stretch_ns;
+}
+
+static void settle(void *state, uint64_t time)
+{
+    Waits *waits = state;
+    if (waits->session->is_ending)
+        return;
+    /* In the order of their ids, in which rows pack best. */
+    g_autoptr(GList) processes = tasks_processes(waits->session->tasks);
+    for (GList *link = processes; link; link = link->next) {
+        const GPtrArray *threads = ((Process *)link->data)->threads;
+        for (guint i = 0; i < threads->len; i++)
+            settle_thread(waits, waits_find(waits, ((Thread *)threads->pdata[i])->tid), time,
+                          false);
+    }
+}
+
+static void renew_stacks(void *state, StackWriter *stacks)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, ((Waits *)state)->threads);
+    for (void *waiting; g_hash_table_iter_next(&iterator, NULL, &waiting);)
+        stack_writer_use(stacks, ((WaitingThread *)waiting)->inspector.thread->account.last_stack);
+}
+
+static void thread_began(void *context, Thread *thread, uint64_t time)
+{
+    Waits *waits = context;
+    WaitingThread *waiting = g_new0(WaitingThread, 1);
+    waiting->inspector = (ThreadInspector){waits->session, thread, &waits->unstopped};
+    waiting->is_dormant = thread->tid != thread->process->pid;
+    waiting->start_time = waiting->settle_time = waiting->look_time = time;
+    waiting->activity_time = waiting->booked_time = time;
+    waiting->start_cpu_ns = thread->account.charged_ns;
+    const WaitingThread *earlier = waits->last_ended;
+    if (earlier && earlier->inspector.thread == thread && earlier->settle_time == time) {
+        waiting->start_times.run_ns = MAX(earlier->inspector.times.run_ns, waiting->start_cpu_ns);
+        waiting->start_times.queue_ns = earlier->start_times.queue_ns + earlier->book.runnable_ns;
+        waiting->switches = waiting->taken_switches = earlier->switches;
+    } else if (waits->session->is_attaching) {
+        inspector_read_times(&waiting->inspector);
+        waiting->start_times = waiting->inspector.times;
+        waiting->activity = ACTIVITY_BLOCKED;
+    }
+    g_hash_table_insert(waits->threads, GINT_TO_POINTER(thread->tid), waiting);
+    waits_enqueue(waits, waiting);
+}
+
+static void take_switches(WaitingThread *waiting, SwitchCounts *sum)
+{
+    sum->voluntary += waiting->switches.voluntary - waiting->taken_switches.voluntary;
+    sum->involuntary += waiting->switches.involuntary - waiting->taken_switches.involuntary;
+    waiting->taken_switches = waiting->switches;
+}
+
+static void thread_ending(void *context, Thread *thread, uint64_t time)
+{
+    Waits *waits = context;
+    WaitingThread *waiting = waits_find(waits, thread->tid);
+    settle_thread(waits, waiting, time, true);
+    void *process = GUINT_TO_POINTER(thread->process->id);
+    if (!g_hash_table_contains(waits->ended_switches, process))
+        g_hash_table_insert(waits->ended_switches, process, g_new0(SwitchCounts, 1));
+    take_switches(waiting, g_hash_table_lookup(waits->ended_switches, process));
+
+    if (waiting->link.data)
+        g_queue_unlink(&waits->queue, &waiting->link);
+    g_hash_table_remove(waits->threads, GINT_TO_POINTER(thread->tid));
+    inspector_close(&waiting->inspector);
+    wait_book_clear(&waiting->book);
+    g_free(waits->last_ended);
+    waits->last_ended = waiting;
+}
+
+SwitchCounts waits_take_switches(Waits *waits, const Process *process, uint64_t time)
+{
+    void *id = GUINT_TO_POINTER(process->id);
+    const SwitchCounts *ended = g_hash_table_lookup(waits->ended_switches, id);
+    SwitchCounts sum = ended ? *ended : (SwitchCounts){0};
+    g_hash_table_remove(waits->ended_switches, id);
+    uint64_t rest_ns = g_hash_table_size(waits->threads) * SWITCHES_REST_NS;
+    for (guint i = 0; i < process->threads->len; i++) {
+        WaitingThread *waiting = waits_find(waits, ((Thread *)process->threads->pdata[i])->tid);
+        if (!waiting)
+            continue;
+        if (waits->tracker == &poll_tracker &&
+            time >= MAX(waiting->switches_time, waiting->start_time) + rest_ns)
+            wait_polls_count_switches(waiting, time);
+        take_switches(waiting, &sum);
+    }
+    return sum;
+}
+
+/* Looks at the threads in turn, as far as the budget goes. Returns whether all had their turn. */
+static bool make_round(Waits *waits, uint64_t time)
+{
+    uint64_t start_cpu_ns = 0;
+    uint64_t deadline = 0;
+    guint left = waits->queue.length;
+    for (bool is_late = false; left && !is_late; left--) {
+        WaitingThread *waiting = g_queue_pop_head_link(&waits->queue)->data;
+        waiting->link.data = NULL;
+        LookNeed need = waits->tracker->need(waits, waiting, time);
+        if (need != LOOK_NO_MORE)
+            waits_enqueue(waits, waiting);
+        if (need != LOOK_NOW)
+            continue;
+        if (!deadline) {
+            start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+            deadline = clock_now_ns() + MIN((uint64_t)waits->budget_ns, MAX_ROUND_NS);
+        }
+        waits->tracker->look(waits, waiting, time);
+        is_late = clock_now_ns() > deadline;
+    }
+    if (deadline)
+        waits->budget_ns -= (int64_t)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    return !left;
+}
+
+static void drain(void *state, uint64_t time)
+{
+    Waits *waits = state;
+    uint64_t elapsed_ns = time - waits->drain_time;
+    waits->drain_time = time;
+    bool is_crowded = g_hash_table_size(waits->threads) > CROWD_THREADS;
+    waits->budget_ns += (int64_t)elapsed_ns / (is_crowded ? CROWD_BUDGET_DIVISOR : BUDGET_DIVISOR);
+    waits->budget_ns = MIN(waits->budget_ns, MAX_BUDGET_NS);
+    waits->brief_ns = (uint64_t)((double)waits->brief_ns * BRIEF_MEMORY_NS /
+                                 (double)(BRIEF_MEMORY_NS + elapsed_ns));
+    if (waits->session->is_paused)
+        return;
+    bool is_full = waits->budget_ns > 0 && make_round(waits, time);
+    waits->full_round_time = is_full ? time : waits->full_round_time;
+
+    uint64_t pace_ns = FASTEST_PACE_NS * (BRIEF_MEMORY_NS / 10) / MAX(waits->brief_ns, 1);
+    uint64_t slowest_ns = is_crowded ? CROWD_PACE_NS : SLOWEST_PACE_NS;
+    pace_ns = is_full ? CLAMP(pace_ns, FASTEST_PACE_NS, slowest_ns) : FASTEST_PACE_NS;
+    if (waits->budget_ns < (int64_t)MAX_ROUND_NS)
+        pace_ns = slowest_ns;
+    /* Uneven, so that looks do not fall into step with a program's loop. */
+    session_drain_within(waits->session, pace_ns * 3 / 4 + hash_pair(time, 0) % (pace_ns / 2));
+}
+
+static bool is_wanted(const Session *session)
+{
+    return session->sampler != SAMPLER_AUTO;
+}
+
+static void *open_waits(Session *session, GError **error)
+{
+    (void)error;
+    Waits *waits = g_new(Waits, 1);
+    *waits = (Waits){
+        .session = session,
+        .tracker = session->sampler == SAMPLER_PERF ? &switch_tracker : &poll_tracker,
+        .threads = g_hash_table_new(NULL, NULL),
+        .ended_switches = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .drain_time = clock_now_ns(),
+        .budget_ns = MAX_BUDGET_NS,
+    };
+    writer_table(session->writer, &waits_table);
+    tasks_observe(session->tasks, (TaskObserver){thread_began, thread_ending, waits});
+    session->waits = waits;
+    return waits;
+}
+
+static void close_waits(void *state)
+{
+    Waits *waits = state;
+    g_autoptr(GList) threads = g_hash_table_get_values(waits->threads);
+    for (GList *link = threads; link; link = link->next) {
+        Thread *thread = ((WaitingThread *)link->data)->inspector.thread;
+        ledger_close_thread(waits->session->ledger, thread, waits->drain_time);
+        thread_ending(waits, thread, waits->drain_time);
+    }
+    tasks_stop_observing(waits->session->tasks, waits);
+    waits->session->waits = NULL;
+    g_hash_table_unref(waits->threads);
+    g_hash_table_unref(waits->ended_switches);
+    g_free(waits->last_ended);
+    g_free(waits);
+}
+
+const Source waits_source = {is_wanted,          open_waits,       drain,
+                             close_waits,        .settle = settle, .renew_stacks = renew_stacks,
+                             .closes_last = true};

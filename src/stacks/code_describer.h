@@ -1,0 +1,15 @@
+/* Answers the unwinder's questions about the code of an address space. */
+#pragma once
+
+#include "stacks/address_space.h"
+#include "stacks/image_set.h"
+#include "unwind/walk.h"
+
+typedef struct CodeDescriber {
+    ImageSet *images;
+    AddressSpace *space;
+    uint64_t time; /* of the sample */
+} CodeDescriber;
+
+/* The unwinder refers to the describer, which must outlive it. */
+Unwinder code_describer_unwinder(CodeDescriber *describer);

@@ -1,0 +1,186 @@
+/* Tells mapped files apart, finds them, and checks that what it found is what was mapped. */
+#include "stacks/image_set.h"
+
+#include "base/clock.h"
+#include "format/notes.h"
+#include "tables/stacks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+/* An open file survives deletion, but not `cp new.so old.so`. So small files are copied when they
+ * are mapped and larger ones when first used, within a budget. */
+enum { COPY_ON_MAP_BYTES = 1 << 20, COPY_ON_USE_BYTES = 16 << 20, COPY_BUDGET_BYTES = 64 << 20 };
+
+struct ImageSet {
+    Writer *writer;
+    GPtrArray *images;
+    GHashTable *by_identity; /* a NULL value stands for a file that is not ELF */
+    uint64_t copied_bytes;
+};
+
+ImageSet *image_set_new(Writer *writer)
+{
+    ImageSet *set = g_new(ImageSet, 1);
+    *set = (ImageSet){writer, g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
+                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return set;
+}
+
+void image_set_free(ImageSet *set)
+{
+    g_hash_table_unref(set->by_identity);
+    g_ptr_array_unref(set->images);
+    g_free(set);
+}
+
+/* Every process of this architecture has the same vDSO as the recorder. */
+static Binary *open_vdso(const char *name)
+{
+    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return binary_from_bytes(header, size, name);
+}
+
+static bool is_same_file(const Binary *binary, const MapEvent *event)
+{
+    if (event->build_id)
+        return g_strcmp0(binary->build_id, event->build_id) == 0;
+    /* Inode numbers are reused, so the file must also not have changed since it was mapped.
+     * A time in the future comes from some other clock, and tells nothing. */
+    uint64_t now_ns = clock_read_ns(CLOCK_REALTIME);
+    uint64_t mapped_ns = now_ns - (clock_now_ns() - event->time);
+    return binary->inode == event->inode &&
+           (binary->modified_ns <= mapped_ns || binary->modified_ns > now_ns);
+}
+
+static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *path)
+{
+    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", task, path);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", task);
+    g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task,
+                                              event->start, event->start + event->size);
+    const char *const locations[] = {path, in_its_root, executable, mapped};
+    g_autoptr(Binary) copy = event->copy ? binary_open(event->copy, path) : NULL;
+    if (copy && is_same_file(copy, event))
+        return g_steal_pointer(&copy);
+    int error = ESTALE;
+    for (size_t i = 0; i < (task ? G_N_ELEMENTS(locations) : 1); i++) {
+        g_autoptr(Binary) binary = binary_open(locations[i], path);
+        if (!binary && i == 0)
+            error = errno;
+        if (binary && is_same_file(binary, event))
+            return g_steal_pointer(&binary);
+    }
+    g_autoptr(Binary) rebuilt = task ? live_process_binary(task, event->start, path) : NULL;
+    if (rebuilt && (!event->build_id || is_same_file(rebuilt, event)))
+        return g_steal_pointer(&rebuilt);
+    errno = task && !rebuilt && errno == ENOEXEC ? ENOEXEC : error;
+    return NULL;
+}
+
+static void copy_if_small(ImageSet *set, Binary *binary, uint64_t limit)
+{
+    /* Package managers replace files by renaming. */
+    if (binary && !binary->is_copy && binary->size <= limit &&
+        set->copied_bytes + binary->size <= COPY_BUDGET_BYTES &&
+        !g_str_has_prefix(binary->path, "/usr/") && binary_keep_copy(binary))
+        set->copied_bytes += binary->size;
+}
+
+static Image *list_image(ImageSet *set, Image contents, const char *build_id)
+{
+    Image *image = g_memdup2(&contents, sizeof contents);
+    g_ptr_array_add(set->images, image);
+    image->id = set->images->len;
+    const Binary *binary = image->binary;
+    Writer *writer = set->writer;
+    writer_add_row(
+        writer,
+        &images_table, [IMAGE_ID] = image->id, [IMAGE_PATH] = writer_string(writer, image->path),
+        [IMAGE_BUILD_ID] = writer_string(writer, binary ? binary->build_id : build_id),
+        [IMAGE_SIZE] = binary ? binary->size : 0,
+        [IMAGE_MODIFIED] = binary ? binary->modified_ns : 0);
+    return image;
+}
+
+Image *image_set_add_absent(ImageSet *set, const char *path, const char *build_id)
+{
+    return list_image(set, (Image){.path = g_strdup(path)}, build_id);
+}
+
+static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const char *path)
+{
+    bool is_vdso = path[0] == '[';
+    Binary *binary = is_vdso ? open_vdso(path) : open_mapped_file(task, event, path);
+    if (is_vdso && binary && event->is_past && event->build_id && !is_same_file(binary, event)) {
+        binary_close(binary);
+        binary = open_mapped_file(task, event, path);
+    }
+    int open_error = errno;
+    /* Compilers at run time map their code from plain or in-memory files. */
+    if (!binary && !event->build_id && (open_error == ENOEXEC || g_str_has_prefix(path, "/memfd:")))
+        return NULL;
+    copy_if_small(set, binary, COPY_ON_MAP_BYTES);
+    return list_image(set,
+                      (Image){0, g_strdup(path), is_vdso, binary, open_error,
+                              .is_past = event->is_past,
+                              .is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so")},
+                      event->build_id);
+}
+
+static char *identity_of(const MapEvent *event, const char *path)
+{
+    if (event->build_id)
+        return g_strconcat(event->build_id, " ", path, NULL);
+    struct stat status = {0};
+    stat(path, &status);
+    return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", event->inode, timespec_ns(status.st_mtim),
+                           path);
+}
+
+Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event)
+{
+    static const char deleted_mark[] = " (deleted)";
+    bool has_file = event->path[0] == '/' && event->path[1] != '/';
+    if (!has_file && strcmp(event->path, "[vdso]") != 0)
+        return NULL;
+    g_autofree char *path = g_strdup(event->path);
+    if (g_str_has_suffix(path, deleted_mark))
+        path[strlen(path) - strlen(deleted_mark)] = '\0';
+
+    g_autofree char *identity = identity_of(event, path);
+    void *found;
+    if (g_hash_table_lookup_extended(set->by_identity, identity, NULL, &found)) {
+        Image *known = found;
+        if (!known || known->is_past || (known->binary && !binary_has_changed(known->binary)))
+            return known;
+    }
+    Image *image = add_image(set, task, event, path);
+    g_hash_table_insert(set->by_identity, g_steal_pointer(&identity), image);
+    return image;
+}
+
+void image_set_use(ImageSet *set, Image *image)
+{
+    if (image->is_used)
+        return;
+    image->is_used = true;
+    copy_if_small(set, image->binary, COPY_ON_USE_BYTES);
+    if (!image->binary)
+        note_warning(
+            set->writer, "%s could not be read (%s), so its code has no names or callers; %s",
+            image->path,
+            image->open_error == ESTALE ? "it was replaced" : g_strerror(image->open_error),
+            image->is_past ? "import with --root FOLDER, with that build at its path there"
+                           : "keep it in place and readable while it runs");
+    else if (!image->binary->is_native)
+        note_warning(set->writer,
+                     "%s is built for another architecture, so its stacks are " NAME_TRUNCATED
+                     "; build it for this one",
+                     image->path);
+}

@@ -1,0 +1,115 @@
+/* Reads another process's memory and its /proc/PID/maps. */
+#include "stacks/live_process.h"
+
+#include "base/clock.h"
+#include "base/page.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+
+enum { PAGES_PER_CALL = 64, MAX_REBUILT_BYTES = 256 << 20 };
+
+typedef struct Region {
+    MapEvent event;
+    bool is_executable;
+} Region;
+
+size_t live_process_read(pid_t task, uint64_t address, void *out, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        /* A partial read is promised to stop only between pieces, so each page is a piece. */
+        struct iovec pages[PAGES_PER_CALL];
+        struct iovec local = {(char *)out + done, 0};
+        unsigned long count = 0;
+        for (; count < PAGES_PER_CALL && done + local.iov_len < size; count++) {
+            uint64_t at = address + done + local.iov_len;
+            size_t length = MIN(PAGE_BYTES - at % PAGE_BYTES, size - done - local.iov_len);
+            pages[count] = (struct iovec){(void *)at, length};
+            local.iov_len += length;
+        }
+        ssize_t got = process_vm_readv(task, &local, 1, pages, count, 0);
+        done += (size_t)MAX(got, 0);
+        if (got != (ssize_t)local.iov_len)
+            break;
+    }
+    return done;
+}
+
+/* Returns an array of Region, whose paths point into `*text`. */
+static GArray *read_regions(pid_t task, char **text)
+{
+    GArray *regions = g_array_new(false, false, sizeof(Region));
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
+    if (!g_file_get_contents(path, text, NULL, NULL))
+        return regions;
+    uint64_t now = clock_now_ns();
+    char *rest = *text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        Region region = {.event.time = now};
+        MapEvent *event = &region.event;
+        uint64_t end;
+        char permissions[5];
+        int path_offset = 0;
+        // NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                   &event->start, &end, permissions, &event->file_offset, &event->inode,
+                   &path_offset) != 5)
+            continue;
+        event->size = end - event->start;
+        event->path = line + path_offset;
+        region.is_executable = permissions[2] == 'x';
+        g_array_append_val(regions, region);
+    }
+    return regions;
+}
+
+void live_process_code(pid_t task, void (*visit)(void *context, const MapEvent *event),
+                       void *context)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GArray) regions = read_regions(task, &text);
+    for (guint i = 0; i < regions->len; i++)
+        if (g_array_index(regions, Region, i).is_executable)
+            visit(context, &g_array_index(regions, Region, i).event);
+}
+
+Binary *live_process_binary(pid_t task, uint64_t address, const char *path)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GArray) regions = read_regions(task, &text);
+    uint64_t inode = 0;
+    for (guint i = 0; i < regions->len; i++) {
+        const MapEvent *region = &g_array_index(regions, Region, i).event;
+        if (address - region->start < region->size && g_str_has_prefix(region->path, path))
+            inode = region->inode;
+    }
+    g_autoptr(GArray) file = g_array_new(false, true, 1);
+    uint64_t base = 0;
+    /* Backwards: where two segments share a page of the file, the read-only one has it intact. */
+    for (guint i = regions->len; inode && i-- > 0;) {
+        const MapEvent *region = &g_array_index(regions, Region, i).event;
+        uint64_t end = region->file_offset + region->size;
+        if (region->inode != inode || end > MAX_REBUILT_BYTES)
+            continue;
+        g_array_set_size(file, (guint)MAX(file->len, end));
+        live_process_read(task, region->start, file->data + region->file_offset, region->size);
+        base = region->start;
+    }
+    if (file->len < sizeof(Elf64_Ehdr)) {
+        errno = ENOENT;
+        return NULL;
+    }
+    /* Section headers are not loaded. */
+    Elf64_Ehdr *header = (Elf64_Ehdr *)(void *)file->data;
+    header->e_shoff = 0;
+    header->e_shnum = 0;
+    header->e_shstrndx = 0;
+    Binary *binary = binary_from_bytes(file->data, file->len, path);
+    if (binary && header->e_type == ET_DYN)
+        binary->dynamic_bias = base;
+    return binary;
+}

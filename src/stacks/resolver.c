@@ -1,0 +1,295 @@
+/* Joins the unwinder, the address spaces and the namer, and interns what they find. */
+#include "stacks/resolver.h"
+
+#include "format/notes.h"
+#include "languages/java/record/java_code.h"
+#include "stacks/code_describer.h"
+#include "stacks/long_stack.h"
+#include "stacks/namer.h"
+#include "util/id_map.h"
+
+#include <errno.h>
+
+typedef struct InternedFrame {
+    uint64_t address;
+    uint32_t stack;
+} InternedFrame;
+
+struct ThreadStacks {
+    /* The outer part of the last stack, root first: the next one mostly begins the same way. */
+    GArray *last;
+    uint64_t last_version;
+    uint32_t last_epoch;
+    bool last_was_whole;
+    LongStacks *long_stacks;
+};
+
+struct Resolver {
+    Writer *writer;
+    StackWriter *stacks;
+    ImageSet *images;
+    Namer *namer;
+    IdMap native_frames; /* by address in the file, and image */
+    GPtrArray *frame_images;
+    Backtrace trace;
+    uint64_t *slots;
+    ResolverCounts counts;
+    bool has_warned_of_access;
+};
+
+typedef struct LiveMapping {
+    Resolver *resolver;
+    AddressSpace *space;
+} LiveMapping;
+
+Resolver *resolver_new(Writer *writer)
+{
+    Resolver *resolver = g_new0(Resolver, 1);
+    resolver->writer = writer;
+    resolver->stacks = stack_writer_new(writer);
+    resolver->images = image_set_new(writer);
+    resolver->namer = namer_new(writer, resolver->stacks);
+    resolver->frame_images = g_ptr_array_new();
+    resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
+    resolver->trace.capacity = MAX_STACK_DEPTH;
+    resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
+    return resolver;
+}
+
+void resolver_free(Resolver *resolver)
+{
+    namer_free(resolver->namer);
+    image_set_free(resolver->images);
+    stack_writer_free(resolver->stacks);
+    id_map_clear(&resolver->native_frames);
+    g_ptr_array_unref(resolver->frame_images);
+    g_free(resolver->trace.addresses);
+    g_free(resolver->slots);
+    g_free(resolver);
+}
+
+ThreadStacks *thread_stacks_new(void)
+{
+    ThreadStacks *thread = g_new0(ThreadStacks, 1);
+    thread->last = g_array_new(false, false, sizeof(InternedFrame));
+    return thread;
+}
+
+void thread_stacks_free(ThreadStacks *thread)
+{
+    g_array_unref(thread->last);
+    g_clear_pointer(&thread->long_stacks, long_stacks_free);
+    g_free(thread);
+}
+
+AddressSpace *resolver_open_space(Resolver *resolver, pid_t pid, uint64_t start_time,
+                                  const AddressSpace *parent)
+{
+    return address_space_new(resolver->stacks, pid, start_time, parent);
+}
+
+void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *program)
+{
+    if (generated_code_finish(space->generated))
+        note_warning(resolver->writer,
+                     "%s ran generated code that it did not name, shown as " NAME_GENERATED
+                     "; have it write a perf map or a jitdump file (for node: --perf-basic-prof), "
+                     "or for a JVM that another program starts, record with --gc",
+                     program);
+    address_space_free(space);
+}
+
+void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event)
+{
+    generated_code_note_mapping(space->generated, event->path);
+    address_space_map(space, event, image_set_get(resolver->images, space->pid, event));
+}
+
+static void map_live(void *context, const MapEvent *event)
+{
+    LiveMapping *target = context;
+    resolver_map(target->resolver, target->space, event);
+}
+
+void resolver_map_live(Resolver *resolver, AddressSpace *space)
+{
+    live_process_code(space->pid, map_live, &(LiveMapping){resolver, space});
+}
+
+/* Returns the address in the file where CFI says that the function starts, or 0. */
+static uint64_t function_start(const Mapping *mapping, uint64_t address)
+{
+    CfiFunction function;
+    return mapping && mapping->image &&
+                   image_find_cfi(mapping->image, address - mapping->bias, &function)
+               ? function.start
+               : 0;
+}
+
+static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_t address)
+{
+    Image *image = mapping->image;
+    uint64_t offset = address - mapping->bias;
+    uint32_t *frame = id_map_slot(&resolver->native_frames, offset, image->id);
+    if (!*frame) {
+        *frame = stack_writer_add_frame(resolver->stacks, FRAME_NATIVE, image->id, offset);
+        g_ptr_array_set_size(resolver->frame_images, (int)*frame);
+        g_ptr_array_add(resolver->frame_images, image);
+        image_set_use(resolver->images, image);
+        namer_request(resolver->namer, *frame, image, offset, function_start(mapping, address));
+    }
+    return *frame;
+}
+
+static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping *mapping,
+                         uint64_t address, uint64_t time)
+{
+    if (!mapping)
+        return stack_writer_label(resolver->stacks, NAME_UNKNOWN);
+    if (mapping->image)
+        return native_frame(resolver, mapping, address);
+    return generated_code_frame(address_space_generated(space, address, time), address);
+}
+
+static bool is_in_runtime(const Mapping *mapping)
+{
+    return mapping && mapping->image && mapping->image->is_runtime;
+}
+
+uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const uint64_t *addresses, size_t count, bool is_whole, uint64_t time)
+{
+    GArray *last = thread->last;
+    uint32_t epoch = stack_writer_epoch(resolver->stacks);
+    bool is_comparable = thread->last_epoch == epoch && thread->last_version == space->version &&
+                         thread->last_was_whole == is_whole;
+    size_t depth = 0;
+    while (is_comparable && depth < MIN(count, last->len) &&
+           g_array_index(last, InternedFrame, depth).address == addresses[count - 1 - depth])
+        depth++;
+    g_array_set_size(last, (guint)depth);
+    thread->last_version = space->version;
+    thread->last_epoch = epoch;
+    thread->last_was_whole = is_whole;
+
+    uint32_t stack = is_whole ? 0 : resolver_label(resolver, 0, NAME_TRUNCATED);
+    if (depth)
+        stack = g_array_index(last, InternedFrame, depth - 1).stack;
+    for (; depth < count; depth++) {
+        uint64_t address = addresses[count - 1 - depth];
+        if (G_UNLIKELY(space->java) && is_java_word(address)) {
+            if (depth && java_code_has_gap(space->java, addresses[count - depth], address))
+                stack = resolver_label(resolver, stack, NAME_TRUNCATED);
+            uint32_t frame = java_code_frame(space->java, address);
+            stack = frame ? stack_writer_push(resolver->stacks, stack, frame) : stack;
+            continue;
+        }
+        const Mapping *mapping = address_space_find(space, address);
+        /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
+        if (!is_in_runtime(mapping))
+            stack = stack_writer_push(resolver->stacks, stack,
+                                      frame_at(resolver, space, mapping, address, time));
+        else if (!depth || !is_in_runtime(address_space_find(space, addresses[count - depth])))
+            stack = resolver_label(resolver, stack, NAME_RUNTIME);
+        /* Generated code may be another function next time, with no change of mapping. */
+        if (last->len == depth && mapping && mapping->image)
+            g_array_append_vals(last, &(InternedFrame){address, stack}, 1);
+    }
+    stack_writer_use(resolver->stacks, stack);
+    return stack;
+}
+
+static bool complete_long_stack(Resolver *resolver, const AddressSpace *space, ThreadStacks *thread,
+                                const Unwinder *unwinder, const RawSample *sample)
+{
+    if (!thread->long_stacks)
+        thread->long_stacks = long_stacks_new();
+    uint64_t leaf = resolver->trace.addresses[0];
+    CutSample cut = {&sample->registers, &sample->stack, sample->task, sample->time,
+                     function_start(address_space_find(space, leaf), leaf)};
+    int read_error = 0;
+    bool is_whole = long_stacks_complete(thread->long_stacks, unwinder, &cut, &resolver->trace,
+                                         resolver->slots, &read_error);
+    if ((read_error == EPERM || read_error == ENOSYS) && !resolver->has_warned_of_access) {
+        resolver->has_warned_of_access = true;
+        note_warning(resolver->writer,
+                     "the program's memory may not be read, so long stacks are " NAME_TRUNCATED
+                     "; raise --stack-bytes, or see 'kymo doctor'");
+    }
+    resolver->counts.overran++;
+    return is_whole;
+}
+
+/* If the walk stopped at the JVM's code, that becomes a label. */
+static bool end_in_java(const AddressSpace *space, Backtrace *trace)
+{
+    uint64_t *last = &trace->addresses[trace->count - 1];
+    const Mapping *mapping = address_space_find(space, *last);
+    if (mapping && mapping->image)
+        return false;
+    *last = java_word(JAVA_UNSEEN, 0);
+    return true;
+}
+
+uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const RawSample *sample)
+{
+    CodeDescriber describer = {resolver->images, space, sample->time};
+    Unwinder unwinder = code_describer_unwinder(&describer);
+    Backtrace *trace = &resolver->trace;
+    WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, trace);
+    bool is_whole = end == WALK_COMPLETE;
+    if (end == WALK_OUT_OF_MEMORY)
+        is_whole = complete_long_stack(resolver, space, thread, &unwinder, sample);
+    if (space->java && end == WALK_BROKEN)
+        is_whole = end_in_java(space, trace);
+    resolver_count_walk(resolver, is_whole);
+    return resolver_intern(resolver, space, thread, trace->addresses, trace->count, is_whole,
+                           sample->time);
+}
+
+uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
+{
+    return stack_writer_push(resolver->stacks, parent, stack_writer_label(resolver->stacks, name));
+}
+
+StackWriter *resolver_stack_writer(Resolver *resolver)
+{
+    return resolver->stacks;
+}
+
+uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address)
+{
+    return frame_at(resolver, space, address_space_find(space, address), address, 0);
+}
+
+uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id)
+{
+    return image_set_add_absent(resolver->images, path, build_id)->id;
+}
+
+const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame)
+{
+    return frame < resolver->frame_images->len ? resolver->frame_images->pdata[frame] : NULL;
+}
+
+void resolver_hurry(Resolver *resolver)
+{
+    namer_hurry(resolver->namer);
+}
+
+size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns)
+{
+    return namer_collect(resolver->namer, wait_ns);
+}
+
+void resolver_count_walk(Resolver *resolver, bool is_whole)
+{
+    resolver->counts.walked++;
+    resolver->counts.truncated += !is_whole;
+}
+
+const ResolverCounts *resolver_counts(const Resolver *resolver)
+{
+    return &resolver->counts;
+}

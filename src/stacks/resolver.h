@@ -1,0 +1,87 @@
+/* Turns raw samples into interned, named stacks in a recording. It needs no live process, though
+ * it makes use of one. One thread at a time. */
+#pragma once
+
+#include "format/stack_writer.h"
+#include "stacks/address_space.h"
+#include "unwind/memory.h"
+
+#define NAME_RUNTIME "[kymo]"
+
+/* A stack with more frames keeps its innermost ones, under [truncated]. */
+enum { MAX_STACK_DEPTH = 1 << 16 };
+
+typedef struct Resolver Resolver;
+
+/* What the resolver remembers of one thread, in one address space. */
+typedef struct ThreadStacks ThreadStacks;
+
+/* A thread's state at a moment, as the kernel gives it. */
+typedef struct RawSample {
+    uint64_t time;
+    pid_t task; /* the live thread, or 0 */
+    Registers registers;
+    StackMemory stack; /* a copy, from sp upwards */
+} RawSample;
+
+typedef struct ResolverCounts {
+    uint64_t walked;
+    uint64_t overran;   /* the stack was longer than its copy */
+    uint64_t truncated; /* for that or any other reason, the walk did not reach the root */
+} ResolverCounts;
+
+Resolver *resolver_new(Writer *writer);
+void resolver_free(Resolver *resolver);
+
+ThreadStacks *thread_stacks_new(void);
+void thread_stacks_free(ThreadStacks *thread);
+
+/* With a `parent`, the space starts as a copy of it, as after fork. */
+AddressSpace *resolver_open_space(Resolver *resolver, pid_t pid, uint64_t start_time,
+                                  const AddressSpace *parent);
+
+/* `program` is the process's name, for warnings. */
+void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *program);
+
+void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event);
+
+/* Maps whatever the live process has now: for one that was found running, or after a loss. */
+void resolver_map_live(Resolver *resolver, AddressSpace *space);
+
+/* Walks a sample's stack, and returns its id. */
+uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const RawSample *sample);
+
+/* Returns the id of a stack that is already walked: addresses as in a Backtrace, innermost first.
+ * Unless it `is_whole`, its root is [truncated]. */
+uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
+                         const uint64_t *addresses, size_t count, bool is_whole, uint64_t time);
+
+/* Returns the id of `parent` (0 for none) with a synthetic frame, such as [kernel], as its leaf. */
+uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);
+
+/* For sources that build stacks out of others. */
+StackWriter *resolver_stack_writer(Resolver *resolver);
+
+/* Returns the id of the frame at an address. */
+uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address);
+
+/* Returns the id of a new image that has no file, and whose frames the caller names. */
+uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id);
+
+/* Returns NULL for a frame that is not native. */
+const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame);
+
+/* For a run so brief that reading system libraries' debug files would take longer than it did:
+ * their functions get names, but no lines or inlined calls. Call it before the first
+ * resolver_collect_names. */
+void resolver_hurry(Resolver *resolver);
+
+/* Writes the names that are ready, and sets the naming of new frames going. Waits up to `wait_ns`
+ * for the rest. Returns how many frames are still to be named. */
+size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns);
+
+/* Counts a stack that was walked elsewhere. */
+void resolver_count_walk(Resolver *resolver, bool is_whole);
+
+const ResolverCounts *resolver_counts(const Resolver *resolver);

@@ -1,0 +1,7 @@
+/* The table of CPU time. */
+#pragma once
+
+#include "tables/schema.h"
+
+enum { SAMPLE_TIME, SAMPLE_PROCESS, SAMPLE_THREAD, SAMPLE_CPU, SAMPLE_STACK, SAMPLE_WEIGHT };
+extern const Table samples_table;

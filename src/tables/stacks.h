@@ -1,0 +1,33 @@
+/* The dictionary tables, which give stacks their frames and frames their names. */
+#pragma once
+
+#include "tables/schema.h"
+
+enum { IMAGE_ID, IMAGE_PATH, IMAGE_BUILD_ID, IMAGE_SIZE, IMAGE_MODIFIED };
+extern const Table images_table;
+
+typedef enum FrameKind { FRAME_NATIVE, FRAME_GENERATED, FRAME_JAVA, FRAME_SYNTHETIC } FrameKind;
+enum { FRAME_ID, FRAME_KIND, FRAME_IMAGE, FRAME_OFFSET };
+extern const Table frames_table;
+
+enum { STACK_ID, STACK_PARENT, STACK_FRAME };
+extern const Table stacks_table;
+
+enum {
+    SYMBOL_FRAME,
+    SYMBOL_DEPTH,
+    SYMBOL_FUNCTION,
+    SYMBOL_MANGLED,
+    SYMBOL_DECLARED_IN,
+    SYMBOL_FILE,
+    SYMBOL_LINE,
+    SYMBOL_UNIT,
+};
+extern const Table symbols_table;
+
+/* The names of the synthetic frames. */
+#define NAME_KERNEL "[kernel]"
+#define NAME_UNSAMPLED "[unsampled]"
+#define NAME_TRUNCATED "[truncated]"
+#define NAME_UNKNOWN "[unknown]"
+#define NAME_GENERATED "[generated]"

@@ -1,0 +1,36 @@
+/* Declares the table of waits. */
+#include "tables/waits.h"
+
+static const EnumState wait_states[] = {
+    [WAIT_UNKNOWN] = {"unknown", "Blocked too briefly to be seen, or in an unreadable process"},
+    [WAIT_RUNNABLE] = {"runnable", "Ready to run, and waiting for a processor"},
+    [WAIT_SLEEP] = {"sleep", "Waiting for time to pass"},
+    [WAIT_FUTEX] = {"futex", "Waiting for a lock, condition, semaphore, barrier or thread"},
+    [WAIT_FILE] = {"file", "Reading, writing, syncing, finding or locking a file"},
+    [WAIT_PIPE] = {"pipe", "Waiting for data or room in a pipe or message queue"},
+    [WAIT_SOCKET] = {"socket", "Waiting for data, room or a connection on a socket"},
+    [WAIT_DEVICE] = {"device", "Waiting for a terminal or another character device"},
+    [WAIT_POLL] = {"poll", "Waiting in poll, select or epoll, or on an event descriptor"},
+    [WAIT_CHILD] = {"child", "Waiting for a child process"},
+    [WAIT_SIGNAL] = {"signal", "Waiting for a signal"},
+    [WAIT_PAGE_FAULT] = {"page_fault", "Waiting for a page of memory"},
+    [WAIT_STOPPED] = {"stopped", "Stopped by a signal or a debugger"},
+    [WAIT_OTHER] = {"other", "Blocked in any other system call"},
+};
+
+static const Column wait_columns[] = {
+    [WAIT_TIME] = {"time", COLUMN_TIME, "ns", "When it began"},
+    [WAIT_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},
+    [WAIT_THREAD] = {"thread", COLUMN_U32, "", "Id of the thread"},
+    [WAIT_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long the thread waited"},
+    [WAIT_STATE] = {"state", COLUMN_ENUM, "", "What it waited for", WITH_COUNT(wait_states)},
+    [WAIT_STACK] = {"stack", COLUMN_STACK, "", "Where it waited"},
+    [WAIT_COUNT] = {"count", COLUMN_U64, "",
+                    "How many waits ended in this row; 0 for a piece of one that went on"},
+    [WAIT_SUMMED] = {"summed", COLUMN_BOOL, "",
+                     "Whether it is a sum of brief waits from the half second after its time"},
+    [WAIT_STRETCH] = {"stretch", COLUMN_U64, "ns",
+                      "For a summed row, the length of time in which its waits lie; otherwise 0"},
+};
+const Table waits_table = {"kymo_waits", "Time in which threads were blocked or runnable",
+                           WITH_COUNT(wait_columns)};

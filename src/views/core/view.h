@@ -1,0 +1,98 @@
+/* A view turns a query into a result table, and prints nothing. */
+#pragma once
+
+#include "query/query.h"
+#include "views/core/result.h"
+#include "views/core/source_finder.h"
+
+typedef struct ViewRequest {
+    Query query;
+    size_t max_rows;          /* 0: no limit */
+    double min_share;         /* a tree leaves out the branches under this fraction of the whole */
+    const char *by;           /* what --by says, or NULL */
+    const GPtrArray *metrics; /* to stand side by side; NULL or one means the query's alone */
+    bool sorts_by_name;
+    bool stretches_bars;
+    bool is_one_of_many; /* a name that it lacks may be in another group or metric: no error */
+
+    const char *at;       /* a path into the drill-down, or NULL */
+    int depth;            /* how many of its levels to show; 0: all */
+    double gather_share;  /* rows under this fraction of their parent become one */
+    bool lists_unhit;     /* functions with no weight */
+    GPtrArray *functions; /* the names that --function gave, or NULL */
+    uint64_t interval_ns; /* of a timeline; 0: any that suits */
+    SearchPaths paths;
+} ViewRequest;
+
+/* The parts of a request that only some views heed. */
+typedef enum ViewOptions {
+    TAKES_PATH = 1,
+    TAKES_UNHIT = 2,
+    TAKES_FUNCTION = 4,
+    TAKES_INTERVAL = 8,
+    TAKES_TABLE = 16,  /* --metric chooses among the tables that it reads */
+    SHOWS_COUNTS = 32, /* exact counts are enough for it, with no metric */
+} ViewOptions;
+
+typedef struct View {
+    const char *name;
+    const char *doc;
+    Result *(*build)(const ViewRequest *request, GError **error);
+    bool is_tree;       /* by default, text shows its heavy branches rather than its first rows */
+    const char *metric; /* its default metric, if that is not cpu */
+    /* A view that reads a table in place of a metric names it, and how to record it. */
+    const Table *table;
+    const char *remedy;
+    const char *const *groupings; /* words of its own for --by, ending with NULL; or NULL */
+    ViewOptions options;
+} View;
+
+/* The first is the default. To add a view, write its file and list it here and in view.c. */
+extern const View all_views[];
+extern const size_t view_count;
+
+Result *build_functions_view(const ViewRequest *request, GError **error);
+Result *build_tree_view(const ViewRequest *request, GError **error);
+Result *build_callers_view(const ViewRequest *request, GError **error);
+Result *build_threads_view(const ViewRequest *request, GError **error);
+Result *build_processes_view(const ViewRequest *request, GError **error);
+Result *build_images_view(const ViewRequest *request, GError **error);
+Result *build_lines_view(const ViewRequest *request, GError **error);
+Result *build_instructions_view(const ViewRequest *request, GError **error);
+Result *build_drill_view(const ViewRequest *request, GError **error);
+Result *build_source_view(const ViewRequest *request, GError **error);
+Result *build_disasm_view(const ViewRequest *request, GError **error);
+Result *build_butterfly_view(const ViewRequest *request, GError **error);
+Result *build_timeline_view(const ViewRequest *request, GError **error);
+Result *build_groups_view(const ViewRequest *request, GError **error);
+
+const View *view_find(const char *name, GError **error);
+
+/* Builds the view, cuts it to length, and gives it its title and warnings. */
+Result *view_run(const View *view, const ViewRequest *request, GError **error);
+
+/* The steps of view_run: building for any number of metrics and groups, then cutting. */
+Result *view_build(const View *view, const ViewRequest *request, GError **error);
+Result *view_build_by_group(const View *view, const ViewRequest *request, GError **error);
+Result *view_build_side_by_side(const View *view, const ViewRequest *request, GError **error);
+void view_cut(const ViewRequest *request, Result *result);
+
+/* "CPU time: 2 s in ./program", and "SUBJECT in ./program". Free them with g_free. */
+char *view_title(const Query *query, uint64_t whole);
+char *view_title_of(const Query *query, const char *subject);
+
+/* Whether --function names this one, or names none. */
+bool view_wants_function(const ViewRequest *request, const FrameName *name);
+
+/* Fails because no function in `known` (of strings) has this name. Returns NULL. */
+void *view_fail_function(const char *name, const char *weight, const GPtrArray *known,
+                         GError **error);
+
+/* Whether a row of a listing is heavy enough to be marked. */
+bool view_is_hot(const Result *result, uint64_t weight);
+
+/* Returns the index in `groupings` of the word that --by gave, or 0 if it gave none. */
+size_t view_grouping(const ViewRequest *request, const char *const *groupings);
+
+/* For trees: whether a branch of this weight is left out. The first time, it adds a note. */
+bool view_prunes(const ViewRequest *request, Result *result, uint64_t weight, bool *has_pruned);

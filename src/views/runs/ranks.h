@@ -1,0 +1,6 @@
+/* The view that compares the ranks of an MPI job. */
+#pragma once
+
+#include "views/core/view.h"
+
+Result *build_ranks_view(const ViewRequest *request, GError **error);

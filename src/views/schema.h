@@ -1,7 +1,0 @@
-/* What can be asked of some recordings. */
-#pragma once
-
-#include "views/result.h"
-
-/* A row for each table, column, enum state and metric, with its documentation. */
-Result *schema_list(const GPtrArray *recordings);
