@@ -2,7 +2,7 @@
 #include "analysis/noise.h"
 
 #include "base/clock.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/filter/formula.h"
-#include "query/scan.h"
+#include "query/scan/scan.h"
 
 typedef enum SeriesKind {
     SERIES_SUM,

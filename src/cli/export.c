@@ -4,7 +4,7 @@
 #include "cli/core/verb.h"
 #include "export/core/exporter.h"
 #include "query/recorded_metrics.h"
-#include "query/runs.h"
+#include "query/scan/runs.h"
 #include "ui/progress_line.h"
 #include "util/failure.h"
 

@@ -3,7 +3,7 @@
 #include "cli/core/query_options.h"
 #include "cli/core/verb.h"
 #include "query/recorded_metrics.h"
-#include "query/runs.h"
+#include "query/scan/runs.h"
 #include "ui/progress_line.h"
 #include "ui/render.h"
 #include "util/failure.h"

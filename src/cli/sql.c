@@ -3,7 +3,7 @@
 
 #include "cli/core/inputs.h"
 #include "cli/core/verb.h"
-#include "query/runs.h"
+#include "query/scan/runs.h"
 #include "ui/render.h"
 #include "util/failure.h"
 

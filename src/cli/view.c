@@ -4,7 +4,7 @@
 #include "cli/core/verb.h"
 #include "page/page.h"
 #include "query/recorded_metrics.h"
-#include "query/runs.h"
+#include "query/scan/runs.h"
 #include "ui/progress_line.h"
 #include "ui/screen.h"
 #include "util/failure.h"

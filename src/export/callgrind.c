@@ -4,7 +4,7 @@
 #include "export/core/catalog.h"
 #include "export/core/exporter.h"
 #include "export/core/selection.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "util/printable.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
 #include "export/core/selection.h"
 #include "export/core/text.h"
 #include "export/core/timeline.h"
-#include "query/owners.h"
 #include "query/recorded_metrics.h"
+#include "query/scan/owners.h"
 
 enum { MAX_LANES = 256, MICROSECOND_DECIMALS = 3 };
 

@@ -3,7 +3,7 @@
 
 #include "export/core/exporter.h"
 #include "export/core/text.h"
-#include "query/owners.h"
+#include "query/scan/owners.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "export/core/text.h"
 #include "export/firefox.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "export/core/exporter.h"
 #include "export/core/selection.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "util/bytes.h"
 #include "util/failure.h"
 

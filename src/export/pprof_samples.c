@@ -2,9 +2,9 @@
  * out whenever there are many. */
 #include "export/core/selection.h"
 #include "export/pprof.h"
-#include "query/owners.h"
-#include "query/run_facts.h"
-#include "query/runs.h"
+#include "query/scan/owners.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/runs.h"
 #include "util/bytes.h"
 
 enum { MAX_HELD_BYTES = 4 << 20 };

@@ -3,8 +3,8 @@
 #include "export/core/exporter.h"
 #include "export/core/text.h"
 #include "export/core/timeline.h"
-#include "query/owners.h"
-#include "query/run_facts.h"
+#include "query/scan/owners.h"
+#include "query/scan/run_facts.h"
 
 #include <inttypes.h>
 

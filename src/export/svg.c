@@ -1,7 +1,7 @@
 /* A flame graph as an SVG picture. It has no script, so it can stand in any document. */
 #include "export/core/exporter.h"
 #include "query/call_tree.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "util/printable.h"
 #include "views/core/units.h"
 

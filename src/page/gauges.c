@@ -1,9 +1,9 @@
 /* Charts of levels, which hold from one reading to the next, summed over the live processes. */
 #include "base/search.h"
 #include "page/parts.h"
-#include "query/derived_heap.h"
-#include "query/derived_tasks.h"
-#include "query/scan.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/derived_tasks.h"
+#include "query/scan/scan.h"
 #include "tables/events.h"
 #include "tables/resources.h"
 #include "util/id_map.h"

@@ -1,10 +1,10 @@
 /* A stack of the page is a caller and a frame, and a frame is a run of places: its real function's,
  * then one for each that is inlined there. The style is applied here, so the page knows none. */
 #include "page/parts.h"
-#include "query/derived_tasks.h"
-#include "query/function_set.h"
-#include "query/owners.h"
-#include "query/scan.h"
+#include "query/frames/function_set.h"
+#include "query/scan/derived_tasks.h"
+#include "query/scan/owners.h"
+#include "query/scan/scan.h"
 #include "util/id_map.h"
 #include "views/code/drill_path.h"
 

@@ -2,7 +2,7 @@
 #include "page/page.h"
 
 #include "page/parts.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "util/printable.h"
 
 #define EMBED(name, file)                                                                 \

@@ -2,7 +2,7 @@
  * starts from it. Trees can be tens of thousands deep: walk them without recursion. */
 #pragma once
 
-#include "query/function_set.h"
+#include "query/frames/function_set.h"
 #include "query/query.h"
 
 typedef struct CallNode {

@@ -1,7 +1,7 @@
 /* The list of metrics. */
 #include "query/metric.h"
 
-#include "query/derived_heap.h"
+#include "query/scan/derived_heap.h"
 #include "tables/cpu.h"
 #include "tables/gc.h"
 #include "tables/heap.h"

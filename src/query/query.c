@@ -1,11 +1,11 @@
 /* Reads a metric's tables as batches of weighted events. */
 #include "query/query.h"
 
-#include "query/derived_heap.h"
 #include "query/recorded_metrics.h"
-#include "query/run_facts.h"
-#include "query/runs.h"
-#include "query/site_counts.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/runs.h"
+#include "tables/counts.h"
 #include "tables/waits.h"
 #include "util/failure.h"
 
@@ -74,26 +74,21 @@ bool query_succeeded(const Query *query, GError **error)
 
 bool query_fits(const Query *query, Recording *recording, const Table *table)
 {
-    g_autoptr(Filter) trial = filter_copy(query->filter);
-    row_filter_free(row_filter_new(trial, recording, table, NULL, &query->style, 0));
-    return !trial->failure;
-}
-
-static Scan *open_filtered(const Query *query, Recording *recording, const Table *table,
-                           const char *stack, uint64_t wanted)
-{
-    if (!query->filter || !query->filter->formulas->len)
-        return scan_open(recording, table, wanted);
-    RowFilter *filter =
-        row_filter_new(query->filter, recording, table, stack, &query->style, wanted);
-    Scan *scan = scan_open(recording, table, row_filter_columns(filter));
-    scan_filter(scan, filter);
-    return scan;
+    return filter_fits(query->filter, recording, table, &query->style);
 }
 
 Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted)
 {
-    return open_filtered(query, recording, table, NULL, wanted);
+    return filter_scan(query->filter, recording, table, NULL, &query->style, wanted);
+}
+
+Scan *query_scan_heap_sizes(const Query *query, Recording *recording)
+{
+    if (filter_is_empty(query->filter))
+        return scan_open(recording, &heap_sizes_table, ALL_COLUMNS);
+    g_autoptr(Scan) blocks = query_scan(query, recording, &heap_blocks_table,
+                                        COLUMN_BIT(BLOCK_PROCESS) | COLUMN_BIT(BLOCK_EVENT));
+    return heap_sizes_of_blocks(recording, blocks);
 }
 
 /* The files of a run, a job or a fleet mostly have the same warnings, and each is told once. */
@@ -156,7 +151,8 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
 
     enum { ZEROES, WEIGHTS };
     RowBuffer made = {.column_count = 2};
-    g_autoptr(Scan) scan = open_filtered(query, recording, table, part->stack, wanted);
+    g_autoptr(Scan) scan =
+        filter_scan(query->filter, recording, table, part->stack, &query->style, wanted);
     for (const RowBuffer *rows; (rows = scan_next(scan));) {
         row_buffer_reserve(&made, rows->count);
         uint64_t *const *columns = rows->columns;

@@ -3,7 +3,7 @@
 
 #include "query/filter/filter.h"
 #include "query/metric.h"
-#include "query/scan.h"
+#include "query/scan/scan.h"
 
 typedef struct Query {
     GPtrArray *recordings;
@@ -27,6 +27,9 @@ bool query_fits(const Query *query, Recording *recording, const Table *table);
 
 /* As scan_open, but gives only the rows that the query's filter selects. */
 Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted);
+
+/* Gives the rows of kymo_heap_sizes as they would be with only the blocks that the filter selects. */
+Scan *query_scan_heap_sizes(const Query *query, Recording *recording);
 
 /* Returns the warnings of all of the recordings, as strings. Call it after reading them. */
 GPtrArray *query_warnings(const Query *query);

@@ -1,8 +1,8 @@
 /* Makes metrics out of tables. */
 #include "query/recorded_metrics.h"
 
-#include "query/run_facts.h"
-#include "query/scan.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/scan.h"
 #include "util/failure.h"
 
 #define COUNTER_PREFIX "kymo_counter_"

@@ -2,7 +2,6 @@
 #include "query/site_counts.h"
 
 #include "base/search.h"
-#include "tables/run.h"
 #include "util/failure.h"
 
 typedef struct Loader {
@@ -233,12 +232,6 @@ GArray *line_counts_load(const Query *query)
         sum_same_lines(lines);
     }
     return lines;
-}
-
-bool recording_has_only_counts(const Recording *recording)
-{
-    return recording_has_table(recording, &counts_table) &&
-           !recording_has_table(recording, &process_events_table);
 }
 
 bool query_has_counts(const Query *query)

@@ -72,9 +72,6 @@ typedef struct CountedLine {
 /* Returns an array of CountedLine, sorted by file and line. */
 GArray *line_counts_load(const Query *query);
 
-/* Whether a counted program wrote it, with no recorder. */
-bool recording_has_only_counts(const Recording *recording);
-
 /* Whether any of the recordings has counts; the other fails with the remedy if none has. */
 bool query_has_counts(const Query *query);
 bool query_check_counts(const Query *query, GError **error);

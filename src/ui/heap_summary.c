@@ -1,8 +1,8 @@
 /* Reads only the recorder's totals, so the summary costs the same however many blocks there were. */
 #include "ui/heap_summary.h"
 
-#include "query/derived_heap.h"
-#include "query/scan.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/scan.h"
 #include "tables/heap.h"
 #include "views/core/units.h"
 

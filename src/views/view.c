@@ -1,7 +1,7 @@
 /* The list of views, and what they all have in common. */
 #include "views/core/view.h"
 
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "query/site_counts.h"
 #include "tables/events.h"
 #include "tables/gc.h"

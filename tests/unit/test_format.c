@@ -4,7 +4,7 @@
 #include "format/column_codec.h"
 #include "format/stack_dictionary.h"
 #include "format/stack_writer.h"
-#include "query/scan.h"
+#include "query/scan/scan.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

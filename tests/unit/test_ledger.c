@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "query/scan.h"
+#include "query/scan/scan.h"
 #include "record/session/tasks.h"
 #include "tables/cpu.h"
 

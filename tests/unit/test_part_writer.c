@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "format/stack_writer.h"
-#include "query/frame_names.h"
-#include "query/scan.h"
+#include "query/frames/frame_names.h"
+#include "query/scan/scan.h"
 #include "record/output/backlog.h"
 
 #include <sys/mman.h>
@@ -85,7 +85,8 @@ static Recording *dump(const Run *run)
     FileHeader header = file_header_for_now();
     Writer *file = writer_new(fd, &header);
     PartWriter *part_writer = part_writer_new(file, run->writer, run->dictionary);
-    carried_rows_repeat(run->carried, backlog_start(run->backlog).time, part_writer_take, part_writer);
+    carried_rows_repeat(run->carried, backlog_start(run->backlog).time, part_writer_take,
+                        part_writer);
     Replay *replay = replay_new(run->backlog);
     while (replay_step(replay, part_writer, file))
         continue;

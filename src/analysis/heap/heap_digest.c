@@ -2,8 +2,8 @@
 #include "analysis/heap/heap_digest.h"
 
 #include "format/stack_dictionary.h"
-#include "query/derived_heap.h"
-#include "query/derived_tasks.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/derived_tasks.h"
 
 static void add(BlockWeight *sum, BlockWeight more)
 {
@@ -112,7 +112,7 @@ static HeapHistory history_of(const Query *query, Recording *recording)
         .slice_ns = (recording->end_time - MIN(recording->end_time, start)) / CHART_SLICES + 1};
     uint64_t peak_process = 0;
     g_autoptr(GHashTable) last_points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(Scan) scan = heap_sizes_scan(query, recording);
+    g_autoptr(Scan) scan = query_scan_heap_sizes(query, recording);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t since_ns = row[HEAP_SIZE_TIME] - MIN(row[HEAP_SIZE_TIME], start);
         Point point = {MIN(since_ns / history.slice_ns, CHART_SLICES - 1),

@@ -1,6 +1,6 @@
 /* Follows components through their phases, and charges their stages with time and CPU. */
 #include "analysis/pipeline/pipeline_parts.h"
-#include "query/owners.h"
+#include "query/scan/owners.h"
 #include "tables/control.h"
 #include "tables/cpu.h"
 #include "tables/run.h"

@@ -2,7 +2,7 @@
  * Ids count from 1, and entry 0 of each array is zeroed. Text lives as long as its recording. */
 #pragma once
 
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 #include "util/id_map.h"
 
 typedef struct CatalogImage {

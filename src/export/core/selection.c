@@ -1,8 +1,8 @@
 /* Chooses metrics and tables by what the recordings have, and by what the filter fits. */
 #include "export/core/selection.h"
 
-#include "query/derived_tasks.h"
 #include "query/recorded_metrics.h"
+#include "query/scan/derived_tasks.h"
 #include "tables/run.h"
 #include "util/failure.h"
 

@@ -3,8 +3,8 @@
 
 #include "export/core/selection.h"
 #include "export/core/text.h"
-#include "query/owners.h"
-#include "query/runs.h"
+#include "query/scan/owners.h"
+#include "query/scan/runs.h"
 #include "util/sorter.h"
 
 #include <math.h>

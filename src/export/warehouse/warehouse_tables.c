@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "export/core/selection.h"
-#include "query/run_facts.h"
-#include "query/runs.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/runs.h"
 
 const char timestamp_unit[] = "us";
 

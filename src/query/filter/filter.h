@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/filter/term.h"
+#include "query/scan/scan.h"
 
 typedef struct Filter {
     GPtrArray *formulas; /* all must hold */
@@ -27,26 +28,22 @@ bool filter_add_time(Filter *filter, const char *range, GError **error);
 bool filter_add_thread(Filter *filter, const char *who, GError **error);
 bool filter_add_process(Filter *filter, const char *who, GError **error);
 
+static inline bool filter_is_empty(const Filter *filter)
+{
+    return !filter || !filter->formulas->len;
+}
+
 /* Returns the bounds that the conditions put on `time`, since the start of a recording. */
 TimeRange filter_time_range(const Filter *filter);
 
 /* Reads "1.5ms", or "2" as seconds. */
 bool parse_time_span(const char *text, uint64_t *ns);
 
-/* A filter that is tied to a table. */
-typedef struct RowFilter RowFilter;
+/* As scan_open, but gives only the rows that meet the conditions. If they do not fit the table, the
+ * filter gets a failure, and no row is given. `filter` may be NULL. `stack` is as for program_new. */
+Scan *filter_scan(Filter *filter, Recording *recording, const Table *table, const char *stack,
+                  const FrameStyle *style, uint64_t wanted);
 
-/* If the filter does not fit the table, it gets a failure, and no row is selected.
- * `stack` is as for program_new. `wanted` has the columns that the caller reads. */
-RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *table,
-                          const char *stack, const FrameStyle *style, uint64_t wanted);
-void row_filter_free(RowFilter *filter);
-
-/* Returns the columns that must be read: the caller's and its own. */
-uint64_t row_filter_columns(const RowFilter *filter);
-
-/* No row outside of this range is selected. */
-TimeRange row_filter_time_range(const RowFilter *filter);
-
-/* Returns the selected rows, perhaps none, valid until the next call. */
-const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows);
+/* Whether the conditions can be applied to the table. Asking is no failure. */
+bool filter_fits(const Filter *filter, Recording *recording, const Table *table,
+                 const FrameStyle *style);

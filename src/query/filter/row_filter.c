@@ -2,13 +2,14 @@
 #include "query/filter/filter.h"
 #include "query/filter/term_parts.h"
 
-struct RowFilter {
+/* A filter that is tied to a table. */
+typedef struct RowFilter {
     Filter *filter;
     Program *program;
     Term *condition; /* NULL if it could not be compiled */
     uint64_t wanted;
     RowBuffer selected;
-};
+} RowFilter;
 
 static void pass_on_failure(RowFilter *filter)
 {
@@ -16,8 +17,8 @@ static void pass_on_failure(RowFilter *filter)
         filter->filter->failure = g_error_copy(filter->program->failure);
 }
 
-RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *table,
-                          const char *stack, const FrameStyle *style, uint64_t wanted)
+static RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *table,
+                                 const char *stack, const FrameStyle *style, uint64_t wanted)
 {
     RowFilter *bound = g_new(RowFilter, 1);
     *bound = (RowFilter){filter, program_new(recording, table, stack, style), NULL, wanted,
@@ -33,19 +34,16 @@ RowFilter *row_filter_new(Filter *filter, Recording *recording, const Table *tab
     return bound;
 }
 
-void row_filter_free(RowFilter *filter)
+static void row_filter_free(void *state)
 {
+    RowFilter *filter = state;
     program_free(filter->program);
     row_buffer_clear(&filter->selected);
     g_free(filter);
 }
 
-uint64_t row_filter_columns(const RowFilter *filter)
-{
-    return filter->wanted | filter->program->wanted;
-}
-
-TimeRange row_filter_time_range(const RowFilter *filter)
+/* No row outside of this range is selected. */
+static TimeRange row_filter_time_range(const RowFilter *filter)
 {
     const Program *program = filter->program;
     if (filter->filter->failure)
@@ -57,8 +55,9 @@ TimeRange row_filter_time_range(const RowFilter *filter)
     return (TimeRange){range.first ? start + range.first : 0, start + range.last};
 }
 
-const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows)
+static const RowBuffer *row_filter_apply(void *state, const RowBuffer *rows)
 {
+    RowFilter *filter = state;
     RowBuffer *selected = &filter->selected;
     selected->count = 0;
     row_buffer_reserve(selected, rows->count);
@@ -82,4 +81,25 @@ const RowBuffer *row_filter_apply(RowFilter *filter, const RowBuffer *rows)
         pass_on_failure(filter);
     }
     return selected;
+}
+
+Scan *filter_scan(Filter *filter, Recording *recording, const Table *table, const char *stack,
+                  const FrameStyle *style, uint64_t wanted)
+{
+    if (filter_is_empty(filter))
+        return scan_open(recording, table, wanted);
+    RowFilter *bound = row_filter_new(filter, recording, table, stack, style, wanted);
+    Scan *scan = scan_open(recording, table, wanted | bound->program->wanted);
+    scan_skip_outside(scan, row_filter_time_range(bound));
+    scan_select(scan,
+                (RowSelector){.select = row_filter_apply, .free = row_filter_free, .state = bound});
+    return scan;
+}
+
+bool filter_fits(const Filter *filter, Recording *recording, const Table *table,
+                 const FrameStyle *style)
+{
+    g_autoptr(Filter) trial = filter_copy(filter);
+    row_filter_free(row_filter_new(trial, recording, table, NULL, style, 0));
+    return !trial->failure;
 }

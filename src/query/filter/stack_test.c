@@ -2,10 +2,10 @@
  * state of its parent. The tests other than a chain are chains of one. */
 #include "query/filter/stack_test.h"
 
-typedef struct Step {
+typedef struct ChainStep {
     uint64_t matches; /* a bit for each pattern */
     const char *function;
-} Step;
+} ChainStep;
 
 typedef struct FrameSteps {
     guint first;
@@ -35,7 +35,7 @@ static FrameSteps *match_frames(StackTest *test, Recording *recording, GArray *s
         frames[frame] = (FrameSteps){steps->len, (guint)frame_name_count(style, recording, frame)};
         for (size_t depth = 0; depth < frames[frame].count; depth++) {
             FrameName name = frame_name(style, recording, frame, depth);
-            Step step = {0, name.function};
+            ChainStep step = {0, name.function};
             for (size_t i = 0; i < test->pattern_count; i++)
                 step.matches |= (uint64_t)matches(test, &test->patterns[i], recording, &name) << i;
             g_array_append_val(steps, step);
@@ -47,26 +47,26 @@ static FrameSteps *match_frames(StackTest *test, Recording *recording, GArray *s
 GByteArray *stack_test_run(StackTest *test, Recording *recording)
 {
     const StackDictionary *dictionary = recording_stacks(recording);
-    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(ChainStep));
     g_autofree FrameSteps *frames = match_frames(test, recording, steps);
     for (size_t i = 0; i < test->pattern_count; i++)
         pattern_clear(&test->patterns[i]);
 
     guint count = dictionary->stacks->len;
     GByteArray *answers = g_byte_array_set_size(g_byte_array_new(), count);
-    g_autofree Step *states = g_new(Step, count);
+    g_autofree ChainStep *states = g_new(ChainStep, count);
     uint64_t whole_chain = 1ULL << ((test->pattern_count - 1) % MAX_CHAIN_LENGTH);
     for (guint stack = 0; stack < count; stack++) {
         const StackEntry *entry = dictionary_stack(dictionary, stack);
         FrameSteps own = frames[entry->frame < dictionary->frames->len ? entry->frame : 0];
         if (test->kind == TEST_LEAF && stack_is_folded(test->style, recording, stack))
             own.count = 0;
-        Step state = entry->parent ? states[entry->parent] : (Step){0};
+        ChainStep state = entry->parent ? states[entry->parent] : (ChainStep){0};
         bool holds = entry->parent && answers->data[entry->parent];
         for (guint i = 0; i < own.count; i++) {
-            Step step = g_array_index(steps, Step, own.first + i);
+            ChainStep step = g_array_index(steps, ChainStep, own.first + i);
             uint64_t repeated = step.function == state.function ? state.matches : 0;
-            state = (Step){(state.matches << 1 | 1 | repeated) & step.matches, step.function};
+            state = (ChainStep){(state.matches << 1 | 1 | repeated) & step.matches, step.function};
             holds = (holds && test->kind != TEST_LEAF) || state.matches & whole_chain;
         }
         states[stack] = state;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/filter/pattern.h"
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 
 enum { MAX_CHAIN_LENGTH = 64 };
 

@@ -4,7 +4,7 @@
 
 #include "format/row_reader.h"
 #include "query/filter/formula.h"
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 
 enum { BLOCK_ROWS = 512, MAX_TERM_OPERANDS = 3 };
 

@@ -2,7 +2,7 @@
 #include "query/filter/labels.h"
 #include "query/filter/stack_test.h"
 #include "query/filter/term_parts.h"
-#include "query/runs.h"
+#include "query/scan/runs.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/search.h"
 #include "query/filter/term_parts.h"
-#include "query/owners.h"
-#include "query/scan.h"
+#include "query/scan/owners.h"
+#include "query/scan/scan.h"
 #include "tables/gc.h"
 #include "util/sorted.h"
 

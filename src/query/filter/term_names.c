@@ -3,8 +3,8 @@
 #include "query/filter/term_collection.h"
 #include "query/filter/term_parts.h"
 #include "query/filter/term_zone.h"
-#include "query/owners.h"
-#include "query/runs.h"
+#include "query/scan/owners.h"
+#include "query/scan/runs.h"
 
 typedef enum Basis { OF_NOTHING, OF_TIME, OF_PROCESS, OF_THREAD, OF_STACK } Basis;
 

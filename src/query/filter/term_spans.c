@@ -2,8 +2,8 @@
  * and start, and joined where they overlap, so that a test is one binary search. */
 #include "base/search.h"
 #include "query/filter/term_parts.h"
-#include "query/owners.h"
-#include "query/scan.h"
+#include "query/scan/owners.h"
+#include "query/scan/scan.h"
 #include "util/sorted.h"
 
 typedef struct Interval {

@@ -1,6 +1,6 @@
 /* Every table as a virtual table of SQLite, which streams through the recordings in turn. */
 #include "query/filter/term.h"
-#include "query/scan.h"
+#include "query/scan/scan.h"
 #include "query/sql/sql_parts.h"
 
 /* A table, with the columns that it has in any of the recordings. Its origin comes after them. */

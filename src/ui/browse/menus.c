@@ -1,6 +1,6 @@
 /* Changes of the question: its metric, file, filter and time. And marks. */
 #include "query/recorded_metrics.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "tables/events.h"
 #include "ui/browse/browser.h"
 #include "util/failure.h"

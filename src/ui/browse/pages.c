@@ -1,5 +1,5 @@
 /* Pages of text: any view that `kymo report` has, any table, and the warnings. */
-#include "query/runs.h"
+#include "query/scan/runs.h"
 #include "ui/browse/browser.h"
 #include "ui/text_table.h"
 #include "views/runs/ranks.h"

@@ -1,5 +1,5 @@
 /* The drill-down as an outline, with a topic at every level. */
-#include "query/derived_tasks.h"
+#include "query/scan/derived_tasks.h"
 #include "views/calls/outline.h"
 #include "views/code/drill_items.h"
 

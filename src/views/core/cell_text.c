@@ -1,7 +1,7 @@
 /* Applies a column's unit and look to its cells. */
 #include "views/core/cell_text.h"
 
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 #include "util/printable.h"
 #include "views/core/units.h"
 

@@ -1,8 +1,8 @@
 /* Holds the rows of the tables of processes and threads. */
 #include "views/core/owner_names.h"
 
-#include "query/derived_tasks.h"
-#include "query/scan.h"
+#include "query/scan/derived_tasks.h"
+#include "query/scan/scan.h"
 #include "tables/stacks.h"
 
 struct OwnerNames {

@@ -1,8 +1,8 @@
 /* Searches for source files, and checks them against the recordings' fingerprints. */
 #include "views/core/source_finder.h"
 
-#include "query/run_facts.h"
-#include "query/scan.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/scan.h"
 #include "symbols/source_file.h"
 #include "tables/archive.h"
 

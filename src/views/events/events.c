@@ -2,7 +2,7 @@
 #include "views/events/events.h"
 
 #include "query/filter/labels.h"
-#include "query/owners.h"
+#include "query/scan/owners.h"
 #include "tables/pipeline.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The zones view, with the spread of each zone's durations, and the marks view. */
 #include "base/search.h"
-#include "query/owners.h"
+#include "query/scan/owners.h"
 #include "tables/events.h"
 #include "views/events/events.h"
 

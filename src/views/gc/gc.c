@@ -2,7 +2,7 @@
 #include "views/gc/gc.h"
 
 #include "base/search.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "tables/gc.h"
 #include "views/core/units.h"
 

@@ -1,7 +1,7 @@
 /* Sums I/O calls in groups, and keeps a histogram of sizes and the slowest calls. */
 #include "views/io/io.h"
 
-#include "query/derived_tasks.h"
+#include "query/scan/derived_tasks.h"
 #include "tables/io.h"
 #include "tables/resources.h"
 #include "util/id_map.h"

@@ -1,7 +1,7 @@
 /* Sums regions and tasks by their place in the source. */
 #include "views/openmp/openmp.h"
 
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "tables/openmp.h"
 #include "util/id_map.h"
 #include "views/core/units.h"

@@ -1,9 +1,9 @@
 /* Feeds each window's rows to the figures that `watch` shows. */
 #include "views/pipeline/watch.h"
 
-#include "query/growing.h"
 #include "query/row_cursor.h"
-#include "query/run_facts.h"
+#include "query/scan/growing.h"
+#include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "tables/resources.h"
 #include "tables/run.h"

@@ -2,7 +2,7 @@
 #include "views/runs/diff.h"
 
 #include "query/recorded_metrics.h"
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "util/failure.h"
 #include "views/core/units.h"
 #include "views/core/view.h"

@@ -1,7 +1,7 @@
 /* Everything that `kymo info` tells of a recording. */
 #pragma once
 
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 #include "views/core/result.h"
 
 /* It lives no longer than its recording. */

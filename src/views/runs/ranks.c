@@ -3,8 +3,8 @@
 
 #include "base/search.h"
 #include "query/call_tree.h"
-#include "query/run_facts.h"
-#include "query/runs.h"
+#include "query/scan/run_facts.h"
+#include "query/scan/runs.h"
 #include "tables/run.h"
 #include "util/failure.h"
 #include "views/core/units.h"

@@ -1,6 +1,6 @@
 /* The threads and processes views: the weight of each. */
-#include "query/owners.h"
-#include "query/runs.h"
+#include "query/scan/owners.h"
+#include "query/scan/runs.h"
 #include "util/id_map.h"
 #include "views/core/view.h"
 

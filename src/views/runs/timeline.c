@@ -1,5 +1,5 @@
 /* The timeline view: a metric in equal intervals, with its running total and heaviest function. */
-#include "query/function_set.h"
+#include "query/frames/function_set.h"
 #include "util/failure.h"
 #include "util/id_map.h"
 #include "views/core/units.h"

@@ -1,7 +1,7 @@
 /* The waits view: the places at which threads waited, with idle workers last. A place is ranked by
  * the thread that waited longest there, so that a pool of threads counts as one. */
 #include "tables/waits.h"
-#include "query/function_set.h"
+#include "query/frames/function_set.h"
 #include "util/id_map.h"
 #include "views/core/owner_names.h"
 #include "views/waits/wait_views.h"

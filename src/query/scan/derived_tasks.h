@@ -1,7 +1,7 @@
 /* One row for each process and each thread, derived from the events of their lives. */
 #pragma once
 
-#include "query/derived.h"
+#include "query/scan/derived.h"
 
 enum {
     PROCESS_START,

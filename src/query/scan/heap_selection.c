@@ -1,7 +1,7 @@
 /* A sparse set of bits: each value in the table has those of 64 ids of one process. */
-#include "query/heap_selection.h"
+#include "query/scan/heap_selection.h"
 
-#include "query/derived_heap.h"
+#include "query/scan/derived_heap.h"
 
 enum { IDS_PER_WORD = 64, PROCESS_SHIFT = 40 };
 
@@ -10,14 +10,10 @@ static void *key_of(uint64_t process, uint64_t id)
     return GSIZE_TO_POINTER(process << PROCESS_SHIFT ^ id / IDS_PER_WORD);
 }
 
-GHashTable *heap_select_blocks(const Query *query, Recording *recording)
+GHashTable *heap_selection_read(Scan *blocks)
 {
-    if (!query->filter || !query->filter->formulas->len)
-        return NULL;
     GHashTable *selection = g_hash_table_new(NULL, NULL);
-    g_autoptr(Scan) scan = query_scan(query, recording, &heap_blocks_table,
-                                      COLUMN_BIT(BLOCK_PROCESS) | COLUMN_BIT(BLOCK_EVENT));
-    for (const RowBuffer *rows; (rows = scan_next(scan));) {
+    for (const RowBuffer *rows; (rows = scan_next(blocks));) {
         for (size_t i = 0; i < rows->count; i++) {
             uint64_t id = rows->columns[BLOCK_EVENT][i];
             void *key = key_of(rows->columns[BLOCK_PROCESS][i], id);

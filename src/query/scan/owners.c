@@ -1,8 +1,8 @@
 /* Loads the tables of processes and threads when they are first asked for. */
-#include "query/owners.h"
+#include "query/scan/owners.h"
 
-#include "query/derived_tasks.h"
-#include "query/scan.h"
+#include "query/scan/derived_tasks.h"
+#include "query/scan/scan.h"
 #include "tables/stacks.h"
 
 static const Owner nobody = {.name = NAME_UNKNOWN, .command = NAME_UNKNOWN};

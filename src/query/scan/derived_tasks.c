@@ -1,6 +1,6 @@
 /* Folds each task's events into a row. The row is the task's last event, with its start in place
  * of the time and its end in place of the change, so one pass serves processes and threads. */
-#include "query/derived_tasks.h"
+#include "query/scan/derived_tasks.h"
 
 #include "tables/run.h"
 
@@ -87,7 +87,13 @@ static void close_lives(void *state)
     g_free(lives);
 }
 
-const DerivedTable derived_processes = {&processes_table, &process_events_table, open_lives,
-                                        produce_lives, close_lives};
-const DerivedTable derived_threads = {&threads_table, &thread_events_table, open_lives,
-                                      produce_lives, close_lives};
+const DerivedTable derived_processes = {.table = &processes_table,
+                                        .source = &process_events_table,
+                                        .open = open_lives,
+                                        .produce = produce_lives,
+                                        .close = close_lives};
+const DerivedTable derived_threads = {.table = &threads_table,
+                                      .source = &thread_events_table,
+                                      .open = open_lives,
+                                      .produce = produce_lives,
+                                      .close = close_lives};

@@ -1,10 +1,10 @@
 /* Reads the settings that tie recordings together. */
-#include "query/runs.h"
+#include "query/scan/runs.h"
 
 #include "base/clock.h"
 #include "base/search.h"
-#include "query/derived_heap.h"
-#include "query/run_facts.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/run_facts.h"
 #include "tables/run.h"
 
 /* A file's last rows may be a little later than the start of the next. */

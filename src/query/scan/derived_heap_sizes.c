@@ -1,9 +1,8 @@
 /* Follows the size of each process's heap, and keeps the points that a chart needs. */
 #include "base/clock.h"
-#include "query/derived_heap.h"
-#include "query/heap_selection.h"
-#include "query/run_facts.h"
-#include "query/scan.h"
+#include "query/scan/derived_heap.h"
+#include "query/scan/heap_selection.h"
+#include "query/scan/run_facts.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
 
@@ -20,25 +19,25 @@ const Table heap_sizes_table = {"kymo_heap_sizes",
                                 "Heap size over time: each millisecond's highest, and its last",
                                 WITH_COUNT(size_columns)};
 
-typedef struct Block {
+typedef struct WeightedBlock {
     uint64_t id;
     BlockWeight weight;
-} Block;
+} WeightedBlock;
 
-enum { BLOCK_WORDS = sizeof(Block) / sizeof(uint64_t), SIZE_COLUMNS = HEAP_SIZE_EVENT + 1 };
+enum { BLOCK_WORDS = sizeof(WeightedBlock) / sizeof(uint64_t), SIZE_COLUMNS = HEAP_SIZE_EVENT + 1 };
 
-typedef struct Heap {
+typedef struct SizedHeap {
     BlockMap blocks;
     uint64_t step_end;
     uint64_t last[SIZE_COLUMNS];
     uint64_t highest[SIZE_COLUMNS]; /* of this step; its event is 0 if the step has had none */
-} Heap;
+} SizedHeap;
 
 typedef struct Sizes {
     RowReader *events;
     uint64_t interval_bytes;
     GHashTable *heaps;     /* by process */
-    Heap *current;         /* the last one used, or NULL */
+    SizedHeap *current;    /* the last one used, or NULL */
     GHashTable *selection; /* of the blocks that count, or NULL for all */
 } Sizes;
 
@@ -50,7 +49,7 @@ uint64_t recording_heap_interval(Recording *recording)
 
 static void free_heap(void *heap)
 {
-    block_map_clear(&((Heap *)heap)->blocks);
+    block_map_clear(&((SizedHeap *)heap)->blocks);
     g_free(heap);
 }
 
@@ -64,19 +63,20 @@ static void *open_sizes(const DerivedTable *derived, Recording *recording)
     return sizes;
 }
 
-static inline Heap *heap_of(Sizes *sizes, uint64_t process)
+static inline SizedHeap *heap_of(Sizes *sizes, uint64_t process)
 {
     if (G_LIKELY(sizes->current && sizes->current->last[HEAP_SIZE_PROCESS] == process))
         return sizes->current;
     sizes->current = g_hash_table_lookup(sizes->heaps, GSIZE_TO_POINTER(process));
     if (!sizes->current) {
-        sizes->current = g_memdup2(&(Heap){.last[HEAP_SIZE_PROCESS] = process}, sizeof(Heap));
+        sizes->current =
+            g_memdup2(&(SizedHeap){.last[HEAP_SIZE_PROCESS] = process}, sizeof(SizedHeap));
         g_hash_table_insert(sizes->heaps, GSIZE_TO_POINTER(process), sizes->current);
     }
     return sizes->current;
 }
 
-static void end_step(Heap *heap, RowBuffer *rows)
+static void end_step(SizedHeap *heap, RowBuffer *rows)
 {
     if (!heap->highest[HEAP_SIZE_EVENT])
         return;
@@ -86,7 +86,7 @@ static void end_step(Heap *heap, RowBuffer *rows)
     heap->highest[HEAP_SIZE_EVENT] = 0;
 }
 
-static inline void move_to(Heap *heap, uint64_t time, uint64_t id, BlockWeight size,
+static inline void move_to(SizedHeap *heap, uint64_t time, uint64_t id, BlockWeight size,
                            RowBuffer *rows)
 {
     if (time >= heap->step_end) {
@@ -105,19 +105,19 @@ static void apply_events(Sizes *sizes, const RowBuffer *events, RowBuffer *rows)
 {
     uint64_t *const *columns = events->columns;
     for (size_t i = 0; i < events->count; i++) {
-        Heap *heap = heap_of(sizes, columns[HEAP_EVENT_PROCESS][i]);
+        SizedHeap *heap = heap_of(sizes, columns[HEAP_EVENT_PROCESS][i]);
         uint64_t time = columns[HEAP_EVENT_TIME][i];
         uint64_t id = columns[HEAP_EVENT_ID][i];
         uint64_t change = columns[HEAP_EVENT_CHANGE][i];
         uint64_t count = heap->last[HEAP_SIZE_COUNT];
         uint64_t bytes = heap->last[HEAP_SIZE_BYTES];
-        Block block;
+        WeightedBlock block;
         if (change == HEAP_ALLOCATE && id &&
             (!sizes->selection ||
              heap_selection_has(sizes->selection, heap->last[HEAP_SIZE_PROCESS], id))) {
             BlockWeight weight =
                 block_weight(id, columns[HEAP_EVENT_SIZE][i], sizes->interval_bytes);
-            ((Block *)block_map_put(&heap->blocks, BLOCK_WORDS, id))->weight = weight;
+            ((WeightedBlock *)block_map_put(&heap->blocks, BLOCK_WORDS, id))->weight = weight;
             move_to(heap, time, id, (BlockWeight){count + weight.count, bytes + weight.bytes},
                     rows);
         } else if ((change == HEAP_FREE || change == HEAP_FREE_TEMPORARY) &&
@@ -158,20 +158,24 @@ static void close_sizes(void *state)
     g_free(sizes);
 }
 
-const DerivedTable derived_heap_sizes = {&heap_sizes_table, &heap_events_table, open_sizes,
-                                         produce_sizes, close_sizes};
+const DerivedTable derived_heap_sizes = {.table = &heap_sizes_table,
+                                         .source = &heap_events_table,
+                                         .open = open_sizes,
+                                         .produce = produce_sizes,
+                                         .close = close_sizes};
 
-Scan *heap_sizes_scan(const Query *query, Recording *recording)
+Scan *heap_sizes_of_blocks(Recording *recording, Scan *blocks)
 {
     Sizes *sizes = open_sizes(&derived_heap_sizes, recording);
-    sizes->selection = heap_select_blocks(query, recording);
-    return scan_adopt(&derived_heap_sizes, sizes);
+    sizes->selection = heap_selection_read(blocks);
+    return scan_open_derived(&derived_heap_sizes, sizes);
 }
 
 void recording_heap_peak(Recording *recording, uint64_t row[MAX_COLUMNS])
 {
     memset(row, 0, SIZE_COLUMNS * sizeof *row);
-    g_autoptr(Scan) scan = scan_open(recording, &heap_sizes_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan =
+        scan_open_derived(&derived_heap_sizes, open_sizes(&derived_heap_sizes, recording));
     for (uint64_t size[MAX_COLUMNS]; scan_next_row(scan, size);)
         if (size[HEAP_SIZE_BYTES] > row[HEAP_SIZE_BYTES])
             memcpy(row, size, SIZE_COLUMNS * sizeof *row);

@@ -1,7 +1,8 @@
 /* Reads the tables of settings, outcome, losses and warnings. */
-#include "query/run_facts.h"
+#include "query/scan/run_facts.h"
 
-#include "query/scan.h"
+#include "query/scan/scan.h"
+#include "tables/counts.h"
 #include "tables/run.h"
 
 #include <inttypes.h>
@@ -12,7 +13,7 @@ enum { MAX_WARNINGS = 20, MAX_NAMED_ENTRIES = 1024 };
 Outcome recording_outcome(Recording *recording)
 {
     uint64_t row[MAX_COLUMNS];
-    g_autoptr(Scan) scan = scan_open(recording, &outcome_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan = scan_open_stored(recording, &outcome_table, ALL_COLUMNS);
     uint64_t start = recording->file->header.monotonic_ns;
     if (!scan_next_row(scan, row))
         return (Outcome){.wall_ns = start ? recording->end_time - start : 0};
@@ -41,7 +42,7 @@ static void *entry_named(GArray *array, const char *name)
 GArray *recording_settings(Recording *recording)
 {
     GArray *settings = g_array_new(false, true, sizeof(Setting));
-    g_autoptr(Scan) scan = scan_open(recording, &settings_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan = scan_open_stored(recording, &settings_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         Setting *setting = entry_named(settings, recording_string(recording, row[SETTING_NAME]));
         setting->value = recording_string(recording, row[SETTING_VALUE]);
@@ -58,7 +59,7 @@ const char *recording_setting(Recording *recording, const char *name)
 GArray *recording_losses(Recording *recording)
 {
     GArray *losses = g_array_new(false, true, sizeof(Loss));
-    g_autoptr(Scan) scan = scan_open(recording, &losses_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan = scan_open_stored(recording, &losses_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         Loss *loss = entry_named(losses, recording_string(recording, row[LOSS_SOURCE]));
         loss->count += row[LOSS_COUNT];
@@ -69,7 +70,7 @@ GArray *recording_losses(Recording *recording)
 static void add_recorded_warnings(Recording *recording, GPtrArray *warnings)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(Scan) scan = scan_open(recording, &warnings_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan = scan_open_stored(recording, &warnings_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
         if (g_hash_table_add(seen, GSIZE_TO_POINTER(row[WARNING_MESSAGE])) &&
             g_hash_table_size(seen) <= MAX_WARNINGS)
@@ -102,4 +103,10 @@ uint64_t recording_recorded_ns(Recording *recording)
 {
     const char *recorded = recording_setting(recording, "recorded_ns");
     return recorded ? g_ascii_strtoull(recorded, NULL, 10) : recording_outcome(recording).wall_ns;
+}
+
+bool recording_has_only_counts(const Recording *recording)
+{
+    return recording_table(recording, counts_table.name) &&
+           !recording_table(recording, process_events_table.name);
 }

@@ -1,5 +1,5 @@
 /* Joins each mapping with its unmappings. It holds only the mappings that are live. */
-#include "query/derived_heap.h"
+#include "query/scan/derived_heap.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
 
@@ -14,12 +14,12 @@ static const Column mapping_columns[] = {
 const Table mappings_table = {"kymo_mappings", "The program's own calls of mmap and mremap",
                               WITH_COUNT(mapping_columns)};
 
-typedef struct Mapping {
+typedef struct LiveMapping {
     uint64_t id;
     uint64_t row[MAPPING_KEPT + 1];
-} Mapping;
+} LiveMapping;
 
-enum { MAPPING_WORDS = sizeof(Mapping) / sizeof(uint64_t) };
+enum { MAPPING_WORDS = sizeof(LiveMapping) / sizeof(uint64_t) };
 
 typedef struct Mappings {
     RowReader *events;
@@ -36,9 +36,9 @@ static void *open_mappings(const DerivedTable *derived, Recording *recording)
 static void apply_event(Mappings *mappings, const uint64_t *event, RowBuffer *rows)
 {
     uint64_t size = event[HEAP_EVENT_SIZE];
-    Mapping mapping = {event[HEAP_EVENT_ID],
-                       {event[HEAP_EVENT_TIME], event[HEAP_EVENT_PROCESS], event[HEAP_EVENT_THREAD],
-                        event[HEAP_EVENT_STACK], size, size}};
+    LiveMapping mapping = {event[HEAP_EVENT_ID],
+                           {event[HEAP_EVENT_TIME], event[HEAP_EVENT_PROCESS],
+                            event[HEAP_EVENT_THREAD], event[HEAP_EVENT_STACK], size, size}};
     if (event[HEAP_EVENT_CHANGE] == HEAP_UNMAP) {
         if (!block_map_take(&mappings->live, MAPPING_WORDS, mapping.id - event[HEAP_EVENT_BACK],
                             &mapping))
@@ -46,7 +46,7 @@ static void apply_event(Mappings *mappings, const uint64_t *event, RowBuffer *ro
         mapping.row[MAPPING_KEPT] -= MIN(mapping.row[MAPPING_KEPT], size);
     }
     if (mapping.id && mapping.row[MAPPING_KEPT])
-        *(Mapping *)block_map_put(&mappings->live, MAPPING_WORDS, mapping.id) = mapping;
+        *(LiveMapping *)block_map_put(&mappings->live, MAPPING_WORDS, mapping.id) = mapping;
     else
         row_buffer_append(rows, mapping.row);
 }
@@ -64,7 +64,7 @@ static bool produce_mappings(void *state, RowBuffer *rows)
         apply_event(mappings, event, rows);
     }
     size_t at = 0;
-    for (const Mapping *kept;
+    for (const LiveMapping *kept;
          !events && (kept = block_map_next(&mappings->live, MAPPING_WORDS, &at));)
         row_buffer_append(rows, kept->row);
     return events;
@@ -78,5 +78,8 @@ static void close_mappings(void *state)
     g_free(mappings);
 }
 
-const DerivedTable derived_mappings = {&mappings_table, &heap_events_table, open_mappings,
-                                       produce_mappings, close_mappings};
+const DerivedTable derived_mappings = {.table = &mappings_table,
+                                       .source = &heap_events_table,
+                                       .open = open_mappings,
+                                       .produce = produce_mappings,
+                                       .close = close_mappings};

@@ -4,27 +4,32 @@
 #include "format/row_reader.h"
 
 typedef struct Scan Scan;
-struct DerivedTable;
-struct RowFilter;
 
 /* As row_reader_open. A derived table must be given by its own declaration. */
 Scan *scan_open(Recording *recording, const Table *table, uint64_t wanted);
 
-/* Scans a derived table from a state that its own code has opened. It takes the state over. */
-Scan *scan_adopt(const struct DerivedTable *derived, void *state);
+/* As scan_open, for a table that is known to be stored. */
+Scan *scan_open_stored(Recording *recording, const Table *table, uint64_t wanted);
 void scan_close(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_close)
 
 /* Before the first read: lets the scan leave out rows that are outside of the range. */
 void scan_skip_outside(Scan *scan, TimeRange range);
 
-/* Before the first read: gives only the rows that the filter selects. It takes the filter over. */
-void scan_filter(Scan *scan, struct RowFilter *filter);
+typedef struct RowSelector {
+    /* Returns those of the rows that pass, perhaps none, valid until the next call. */
+    const RowBuffer *(*select)(void *state, const RowBuffer *rows);
+    void (*free)(void *state);
+    void *state;
+} RowSelector;
+
+/* Before the first read: gives only the rows that pass. The scan frees the selector's state. */
+void scan_select(Scan *scan, RowSelector selector);
 
 /* Returns the next rows, at least one, valid until the next call; or NULL at the end. */
 const RowBuffer *scan_next(Scan *scan);
 
-/* Of a scan with no filter: how many rows of the table lie before those that were given last. */
+/* Of a scan with no selector: how many rows of the table lie before those that were given last. */
 uint64_t scan_position(const Scan *scan);
 
 /* For small tables: gives one row at a time. Do not mix it with scan_next. */

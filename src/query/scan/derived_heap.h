@@ -1,8 +1,7 @@
 /* Blocks, the peak, the heap's size and mappings, derived from the events of the heap. */
 #pragma once
 
-#include "query/derived.h"
-#include "query/query.h"
+#include "query/scan/derived.h"
 
 typedef enum BlockFate { FATE_FREED, FATE_TEMPORARY, FATE_LEAKED } BlockFate;
 
@@ -27,8 +26,9 @@ enum { HEAP_SIZE_TIME, HEAP_SIZE_PROCESS, HEAP_SIZE_COUNT, HEAP_SIZE_BYTES, HEAP
 extern const Table heap_sizes_table;
 extern const DerivedTable derived_heap_sizes;
 
-/* Gives the rows of kymo_heap_sizes as they would be with only the blocks that the query selects. */
-Scan *heap_sizes_scan(const Query *query, Recording *recording);
+/* Gives the rows of kymo_heap_sizes as they would be with only some blocks. It reads `blocks` to the
+ * end, which is a scan of kymo_heap_blocks with the columns "process" and "event". */
+Scan *heap_sizes_of_blocks(Recording *recording, Scan *blocks);
 
 enum { MAPPING_TIME, MAPPING_PROCESS, MAPPING_THREAD, MAPPING_STACK, MAPPING_SIZE, MAPPING_KEPT };
 extern const Table mappings_table;

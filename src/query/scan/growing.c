@@ -1,5 +1,5 @@
 /* Extends a recording's index and its stacks, and tells a slow writer from a dead one. */
-#include "query/growing.h"
+#include "query/scan/growing.h"
 
 #include "format/stack_dictionary.h"
 

@@ -1,7 +1,7 @@
 /* Tables that are not stored, but made from stored ones in one streaming pass. */
 #pragma once
 
-#include "format/row_reader.h"
+#include "query/scan/scan.h"
 
 typedef struct DerivedTable DerivedTable;
 
@@ -14,5 +14,5 @@ struct DerivedTable {
     void (*close)(void *state);
 };
 
-/* It ends with NULL. To add a table, write its file and list it in derived.c. */
-extern const DerivedTable *const all_derived_tables[];
+/* Takes over `state`, which the table's own code has opened. */
+Scan *scan_open_derived(const DerivedTable *derived, void *state);

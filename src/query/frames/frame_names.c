@@ -1,5 +1,5 @@
 /* Looks frames up in the dictionary, and applies the style. */
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 
 #include <inttypes.h>
 

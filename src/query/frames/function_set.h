@@ -1,7 +1,7 @@
 /* Gives each function one id across recordings, and finds the functions at a frame. */
 #pragma once
 
-#include "query/frame_names.h"
+#include "query/frames/frame_names.h"
 
 /* Two functions are the same if all members are. No text is NULL. */
 typedef struct Function {

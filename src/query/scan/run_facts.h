@@ -38,3 +38,6 @@ GArray *recording_losses(Recording *recording);
 
 /* Returns the recorder's warnings, and those that reading has raised so far, as strings. */
 GPtrArray *recording_all_warnings(Recording *recording);
+
+/* Whether a counted program wrote it, with no recorder. */
+bool recording_has_only_counts(const Recording *recording);

@@ -1,5 +1,5 @@
 /* Interns functions, and remembers those of each frame of the current recording. */
-#include "query/function_set.h"
+#include "query/frames/function_set.h"
 
 typedef struct Span {
     uint32_t first;

@@ -1,5 +1,5 @@
 /* Joins each allocation with its free. It holds only the blocks that are live. */
-#include "query/derived_heap.h"
+#include "query/scan/derived_heap.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
 
@@ -25,38 +25,38 @@ const Table heap_blocks_table = {"kymo_heap_blocks", "Heap blocks", WITH_COUNT(b
 const Table heap_peak_table = {"kymo_heap_peak", "The blocks of the largest heap, at its peak",
                                WITH_COUNT(block_columns)};
 
-typedef struct Block {
+typedef struct LiveBlock {
     uint64_t id;
     uint64_t time;
     uint64_t size;
     uint32_t thread;
     uint32_t stack;
-} Block;
+} LiveBlock;
 
-enum { BLOCK_WORDS = sizeof(Block) / sizeof(uint64_t) };
+enum { BLOCK_WORDS = sizeof(LiveBlock) / sizeof(uint64_t) };
 
-typedef struct Heap {
+typedef struct LiveHeap {
     uint64_t process;
     BlockMap blocks;
     uint64_t end_time;
     size_t next_leak; /* a slot of `blocks`, once the process has ended */
-} Heap;
+} LiveHeap;
 
-typedef struct Join {
+typedef struct BlockJoin {
     RowReader *events;
     uint64_t interval_bytes;
     GHashTable *heaps; /* by process */
-    Heap *current;     /* the last one used, or NULL */
+    LiveHeap *current; /* the last one used, or NULL */
     GQueue ended;      /* heaps whose leaks are still to be produced */
     uint64_t end_time;
     bool is_peak_only;
     uint64_t peak_process;
     uint64_t peak_id;
-} Join;
+} BlockJoin;
 
 static void free_heap(void *heap)
 {
-    block_map_clear(&((Heap *)heap)->blocks);
+    block_map_clear(&((LiveHeap *)heap)->blocks);
     g_free(heap);
 }
 
@@ -65,30 +65,31 @@ static void *open_join(const DerivedTable *derived, Recording *recording)
     uint64_t peak[MAX_COLUMNS] = {0};
     if (derived == &derived_heap_peak)
         recording_heap_peak(recording, peak);
-    Join *join = g_new(Join, 1);
-    *join = (Join){row_reader_open(recording, &heap_events_table, ALL_COLUMNS),
-                   recording_heap_interval(recording),
-                   g_hash_table_new_full(NULL, NULL, NULL, free_heap),
-                   .end_time = recording->end_time,
-                   .is_peak_only = derived == &derived_heap_peak,
-                   .peak_process = peak[HEAP_SIZE_PROCESS],
-                   .peak_id = peak[HEAP_SIZE_EVENT]};
+    BlockJoin *join = g_new(BlockJoin, 1);
+    *join = (BlockJoin){row_reader_open(recording, &heap_events_table, ALL_COLUMNS),
+                        recording_heap_interval(recording),
+                        g_hash_table_new_full(NULL, NULL, NULL, free_heap),
+                        .end_time = recording->end_time,
+                        .is_peak_only = derived == &derived_heap_peak,
+                        .peak_process = peak[HEAP_SIZE_PROCESS],
+                        .peak_id = peak[HEAP_SIZE_EVENT]};
     return join;
 }
 
-static inline Heap *heap_of(Join *join, uint64_t process)
+static inline LiveHeap *heap_of(BlockJoin *join, uint64_t process)
 {
     if (G_LIKELY(join->current && join->current->process == process))
         return join->current;
     join->current = g_hash_table_lookup(join->heaps, GSIZE_TO_POINTER(process));
     if (!join->current) {
-        join->current = g_memdup2(&(Heap){process, .end_time = join->end_time}, sizeof(Heap));
+        join->current =
+            g_memdup2(&(LiveHeap){process, .end_time = join->end_time}, sizeof(LiveHeap));
         g_hash_table_insert(join->heaps, GSIZE_TO_POINTER(process), join->current);
     }
     return join->current;
 }
 
-static inline void append_block(const Join *join, const Heap *heap, const Block *block,
+static inline void append_block(const BlockJoin *join, const LiveHeap *heap, const LiveBlock *block,
                                 uint64_t end_time, BlockFate fate, RowBuffer *rows)
 {
     BlockWeight weight = block_weight(block->id, block->size, join->interval_bytes);
@@ -107,14 +108,14 @@ static inline void append_block(const Join *join, const Heap *heap, const Block 
     row_buffer_append(rows, row);
 }
 
-static void end_heap(Join *join, Heap *heap)
+static void end_heap(BlockJoin *join, LiveHeap *heap)
 {
     g_hash_table_steal(join->heaps, GSIZE_TO_POINTER(heap->process));
     g_queue_push_tail(&join->ended, heap);
     join->current = NULL;
 }
 
-static void apply_events(Join *join, const RowBuffer *events, RowBuffer *rows)
+static void apply_events(BlockJoin *join, const RowBuffer *events, RowBuffer *rows)
 {
     uint64_t *const *columns = events->columns;
     for (size_t i = 0; i < events->count; i++) {
@@ -122,16 +123,16 @@ static void apply_events(Join *join, const RowBuffer *events, RowBuffer *rows)
         uint64_t id = columns[HEAP_EVENT_ID][i];
         if (!id || (join->is_peak_only && process != join->peak_process))
             continue;
-        Heap *heap = heap_of(join, process);
+        LiveHeap *heap = heap_of(join, process);
         uint64_t time = columns[HEAP_EVENT_TIME][i];
         uint64_t thread = columns[HEAP_EVENT_THREAD][i];
         uint64_t change = columns[HEAP_EVENT_CHANGE][i];
         bool is_past_peak = join->is_peak_only && id > join->peak_id;
-        Block block;
+        LiveBlock block;
         if (change == HEAP_ALLOCATE && !is_past_peak) {
-            *(Block *)block_map_put(&heap->blocks, BLOCK_WORDS, id) =
-                (Block){id, time, columns[HEAP_EVENT_SIZE][i], (uint32_t)thread,
-                        (uint32_t)columns[HEAP_EVENT_STACK][i]};
+            *(LiveBlock *)block_map_put(&heap->blocks, BLOCK_WORDS, id) =
+                (LiveBlock){id, time, columns[HEAP_EVENT_SIZE][i], (uint32_t)thread,
+                            (uint32_t)columns[HEAP_EVENT_STACK][i]};
         } else if ((change == HEAP_FREE || change == HEAP_FREE_TEMPORARY) &&
                    block_map_take(&heap->blocks, BLOCK_WORDS, id - columns[HEAP_EVENT_BACK][i],
                                   &block)) {
@@ -147,11 +148,11 @@ static void apply_events(Join *join, const RowBuffer *events, RowBuffer *rows)
 }
 
 /* A batch at a time, so that the leaks are not held twice. */
-static void produce_leaks(Join *join, RowBuffer *rows)
+static void produce_leaks(BlockJoin *join, RowBuffer *rows)
 {
-    Heap *heap = g_queue_peek_head(&join->ended);
+    LiveHeap *heap = g_queue_peek_head(&join->ended);
     while (rows->count < MAX_CHUNK_ROWS) {
-        const Block *block = block_map_next(&heap->blocks, BLOCK_WORDS, &heap->next_leak);
+        const LiveBlock *block = block_map_next(&heap->blocks, BLOCK_WORDS, &heap->next_leak);
         if (!block) {
             free_heap(g_queue_pop_head(&join->ended));
             return;
@@ -162,7 +163,7 @@ static void produce_leaks(Join *join, RowBuffer *rows)
 
 static bool produce_blocks(void *state, RowBuffer *rows)
 {
-    Join *join = state;
+    BlockJoin *join = state;
     if (join->ended.length) {
         produce_leaks(join, rows);
         return true;
@@ -180,14 +181,20 @@ static bool produce_blocks(void *state, RowBuffer *rows)
 
 static void close_join(void *state)
 {
-    Join *join = state;
+    BlockJoin *join = state;
     row_reader_close(join->events);
     g_hash_table_unref(join->heaps);
     g_queue_clear_full(&join->ended, free_heap);
     g_free(join);
 }
 
-const DerivedTable derived_heap_blocks = {&heap_blocks_table, &heap_events_table, open_join,
-                                          produce_blocks, close_join};
-const DerivedTable derived_heap_peak = {&heap_peak_table, &heap_events_table, open_join,
-                                        produce_blocks, close_join};
+const DerivedTable derived_heap_blocks = {.table = &heap_blocks_table,
+                                          .source = &heap_events_table,
+                                          .open = open_join,
+                                          .produce = produce_blocks,
+                                          .close = close_join};
+const DerivedTable derived_heap_peak = {.table = &heap_peak_table,
+                                        .source = &heap_events_table,
+                                        .open = open_join,
+                                        .produce = produce_blocks,
+                                        .close = close_join};
