@@ -1,57 +1,46 @@
-/* Loads the labels in order of process, address and time, so that a look-up is one binary search. */
+/* Indexes each label as a span of its address that never ends, which a later label covers. */
 #include "query/filter/labels.h"
 
-#include "base/search.h"
 #include "query/filter/term_parts.h"
 #include "query/scan/owners.h"
 #include "query/scan/scan.h"
 #include "tables/events.h"
-#include "util/sorted.h"
+#include "util/span_index.h"
 
 #define NO_LABEL "[no label]"
 
-typedef struct Label {
-    uint64_t process;
-    uint64_t address;
-    uint64_t time;
-    uint64_t text; /* 0 takes the label off */
-} Label;
-
-static int compare_labels(const void *left_pointer, const void *right_pointer)
-{
-    const Label *left = left_pointer;
-    const Label *right = right_pointer;
-    int order = compare_u64(left->process, right->process);
-    order = order ? order : compare_u64(left->address, right->address);
-    return order ? order : compare_u64(left->time, right->time);
-}
-
-static const GArray *load_labels(Recording *recording)
+/* Returns a SpanIndex for each process. A span's value is its text, or 0 to take a label off. */
+static GHashTable *load_labels(Recording *recording)
 {
     static GQuark key;
     key = key ? key : g_quark_from_static_string(labels_table.name);
-    GArray *labels = g_datalist_id_get_data(&recording->caches, key);
-    if (labels)
-        return labels;
-    labels = g_array_new(false, false, sizeof(Label));
+    GHashTable *indexes = g_datalist_id_get_data(&recording->caches, key);
+    if (indexes)
+        return indexes;
+    indexes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)span_index_free);
     g_autoptr(Scan) scan = scan_open(recording, &labels_table, ALL_COLUMNS);
+    uint32_t row_number = 0; /* as the depth, it lets the later of two labels at one time win */
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        Label label = {row[EVENT_PROCESS_COLUMN], row[LABEL_ADDRESS], row[EVENT_TIME_COLUMN],
-                       row[LABEL_TEXT]};
-        g_array_append_val(labels, label);
+        void *process = GSIZE_TO_POINTER(row[EVENT_PROCESS_COLUMN]);
+        SpanIndex *index = g_hash_table_lookup(indexes, process);
+        if (!index)
+            g_hash_table_insert(indexes, process, index = span_index_new(SPANS_NEST));
+        span_index_add(index, row[LABEL_ADDRESS], row[EVENT_TIME_COLUMN], UINT64_MAX, row_number++,
+                       (uint32_t)row[LABEL_TEXT]);
     }
-    g_array_sort(labels, compare_labels);
-    g_datalist_id_set_data_full(&recording->caches, key, labels, (GDestroyNotify)g_array_unref);
-    return labels;
+    g_autoptr(GList) all = g_hash_table_get_values(indexes);
+    for (GList *link = all; link; link = link->next)
+        span_index_finish(link->data);
+    g_datalist_id_set_data_full(&recording->caches, key, indexes,
+                                (GDestroyNotify)g_hash_table_unref);
+    return indexes;
 }
 
 const char *recording_label(Recording *recording, uint64_t process, uint64_t address, uint64_t time)
 {
-    const GArray *labels = load_labels(recording);
-    guint count = count_sorted_up_to(labels, &(Label){process, address, time}, compare_labels);
-    const Label *last = count ? &g_array_index(labels, Label, count - 1) : NULL;
-    bool is_in_force = last && last->process == process && last->address == address && last->text;
-    return is_in_force ? recording_string(recording, last->text) : NULL;
+    const SpanIndex *index = g_hash_table_lookup(load_labels(recording), GSIZE_TO_POINTER(process));
+    uint32_t text = index ? span_index_find(index, address, time).value : 0;
+    return text ? recording_string(recording, text) : NULL;
 }
 
 static void compute_label(Term *term, const uint64_t *const *in, const uint64_t *active)

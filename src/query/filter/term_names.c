@@ -1,8 +1,7 @@
 /* What a name in an expression means: a column, or something worked out from one. */
 #include "base/clock.h"
-#include "query/filter/term_collection.h"
 #include "query/filter/term_parts.h"
-#include "query/filter/term_zone.h"
+#include "query/filter/term_span_names.h"
 #include "query/scan/owners.h"
 #include "query/scan/runs.h"
 
@@ -105,8 +104,7 @@ static int find_column(const Table *table, const char *name)
 bool program_knows_name(const Program *program, const char *name)
 {
     return find_column(program->table, name) >= 0 || find_virtual(program, name) ||
-           is_collection_name(program, name) ||
-           (g_str_equal(name, ZONE_TERM_NAME) && program_has_zones(program));
+           span_name_find(program, name);
 }
 
 static Term *compile_column(Program *program, const Expr *expr, int column)
@@ -157,19 +155,16 @@ Term *term_compile_name(Program *program, const Expr *expr)
     const VirtualColumn *virtual_column = find_virtual(program, expr->text);
     if (virtual_column)
         return compile_virtual(program, expr, virtual_column);
-    if (g_str_equal(expr->text, ZONE_TERM_NAME) && program_has_zones(program))
-        return term_compile_zone(program, expr);
-    if (is_collection_name(program, expr->text))
-        return term_compile_collection(program, expr);
+    const SpanName *span_name = span_name_find(program, expr->text);
+    if (span_name)
+        return span_name_compile(span_name, program, expr);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (size_t i = 0; i < table->column_count; i++)
         g_ptr_array_add(known, (void *)table->columns[i].name);
     for (size_t i = 0; i < G_N_ELEMENTS(virtual_columns); i++)
         if (virtual_columns[i].basis != OF_NOTHING && is_available(program, &virtual_columns[i]))
             g_ptr_array_add(known, (void *)virtual_columns[i].name);
-    if (program_has_zones(program))
-        g_ptr_array_add(known, ZONE_TERM_NAME);
-    add_collection_names(program, known);
+    span_names_list(program, known);
     g_ptr_array_add(known, "origin");
     g_ptr_array_add(known, "host");
     g_ptr_array_add(known, "rank");

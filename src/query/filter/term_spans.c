@@ -1,16 +1,8 @@
-/* Tests whether a row's time lies in a span of another table. The spans are loaded, sorted by owner
- * and start, and joined where they overlap, so that a test is one binary search. */
-#include "base/search.h"
+/* inside() and during(): tests whether a row's time lies in a span of another table. */
 #include "query/filter/term_parts.h"
 #include "query/scan/owners.h"
 #include "query/scan/scan.h"
-#include "util/sorted.h"
-
-typedef struct Interval {
-    uint64_t owner;
-    uint64_t start;
-    uint64_t end; /* not a part of it */
-} Interval;
+#include "util/span_index.h"
 
 typedef struct SpanColumns {
     int owner; /* or -1 */
@@ -18,41 +10,11 @@ typedef struct SpanColumns {
     int end; /* if there is no duration */
 } SpanColumns;
 
-static int compare_intervals(const void *left_pointer, const void *right_pointer)
-{
-    const Interval *left = left_pointer;
-    const Interval *right = right_pointer;
-    int order = compare_u64(left->owner, right->owner);
-    return order ? order : compare_u64(left->start, right->start);
-}
-
-static void join_overlaps(GArray *intervals)
-{
-    g_array_sort(intervals, compare_intervals);
-    guint kept = 0;
-    for (guint i = 0; i < intervals->len; i++) {
-        Interval next = g_array_index(intervals, Interval, i);
-        Interval *last = kept ? &g_array_index(intervals, Interval, kept - 1) : NULL;
-        if (last && last->owner == next.owner && next.start <= last->end)
-            last->end = MAX(last->end, next.end);
-        else
-            g_array_index(intervals, Interval, kept++) = next;
-    }
-    g_array_set_size(intervals, kept);
-}
-
-static bool covers(const GArray *intervals, Interval moment)
-{
-    guint low = count_sorted_up_to(intervals, &moment, compare_intervals);
-    const Interval *last = low ? &g_array_index(intervals, Interval, low - 1) : NULL;
-    return last && last->owner == moment.owner && moment.start < last->end;
-}
-
 static void compute_inside(Term *term, const uint64_t *const *in, const uint64_t *active)
 {
     (void)active;
     for (size_t i = 0; i < term->program->count; i++)
-        term->values[i] = covers(term->state, (Interval){in[1] ? in[1][i] : 0, in[0][i]});
+        term->values[i] = span_index_find(term->state, in[1] ? in[1][i] : 0, in[0][i]).is_inside;
 }
 
 static bool find_span_columns(const Table *table, SpanColumns *columns)
@@ -94,7 +56,7 @@ Term *term_compile_selection(Program *spans, const Expr *condition)
                 : term_fail(spans, condition, "the spans' names are not text");
 }
 
-static void load_intervals(Program *spans, Term *selection, SpanColumns columns, GArray *intervals)
+static void load_spans(Program *spans, Term *selection, SpanColumns columns, SpanIndex *index)
 {
     int length = columns.duration >= 0 ? columns.duration : columns.end;
     uint64_t wanted =
@@ -108,13 +70,13 @@ static void load_intervals(Program *spans, Term *selection, SpanColumns columns,
                 is_selected = term_values(selection, NULL);
             }
             uint64_t start = rows->columns[0][row];
-            Interval interval = {columns.owner < 0 ? 0 : rows->columns[columns.owner][row], start,
-                                 rows->columns[length][row] + (columns.duration < 0 ? 0 : start)};
+            uint64_t end = rows->columns[length][row] + (columns.duration < 0 ? 0 : start);
+            uint64_t owner = columns.owner < 0 ? 0 : rows->columns[columns.owner][row];
             if (is_selected[row % BLOCK_ROWS])
-                g_array_append_val(intervals, interval);
+                span_index_add(index, owner, start, end, 0, 0);
         }
     }
-    join_overlaps(intervals);
+    span_index_finish(index);
 }
 
 Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thread)
@@ -129,8 +91,8 @@ Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thr
     term->compute = compute_inside;
     term->is_condition = true;
     term->operands[0] = term_column(program, call, 0);
-    term->state = g_array_new(false, false, sizeof(Interval));
-    term->free_state = (GDestroyNotify)g_array_unref;
+    term->state = span_index_new(SPANS_JOIN);
+    term->free_state = (GDestroyNotify)span_index_free;
     static const char *const owners[] = {"thread", "process"};
     for (size_t i = 0; !in_any_thread && columns.owner < 0 && i < G_N_ELEMENTS(owners); i++) {
         int own_column = table_owner_column(program->table, owners[i]);
@@ -143,7 +105,7 @@ Term *term_compile_span_test(Program *program, const Expr *call, bool in_any_thr
                           ? term_constant(spans, call, TYPE_SIGNED, true)
                           : term_compile_selection(spans, expr_operand(call, 1));
     if (selection)
-        load_intervals(spans, selection, columns, term->state);
+        load_spans(spans, selection, columns, term->state);
     program->failure = g_steal_pointer(&spans->failure);
     return program->failure ? NULL : term;
 }
