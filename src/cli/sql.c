@@ -39,7 +39,7 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(SqlQuery) query = recordings ? sql_query_open(recordings, text, error) : NULL;
     bool is_last = !query;
     for (bool is_first = true; !is_last && !ferror(stdout); is_first = false) {
-        g_autoptr(Result) part = sql_query_next(query, &is_last, error);
+        g_autoptr(Result) part = sql_next_result(query, &is_last, error);
         if (!part)
             break;
         render_result_part(stdout, format, part, is_first, is_last);

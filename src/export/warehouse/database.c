@@ -1,23 +1,9 @@
-/* Loads SQLite, creates or widens each table, and inserts its rows. */
+/* Creates or widens each table, and inserts its rows. */
 #include "export/warehouse/database.h"
 
 #include "export/warehouse/draft_vfs.h"
+#include "query/sql/sqlite_library.h"
 #include "util/failure.h"
-#include "util/library.h"
-
-#include <sqlite3.h>
-
-// clang-format off
-#define SQLITE_FUNCTIONS(X)                                                                        \
-    X(sqlite3_open_v2) X(sqlite3_close) X(sqlite3_prepare_v2) X(sqlite3_step) X(sqlite3_reset)     \
-    X(sqlite3_finalize) X(sqlite3_errmsg) X(sqlite3_vmprintf) X(sqlite3_free)                      \
-    X(sqlite3_column_text) X(sqlite3_bind_int64) X(sqlite3_bind_double) X(sqlite3_bind_text)       \
-    X(sqlite3_busy_timeout) X(sqlite3_vfs_find) X(sqlite3_vfs_register)
-// clang-format on
-
-static struct {
-    SQLITE_FUNCTIONS(LIBRARY_POINTER)
-} api;
 
 enum { BUSY_TIMEOUT_MS = 60000 };
 
@@ -25,13 +11,13 @@ static void fail_database(Database *database)
 {
     if (!database->sink.error)
         fail(&database->sink.error, "cannot add to %s: %s", database->name,
-             api.sqlite3_errmsg(database->connection));
+             sqlite.sqlite3_errmsg(database->connection));
 }
 
 static sqlite3_stmt *prepare(Database *database, const char *text)
 {
     sqlite3_stmt *statement = NULL;
-    if (api.sqlite3_prepare_v2(database->connection, text, -1, &statement, NULL) != SQLITE_OK)
+    if (sqlite.sqlite3_prepare_v2(database->connection, text, -1, &statement, NULL) != SQLITE_OK)
         fail_database(database);
     return statement;
 }
@@ -43,18 +29,18 @@ GPtrArray *database_ask(Database *database, const char *format, ...)
         return answers;
     va_list arguments;
     va_start(arguments, format);
-    char *text = api.sqlite3_vmprintf(format, arguments);
+    char *text = sqlite.sqlite3_vmprintf(format, arguments);
     va_end(arguments);
     sqlite3_stmt *statement = prepare(database, text);
-    api.sqlite3_free(text);
+    sqlite.sqlite3_free(text);
     int status = SQLITE_DONE;
-    while (statement && (status = api.sqlite3_step(statement)) == SQLITE_ROW) {
-        const char *answer = (const char *)api.sqlite3_column_text(statement, 0);
+    while (statement && (status = sqlite.sqlite3_step(statement)) == SQLITE_ROW) {
+        const char *answer = (const char *)sqlite.sqlite3_column_text(statement, 0);
         g_ptr_array_add(answers, g_strdup(answer ? answer : ""));
     }
     if (status != SQLITE_DONE)
         fail_database(database);
-    api.sqlite3_finalize(statement);
+    sqlite.sqlite3_finalize(statement);
     return answers;
 }
 
@@ -71,9 +57,7 @@ static bool is_text(const Column *column)
 
 static const char *affinity_of(const Column *column)
 {
-    if (is_text(column) || column->unit == timestamp_unit)
-        return "TEXT";
-    return column->type == COLUMN_F64 ? "REAL" : "INTEGER";
+    return column->unit == timestamp_unit ? "TEXT" : sqlite_affinity(column);
 }
 
 static void append_name(GString *text, const char *name)
@@ -151,61 +135,59 @@ static void begin_table(Sink *sink, const Table *table, size_t key_columns)
     database->insert = sink->error ? NULL : prepare(database, g_string_append_c(insert, ')')->str);
 }
 
-static void bind_value(sqlite3_stmt *statement, int place, const Column *column, Value value)
+static void bind_value(sqlite3_stmt *statement, int place, const Column *column, SinkValue value)
 {
     if (column->type == COLUMN_F64)
-        api.sqlite3_bind_double(statement, place, real_of_bits(value.bits));
+        sqlite.sqlite3_bind_double(statement, place, real_of_bits(value.bits));
     else if (!is_text(column))
-        api.sqlite3_bind_int64(statement, place, (sqlite3_int64)value.bits);
+        sqlite.sqlite3_bind_int64(statement, place, (sqlite3_int64)value.bits);
     else if (g_utf8_validate(value.text, -1, NULL))
-        api.sqlite3_bind_text(statement, place, value.text, -1, SQLITE_STATIC);
+        sqlite.sqlite3_bind_text(statement, place, value.text, -1, SQLITE_STATIC);
     else
-        api.sqlite3_bind_text(statement, place, g_utf8_make_valid(value.text, -1), -1, g_free);
+        sqlite.sqlite3_bind_text(statement, place, g_utf8_make_valid(value.text, -1), -1, g_free);
 }
 
-static void add_row(Sink *sink, const Value *row)
+static void add_row(Sink *sink, const SinkValue *row)
 {
     Database *database = (Database *)sink;
     if (sink->error)
         return;
     for (size_t i = 0; i < database->table->column_count; i++)
         bind_value(database->insert, (int)i + 1, &database->table->columns[i], row[i]);
-    if (api.sqlite3_step(database->insert) != SQLITE_DONE)
+    if (sqlite.sqlite3_step(database->insert) != SQLITE_DONE)
         fail_database(database);
-    api.sqlite3_reset(database->insert);
+    sqlite.sqlite3_reset(database->insert);
 }
 
 static void end_table(Sink *sink)
 {
-    api.sqlite3_finalize(g_steal_pointer(&((Database *)sink)->insert));
+    sqlite.sqlite3_finalize(g_steal_pointer(&((Database *)sink)->insert));
 }
 
 static const char *register_draft(int fd)
 {
-    sqlite3_vfs *vfs = draft_vfs(api.sqlite3_vfs_find(NULL), fd);
-    api.sqlite3_vfs_register(vfs, false);
+    sqlite3_vfs *vfs = draft_vfs(sqlite.sqlite3_vfs_find(NULL), fd);
+    sqlite.sqlite3_vfs_register(vfs, false);
     return vfs->zName;
 }
 
 void database_open(Database *database, const char *path, int draft_fd)
 {
-    static const char *const names[] = {SQLITE_FUNCTIONS(LIBRARY_NAME) NULL};
-    *database = (Database){{begin_table, add_row, end_table}, path};
-    const char *problem = library_load("libsqlite3.so.0", names, &api);
+    *database = (Database){{.begin = begin_table, .add = add_row, .end = end_table}, path};
+    if (!sqlite_load(&database->sink.error))
+        return;
     /* A name such as ":memory:" or "file:x" would mean something else to SQLite. */
     g_autofree char *absolute = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
-    if (problem)
-        fail(&database->sink.error, "cannot load SQLite: %s; install libsqlite3-0", problem);
-    else if (api.sqlite3_open_v2(absolute, &database->connection,
-                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                 draft_fd < 0 ? NULL : register_draft(draft_fd)) != SQLITE_OK)
+    if (sqlite.sqlite3_open_v2(absolute, &database->connection,
+                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                               draft_fd < 0 ? NULL : register_draft(draft_fd)) != SQLITE_OK)
         fail_database(database);
     else
-        api.sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);
+        sqlite.sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);
 }
 
 void database_close(Database *database)
 {
     if (database->connection)
-        api.sqlite3_close(database->connection);
+        sqlite.sqlite3_close(database->connection);
 }

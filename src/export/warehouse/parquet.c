@@ -78,7 +78,7 @@ static void begin_file(Dataset *dataset)
     dataset->file = parquet_file_new(dataset->table, dataset->out);
 }
 
-static void add_row(Sink *sink, const Value *row)
+static void add_row(Sink *sink, const SinkValue *row)
 {
     Dataset *dataset = (Dataset *)sink;
     if (!dataset->out && !sink->error)

@@ -37,7 +37,7 @@ void parquet_column_clear(ParquetColumn *values)
     g_hash_table_unref(values->text_ids);
 }
 
-size_t parquet_column_add(ParquetColumn *values, Value value)
+size_t parquet_column_add(ParquetColumn *values, SinkValue value)
 {
     size_t size = sizeof value;
     if (values->type == PHYSICAL_BYTE_ARRAY) {

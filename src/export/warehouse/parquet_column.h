@@ -12,12 +12,12 @@ typedef enum PhysicalType {
     PHYSICAL_BYTE_ARRAY = 6,
 } PhysicalType;
 
-typedef enum Encoding {
+typedef enum ParquetEncoding {
     ENCODING_PLAIN = 0,
     ENCODING_RLE = 3,
     ENCODING_DELTA = 5,
     ENCODING_DICTIONARY = 8,
-} Encoding;
+} ParquetEncoding;
 
 typedef struct ParquetColumn {
     const Column *column;
@@ -36,14 +36,14 @@ typedef struct EncodedColumn {
     GByteArray *most;
     bool has_bounds;
     size_t dictionary_count;
-    Encoding encoding;
+    ParquetEncoding encoding;
 } EncodedColumn;
 
 void parquet_column_init(ParquetColumn *values, const Column *column);
 void parquet_column_clear(ParquetColumn *values);
 
 /* Returns about how many more bytes of memory the column now takes. */
-size_t parquet_column_add(ParquetColumn *values, Value value);
+size_t parquet_column_add(ParquetColumn *values, SinkValue value);
 
 /* Encodes the values, of which there must be some, and forgets them. */
 void parquet_column_encode(ParquetColumn *values, EncodedColumn *encoded);

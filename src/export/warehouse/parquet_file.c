@@ -42,7 +42,7 @@ ParquetFile *parquet_file_new(const Table *table, FILE *out)
 
 /* Returns the page's size before compression. */
 static size_t put_page(ParquetFile *file, int kind, const GByteArray *body, size_t count,
-                       Encoding encoding)
+                       ParquetEncoding encoding)
 {
     size_t room = ZSTD_compressBound(body->len);
     g_autofree void *packed = g_malloc(room);
@@ -130,7 +130,7 @@ static void put_row_group(ParquetFile *file)
     file->held_bytes = 0;
 }
 
-void parquet_file_add(ParquetFile *file, const Value *row)
+void parquet_file_add(ParquetFile *file, const SinkValue *row)
 {
     for (size_t i = 0; i < file->table->column_count; i++)
         file->held_bytes += parquet_column_add(&file->columns[i], row[i]);

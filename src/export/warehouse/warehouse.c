@@ -78,19 +78,19 @@ static uint64_t stack_id(Pouring *pouring, uint64_t own_id)
     return catalog_stack(pouring->catalog, id)->hash;
 }
 
-static Value value_of(Pouring *pouring, const Column *column, uint64_t bits)
+static SinkValue value_of(Pouring *pouring, const Column *column, uint64_t bits)
 {
     switch (column->type) {
     case COLUMN_STRING:
-        return (Value){.text = recording_string(pouring->recording, bits)};
+        return (SinkValue){.text = recording_string(pouring->recording, bits)};
     case COLUMN_ENUM:
-        return (Value){.text = column_state_name(column, bits)};
+        return (SinkValue){.text = column_state_name(column, bits)};
     case COLUMN_TIME:
-        return (Value){bits - recording_start(pouring->recording)};
+        return (SinkValue){bits - recording_start(pouring->recording)};
     case COLUMN_STACK:
-        return (Value){stack_id(pouring, bits)};
+        return (SinkValue){stack_id(pouring, bits)};
     default:
-        return (Value){bits};
+        return (SinkValue){bits};
     }
 }
 
@@ -100,7 +100,7 @@ static void pour_rows(Pouring *pouring, const Table *table)
     g_autoptr(Scan) scan = is_event_table(table)
                                ? query_scan(pouring->query, recording, table, ALL_COLUMNS)
                                : scan_open(recording, table, ALL_COLUMNS);
-    Value values[MAX_SINK_COLUMNS] = {0};
+    SinkValue values[MAX_SINK_COLUMNS] = {0};
     values[table->column_count].bits = warehouse_key(recording);
     for (const RowBuffer *rows; !pouring->sink->error && (rows = scan_next(scan));) {
         for (size_t row = 0; row < rows->count; row++) {

@@ -6,10 +6,10 @@
 
 /* Text for a string or an enum; else bits. Times count from the recording's start, and, like the ids
  * of stacks, are signed. */
-typedef union Value {
+typedef union SinkValue {
     uint64_t bits;
     const char *text;
-} Value;
+} SinkValue;
 
 enum { MAX_SINK_COLUMNS = MAX_COLUMNS + 2 };
 
@@ -25,7 +25,7 @@ struct Sink {
     /* Where `key_columns` is not 0, rows that agree in so many columns are the same row, which other
      * recordings may have too. The table lives until `end`, and a row's text until it returns. */
     void (*begin)(Sink *sink, const Table *table, size_t key_columns);
-    void (*add)(Sink *sink, const Value *row);
+    void (*add)(Sink *sink, const SinkValue *row);
     void (*end)(Sink *sink);
     /* Its place tells a row's date and host, and each row with a time gets a timestamp too. */
     bool is_partitioned;

@@ -23,7 +23,7 @@ static const Table shared_stacks = {"kymo_stacks", "Call stacks, as a tree of fr
 
 static const Column frame_columns[] = {
     {"id", COLUMN_I64, "", "A hash of the frame and its symbols"},
-    {"kind", COLUMN_STRING, "", "native, generated, java or synthetic"},
+    {"kind", COLUMN_STRING, "", "What sort of code it is, such as native or generated"},
     {"image", COLUMN_STRING, "", "File name of its executable or library"},
     {"build_id", COLUMN_STRING, "", "GNU build id of that file"},
     {"offset", COLUMN_ADDRESS, "", "ELF address in that file, or 0"},
@@ -81,11 +81,11 @@ static void pour_frames(const Catalog *catalog, Sink *sink)
     for (guint id = 1; id < catalog->frames->len; id++) {
         const CatalogFrame *frame = catalog_frame(catalog, id);
         const char *build_id = frame->image ? catalog_image(catalog, frame->image)->build_id : "";
-        sink->add(sink, (Value[]){{frame->hash},
-                                  {.text = column_state_name(kinds, frame->kind)},
-                                  {.text = catalog_image_name(catalog, frame->image)},
-                                  {.text = build_id},
-                                  {frame->address}});
+        sink->add(sink, (SinkValue[]){{frame->hash},
+                                      {.text = column_state_name(kinds, frame->kind)},
+                                      {.text = catalog_image_name(catalog, frame->image)},
+                                      {.text = build_id},
+                                      {frame->address}});
     }
     sink->end(sink);
     sink->begin(sink, &shared_symbols, 2);
@@ -93,12 +93,12 @@ static void pour_frames(const Catalog *catalog, Sink *sink)
         const CatalogLine *line = catalog_line(catalog, id);
         const CatalogFrame *frame = catalog_frame(catalog, line->frame);
         const CatalogFunction *function = catalog_function(catalog, line->function);
-        sink->add(sink, (Value[]){{frame->hash},
-                                  {id - frame->first_line},
-                                  {.text = function->name},
-                                  {.text = function->mangled},
-                                  {.text = line->file},
-                                  {line->number}});
+        sink->add(sink, (SinkValue[]){{frame->hash},
+                                      {id - frame->first_line},
+                                      {.text = function->name},
+                                      {.text = function->mangled},
+                                      {.text = line->file},
+                                      {line->number}});
     }
     sink->end(sink);
 }
@@ -109,9 +109,9 @@ void pour_stacks(Catalog *catalog, const GByteArray *is_used, Sink *sink)
     sink->begin(sink, &shared_stacks, 1);
     for (guint id = 1; id < catalog->stacks->len; id++) {
         const CatalogStack *stack = catalog_stack(catalog, id);
-        sink->add(sink, (Value[]){{stack->hash},
-                                  {catalog_stack(catalog, stack->parent)->hash},
-                                  {catalog_frame(catalog, stack->frame)->hash}});
+        sink->add(sink, (SinkValue[]){{stack->hash},
+                                      {catalog_stack(catalog, stack->parent)->hash},
+                                      {catalog_frame(catalog, stack->frame)->hash}});
     }
     sink->end(sink);
     g_autoptr(GString) folded = g_string_new(NULL);
@@ -123,10 +123,10 @@ void pour_stacks(Catalog *catalog, const GByteArray *is_used, Sink *sink)
         const CatalogFunction *leaf =
             catalog_function(catalog, catalog_called(catalog, stack->call));
         catalog_fold(catalog, stack->call, folded);
-        sink->add(sink, (Value[]){{stack->hash},
-                                  {.text = leaf->name},
-                                  {.text = catalog_image_name(catalog, leaf->image)},
-                                  {.text = folded->str}});
+        sink->add(sink, (SinkValue[]){{stack->hash},
+                                      {.text = leaf->name},
+                                      {.text = catalog_image_name(catalog, leaf->image)},
+                                      {.text = folded->str}});
     }
     sink->end(sink);
 }
@@ -140,7 +140,7 @@ void pour_identity(const Warehouse *warehouse, Recording *recording, Sink *sink)
         const Setting *setting = &g_array_index(settings, Setting, i);
         const char *tag = tag_of_setting(setting->name);
         if (tag)
-            sink->add(sink, (Value[]){{key}, {.text = tag}, {.text = setting->value}});
+            sink->add(sink, (SinkValue[]){{key}, {.text = tag}, {.text = setting->value}});
     }
     sink->end(sink);
 
@@ -150,15 +150,15 @@ void pour_identity(const Warehouse *warehouse, Recording *recording, Sink *sink)
     Table table = recordings_table;
     table.column_count -= sink->is_partitioned;
     sink->begin(sink, &table, 1);
-    sink->add(sink, (Value[]){{key},
-                              {.text = uuid},
-                              {header->realtime_ns / NS_PER_US},
-                              {recording->end_time - recording_start(recording)},
-                              {.text = command ? command : ""},
-                              {.text = recording->origin},
-                              {recording->file->size},
-                              {recording->is_complete},
-                              {.text = warehouse->selection},
-                              {.text = header->host}});
+    sink->add(sink, (SinkValue[]){{key},
+                                  {.text = uuid},
+                                  {header->realtime_ns / NS_PER_US},
+                                  {recording->end_time - recording_start(recording)},
+                                  {.text = command ? command : ""},
+                                  {.text = recording->origin},
+                                  {recording->file->size},
+                                  {recording->is_complete},
+                                  {.text = warehouse->selection},
+                                  {.text = header->host}});
     sink->end(sink);
 }

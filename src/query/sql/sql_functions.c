@@ -5,18 +5,18 @@
 
 typedef struct SqlFunction SqlFunction;
 
-typedef struct Call {
+typedef struct SqlCall {
     sqlite3_context *context;
     int count;
     sqlite3_value **arguments;
     Recording *recording; /* that of the stack, which is the first argument */
     uint64_t stack;
-} Call;
+} SqlCall;
 
 struct SqlFunction {
     const char *name;
     int argument_count; /* -1: any */
-    void (*run)(const SqlFunction *function, const Call *call);
+    void (*run)(const SqlFunction *function, const SqlCall *call);
     StackTestKind test;
     GPtrArray *recordings;
     GHashTable *answers; /* of a test, by recording and arguments */
@@ -31,39 +31,39 @@ static const char *text_argument(sqlite3_value **arguments, int index)
     return (const char *)sqlite.sqlite3_value_text(arguments[index]);
 }
 
-static FrameName leaf_of(const Call *call)
+static FrameName leaf_of(const SqlCall *call)
 {
     return frame_innermost(&plain_style, call->recording,
                            stack_leaf(&plain_style, call->recording, call->stack));
 }
 
-static void give_function(G_GNUC_UNUSED const SqlFunction *function, const Call *call)
+static void give_function(G_GNUC_UNUSED const SqlFunction *function, const SqlCall *call)
 {
     sqlite.sqlite3_result_text(call->context, leaf_of(call).function, -1, SQLITE_STATIC);
 }
 
-static void give_image(G_GNUC_UNUSED const SqlFunction *function, const Call *call)
+static void give_image(G_GNUC_UNUSED const SqlFunction *function, const SqlCall *call)
 {
     sqlite.sqlite3_result_text(call->context, leaf_of(call).image, -1, SQLITE_STATIC);
 }
 
-static void give_file(G_GNUC_UNUSED const SqlFunction *function, const Call *call)
+static void give_file(G_GNUC_UNUSED const SqlFunction *function, const SqlCall *call)
 {
     sqlite.sqlite3_result_text(call->context, leaf_of(call).file, -1, SQLITE_STATIC);
 }
 
-static void give_line(G_GNUC_UNUSED const SqlFunction *function, const Call *call)
+static void give_line(G_GNUC_UNUSED const SqlFunction *function, const SqlCall *call)
 {
     sqlite.sqlite3_result_int64(call->context, leaf_of(call).line);
 }
 
-static void give_folded(G_GNUC_UNUSED const SqlFunction *function, const Call *call)
+static void give_folded(G_GNUC_UNUSED const SqlFunction *function, const SqlCall *call)
 {
     sqlite.sqlite3_result_text(call->context,
                                stack_text(&plain_style, call->recording, call->stack), -1, g_free);
 }
 
-static GByteArray *run_test(const SqlFunction *function, const Call *call)
+static GByteArray *run_test(const SqlFunction *function, const SqlCall *call)
 {
     StackTest test = {function->test, &plain_style};
     int end = call->count;
@@ -74,7 +74,7 @@ static GByteArray *run_test(const SqlFunction *function, const Call *call)
     return stack_test_run(&test, call->recording);
 }
 
-static void give_answer(const SqlFunction *function, const Call *call)
+static void give_answer(const SqlFunction *function, const SqlCall *call)
 {
     if (call->count < 2 || call->count > 1 + MAX_CHAIN_LENGTH) {
         sqlite.sqlite3_result_error(call->context, "chain() takes a stack and 1 to 64 names", -1);
@@ -131,8 +131,8 @@ static void call_on_stack(sqlite3_context *context, int count, sqlite3_value **a
         return;
     }
     function->run(function,
-                  &(Call){context, count, arguments,
-                          function->recordings->pdata[id >> SQL_STACK_BITS], (uint32_t)id});
+                  &(SqlCall){context, count, arguments,
+                             function->recordings->pdata[id >> SQL_STACK_BITS], (uint32_t)id});
 }
 
 /* SQLite turns `text REGEXP pattern` into regexp(pattern, text). */

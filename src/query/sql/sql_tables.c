@@ -16,7 +16,7 @@ typedef struct VirtualTable {
     const Union *all;
 } VirtualTable;
 
-typedef struct RowCursor {
+typedef struct VirtualCursor {
     sqlite3_vtab_cursor base;
     const Union *all;
     uint64_t used; /* a bit for each column of the union; the last stands for all from there on */
@@ -28,16 +28,9 @@ typedef struct RowCursor {
     Scan *scan;
     const RowBuffer *rows;
     size_t row;
-} RowCursor;
+} VirtualCursor;
 
 enum { GUESSED_DERIVED_ROWS = 1000, BOUND_IS_EARLIEST = '>', BOUND_IS_LATEST = '<' };
-
-static const char *affinity_of(const Column *column)
-{
-    if (column->type == COLUMN_STRING || column->type == COLUMN_ENUM)
-        return "TEXT";
-    return column->type == COLUMN_F64 ? "REAL" : "INTEGER";
-}
 
 /* SQLite ignores case in names, so a column that clashes with an earlier one gets a _ added. */
 static void declare_column(GString *text, GHashTable *used, const char *name, const char *type)
@@ -59,7 +52,7 @@ static int connect_table(sqlite3 *database, void *context, int count, const char
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->columns->len; i++) {
         const Column *column = all->columns->pdata[i];
-        declare_column(text, used, column->name, affinity_of(column));
+        declare_column(text, used, column->name, sqlite_affinity(column));
     }
     declare_column(text, used, "origin", all->recordings->len > 1 ? "TEXT" : "TEXT HIDDEN");
     text->str[text->len - 1] = ')';
@@ -102,7 +95,7 @@ static int make_plan(sqlite3_vtab *table, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **made)
 {
-    RowCursor *cursor = g_new0(RowCursor, 1);
+    VirtualCursor *cursor = g_new0(VirtualCursor, 1);
     cursor->all = ((VirtualTable *)table)->all;
     cursor->own_columns = g_new(int, cursor->all->columns->len);
     *made = &cursor->base;
@@ -111,7 +104,7 @@ static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **made)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-    RowCursor *cursor = (RowCursor *)base;
+    VirtualCursor *cursor = (VirtualCursor *)base;
     g_clear_pointer(&cursor->scan, scan_close);
     g_free(cursor->own_columns);
     g_free(cursor);
@@ -124,7 +117,7 @@ static uint64_t absolute_time(const Recording *recording, double since_start, do
     return (uint64_t)CLAMP((double)recording_start(recording) + since_start + margin_ns, 0, 0x1p63);
 }
 
-static void open_recording(RowCursor *cursor, Recording *recording)
+static void open_recording(VirtualCursor *cursor, Recording *recording)
 {
     const Union *all = cursor->all;
     cursor->table = recording_find_table(recording, all->first->name);
@@ -145,7 +138,7 @@ static void open_recording(RowCursor *cursor, Recording *recording)
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
-    RowCursor *cursor = (RowCursor *)base;
+    VirtualCursor *cursor = (VirtualCursor *)base;
     if (cursor->rows && ++cursor->row < cursor->rows->count)
         return SQLITE_OK;
     cursor->row = 0;
@@ -161,11 +154,11 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, i
                       sqlite3_value **values)
 {
     (void)number;
-    RowCursor *cursor = (RowCursor *)base;
+    VirtualCursor *cursor = (VirtualCursor *)base;
     g_clear_pointer(&cursor->scan, scan_close);
     char *space;
-    *cursor = (RowCursor){cursor->base, cursor->all, g_ascii_strtoull(plan, &space, 16),
-                          -0x1p63,      0x1p63,      .own_columns = cursor->own_columns};
+    *cursor = (VirtualCursor){cursor->base, cursor->all, g_ascii_strtoull(plan, &space, 16),
+                              -0x1p63,      0x1p63,      .own_columns = cursor->own_columns};
     for (int i = 0; i < count; i++) {
         int type = sqlite.sqlite3_value_type(values[i]);
         if (type != SQLITE_INTEGER && type != SQLITE_FLOAT)
@@ -181,12 +174,12 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, i
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-    return !((RowCursor *)base)->rows;
+    return !((VirtualCursor *)base)->rows;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
 {
-    const RowCursor *cursor = (RowCursor *)base;
+    const VirtualCursor *cursor = (VirtualCursor *)base;
     uint64_t origin = cursor->next_recording - 1;
     const Recording *recording = cursor->all->recordings->pdata[origin];
     if ((guint)index == cursor->all->columns->len) {
@@ -216,7 +209,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 /* It must not depend on which chunks were skipped: SQLite may split an OR into several scans. */
 static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 {
-    const RowCursor *cursor = (RowCursor *)base;
+    const VirtualCursor *cursor = (VirtualCursor *)base;
     *id = ((sqlite3_int64)(cursor->next_recording - 1) << 40) + 1 +
           (sqlite3_int64)(scan_position(cursor->scan) + cursor->row);
     return SQLITE_OK;

@@ -55,7 +55,7 @@ static Result *build_table(const Browser *browser, const char *name, GError **er
         g_strdup_printf("SELECT * FROM \"%s\" LIMIT %d", quoted->str, MAX_PAGE_ROWS);
     g_autoptr(SqlQuery) query = sql_query_open(browser->request.query.recordings, text, error);
     bool is_last = false;
-    Result *result = query ? sql_query_next(query, &is_last, error) : NULL;
+    Result *result = query ? sql_next_result(query, &is_last, error) : NULL;
     if (!result)
         return NULL;
     g_free(result->title);
