@@ -6,6 +6,7 @@
 #include "cli/core/verb.h"
 #include "query/recorded_metrics.h"
 #include "query/scan/runs.h"
+#include "tables/cpu.h"
 #include "ui/progress_line.h"
 #include "util/failure.h"
 
@@ -51,7 +52,7 @@ static const Metric *first_metric(const GPtrArray *recordings, GError **error)
     if (settings.metric)
         return metric_find_in(recordings, settings.metric, error);
     const GPtrArray *metrics = recording_metrics(recordings->pdata[0]);
-    return metrics->len ? metrics->pdata[0] : all_metrics;
+    return metrics->len ? metrics->pdata[0] : &cpu_metric;
 }
 
 static int run(const Arguments *arguments, GError **error)

@@ -17,8 +17,8 @@ static char *values_of(const Verb *verb, const Option *option)
         g_string_append_printf(values, "%s ", *choice);
     for (size_t i = 0; g_str_equal(option->name, "view") && i < view_count; i++)
         g_string_append_printf(values, "%s ", all_views[i].name);
-    for (size_t i = 0; g_str_equal(option->name, "metric") && i < metric_count; i++)
-        g_string_append_printf(values, "%s ", all_metrics[i].name);
+    for (size_t i = 0; g_str_equal(option->name, "metric") && built_in_metrics()[i]; i++)
+        g_string_append_printf(values, "%s ", built_in_metrics()[i]->name);
     bool names_format = verb == &export_verb && g_str_equal(option->name, "to");
     for (size_t i = 0; names_format && i < exporter_count; i++)
         g_string_append_printf(values, "%s ", all_exporters[i].name);

@@ -41,7 +41,7 @@ static bool check_settings(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE, "--rate makes the metric cpu; leave out --metric");
     if (settings.root && !g_file_test(settings.root, G_FILE_TEST_IS_DIR))
         return fail_as(error, FAILURE_MISUSE, "--root: %s is not a folder", settings.root);
-    const Metric *known = settings.metric ? metric_find(settings.metric, NULL) : NULL;
+    const Metric *known = settings.metric ? built_in_metric(settings.metric) : NULL;
     settings.unit = known ? known->unit : "";
     return true;
 }

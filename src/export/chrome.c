@@ -6,6 +6,7 @@
 #include "export/core/timeline.h"
 #include "query/recorded_metrics.h"
 #include "query/scan/owners.h"
+#include "tables/cpu.h"
 
 enum { MAX_LANES = 256, MICROSECOND_DECIMALS = 3 };
 
@@ -197,7 +198,7 @@ static const Metric *add_everything(Timeline *timeline, const Query *query)
     if (usual && is_table_selected(query, first, query_part_table(usual->parts, first)))
         add_metric(timeline, usual);
     timeline_add_events(timeline);
-    return usual ? usual : all_metrics;
+    return usual ? usual : &cpu_metric;
 }
 
 bool export_chrome(const Query *query, FILE *out, GError **error)
@@ -219,7 +220,7 @@ bool export_chrome(const Query *query, FILE *out, GError **error)
     g_autoptr(GString) stack = g_string_new(NULL);
     g_autoptr(GArray) open_calls = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(uint32_t));
-    const char *name = metric->parts[1].table ? all_metrics->name : metric->name;
+    const char *name = metric->parts[1].table ? cpu_metric.name : metric->name;
     Trace trace = {out,
                    timeline,
                    name,

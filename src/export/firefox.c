@@ -4,11 +4,12 @@
 #include "export/core/exporter.h"
 #include "export/core/text.h"
 #include "query/scan/owners.h"
+#include "tables/cpu.h"
 
 #include <inttypes.h>
 
 enum { MILLISECOND_DECIMALS = 6 };
-enum { SAMPLE_STACK, SAMPLE_TIME, SAMPLE_WEIGHT, SAMPLE_CPU_TIME };
+enum { SAMPLES_STACK, SAMPLES_TIME, SAMPLES_WEIGHT, SAMPLES_CPU_TIME };
 enum { MARKER_NAME, MARKER_START, MARKER_END, MARKER_PHASE, MARKER_CATEGORY, MARKER_DATA };
 
 typedef struct Threads {
@@ -75,12 +76,12 @@ static void end_thread(Threads *threads)
 static void add_sample(Threads *threads, const Moment *moment)
 {
     JsonColumns *columns = &threads->firefox->columns;
-    append_unsigned(json_columns_next(columns, SAMPLE_STACK), moment->call - 1);
-    append_time(json_columns_next(columns, SAMPLE_TIME), moment->time);
-    append_decimal(json_columns_next(columns, SAMPLE_WEIGHT), moment->weight,
+    append_unsigned(json_columns_next(columns, SAMPLES_STACK), moment->call - 1);
+    append_time(json_columns_next(columns, SAMPLES_TIME), moment->time);
+    append_decimal(json_columns_next(columns, SAMPLES_WEIGHT), moment->weight,
                    threads->is_time ? MILLISECOND_DECIMALS : 0);
     if (threads->is_cpu)
-        append_unsigned(json_columns_next(columns, SAMPLE_CPU_TIME), moment->weight);
+        append_unsigned(json_columns_next(columns, SAMPLES_CPU_TIME), moment->weight);
 }
 
 static void add_marker(Firefox *firefox, const Moment *moment)
@@ -114,7 +115,7 @@ static void put_threads(Firefox *firefox, const Query *query)
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     bool is_time = g_str_equal(unit, "ns");
     const char *other_type = g_str_equal(unit, "bytes") ? "bytes" : "samples";
-    Threads threads = {firefox, is_time, query->metric == all_metrics,
+    Threads threads = {firefox, is_time, query->metric == &cpu_metric,
                        is_time ? "tracing-ms" : other_type, tids};
     fputs("\"threads\":[", firefox->out);
     for (Moment moment; timeline_next(firefox->timeline, &moment) && !ferror(firefox->out);) {

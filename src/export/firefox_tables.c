@@ -3,6 +3,7 @@
 #include "export/core/text.h"
 #include "export/firefox.h"
 #include "query/scan/run_facts.h"
+#include "tables/cpu.h"
 
 #include <inttypes.h>
 
@@ -96,7 +97,7 @@ void firefox_put_meta(Firefox *firefox)
                    firefox->end_time + NS_PER_MS, 6);
     append_decimal(g_string_append(text, ",\"interval\":"),
                    rate_hz ? MAX(NS_PER_SECOND / rate_hz, 1) : NS_PER_MS, 6);
-    if (timeline->query->metric == all_metrics)
+    if (timeline->query->metric == &cpu_metric)
         g_string_append(text, ",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
                               "\"threadCPUDelta\":\"ns\"}");
     g_string_append(text, ",\"categories\":[");

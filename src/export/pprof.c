@@ -5,6 +5,7 @@
 #include "export/core/exporter.h"
 #include "export/core/selection.h"
 #include "query/scan/run_facts.h"
+#include "tables/cpu.h"
 #include "util/bytes.h"
 #include "util/failure.h"
 
@@ -83,7 +84,7 @@ static void write_facts(Pprof *pprof, const Query *query, const GPtrArray *metri
     write_head(pprof, PPROF_TIME, WIRE_VARINT, start);
     write_head(pprof, PPROF_DURATION, WIRE_VARINT, duration);
     const char *rate = recording_setting(query->recordings->pdata[0], "rate_hz");
-    uint64_t rate_hz = rate && usual == all_metrics ? g_ascii_strtoull(rate, NULL, 10) : 0;
+    uint64_t rate_hz = rate && usual == &cpu_metric ? g_ascii_strtoull(rate, NULL, 10) : 0;
     write_type(pprof, PPROF_PERIOD_TYPE, usual);
     write_head(pprof, PPROF_PERIOD, WIRE_VARINT, rate_hz ? NS_PER_SECOND / rate_hz : 1);
 }

@@ -117,7 +117,7 @@ static json_t *describe_cell(const Result *result, size_t row, size_t column)
 /* Returns the name of the table whose events the view is about. */
 static const char *subject_of(const View *view)
 {
-    const Metric *metric = view && view->metric ? metric_find(view->metric, NULL) : NULL;
+    const Metric *metric = view && view->metric ? built_in_metric(view->metric) : NULL;
     const Table *table = view && view->table ? view->table : NULL;
     for (size_t i = 0; metric && i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
         table = metric->parts[i].table;

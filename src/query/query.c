@@ -6,7 +6,6 @@
 #include "query/scan/run_facts.h"
 #include "query/scan/runs.h"
 #include "tables/counts.h"
-#include "tables/waits.h"
 #include "util/failure.h"
 
 /* A table is in a run's files only from its first use on, so the earlier ones truly have no rows. */
@@ -146,8 +145,8 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
     int stack = scan_want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
     int process = scan_want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
     int thread = scan_want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
-    int stretch =
-        part->table == &waits_table ? scan_want(table, has_time ? "stretch" : NULL, &wanted) : -1;
+    bool are_spans = part_has_spans(part);
+    int stretch = scan_want(table, has_time && are_spans ? table->shape.spread : NULL, &wanted);
 
     enum { ZEROES, WEIGHTS };
     RowBuffer made = {.column_count = 2};
@@ -170,7 +169,7 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
                            .process = process < 0 ? zeroes : columns[process],
                            .thread = thread < 0 ? zeroes : columns[thread],
                            .time = has_time ? columns[0] : zeroes,
-                           .are_spans = g_strcmp0(part->weight, "duration") == 0,
+                           .are_spans = are_spans,
                            .stretch = stretch < 0 ? zeroes : columns[stretch],
                            .rows = rows,
                        });

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "query/filter/filter.h"
-#include "query/metric.h"
 #include "query/scan/scan.h"
+#include "tables/built_in.h"
 
 typedef struct Query {
     GPtrArray *recordings;

@@ -3,9 +3,9 @@
 
 #include "query/scan/run_facts.h"
 #include "query/scan/scan.h"
+#include "tables/counters.h"
+#include "tables/cpu.h"
 #include "util/failure.h"
-
-#define COUNTER_PREFIX "kymo_counter_"
 
 bool recording_has_metric(const Recording *recording, const Metric *metric)
 {
@@ -39,11 +39,9 @@ static Metric *make_metric(Recording *recording, const char *name, const Table *
 static void add_own_metric(Recording *recording, const Table *table, GPtrArray *metrics)
 {
     int weight = table_column(table, "weight");
-    if (g_str_has_prefix(table->name, COUNTER_PREFIX) && weight >= 0 &&
-        table_column(table, "stack") >= 0)
-        g_ptr_array_add(
-            metrics, make_metric(recording, table->name + strlen(COUNTER_PREFIX), table, weight));
-    else if (!g_str_has_prefix(table->name, BUILT_IN_PREFIX) && !metric_find(table->name, NULL))
+    if (counter_of_table(table) && weight >= 0 && table_column(table, "stack") >= 0)
+        g_ptr_array_add(metrics, make_metric(recording, counter_of_table(table), table, weight));
+    else if (!g_str_has_prefix(table->name, BUILT_IN_PREFIX) && !built_in_metric(table->name))
         g_ptr_array_add(metrics, make_metric(recording, table->name, table, -1));
 }
 
@@ -53,14 +51,13 @@ const GPtrArray *recording_metrics(Recording *recording)
     if (metrics)
         return metrics;
     metrics = g_ptr_array_new();
-    for (size_t i = 0; i < metric_count; i++)
-        if (recording_has_metric(recording, &all_metrics[i]))
-            g_ptr_array_add(metrics, (void *)&all_metrics[i]);
+    for (const Metric *const *metric = built_in_metrics(); *metric; metric++)
+        if (recording_has_metric(recording, *metric))
+            g_ptr_array_add(metrics, (void *)*metric);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < recording->tables->len; i++) {
         const Table *table = ((const StoredTable *)recording->tables->pdata[i])->table;
-        const char *name = table->name;
-        name += g_str_has_prefix(name, COUNTER_PREFIX) ? strlen(COUNTER_PREFIX) : 0;
+        const char *name = counter_of_table(table) ? counter_of_table(table) : table->name;
         if (g_hash_table_add(seen, (void *)name))
             add_own_metric(recording, table, metrics);
     }
@@ -93,18 +90,18 @@ static const Metric *metric_of_table(Recording *recording, const char *name)
 const char *default_metric_name(const GPtrArray *recordings)
 {
     const char *name = recording_setting(recordings->pdata[0], "default_metric");
-    return name ? name : all_metrics[0].name;
+    return name ? name : cpu_metric.name;
 }
 
 const Metric *metric_find_in(const GPtrArray *recordings, const char *name, GError **error)
 {
     /* An imported recording holds even a built-in metric as a counter. */
-    g_autofree char *counter = g_strconcat(COUNTER_PREFIX, name, NULL);
+    g_autofree char *counter = g_strconcat(COUNTER_TABLE_PREFIX, name, NULL);
     bool is_counter = recordings->len && recording_table(recordings->pdata[0], counter);
-    const Metric *found = is_counter ? NULL : metric_find(name, NULL);
+    const Metric *found = is_counter ? NULL : built_in_metric(name);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (size_t i = 0; i < metric_count; i++)
-        g_ptr_array_add(known, (void *)all_metrics[i].name);
+    for (const Metric *const *metric = built_in_metrics(); *metric; metric++)
+        g_ptr_array_add(known, (void *)(*metric)->name);
     for (guint i = 0; !found && i < recordings->len; i++) {
         const GPtrArray *metrics = recording_metrics(recordings->pdata[i]);
         for (guint j = 0; j < metrics->len; j++) {

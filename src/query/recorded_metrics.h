@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/recording.h"
-#include "query/metric.h"
+#include "tables/built_in.h"
 
 bool recording_has_metric(const Recording *recording, const Metric *metric);
 

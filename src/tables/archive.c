@@ -1,6 +1,8 @@
 /* Declares the tables of source and code. */
 #include "tables/archive.h"
 
+#include "tables/built_in.h"
+
 static const Column source_columns[] = {
     [SOURCE_PATH] = {"path", COLUMN_STRING, "", "Path of the file, as in kymo_symbols"},
     [SOURCE_FINGERPRINT] = {"fingerprint", COLUMN_U64, "",
@@ -33,3 +35,5 @@ static const Column code_columns[] = {
 };
 const Table code_table = {"kymo_code", "Archived instructions of the functions that were hit",
                           WITH_COUNT(code_columns)};
+
+const TableSet archive_table_set = {TABLES(&sources_table, &source_lines_table, &code_table)};

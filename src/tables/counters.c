@@ -1,8 +1,6 @@
 /* Declares the table of a counter. */
 #include "tables/counters.h"
 
-#define PREFIX "kymo_counter_"
-
 static const EnumState data_sources[] = {
     [SOURCE_UNKNOWN] = {"unknown", "The counter does not say"},
     [SOURCE_L1] = {"l1", "The first-level cache"},
@@ -27,12 +25,15 @@ static const Column counter_columns[] = {
                         WITH_COUNT(data_sources)},
 };
 
+const RowShape counter_shape = {ROWS_SAMPLES};
+
 void counter_table_init(CounterTable *table, const char *counter, const char *unit)
 {
     memcpy(table->columns, counter_columns, sizeof counter_columns);
     table->columns[COUNTER_WEIGHT].unit = unit;
-    table->table = (Table){g_strconcat(PREFIX, counter, NULL),
-                           g_strconcat("Count of ", counter, NULL), WITH_COUNT(table->columns)};
+    table->table = (Table){g_strconcat(COUNTER_TABLE_PREFIX, counter, NULL),
+                           g_strconcat("Count of ", counter, NULL), WITH_COUNT(table->columns),
+                           .shape = counter_shape};
 }
 
 void counter_table_clear(CounterTable *table)
@@ -43,5 +44,7 @@ void counter_table_clear(CounterTable *table)
 
 const char *counter_of_table(const Table *table)
 {
-    return g_str_has_prefix(table->name, PREFIX) ? table->name + strlen(PREFIX) : NULL;
+    return g_str_has_prefix(table->name, COUNTER_TABLE_PREFIX)
+               ? table->name + strlen(COUNTER_TABLE_PREFIX)
+               : NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "tables/schema.h"
 
+#define COUNTER_TABLE_PREFIX BUILT_IN_PREFIX "counter_"
+
 typedef enum DataSource {
     SOURCE_UNKNOWN,
     SOURCE_L1,
@@ -26,6 +28,8 @@ enum {
     COUNTER_SOURCE,
     COUNTER_COLUMN_COUNT,
 };
+
+extern const RowShape counter_shape;
 
 /* It must stay where it is, since the table points into it. */
 typedef struct CounterTable {

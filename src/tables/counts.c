@@ -1,6 +1,8 @@
 /* Declares the tables of exact counts. */
 #include "tables/counts.h"
 
+#include "tables/built_in.h"
+
 static const EnumState kinds[] = {
     [SITE_INVOKE] = {"invoke", "Entries of a function"},
     [SITE_BRANCH] = {"branch", "A two-way branch"},
@@ -56,3 +58,5 @@ const char *site_kind_name(SiteKind kind)
 {
     return column_state_name(&count_columns[COUNT_KIND], kind);
 }
+
+const TableSet counts_table_set = {TABLES(&counts_table, &line_counts_table)};

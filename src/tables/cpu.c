@@ -1,6 +1,14 @@
 /* Declares the table of CPU time. */
 #include "tables/cpu.h"
 
+#include "tables/built_in.h"
+
+static StateGroup group_of_sample(const char *name)
+{
+    (void)name;
+    return STATE_GROUP_RUNNING;
+}
+
 static const Column sample_columns[] = {
     [SAMPLE_TIME] = {"time", COLUMN_TIME, "ns", "When the sample was taken"},
     [SAMPLE_PROCESS] = {"process", COLUMN_U32, "", "Id of the process, or 0"},
@@ -9,5 +17,12 @@ static const Column sample_columns[] = {
     [SAMPLE_STACK] = {"stack", COLUMN_STACK, "", "What was running"},
     [SAMPLE_WEIGHT] = {"weight", COLUMN_DURATION, "ns", "CPU time that the row stands for"},
 };
-const Table samples_table = {"kymo_samples", "CPU time: samples, and the time that none saw",
-                             WITH_COUNT(sample_columns)};
+const Table samples_table = {
+    "kymo_samples", "CPU time: samples, and the time that none saw", WITH_COUNT(sample_columns),
+    .shape = {ROWS_SAMPLES, .label.fallback = "running", .length = "weight", .ends_at_time = true,
+              .state_group = group_of_sample}};
+
+const Metric cpu_metric = {
+    "cpu", "CPU time", "ns", "record it without --no-cpu", {{&samples_table, "stack", "weight"}}};
+
+const TableSet cpu_table_set = {TABLES(&samples_table), &cpu_metric, 1};

@@ -1,6 +1,8 @@
 /* Declares the built-in tables that kymo.h fills. */
 #include "tables/events.h"
 
+#include "tables/built_in.h"
+
 const Column event_columns[] = {EVENT_COLUMNS("When it was emitted")};
 
 static const Column zone_columns[] = {
@@ -11,7 +13,9 @@ static const Column zone_columns[] = {
     [ZONE_DEPTH] = {"depth", COLUMN_U32, "", "How many zones were around it"},
     [ZONE_UNFINISHED] = {"unfinished", COLUMN_BOOL, "", "Its thread or the recording ended first"},
 };
-const Table zones_table = {"kymo_zones", "The program's zones", WITH_COUNT(zone_columns)};
+const Table zones_table = {"kymo_zones", "The program's zones", WITH_COUNT(zone_columns),
+                           .shape = {ROWS_NESTED_SPANS, .label = {{"name"}}, .length = "duration",
+                                     .pieces = &open_zones_table}};
 
 static const Column open_zone_columns[] = {
     EVENT_COLUMNS("When the piece began"),
@@ -21,20 +25,23 @@ static const Column open_zone_columns[] = {
 };
 const Table open_zones_table = {"kymo_open_zones",
                                 "Pieces of long zones, written while those were still open",
-                                WITH_COUNT(open_zone_columns)};
+                                WITH_COUNT(open_zone_columns),
+                                .shape = {ROWS_HELPERS, .label = {{"name"}}, .length = "duration"}};
 
 static const Column mark_columns[] = {
     EVENT_COLUMNS("The moment"),
     [MARK_NAME] = {"name", COLUMN_STRING, "", "Its name"},
 };
-const Table marks_table = {"kymo_marks", "The program's marks", WITH_COUNT(mark_columns)};
+const Table marks_table = {"kymo_marks", "The program's marks", WITH_COUNT(mark_columns),
+                           .shape = {ROWS_INSTANTS, .label = {{"name"}}}};
 
 static const Column gauge_columns[] = {
     EVENT_COLUMNS("When it was set"),
     [GAUGE_NAME] = {"name", COLUMN_STRING, "", "Name of the counter"},
     [GAUGE_VALUE] = {"value", COLUMN_F64, "", "Its value from then on"},
 };
-const Table gauges_table = {"kymo_counters", "The program's counters", WITH_COUNT(gauge_columns)};
+const Table gauges_table = {"kymo_counters", "The program's counters", WITH_COUNT(gauge_columns),
+                            .shape = {ROWS_LEVELS, .label = {{"name"}}, .level = "value"}};
 
 static const Column label_columns[] = {
     EVENT_COLUMNS("When it was put on"),
@@ -56,7 +63,8 @@ static const Column usage_columns[] = {
     [USAGE_SWITCHES] = {"switches", COLUMN_U64, "", "Context switches so far"},
 };
 const Table usage_table = {"kymo_resource_samples", "The program's named samples of resource use",
-                           WITH_COUNT(usage_columns)};
+                           WITH_COUNT(usage_columns),
+                           .shape = {ROWS_INSTANTS, .label = {{"name"}}}};
 
 static const Column declaration_columns[] = {
     [DECLARATION_EVENT] = {"event", COLUMN_STRING, "", "Name of the event's table"},
@@ -65,3 +73,7 @@ static const Column declaration_columns[] = {
 };
 const Table declarations_table = {"kymo_event_kinds", "The kind of each of the program's events",
                                   WITH_COUNT(declaration_columns)};
+
+const TableSet events_table_set = {TABLES(&zones_table, &open_zones_table, &marks_table,
+                                          &gauges_table, &labels_table, &usage_table,
+                                          &declarations_table)};

@@ -1,6 +1,8 @@
 /* Declares the tables of garbage collection. */
 #include "tables/gc.h"
 
+#include "tables/built_in.h"
+
 #define SPAN_COLUMNS                                                          \
     [GC_TIME] = {"time", COLUMN_TIME, "ns", "When it began"},                 \
     [GC_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long it took"},  \
@@ -19,11 +21,33 @@ static const Column collection_columns[] = {
     [GC_AFTER] = {"after", COLUMN_I64, "bytes", "Heap in use after it, or -1"},
     [GC_RECLAIMED] = {"reclaimed", COLUMN_U64, "bytes", "By how much the heap in use shrank"},
 };
-const Table gc_table = {"kymo_gc", "Pauses for garbage collection", WITH_COUNT(collection_columns)};
+const Table gc_table = {
+    "kymo_gc", "Pauses for garbage collection", WITH_COUNT(collection_columns),
+    .shape = {ROWS_SPANS, .title = "GC",
+              .label = {{"collector", "cause"}, .joins = true, .heading = "collection"},
+              .length = "duration"}};
 
 static const Column phase_columns[] = {
     SPAN_COLUMNS,
     [GC_PHASE_NAME] = {"name", COLUMN_STRING, "", "What the collector was doing"},
 };
-const Table gc_phases_table = {"kymo_gc_phases", "Phases of garbage collections",
-                               WITH_COUNT(phase_columns)};
+const Table gc_phases_table = {
+    "kymo_gc_phases", "Phases of garbage collections", WITH_COUNT(phase_columns),
+    .shape = {ROWS_SPANS, .title = "GC phases", .label = {{"name"}}, .length = "duration"}};
+
+#define REMEDY "record it with --gc"
+
+static const Metric metrics[] = {
+    {"gc_pause",
+     "Time in pauses for garbage collection",
+     "ns",
+     REMEDY,
+     {{&gc_table, "stack", "duration"}}},
+    {"gc_count",
+     "Garbage collections",
+     "",
+     REMEDY,
+     {{&gc_table, "stack", NULL, "finished", IF_TRUE}}},
+};
+
+const TableSet gc_table_set = {TABLES(&gc_table, &gc_phases_table), WITH_COUNT(metrics)};

@@ -2,6 +2,7 @@
 #include "tables/heap.h"
 
 #include "base/hash.h"
+#include "tables/built_in.h"
 
 #include <math.h>
 
@@ -51,3 +52,5 @@ BlockWeight sampled_block_weight(uint64_t id, uint64_t size, uint64_t interval_b
     return (BlockWeight){(uint64_t)(1 / chance + rounding),
                          (uint64_t)(MIN((double)size / chance, 0x1p63) + rounding)};
 }
+
+const TableSet heap_table_set = {TABLES(&heap_events_table, &heap_totals_table)};

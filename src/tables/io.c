@@ -1,6 +1,8 @@
 /* Declares the table of input and output calls. */
 #include "tables/io.h"
 
+#include "tables/built_in.h"
+
 static const EnumState calls[] = {
     {"open", "open, creat, fopen and their kin"},
     {"close", "close"},
@@ -39,5 +41,23 @@ static const Column columns[] = {
     [IO_FAILED] = {"failed", COLUMN_BOOL, "", "Whether the call failed"},
     [IO_ERROR] = {"error", COLUMN_STRING, "", "Name of the error, such as ENOENT"},
 };
-const Table io_calls_table = {"kymo_io_calls", "Calls that work on files, pipes and sockets",
-                              WITH_COUNT(columns)};
+const Table io_calls_table = {
+    "kymo_io_calls", "Calls that work on files, pipes and sockets", WITH_COUNT(columns),
+    .shape = {ROWS_SPANS, .title = "I/O calls", .label = {{"call"}, .object = "file"},
+              .length = "duration"}};
+
+#define REMEDY "record it with --io"
+
+static const Metric metrics[] = {
+    {"io_time", "Time in I/O calls", "ns", REMEDY, {{&io_calls_table, "stack", "duration"}}},
+    {"io_calls", "I/O calls", "", REMEDY, {{&io_calls_table, "stack", NULL, "counted", IF_TRUE}}},
+    {"io_errors",
+     "Failed I/O calls",
+     "",
+     REMEDY,
+     {{&io_calls_table, "stack", NULL, "failed", IF_TRUE}}},
+    {"read_bytes", "Bytes read", "bytes", REMEDY, {{&io_calls_table, "stack", "read_bytes"}}},
+    {"write_bytes", "Bytes written", "bytes", REMEDY, {{&io_calls_table, "stack", "write_bytes"}}},
+};
+
+const TableSet io_table_set = {TABLES(&io_calls_table), WITH_COUNT(metrics)};

@@ -1,6 +1,8 @@
 /* Declares the tables of waits on locks and conditions. */
 #include "tables/locks.h"
 
+#include "tables/built_in.h"
+
 static const EnumState kinds[] = {
     {"mutex", "A mutex"},
     {"read_lock", "A reader's side of a read-write lock"},
@@ -10,7 +12,7 @@ static const EnumState kinds[] = {
     {"condition", "A condition variable"},
     {"barrier", "A barrier"},
     {"join", "The end of another thread"},
-    {"monitor", "A Java object, to enter a synchronized block"},
+    {"monitor", "An object's own lock, to enter a synchronized block"},
 };
 
 static const EnumState outcomes[] = {
@@ -38,8 +40,44 @@ static const Column columns[] = {
     [LOCK_HOLDER_STACK] = {"holder_stack", COLUMN_STACK, "", "Where that thread let go of it"},
 };
 
-const Table lock_waits_table = {"kymo_lock_waits",
-                                "Waits on locks and conditions, each with its longest holder",
-                                WITH_COUNT(columns)};
+#define LOCK_LABEL                                                    \
+    {                                                                 \
+        {"address", "symbol", "first_use", "kind"}, .heading = "lock" \
+    }
+
+const Table lock_waits_table = {
+    "kymo_lock_waits", "Waits on locks and conditions, each with its longest holder",
+    WITH_COUNT(columns), .shape = {ROWS_SPANS, .label = LOCK_LABEL, .length = "duration"}};
+
+/* Its rows repeat the time in kymo_lock_waits. */
 const Table lock_blames_table = {
-    "kymo_lock_blames", "Contended waits, with a row for each holder's part", WITH_COUNT(columns)};
+    "kymo_lock_blames", "Contended waits, with a row for each holder's part", WITH_COUNT(columns),
+    .shape = {ROWS_HELPERS, .label = LOCK_LABEL, .length = "duration"}};
+
+#define REMEDY "record it with --locks"
+
+static const Metric metrics[] = {
+    {"lock_wait",
+     "Time spent waiting for locks",
+     "ns",
+     REMEDY,
+     {{&lock_waits_table, "stack", "duration", "contended", IF_TRUE}}},
+    {"lock_count",
+     "Waits for locks",
+     "",
+     REMEDY,
+     {{&lock_waits_table, "stack", NULL, "contended", IF_TRUE}}},
+    {"lock_blame",
+     "Time that holders of locks made others wait",
+     "ns",
+     REMEDY,
+     {{&lock_blames_table, "holder_stack", "duration"}}},
+    {"cond_wait",
+     "Time spent waiting for conditions, barriers and joins",
+     "ns",
+     REMEDY,
+     {{&lock_waits_table, "stack", "duration", "contended", IF_FALSE}}},
+};
+
+const TableSet locks_table_set = {TABLES(&lock_waits_table, &lock_blames_table),
+                                  WITH_COUNT(metrics)};

@@ -1,7 +1,19 @@
 /* Declares the tables of OpenMP. */
 #include "tables/openmp.h"
 
+#include "tables/built_in.h"
+
 #define PROCESS_COLUMN [OMP_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"}
+
+/* Compilers name a block after its function, or not at all. */
+static char *function_of_block(const char *name)
+{
+    if (g_str_has_prefix(name, ".omp") || g_str_has_prefix(name, "__omp") || name[0] == '[')
+        return NULL;
+    g_autoptr(GRegex) suffix =
+        g_regex_new("( \\[clone )?\\.(_omp_fn|omp_outlined).*", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(suffix, name, -1, 0, "", 0, NULL);
+}
 
 static const Column region_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When it was opened"},
@@ -21,8 +33,12 @@ static const Column region_columns[] = {
     [OMP_REGION_SAVING] = {"saving", COLUMN_DURATION, "ns",
                            "By how much that exceeds the team's mean"},
 };
-const Table omp_regions_table = {"kymo_omp_regions", "Each run of an OpenMP parallel region",
-                                 WITH_COUNT(region_columns)};
+const Table omp_regions_table = {
+    "kymo_omp_regions", "Each run of an OpenMP parallel region", WITH_COUNT(region_columns),
+    .shape = {
+        ROWS_SPANS, .title = "OpenMP regions",
+        .label = {{"body", "stack"}, .heading = "region", .function_of_block = function_of_block},
+        .length = "duration"}};
 
 static const Column thread_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When the thread entered the region"},
@@ -36,8 +52,11 @@ static const Column thread_columns[] = {
     [OMP_MEMBER_WORK] = {"work", COLUMN_DURATION, "ns", "Its work, less nested regions"},
     [OMP_MEMBER_WAIT] = {"wait", COLUMN_DURATION, "ns", "Its waits, less nested regions"},
 };
-const Table omp_threads_table = {"kymo_omp_threads", "Each thread's stay in an OpenMP region",
-                                 WITH_COUNT(thread_columns)};
+const Table omp_threads_table = {
+    "kymo_omp_threads", "Each thread's stay in an OpenMP region", WITH_COUNT(thread_columns),
+    .shape = {ROWS_SPANS, .title = "OpenMP teams",
+              .label = {{"stack"}, .heading = "region", .function_of_block = function_of_block},
+              .length = "duration"}};
 
 static const Column task_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When it began to run"},
@@ -54,8 +73,12 @@ static const Column task_columns[] = {
     [OMP_TASK_WORK] = {"work", COLUMN_DURATION, "ns", "Its own work, without other tasks"},
     [OMP_TASK_WAIT] = {"wait", COLUMN_DURATION, "ns", "Its own waits"},
 };
-const Table omp_tasks_table = {"kymo_omp_tasks", "Each explicit OpenMP task that ran",
-                               WITH_COUNT(task_columns)};
+const Table omp_tasks_table = {
+    "kymo_omp_tasks", "Each explicit OpenMP task that ran", WITH_COUNT(task_columns),
+    .shape = {
+        ROWS_SPANS, .title = "OpenMP tasks",
+        .label = {{"body", "stack"}, .heading = "task", .function_of_block = function_of_block},
+        .length = "duration"}};
 
 static const EnumState wait_kinds[] = {
     {"barrier", "For the rest of the team, at a barrier or at the end of a construct"},
@@ -75,9 +98,10 @@ static const Column wait_columns[] = {
     [OMP_REGION] = {"region", COLUMN_U64, "", "Id of the region, or 0"},
     [OMP_WAIT_KIND] = {"kind", COLUMN_ENUM, "", "What it waited for", WITH_COUNT(wait_kinds)},
 };
-const Table omp_waits_table = {"kymo_omp_waits",
-                               "Waits in OpenMP, in pieces where tasks ran meanwhile",
-                               WITH_COUNT(wait_columns)};
+const Table omp_waits_table = {
+    "kymo_omp_waits", "Waits in OpenMP, in pieces where tasks ran meanwhile",
+    WITH_COUNT(wait_columns),
+    .shape = {ROWS_SPANS, .title = "OpenMP waits", .label = {{"kind"}}, .length = "duration"}};
 
 static const Column work_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When the last of it was done"},
@@ -89,3 +113,22 @@ static const Column work_columns[] = {
 const Table omp_work_table = {"kymo_omp_work",
                               "Time in OpenMP regions that was no wait, shared out among samples",
                               WITH_COUNT(work_columns)};
+
+#define REMEDY "record it with --openmp"
+
+static const Metric metrics[] = {
+    {"omp_work",
+     "Time spent working in OpenMP regions",
+     "ns",
+     REMEDY,
+     {{&omp_work_table, "stack", "weight"}}},
+    {"omp_wait",
+     "Time spent waiting in OpenMP, asleep or spinning",
+     "ns",
+     REMEDY,
+     {{&omp_waits_table, "stack", "duration"}}},
+};
+
+const TableSet openmp_table_set = {TABLES(&omp_regions_table, &omp_threads_table, &omp_tasks_table,
+                                          &omp_waits_table, &omp_work_table),
+                                   WITH_COUNT(metrics)};

@@ -1,5 +1,7 @@
-/* Declares the tables of pipelines. runtime/events/event_pipeline.c sends their fields in this order. */
+/* Declares the tables of pipelines. The runtime sends their fields in the order of the columns. */
 #include "tables/pipeline.h"
+
+#include "tables/built_in.h"
 
 #define STAGE_COLUMNS(when)                                                         \
     EVENT_COLUMNS(when), {"component", COLUMN_STRING, "", "Name of the component"}, \
@@ -22,11 +24,13 @@ static const Column component_columns[] = {
     [COMPONENT_TYPE] = {"type", COLUMN_STRING, "", "Its type, such as decoder"},
     [COMPONENT_DOMAINS] = {"domains", COLUMN_STRING, "", "Its domains, such as audio,video"},
 };
-const Table components_table = {"kymo_components", "The components of pipelines, and their phases",
-                                WITH_COUNT(component_columns),
-                                .lasting = &(const Lasting){COLUMN_BIT(EVENT_PROCESS_COLUMN) |
-                                                                COLUMN_BIT(STAGE_INSTANCE_COLUMN),
-                                                            COMPONENT_PHASE, 1 << PHASE_CLOSED}};
+const Table components_table = {
+    "kymo_components", "The components of pipelines, and their phases",
+    WITH_COUNT(component_columns),
+    .lasting =
+        &(const Lasting){COLUMN_BIT(EVENT_PROCESS_COLUMN) | COLUMN_BIT(STAGE_INSTANCE_COLUMN),
+                         COMPONENT_PHASE, 1 << PHASE_CLOSED},
+    .shape = {ROWS_INSTANTS, .label = {{"component", "phase"}, .joins = true}}};
 
 static const EnumState actions[] = {
     [TRANSFER_REQUESTED] = {"requested", "The component began to wait for one from the peer"},
@@ -50,8 +54,9 @@ static const Column transfer_columns[] = {
     [TRANSFER_PEER] = {"peer", COLUMN_STRING, "", "Name of the other end"},
     [TRANSFER_SOURCE] = {"source", COLUMN_STRING, "", "Where one that was passed on came from"},
 };
-const Table transfers_table = {"kymo_transfers", "Frames and buffers that changed hands",
-                               WITH_COUNT(transfer_columns)};
+const Table transfers_table = {
+    "kymo_transfers", "Frames and buffers that changed hands", WITH_COUNT(transfer_columns),
+    .shape = {ROWS_INSTANTS, .label = {{"component", "action", "unit", "peer"}, .joins = true}}};
 
 static const EnumState directions[] = {{"received", "It came from the peer"},
                                        {"sent", "It went to the peer"}};
@@ -63,8 +68,9 @@ static const Column command_columns[] = {
     {"argument", COLUMN_I64, "", "Its argument"},
     {"peer", COLUMN_STRING, "", "Name of the other end"},
 };
-const Table commands_table = {"kymo_commands", "Commands between components",
-                              WITH_COUNT(command_columns)};
+const Table commands_table = {
+    "kymo_commands", "Commands between components", WITH_COUNT(command_columns),
+    .shape = {ROWS_INSTANTS, .label = {{"component", "action", "name", "peer"}, .joins = true}}};
 
 static const Column sync_columns[] = {
     STAGE_COLUMNS("When both were presented"),
@@ -73,7 +79,8 @@ static const Column sync_columns[] = {
     [SYNC_DRIFT] = {"drift", COLUMN_I64, "ns", "How far the picture was ahead of the sound"},
 };
 const Table sync_points_table = {"kymo_sync_points", "How well sound and picture kept together",
-                                 WITH_COUNT(sync_columns)};
+                                 WITH_COUNT(sync_columns),
+                                 .shape = {ROWS_INSTANTS, .label = {{"component"}}}};
 
 static const Column helper_columns[] = {
     STAGE_COLUMNS("When it was reported"),
@@ -90,5 +97,10 @@ static const Column value_columns[] = {
     {"value", COLUMN_F64, "", "Its number"},
     {"text", COLUMN_STRING, "", "Its text"},
 };
-const Table component_values_table = {"kymo_component_values", "Free-form values of components",
-                                      WITH_COUNT(value_columns)};
+const Table component_values_table = {
+    "kymo_component_values", "Free-form values of components", WITH_COUNT(value_columns),
+    .shape = {ROWS_INSTANTS, .label = {{"component", "name"}, .joins = true}}};
+
+const TableSet pipeline_table_set = {TABLES(&components_table, &transfers_table, &commands_table,
+                                            &sync_points_table, &component_threads_table,
+                                            &component_values_table)};

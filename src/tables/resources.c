@@ -1,6 +1,8 @@
 /* Declares the table of resource use. */
 #include "tables/resources.h"
 
+#include "tables/built_in.h"
+
 static const EnumState readings[] = {
     [READING_INTERVAL] = {"interval", "The process was running"},
     [READING_EXIT] = {"exit", "It had ended, and these are its last figures"},
@@ -29,5 +31,12 @@ static const Column resource_columns[] = {
     [RESOURCE_PEAK_RESIDENT] = {"peak_resident", COLUMN_U64, "bytes", "The most resident so far"},
     [RESOURCE_THREADS] = {"threads", COLUMN_U32, "", "The most threads alive at once in it"},
 };
-const Table resources_table = {"kymo_resources", "Resource use of processes",
-                               WITH_COUNT(resource_columns)};
+
+/* Resident memory is read at the end of an interval, and stands for all of it. It reads 0 once the
+ * process has ended, so a process that was never read alive is drawn at its peak. */
+const Table resources_table = {
+    "kymo_resources", "Resource use of processes", WITH_COUNT(resource_columns),
+    .shape = {ROWS_LEVELS, .label.fallback = "resident memory", .length = "elapsed",
+              .ends_at_time = true, .level = "resident", .first_level = "peak_resident"}};
+
+const TableSet resources_table_set = {TABLES(&resources_table)};

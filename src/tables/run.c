@@ -1,6 +1,8 @@
 /* Declares the tables that describe a run. */
 #include "tables/run.h"
 
+#include "tables/built_in.h"
+
 static const Column setting_columns[] = {
     [SETTING_NAME] = {"name", COLUMN_STRING, "", "Name of the setting"},
     [SETTING_VALUE] = {"value", COLUMN_STRING, "", "Its value; the last row of a name holds"},
@@ -75,3 +77,6 @@ static const Column outcome_columns[] = {
     [OUTCOME_SYSTEM] = {"system", COLUMN_DURATION, "ns", "System time, likewise"},
 };
 const Table outcome_table = {"kymo_outcome", "How the command ended", WITH_COUNT(outcome_columns)};
+
+const TableSet run_table_set = {TABLES(&settings_table, &process_events_table, &thread_events_table,
+                                       &losses_table, &warnings_table, &outcome_table)};

@@ -1,6 +1,7 @@
 /* Looks into table declarations, and converts them to and from the bytes of a schema chunk. */
 #include "tables/schema.h"
 
+#include "tables/built_in.h"
 #include "util/bytes.h"
 
 enum { FLAG_DICTIONARY = 1 };
@@ -29,6 +30,12 @@ int table_stack_column(const Table *table)
 bool table_has_time(const Table *table)
 {
     return table->column_count && table->columns[0].type == COLUMN_TIME;
+}
+
+const char *table_short_name(const Table *table)
+{
+    bool has_prefix = g_str_has_prefix(table->name, BUILT_IN_PREFIX);
+    return table->name + (has_prefix ? strlen(BUILT_IN_PREFIX) : 0);
 }
 
 const char *column_state_name(const Column *column, uint64_t value)
@@ -100,6 +107,8 @@ Table *table_decode(Cursor *cursor, GStringChunk *text)
     table->columns = columns;
     if (cursor->failed)
         g_clear_pointer(&table, table_free);
+    else
+        table->shape = shape_of_stored_table(table);
     return table;
 }
 

@@ -1,7 +1,8 @@
-/* The declaration of a table: its name, its typed columns and their documentation. */
+/* The declaration of a table: its name, its typed and documented columns, and its shape. */
 #pragma once
 
 #include "base/cursor.h"
+#include "tables/shape.h"
 
 #include <glib.h>
 
@@ -58,8 +59,11 @@ typedef struct Table {
     const char *doc;
     const Column *columns;
     size_t column_count;
-    bool is_dictionary;     /* other rows refer to its rows, so it is written before them */
-    const Lasting *lasting; /* or NULL; it is not stored in the file */
+    bool is_dictionary; /* other rows refer to its rows, so it is written before them */
+
+    /* The rest is not stored in the file. A table that is read from one gets its shape by name. */
+    RowShape shape;
+    const Lasting *lasting; /* or NULL */
 } Table;
 
 /* Fills an array member and its count in an initializer. */
@@ -72,6 +76,9 @@ int table_column(const Table *table, const char *name);
 int table_stack_column(const Table *table);
 
 bool table_has_time(const Table *table);
+
+/* Returns its name without BUILT_IN_PREFIX. */
+const char *table_short_name(const Table *table);
 
 /* Returns the name of an enum's state, or "?" for a value that has none. */
 const char *column_state_name(const Column *column, uint64_t value);

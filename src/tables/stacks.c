@@ -1,6 +1,8 @@
 /* Declares the dictionary tables. */
 #include "tables/stacks.h"
 
+#include "tables/built_in.h"
+
 static const Column image_columns[] = {
     [IMAGE_ID] = {"id", COLUMN_U32, "", "Id of the image"},
     [IMAGE_PATH] = {"path", COLUMN_STRING, "", "Path of the file when it was mapped"},
@@ -48,3 +50,6 @@ static const Column symbol_columns[] = {
 };
 const Table symbols_table = {"kymo_symbols", "Names and source lines of frames",
                              WITH_COUNT(symbol_columns), .is_dictionary = true};
+
+const TableSet stacks_table_set = {
+    TABLES(&images_table, &frames_table, &stacks_table, &symbols_table)};

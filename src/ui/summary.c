@@ -45,7 +45,7 @@ static Result *top_rows(Recording *recording, const char *view, const char *metr
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, recording);
-    ViewRequest request = {.query = {recordings, metric_find(metric, NULL)}, .max_rows = count};
+    ViewRequest request = {.query = {recordings, built_in_metric(metric)}, .max_rows = count};
     g_autoptr(Result) result = view_run(view_find(view, NULL), &request, NULL);
     return result && result_row_count(result) ? g_steal_pointer(&result) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "query/scan/run_facts.h"
 #include "query/site_counts.h"
+#include "tables/cpu.h"
 #include "tables/events.h"
 #include "tables/gc.h"
 #include "tables/heap.h"
@@ -160,7 +161,7 @@ Result *view_build(const View *view, const ViewRequest *request, GError **error)
     if (reads_metric && request->metrics && request->metrics->len > 1)
         return view_build_side_by_side(view, request, error);
     bool has_enough =
-        view->options & SHOWS_COUNTS && query->metric == all_metrics && query_has_counts(query);
+        view->options & SHOWS_COUNTS && query->metric == &cpu_metric && query_has_counts(query);
     if ((view->table && !query_check_table(query, view->table, view->remedy, error)) ||
         (reads_metric && !has_enough && !query_check(query, error)))
         return NULL;

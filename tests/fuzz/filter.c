@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "format/merged.h"
+#include "tables/cpu.h"
 #include "views/core/view.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,11 +13,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autoptr(GPtrArray) recordings = merged_open(RECORDINGS "/format-1-cpu.kymo", NULL, NULL);
     g_autoptr(Filter) filter = filter_new();
-    ViewRequest request = {{recordings, all_metrics, filter}};
+    ViewRequest request = {{recordings, &cpu_metric, filter}};
     if (filter_add(filter, "--where", text, NULL)) {
         G_GNUC_UNUSED g_autoptr(Result) selected = view_run(all_views, &request, NULL);
     }
-    request = (ViewRequest){{recordings, all_metrics}, .by = text};
+    request = (ViewRequest){{recordings, &cpu_metric}, .by = text};
     G_GNUC_UNUSED g_autoptr(Result) groups = view_run(view_find("groups", NULL), &request, NULL);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "export/core/exporter.h"
 #include "format/merged.h"
 #include "query/recorded_metrics.h"
+#include "tables/cpu.h"
 #include "ui/render.h"
 #include "views/core/view.h"
 
@@ -49,12 +50,12 @@ static GByteArray *pack(Cursor input)
 static void read_it(GPtrArray *recordings, size_t reader, size_t metric)
 {
     const GPtrArray *metrics = recording_metrics(recordings->pdata[0]);
-    Query query = {recordings, metrics->len ? metrics->pdata[metric % metrics->len] : all_metrics};
+    Query query = {recordings, metrics->len ? metrics->pdata[metric % metrics->len] : &cpu_metric};
     g_autoptr(GError) error = NULL;
     reader %= view_count + exporter_count + 1;
     if (reader < view_count) {
         const View *view = &all_views[reader];
-        query.metric = view->metric ? metric_find(view->metric, NULL) : query.metric;
+        query.metric = view->metric ? built_in_metric(view->metric) : query.metric;
         ViewRequest request = {query, .max_rows = 20, .depth = 2};
         request.by = view->build == build_groups_view ? "stack" : NULL;
         g_autoptr(Result) result = view_run(view, &request, &error);

@@ -14,7 +14,7 @@ def test_no_name_is_lost_and_new_ones_are_listed():
 
 
 def test_the_kept_recording_has_rows_in_every_stored_table():
-    sources = "".join(path.read_text() for path in (ROOT / "src" / "format").glob("tables_*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "src" / "tables").glob("*.c"))
     declared = set(re.findall(r'const Table \w+ = \{\s*"(kymo_\w+)"', sources))
     tables = json.loads(interface.kymo("info", interface.MERGED, "--format", "json"))["tables"]
     assert len(declared) > 30 and not {name for name in declared if not tables.get(name)}

@@ -5,8 +5,8 @@
 #include "files/input_files.h"
 #include "format/merged.h"
 #include "format/row_reader.h"
-#include "query/metric.h"
 #include "tables/archive.h"
+#include "tables/built_in.h"
 #include "tables/stacks.h"
 #include "ui/screen.h"
 #include "util/failure.h"
@@ -125,8 +125,8 @@ void print_query_warnings(const Query *query)
 void print_metric_list(FILE *out)
 {
     fputs("\nMetrics:\n", out);
-    for (size_t i = 0; i < metric_count; i++)
-        print_help_entry(out, all_metrics[i].name, all_metrics[i].doc);
+    for (const Metric *const *metric = built_in_metrics(); *metric; metric++)
+        print_help_entry(out, (*metric)->name, (*metric)->doc);
     print_help_entry(out, "NAME", "a counter that was recorded; 'kymo schema' lists them");
     print_help_entry(out, "TABLE[.COLUMN]",
                      "the number of rows of any table, or the sum of a column");

@@ -8,6 +8,7 @@
 #include "symbols/demangle.h"
 #include "symbols/source_file.h"
 #include "tables/archive.h"
+#include "tables/cpu.h"
 
 #include <inttypes.h>
 
@@ -61,7 +62,7 @@ static Node *add_to_child(Node *parent, const char *name, uint32_t offset, uint6
 /* Returns NULL if the recording has no samples. */
 static uint64_t *stack_weights(GPtrArray *recordings, Recording *recording)
 {
-    Query query = {recordings, metric_find("cpu", NULL)};
+    Query query = {recordings, &cpu_metric};
     return recording_has_metric(recording, query.metric) ? query_stack_weights(&query, recording)
                                                          : NULL;
 }

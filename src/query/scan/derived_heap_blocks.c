@@ -3,28 +3,6 @@
 #include "tables/heap.h"
 #include "util/block_map.h"
 
-static const EnumState fates[] = {
-    [FATE_FREED] = {"freed", "It was freed"},
-    [FATE_TEMPORARY] = {"temporary", "Its thread freed it before allocating another"},
-    [FATE_LEAKED] = {"leaked", "It was live when its process, or the recording, ended"},
-};
-
-static const Column block_columns[] = {
-    [BLOCK_TIME] = {"time", COLUMN_TIME, "ns", "When it was allocated"},
-    [BLOCK_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},
-    [BLOCK_THREAD] = {"thread", COLUMN_U32, "", "Id of the thread that allocated it"},
-    [BLOCK_STACK] = {"stack", COLUMN_STACK, "", "Who allocated it"},
-    [BLOCK_SIZE] = {"size", COLUMN_U64, "bytes", "What was asked for"},
-    [BLOCK_COUNT] = {"count", COLUMN_U64, "", "Blocks that the row stands for: 1, unless sampled"},
-    [BLOCK_BYTES] = {"bytes", COLUMN_U64, "bytes", "Bytes that the row stands for"},
-    [BLOCK_LIFETIME] = {"lifetime", COLUMN_DURATION, "ns", "How long it was live"},
-    [BLOCK_FATE] = {"fate", COLUMN_ENUM, "", "How it ended", WITH_COUNT(fates)},
-    [BLOCK_EVENT] = {"event", COLUMN_U64, "", "Id of the heap event that allocated it"},
-};
-const Table heap_blocks_table = {"kymo_heap_blocks", "Heap blocks", WITH_COUNT(block_columns)};
-const Table heap_peak_table = {"kymo_heap_peak", "The blocks of the largest heap, at its peak",
-                               WITH_COUNT(block_columns)};
-
 typedef struct LiveBlock {
     uint64_t id;
     uint64_t time;

@@ -8,17 +8,6 @@
 
 #define STEP_NS NS_PER_MS
 
-static const Column size_columns[] = {
-    [HEAP_SIZE_TIME] = {"time", COLUMN_TIME, "ns", "When the heap came to have this size"},
-    [HEAP_SIZE_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},
-    [HEAP_SIZE_COUNT] = {"count", COLUMN_U64, "", "Its live blocks"},
-    [HEAP_SIZE_BYTES] = {"bytes", COLUMN_U64, "bytes", "Their size"},
-    [HEAP_SIZE_EVENT] = {"event", COLUMN_U64, "", "Id of the heap event that brought it about"},
-};
-const Table heap_sizes_table = {"kymo_heap_sizes",
-                                "Heap size over time: each millisecond's highest, and its last",
-                                WITH_COUNT(size_columns)};
-
 typedef struct WeightedBlock {
     uint64_t id;
     BlockWeight weight;

@@ -3,17 +3,6 @@
 #include "tables/heap.h"
 #include "util/block_map.h"
 
-static const Column mapping_columns[] = {
-    [MAPPING_TIME] = {"time", COLUMN_TIME, "ns", "When it was mapped"},
-    [MAPPING_PROCESS] = {"process", COLUMN_U32, "", "Id of the process"},
-    [MAPPING_THREAD] = {"thread", COLUMN_U32, "", "Id of the thread that mapped it"},
-    [MAPPING_STACK] = {"stack", COLUMN_STACK, "", "Who mapped it"},
-    [MAPPING_SIZE] = {"size", COLUMN_U64, "bytes", "What was asked for"},
-    [MAPPING_KEPT] = {"kept", COLUMN_U64, "bytes", "How much of it was never unmapped"},
-};
-const Table mappings_table = {"kymo_mappings", "The program's own calls of mmap and mremap",
-                              WITH_COUNT(mapping_columns)};
-
 typedef struct LiveMapping {
     uint64_t id;
     uint64_t row[MAPPING_KEPT + 1];

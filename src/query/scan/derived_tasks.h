@@ -2,19 +2,7 @@
 #pragma once
 
 #include "query/scan/derived.h"
+#include "tables/tasks.h"
 
-enum {
-    PROCESS_START,
-    PROCESS_ID,
-    PROCESS_END,
-    PROCESS_PID,
-    PROCESS_PARENT,
-    PROCESS_NAME,
-    PROCESS_COMMAND,
-};
-extern const Table processes_table;
 extern const DerivedTable derived_processes;
-
-enum { THREAD_START, THREAD_ID, THREAD_END, THREAD_PROCESS, THREAD_TID, THREAD_NAME };
-extern const Table threads_table;
 extern const DerivedTable derived_threads;

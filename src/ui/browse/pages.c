@@ -1,5 +1,6 @@
 /* Pages of text: any view that `kymo report` has, any table, and the warnings. */
 #include "query/scan/runs.h"
+#include "tables/cpu.h"
 #include "ui/browse/browser.h"
 #include "ui/text_table.h"
 #include "views/runs/ranks.h"
@@ -32,9 +33,9 @@ static Result *build_view(Browser *browser, const View *view, GError **error)
     request.min_share = TREE_MIN_SHARE;
     request.depth = 0;
     if (view->metric)
-        request.query.metric = metric_find(view->metric, NULL);
+        request.query.metric = built_in_metric(view->metric);
     else if (view->options & TAKES_TABLE)
-        request.query.metric = all_metrics;
+        request.query.metric = &cpu_metric;
     /* A filter that does not fit this view's table must not spoil the browser's own. */
     g_autoptr(Filter) filter = filter_copy(request.query.filter);
     request.query.filter = filter;

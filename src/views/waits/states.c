@@ -1,4 +1,5 @@
 /* The states view: how each thread's life divides into running, runnable and blocked. */
+#include "tables/cpu.h"
 #include "tables/waits.h"
 #include "views/core/owner_names.h"
 #include "views/waits/wait_views.h"
@@ -94,7 +95,7 @@ static void add_recording(Result *result, const Query *query, Recording *recordi
 {
     g_autoptr(GHashTable) splits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Query running = *query;
-    running.metric = metric_find("cpu", NULL);
+    running.metric = &cpu_metric;
     query_visit(&running, recording, EVENT_OWNER, add_samples, splits);
     g_autoptr(Scan) scan = query_scan(query, recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {

@@ -5,6 +5,9 @@
 
 enum { MAX_METRIC_PARTS = 3 };
 
+/* The `states` of a bool selector. */
+enum { IF_FALSE = 1 << false, IF_TRUE = 1 << true };
+
 /* Columns are given by name. */
 typedef struct MetricPart {
     const Table *table;
@@ -25,8 +28,9 @@ typedef struct Metric {
     const char *sampled_by;
 } Metric;
 
-/* The first is the default. */
-extern const Metric all_metrics[];
-extern const size_t metric_count;
-
-const Metric *metric_find(const char *name, GError **error);
+/* Whether each row of the part lasts from its time for as long as its weight. */
+static inline bool part_has_spans(const MetricPart *part)
+{
+    const RowShape *shape = &part->table->shape;
+    return shape->length && !shape->ends_at_time && !g_strcmp0(part->weight, shape->length);
+}
