@@ -102,9 +102,8 @@ static Obstacle inspect_elf(long fd, const char *path, const Elf64_Ehdr *header,
         return obstacle != OBSTACLE_NONE || read_libraries(&file, facts) ? obstacle
                                                                          : OBSTACLE_NO_LIBC;
     }
-    /* Valgrind's tools are static, and load the program with the loader that it names. */
     if (strstr(path, "/valgrind/"))
-        return OBSTACLE_NONE;
+        return OBSTACLE_VALGRIND;
     Obstacle obstacle = obstacle_of_loader(&file);
     facts->is_loader = obstacle != OBSTACLE_OTHER_LIBC;
     return facts->is_loader ? obstacle : OBSTACLE_STATIC;

@@ -9,6 +9,7 @@
 typedef enum Obstacle {
     OBSTACLE_NONE, /* also if the program cannot be run at all */
     OBSTACLE_STATIC,
+    OBSTACLE_VALGRIND,
     OBSTACLE_PRIVILEGED,
     OBSTACLE_UNREADABLE,
     OBSTACLE_ARCHITECTURE,

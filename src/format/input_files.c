@@ -11,6 +11,7 @@ typedef struct InputFile {
 } InputFile;
 
 static GArray *inputs;
+static GHashTable *mentioned_names;
 
 static void add(const char *path, const char *role, bool is_read)
 {
@@ -42,4 +43,16 @@ const char *input_files_role(const struct stat *file, bool would_replace)
             return input->role;
     }
     return NULL;
+}
+
+void input_files_mention(const char *path)
+{
+    if (!mentioned_names)
+        mentioned_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(mentioned_names, g_path_get_basename(path));
+}
+
+bool input_files_was_mentioned(const char *name)
+{
+    return mentioned_names && g_hash_table_contains(mentioned_names, name);
 }

@@ -14,3 +14,9 @@ void input_files_add_written(const char *path, const char *role);
 
 /* Returns the role that keeps a file from being replaced, or else added to; or NULL if it has none. */
 const char *input_files_role(const struct stat *file, bool would_replace);
+
+/* Notes a word of the program's command line, which may name a file that it is yet to make. */
+void input_files_mention(const char *path);
+
+/* Whether the last part of any such word is `name`. */
+bool input_files_was_mentioned(const char *name);

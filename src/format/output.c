@@ -20,6 +20,7 @@ struct Output {
     bool is_draft;
     bool can_read_back;
     char *diversion;
+    bool is_waiting; /* under another name, until the program has had its chance of the right one */
 };
 
 static bool fail_to_write(const Output *output, const char *cause, GError **error)
@@ -65,12 +66,12 @@ static bool open_stream(Output *output, GError **error)
            fail_to_write(output, "it is a terminal, and a recording is not text", error);
 }
 
-static bool open_draft(Output *output, GError **error)
+static bool open_draft(Output *output, bool may_refuse, GError **error)
 {
     g_autofree char *cause = NULL;
     Ruling ruling = replacement_check(output->destination, output->kind, &cause);
-    if (ruling != RULING_ALLOWED &&
-        !(ruling == RULING_TAKEN && output->kind == OUTPUT_LIVE_RECORDING))
+    bool takes_other_name = ruling == RULING_TAKEN || (ruling == RULING_REFUSED && !may_refuse);
+    if (ruling != RULING_ALLOWED && !(takes_other_name && output->kind == OUTPUT_LIVE_RECORDING))
         return fail_by_ruling(output, ruling, cause, error);
     output->fd =
         draft_open(output->destination->folder, output->kind == OUTPUT_PRODUCT ? 0666 : 0600);
@@ -78,7 +79,7 @@ static bool open_draft(Output *output, GError **error)
     return output->fd >= 0 || fail_to_write(output, g_strerror(errno), error);
 }
 
-Output *output_open(const char *path, OutputKind kind, GError **error)
+static Output *open_output(const char *path, OutputKind kind, bool may_refuse, GError **error)
 {
     bool is_standard = !path || g_str_equal(path, "-");
     Output *output = g_new(Output, 1);
@@ -86,10 +87,21 @@ Output *output_open(const char *path, OutputKind kind, GError **error)
     output->destination = destination_find(is_standard ? "-" : path);
     if (!output->destination)
         fail_to_write(output, g_strerror(errno), error);
-    else if ((output->destination->is_stream ? open_stream : open_draft)(output, error))
+    else if (output->destination->is_stream ? open_stream(output, error)
+                                            : open_draft(output, may_refuse, error))
         return output;
     output_close(output, NULL);
     return NULL;
+}
+
+Output *output_open(const char *path, OutputKind kind, GError **error)
+{
+    return open_output(path, kind, true, error);
+}
+
+Output *output_open_mid_run(const char *path, GError **error)
+{
+    return open_output(path, OUTPUT_LIVE_RECORDING, false, error);
 }
 
 int output_fd(const Output *output)
@@ -131,6 +143,14 @@ static char *numbered(const char *name, unsigned number)
     return g_strdup_printf("%.*s.%u%s", (int)(strlen(name) - strlen(suffix)), name, number, suffix);
 }
 
+static void explain_name(Output *output, const char *wanted, const char *cause)
+{
+    g_free(output->diversion);
+    output->diversion =
+        g_strdup_printf("this recording is %s, and not %s: %s", output->path, wanted, cause);
+}
+
+/* With no `cause`, the new name is only for the time being. */
 static bool divert(Output *output, const char *cause)
 {
     const Destination *destination = output->destination;
@@ -144,9 +164,19 @@ static bool divert(Output *output, const char *cause)
     }
     g_autofree char *wanted = output->path;
     output->path = numbered(destination->path, number);
-    output->diversion =
-        g_strdup_printf("this recording is %s, and not %s: %s", output->path, wanted, cause);
+    if (cause)
+        explain_name(output, wanted, cause);
     return true;
+}
+
+/* A program that wrote to the recording would spoil both its own output and the recording. */
+static bool may_be_programs(const Output *output)
+{
+    const Destination *destination = output->destination;
+    return output->kind == OUTPUT_LIVE_RECORDING &&
+           !g_str_has_suffix(destination->leaf, RECORDING_SUFFIX) &&
+           input_files_was_mentioned(destination->leaf) &&
+           faccessat(destination->folder, destination->leaf, F_OK, 0) != 0;
 }
 
 static bool flush(const Output *output, GError **error)
@@ -161,12 +191,47 @@ bool output_commit(Output *output, GError **error)
         return false;
     if (!output->is_draft)
         return true;
+    output->is_waiting = may_be_programs(output) && divert(output, NULL);
     g_autofree char *cause = NULL;
-    Ruling ruling = replacement_make(output->destination, output->kind, output->fd, &cause);
+    Ruling ruling = output->is_waiting
+                        ? RULING_ALLOWED
+                        : replacement_make(output->destination, output->kind, output->fd, &cause);
     if (ruling != RULING_ALLOWED &&
         !(output->kind == OUTPUT_LIVE_RECORDING && divert(output, cause)))
         return fail_by_ruling(output, ruling, cause, error);
     output->is_draft = false;
+    return true;
+}
+
+bool output_reclaim_name(Output *output, GError **error)
+{
+    struct stat status = {.st_nlink = 1};
+    if (!output->is_draft && !output->destination->is_stream)
+        fstat(output->fd, &status);
+    if (status.st_nlink && !output->is_waiting)
+        return true;
+    g_clear_pointer(&output->diversion, g_free);
+    /* The folder too may have been removed, and made again. */
+    g_autofree char *wanted = g_strdup(output->destination->path);
+    g_autofree char *folder = g_path_get_dirname(wanted);
+    Destination *fresh = destination_make_folder(folder) ? destination_find(wanted) : NULL;
+    if (!fresh)
+        return fail(error, "the program removed %s, and it cannot be put back: %s", output->path,
+                    g_strerror(errno));
+    destination_free(output->destination);
+    output->destination = fresh;
+    static const char cause[] = "the program has made a file of that name";
+    if (fresh->is_stream || !draft_link(output->fd, fresh->folder, fresh->leaf)) {
+        if (!status.st_nlink)
+            return divert(output, cause) || fail_to_write(output, g_strerror(errno), error);
+        explain_name(output, wanted, cause);
+        return true;
+    }
+    struct stat named;
+    if (stat(output->path, &named) == 0 && status.st_nlink && named.st_ino == status.st_ino)
+        unlink(output->path);
+    g_free(output->path);
+    output->path = g_steal_pointer(&wanted);
     return true;
 }
 

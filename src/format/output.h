@@ -13,6 +13,9 @@ typedef struct Output Output;
  * stand, so call it before the work begins. */
 Output *output_open(const char *path, OutputKind kind, GError **error);
 
+/* For a live recording whose program has started, so that it is too late to refuse its name. */
+Output *output_open_mid_run(const char *path, GError **error);
+
 /* Write by one of these two. The output owns both. */
 int output_fd(const Output *output);
 FILE *output_stream(Output *output);
@@ -23,7 +26,11 @@ void output_rename(Output *output, const char *path);
 /* Gives the file its name. Writing may go on. */
 bool output_commit(Output *output, GError **error);
 
-/* The same, only if the name is free. If it is not, it returns false and sets no error. */
+/* For a live recording that is finished. If the program has removed it, this puts it back. If it has
+ * kept clear of a name that the program might write, it takes that name now, if it is free. */
+bool output_reclaim_name(Output *output, GError **error);
+
+/* As output_commit, only if the name is free. If it is not, it returns false and sets no error. */
 bool output_commit_if_new(Output *output, GError **error);
 
 /* The name that was asked for, or the one that a live recording got in its place. */

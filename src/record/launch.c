@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -44,10 +45,26 @@ void launch_close(Launch *launch, int *wait_status)
     orphans_clear(&launch->orphans);
 }
 
+/* With these, a service manager says which process its sockets and its watchdog are for. */
+static void pass_on_own_pid(char **environment)
+{
+    static const char *const names[] = {"LISTEN_PID=", "WATCHDOG_PID=", "SYSTEMD_EXEC_PID="};
+    static char texts[G_N_ELEMENTS(names)][32];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        snprintf(texts[i], sizeof texts[i], "%s%d", names[i], getppid());
+        char **entry = environment;
+        while (*entry && strcmp(*entry, texts[i]) != 0)
+            entry++;
+        snprintf(texts[i], sizeof texts[i], "%s%d", names[i], getpid());
+        *entry = *entry ? texts[i] : NULL;
+    }
+}
+
 static G_NORETURN void execute(const Launch *launch, char **command, char **environment,
                                int report_fd)
 {
     setrlimit(RLIMIT_NOFILE, &launch->file_limit);
+    pass_on_own_pid(environment);
     execvpe(command[0], command, environment);
     int exec_error = errno;
     _exit(write(report_fd, &exec_error, sizeof exec_error) < 0 ? 125 : 127);

@@ -24,7 +24,8 @@ Part *part_open(const RecordOptions *options, const char *pattern, NameFacts fac
     Part *part = g_new(Part, 1);
     *part = (Part){options, pattern, facts, start, .read_fd = -1};
     g_autofree char *path = name_fill(pattern, &facts);
-    part->output = output_open(path, OUTPUT_LIVE_RECORDING, &part->failure);
+    part->output = facts.pid ? output_open_mid_run(path, &part->failure)
+                             : output_open(path, OUTPUT_LIVE_RECORDING, &part->failure);
     FileHeader header = file_header_for_now();
     header.realtime_ns -= header.monotonic_ns - start.time;
     header.monotonic_ns = start.time;
@@ -36,6 +37,14 @@ Part *part_open(const RecordOptions *options, const char *pattern, NameFacts fac
     return part;
 }
 
+static void take_name(Part *part)
+{
+    g_free(part->path);
+    g_free(part->diversion);
+    part->path = g_strdup(output_name(part->output));
+    part->diversion = g_strdup(output_diversion(part->output));
+}
+
 void part_commit(Part *part)
 {
     g_autofree char *path = name_fill(part->pattern, &part->facts);
@@ -45,8 +54,7 @@ void part_commit(Part *part)
     output_rename(part->output, path);
     if (!output_commit(part->output, &part->failure))
         return;
-    part->path = g_strdup(output_name(part->output));
-    part->diversion = g_strdup(output_diversion(part->output));
+    take_name(part);
 }
 
 static void *seal(void *pointer)
@@ -57,6 +65,8 @@ static void *seal(void *pointer)
         archive_write(part->writer, options->keeps_archive, part->output, part->end.time);
     writer_finish(part->writer, part->end.time);
     part_commit(part);
+    if (!part->failure && output_reclaim_name(part->output, &part->failure))
+        take_name(part);
     bool is_in_place = !part->failure;
     if (writer_error(part->writer))
         fail_to_write(part, writer_error(part->writer));

@@ -10,6 +10,7 @@ static void protect_named(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
     input_files_add(path, "a file that the program is given");
+    input_files_mention(name);
 }
 
 /* A name may follow an option's `=`, or stand in a list or a script. */

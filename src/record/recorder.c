@@ -194,6 +194,26 @@ static void write_outcome(const Follower *follower)
                    [OUTCOME_USER] = follower->user_ns, [OUTCOME_SYSTEM] = follower->system_ns);
 }
 
+static void take_name(Recorder *recorder)
+{
+    g_free(recorder->path);
+    recorder->path = g_strdup(output_name(recorder->output));
+    const RecordOptions *options = recorder->follower.session.options;
+    if (options->on_named)
+        options->on_named(recorder->path, output_diversion(recorder->output));
+}
+
+static bool reclaim_name(Recorder *recorder, GError **error)
+{
+    bool had_diversion = output_diversion(recorder->output);
+    if (!output_reclaim_name(recorder->output, error))
+        return false;
+    if (!g_str_equal(recorder->path, output_name(recorder->output)) ||
+        (!had_diversion && output_diversion(recorder->output)))
+        take_name(recorder);
+    return true;
+}
+
 static bool finish(Recorder *recorder, Progress *progress, GError **error)
 {
     Follower *follower = &recorder->follower;
@@ -215,7 +235,7 @@ static bool finish(Recorder *recorder, Progress *progress, GError **error)
     if (!writer_error(session->writer))
         archive_write(session->writer, session->options->keeps_archive, recorder->output, time);
     writer_finish(session->writer, time);
-    return true;
+    return reclaim_name(recorder, error);
 }
 
 static void name_output(Recorder *recorder)
@@ -254,11 +274,7 @@ static bool commit_output(Recorder *recorder, GError **error)
     output_rename(recorder->output, recorder->path);
     if (!output_commit(recorder->output, error))
         return false;
-    g_free(recorder->path);
-    recorder->path = g_strdup(output_name(recorder->output));
-    const RecordOptions *options = recorder->follower.session.options;
-    if (options->on_named)
-        options->on_named(recorder->path, output_diversion(recorder->output));
+    take_name(recorder);
     return true;
 }
 

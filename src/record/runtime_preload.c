@@ -23,6 +23,8 @@ static const Explanation explanations[OBSTACLE_COUNT] = {
                        "check that it starts, and that 'ulimit -v' leaves it 50 MB to spare"},
     [OBSTACLE_STATIC] = {"is statically linked",
                          "link it dynamically; for CPU time, --sampler perf also reaches it"},
+    [OBSTACLE_VALGRIND] = {"is valgrind, which would take the runtime's work for the program's",
+                           "record the program without valgrind"},
     [OBSTACLE_PRIVILEGED] = {"is set-uid or has other privileges",
                              "record it as its owner, or record a plain copy"},
     [OBSTACLE_UNREADABLE] = {"could not be read", "make it readable, and check 'ulimit -n'"},

@@ -5,16 +5,9 @@
 
 enum { KERNEL_SA_RESTORER = 0x04000000 };
 
-typedef struct KernelAction {
-    SignalHandler *handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-} KernelAction;
-
 bool install_raw_handler(int number, SignalHandler *handler)
 {
-    KernelAction action = {
+    RawAction action = {
         handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | (signal_restorer ? KERNEL_SA_RESTORER : 0),
         signal_restorer, UINT64_MAX};
     return system_call(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask) == 0;
@@ -22,7 +15,7 @@ bool install_raw_handler(int number, SignalHandler *handler)
 
 bool read_raw_handler(int number, SignalHandler **handler)
 {
-    KernelAction action = {0};
+    RawAction action = {0};
     long result = system_call(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
     *handler = action.handler;
     return result == 0;

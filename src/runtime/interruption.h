@@ -8,6 +8,14 @@
 
 typedef void SignalHandler(int number, siginfo_t *info, void *context);
 
+/* What rt_sigaction takes. */
+typedef struct RawAction {
+    SignalHandler *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+} RawAction;
+
 void interruption_registers(const ucontext_t *context, Registers *registers);
 
 /* Calls a function on the stack whose top is given. */

@@ -78,12 +78,27 @@ static __attribute__((noinline)) long confine(long number, const long *words)
     return result;
 }
 
+/* Launchers reset every signal in this way. The kernel still checks the arguments. */
+static __attribute__((noinline)) long set_timers_action(const long *words)
+{
+    const RawAction *wanted = (const void *)words[1];
+    if (wanted && !memory_is_readable(wanted))
+        return NEXT(syscall)(SYS_rt_sigaction, words[0], words[1], words[2], words[3]);
+    RawAction action = wanted ? *wanted : (RawAction){0};
+    long result = NEXT(syscall)(SYS_rt_sigaction, words[0], NULL, words[2], words[3]);
+    if (result == 0)
+        timer_swap_action(wanted ? &action : NULL, (void *)words[2]);
+    return result;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT long syscall(long number, ...)
 {
     TAKE_WORDS(words, WORD_COUNT, number);
     if (number == SYS_seccomp || number == SYS_prctl)
         return confine(number, words);
+    if (number == SYS_rt_sigaction && timer_has_signal((int)words[0]))
+        return set_timers_action(words);
     if (number == SYS_io_uring_enter)
         timer_avoid_kernel();
     if (number == SYS_ptrace)

@@ -6,6 +6,7 @@
 #include "channel/preload.h"
 #include "runtime/environment.h"
 #include "runtime/exports.h"
+#include "runtime/fork_in_hook.h"
 #include "runtime/linkage.h"
 #include "runtime/memory_limits.h"
 #include "runtime/threads.h"
@@ -146,6 +147,7 @@ void send_end(RuntimeThread *thread, RecordKind kind)
 static void before_fork(void)
 {
     forking_tid = (int)system_call(SYS_gettid);
+    fork_in_hook_prepare();
 }
 
 /* A child whose fork ran no handlers is taken in by its first hook instead. */
@@ -153,6 +155,12 @@ static void take_in_thread(void)
 {
     if (runtime_enter())
         runtime_leave();
+}
+
+static void after_fork_in_child(void)
+{
+    fork_in_hook_end_in_child();
+    take_in_thread();
 }
 
 static void attach(int id)
@@ -194,7 +202,7 @@ void runtime_start(void)
 void process_join(int channel_id)
 {
     attach(channel_id);
-    pthread_atfork(before_fork, NULL, take_in_thread);
+    pthread_atfork(before_fork, fork_in_hook_end_in_parent, after_fork_in_child);
     take_in_thread();
 }
 
@@ -211,7 +219,7 @@ static __attribute__((constructor(101))) void on_load(int count, char **words, c
     environment_hide(variables);
     if (!runtime_enter())
         return;
-    pthread_atfork(before_fork, NULL, take_in_thread);
+    pthread_atfork(before_fork, fork_in_hook_end_in_parent, after_fork_in_child);
     runtime_leave();
 }
 

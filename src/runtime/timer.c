@@ -176,6 +176,9 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
     (void)thread;
     if (runtime.settings.timer_period_ns && !is_fork)
         open_to_signal();
+    /* CLONE_CLEAR_SIGHAND resets every handler. */
+    if (is_fork && __atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED))
+        take_signal();
 }
 
 static void begin_thread(RuntimeThread *thread)
@@ -222,6 +225,25 @@ void timer_expect_tracer(bool traces_caller)
         thread_timer_stop(home);
         process_report(OBSTACLE_TRACED, "");
     }
+}
+
+bool timer_has_signal(long number)
+{
+    return number == TIMER_SIGNAL && __atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED);
+}
+
+void timer_swap_action(const RawAction *action, RawAction *old)
+{
+    SignalHandler *earlier = __atomic_load_n(&cancel_handler, __ATOMIC_ACQUIRE);
+    /* The child of a vfork has its parent's memory, and no timer. */
+    if (action && runtime_process->pid == system_call(SYS_getpid))
+        __atomic_store_n(&cancel_handler, action->handler, __ATOMIC_RELEASE);
+    else if (action)
+        system_call(SYS_rt_sigaction, TIMER_SIGNAL, action, NULL, sizeof action->mask);
+    if (old && old->handler == on_signal && (!earlier || (void *)earlier == (void *)SIG_IGN))
+        *old = (RawAction){0};
+    if (old && (!old->handler || old->handler == on_signal))
+        old->handler = earlier;
 }
 
 void timers_stop_for_good(void)

@@ -314,7 +314,7 @@ static void fork_and_return(int number)
 {
     (void)number;
     int status = 0;
-    is_child = _Fork() == 0;
+    is_child = (children % 2 ? fork : _Fork)() == 0;
     if (is_child)
         return;
     wait(&status);
@@ -333,7 +333,7 @@ static void fork_in_handler(void)
         CHECK(write(fd, "a", 1) == 1);
     signal(SIGALRM, SIG_IGN);
     if (is_child)
-        _exit(0);
+        _exit(write(fd, "a", 1) != 1);
     printf("%d children failed\n", failed_children);
 }
 

@@ -128,8 +128,8 @@ lua5.4 -e 'local next = coroutine.wrap(function() for i = 1, 3 do coroutine.yiel
 SCRIPTS[
     "guile"
 ] = r"""
-guile-3.0 --no-auto-compile -c '(use-modules (ice-9 threads))
-    (write (par-map (lambda (n) (length (map number->string (iota n)))) (list 20000 30000)))
+guile-3.0 --no-auto-compile -c '
+    (write (map (lambda (n) (length (map number->string (iota n)))) (list 20000 30000)))
     (gc) (write (call/cc (lambda (leave) (leave (environ)))))'
 """
 

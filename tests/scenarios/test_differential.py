@@ -151,8 +151,16 @@ def test_the_checking_malloc_still_catches_an_overrun(comparison):
     assert "free(): invalid pointer" in alone.stderr
 
 
+# kymo keeps its runtime out of valgrind. So this script, which has the runtime and with it the
+# channel, gives both to valgrind's tool by hand.
+ENTER_MEMCHECK = r"""
+channel=$(awk '/SYSV/ { print $5; exit }' /proc/$$/maps)
+runtime=$(awk '/libkymo-runtime/ { print $6; exit }' /proc/$$/maps)
+exec env ${channel:+KYMO_CHANNEL=$channel LD_PRELOAD=$runtime} VALGRIND_LAUNCHER=/usr/bin/valgrind \
+    /usr/libexec/valgrind/memcheck-a*64-linux "$@"
+"""
 MEMCHECK = [
-    "valgrind",
+    *("sh", "-c", ENTER_MEMCHECK, "sh"),
     "-q",
     "--error-exitcode=99",
     "--read-inline-info=no",
@@ -178,3 +186,16 @@ def test_memcheck_finds_no_fault_in_the_runtime(comparison, built, command, way)
     comparison.check(*MEMCHECK, built(source), *arguments, ways=[way], env=unchecked)
     stacks = comparison.kymo.stacks("--metric", "alloc_count", comparison.recording)
     assert stacks.total("main") > 0, stacks
+
+
+def test_valgrind_says_of_a_program_what_it_does_alone(comparison, built):
+    command = ["valgrind", "-q", "--error-exitcode=9", built("own_view.c"), "errors"]
+    unchecked = dict.fromkeys(MALLOC_CHECKS, "")
+    comparison.check(*command, ways=[ALL_WITHOUT_PERF], env=unchecked)
+    assert "without valgrind" in str(comparison.kymo.info(comparison.recording)["warnings"])
+
+
+def test_a_service_finds_that_its_sockets_and_watchdog_are_its_own(comparison):
+    manager = ["sh", "-c", 'LISTEN_PID=$$ WATCHDOG_PID=$$ SYSTEMD_EXEC_PID=1 exec "$@"', "sh"]
+    script = "echo $((LISTEN_PID - $$)) $((WATCHDOG_PID - $$)) $SYSTEMD_EXEC_PID"
+    assert comparison.check("sh", "-c", script, launcher=manager).stdout == "0 0 1\n"

@@ -336,3 +336,27 @@ def test_a_file_system_without_nameless_files_keeps_the_rules(kymo, verb):
     else:
         kymo.shell(WRITERS[verb].format("usual"))
         assert (kymo.folder / "out/new").read_bytes()[:16] == contents(kymo)["usual"][:16]
+
+
+@pytest.mark.parametrize("flags", [[], ["--last", "9s"]], ids=["whole", "last"])
+def test_a_file_that_the_program_makes_is_not_shared_with_the_recording(kymo, flags):
+    done = kymo.run("record", "-q", *flags, "-o", "out", "sh", "-c", "sleep 0.1; seq 3 > out")
+    assert (kymo.folder / "out").read_text() == "1\n2\n3\n"
+    assert kymo.info(re.search(r"out\S*\.2", done.stderr)[0])["complete"]
+
+
+def test_a_name_that_the_program_only_mentions_is_the_recording_s_in_the_end(kymo):
+    before = set(os.listdir(kymo.folder))
+    done = kymo.run("record", "-q", "-o", "build", "sh", "-c", "sleep 0.1; ! test -e build")
+    assert done.stderr == "" and set(os.listdir(kymo.folder)) - before == {"build"}
+    assert kymo.info("build")["complete"]
+
+
+@pytest.mark.parametrize("script", ["rm out/*", "rm -r out", "rm -r out; mkdir out"])
+def test_a_recording_that_the_program_removes_is_put_back(kymo, script):
+    kymo.execute("mkdir", "out")
+    wait = "until [ -e out/* ]; do sleep 0.01; done"
+    kymo.run("record", "-o", "out/run.kymo", "sh", "-c", f"{wait}; {script}")
+    assert os.listdir(kymo.folder / "out") == ["run.kymo"]
+    assert kymo.info("out/run.kymo")["complete"]
+    assert stat.S_IMODE((kymo.folder / "out/run.kymo").stat().st_mode) == 0o600
