@@ -24,8 +24,9 @@ Part *part_open(const RecordOptions *options, const char *pattern, NameFacts fac
     Part *part = g_new(Part, 1);
     *part = (Part){options, pattern, facts, start, .read_fd = -1};
     g_autofree char *path = name_fill(pattern, &facts);
-    part->output = facts.pid ? output_open_mid_run(path, &part->failure)
-                             : output_open(path, OUTPUT_LIVE_RECORDING, &part->failure);
+    bool has_started = !g_str_equal(facts.pid, "0");
+    part->output = has_started ? output_open_mid_run(path, &part->failure)
+                               : output_open(path, OUTPUT_LIVE_RECORDING, &part->failure);
     FileHeader header = file_header_for_now();
     header.realtime_ns -= header.monotonic_ns - start.time;
     header.monotonic_ns = start.time;

@@ -145,8 +145,9 @@ def test_a_program_that_handles_ctrl_z_keeps_the_terminal(kymo, shell):
 
 def test_a_job_in_the_background_stops_when_it_reads(shell):
     shell.run("set -b; {run} sh -c 'kill -STOP $$; read x; echo got-$x'")
-    shell.run("bg")
-    shell.expect("Stopped")
+    # The notice may come before the prompt or after it.
+    if "Stopped" not in shell.run("bg"):
+        shell.expect("Stopped")
     shell.type("fg")
     shell.find("sh", "S")
     answer(shell)
