@@ -102,9 +102,8 @@ static SkipReason inspect_elf(long fd, const char *path, const Elf64_Ehdr *heade
         return skip_reason != SKIP_NONE || read_libraries(&file, facts) ? skip_reason
                                                                         : SKIP_NO_LIBC;
     }
-    /* Valgrind's tools are static, and load the program with the loader that it names. */
     if (strstr(path, "/valgrind/"))
-        return SKIP_NONE;
+        return SKIP_VALGRIND;
     SkipReason skip_reason = skip_reason_of_loader(&file);
     facts->is_loader = skip_reason != SKIP_OTHER_LIBC;
     return facts->is_loader ? skip_reason : SKIP_STATIC;

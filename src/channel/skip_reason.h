@@ -9,6 +9,7 @@
 typedef enum SkipReason {
     SKIP_NONE, /* also if the program cannot be run at all */
     SKIP_STATIC,
+    SKIP_VALGRIND,
     SKIP_PRIVILEGED,
     SKIP_UNREADABLE,
     SKIP_ARCHITECTURE,
