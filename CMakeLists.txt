@@ -4,6 +4,7 @@ project(kymo VERSION 0.1.0 LANGUAGES C)
 option(KYMO_WERROR "Treat warnings as errors" OFF)
 option(KYMO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KYMO_FUZZ "Build the fuzzers, with clang" OFF)
+set(KYMO_LLVM AUTO CACHE STRING "Build kymo cc for clang, which needs LLVM's headers: AUTO, ON or OFF")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)

@@ -1,8 +1,7 @@
 /* kymo cc */
+#include "pgo/cc.h"
 #include "cli/core/inputs.h"
 #include "cli/core/verb.h"
-#include "files/replacement.h"
-#include "pgo/cc/build.h"
 #include "util/failure.h"
 
 static struct {
@@ -28,23 +27,6 @@ static const Option options[] = {
     {NULL},
 };
 
-/* The compiler writes its own output, by its own rules, but must not lose a recording by it. */
-static bool check_output(char **command, GError **error)
-{
-    for (char **word = command; *word; word++) {
-        const char *path = g_str_equal(*word, "-o")        ? word[1]
-                           : g_str_has_prefix(*word, "-o") ? *word + 2
-                                                           : NULL;
-        g_autoptr(Destination) destination = path ? destination_find(path) : NULL;
-        g_autofree char *cause = NULL;
-        if (destination && !destination->is_stream &&
-            replacement_check(destination, OUTPUT_PRODUCT, &cause) == RULING_REFUSED)
-            return fail_as(error, FAILURE_MISUSE,
-                           "will not write %s: %s; give the compiler another -o", path, cause);
-    }
-    return true;
-}
-
 static int run(const Arguments *arguments, GError **error)
 {
     BuildRequest request = {arguments->operands, settings.counts_all};
@@ -56,22 +38,16 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE,
                        "cc needs either --count or --use FILE, and then a compiler; try: "
                        "kymo cc --count clang -O2 main.c");
-    const char *inherited = g_getenv(GCC_PATHS_VARIABLE);
-    g_auto(GStrv) paths = NULL;
-    if (settings.paths) {
+    if (settings.paths)
         g_ptr_array_add(settings.paths, NULL);
-        paths =
-            inherited ? g_strsplit(inherited, "\n", 0) : g_strdupv((char **)settings.paths->pdata);
-    }
+    g_auto(GStrv) paths =
+        settings.paths ? cc_recording_paths((char **)settings.paths->pdata) : NULL;
     g_autoptr(GPtrArray) recordings = paths ? open_files_and_folders(paths, error) : NULL;
-    if (*error || !check_output(request.command, error))
+    if (*error)
         return 0;
-    g_autofree char *name = paths && paths[1] ? g_strconcat(paths[0], " and the rest", NULL)
-                                              : g_strdup(paths ? paths[0] : NULL);
     request.recordings = recordings;
-    request.recordings_name = name;
     request.paths = paths;
-    int status = build_run(&request, error);
+    int status = cc_run(&request, error);
     return *error ? 0 : status;
 }
 

@@ -37,7 +37,7 @@ static bool read_units(const Harvest *harvest, const AreaImage *image, GPtrArray
         AreaUnit unit;
         cursor_copy(&cursor, &unit, sizeof unit);
         const void *bytes = cursor_take(&cursor, unit.plan_bytes);
-        g_autoptr(Plan) plan = cursor.failed ? NULL : plan_decode(bytes, unit.plan_bytes);
+        g_autoptr(CountPlan) plan = cursor.failed ? NULL : plan_decode(bytes, unit.plan_bytes);
         if (!plan || image->cell_count > MAX_PART_BYTES / sizeof(uint64_t) ||
             unit.first_cell > image->cell_count ||
             plan->head.cell_count > image->cell_count - unit.first_cell)

@@ -22,13 +22,13 @@ typedef struct SiteTally {
 } SiteTally;
 
 struct UnitTally {
-    Plan *plan;
+    CountPlan *plan;
     uint64_t *cells;
     uint64_t *sums;
     SiteTally *sites;
 };
 
-UnitTally *unit_tally_new(Plan *plan)
+UnitTally *unit_tally_new(CountPlan *plan)
 {
     UnitTally tally = {plan, g_new0(uint64_t, plan->head.cell_count),
                        g_new0(uint64_t, plan->head.sum_count), g_new0(SiteTally, plan->sites->len)};
@@ -47,7 +47,7 @@ void unit_tally_free(UnitTally *tally)
 }
 
 /* Returns NULL unless the site has cells of its own, and they are in range. */
-static const void *cells_of(const Plan *plan, const PlanSite *site, const uint64_t *cells)
+static const void *cells_of(const CountPlan *plan, const PlanSite *site, const uint64_t *cells)
 {
     size_t bytes = site->reading == READ_LOOP ? sizeof(LoopCells) : sizeof(ValueTable);
     bool fits = site->total + bytes / sizeof *cells <= plan->head.cell_count;
@@ -77,7 +77,7 @@ static void add_table(SiteTally *tally, const ValueTable *table)
 
 void unit_tally_add(UnitTally *tally, const uint64_t *cells)
 {
-    const Plan *plan = tally->plan;
+    const CountPlan *plan = tally->plan;
     for (uint32_t i = 0; i < plan->head.cell_count; i++)
         tally->cells[i] += cells[i];
     for (guint i = 0; i < plan->sites->len; i++) {
@@ -117,7 +117,7 @@ typedef struct RowMaker {
 
 static uint64_t string_of(const RowMaker *maker, uint32_t text)
 {
-    const Plan *plan = maker->tally->plan;
+    const CountPlan *plan = maker->tally->plan;
     uint32_t *id = &maker->string_ids[MIN(text, plan->text->len)];
     if (!*id)
         *id = writer_string(maker->writer, plan_text_at(plan, text));
@@ -127,7 +127,7 @@ static uint64_t string_of(const RowMaker *maker, uint32_t text)
 /* Returns false if the function is to have no rows. */
 static bool begin_row(RowMaker *maker, uint32_t index, uint32_t file, uint32_t line)
 {
-    const Plan *plan = maker->tally->plan;
+    const CountPlan *plan = maker->tally->plan;
     if (index >= plan->functions->len)
         return false;
     const PlanFunction *function = &g_array_index(plan->functions, PlanFunction, index);
@@ -164,7 +164,7 @@ static void put_outcome(RowMaker *maker, const char *label, uint64_t count, cons
 
 static void put_outcomes(RowMaker *maker, const PlanSite *site)
 {
-    const Plan *plan = maker->tally->plan;
+    const CountPlan *plan = maker->tally->plan;
     uint64_t total = maker->row[COUNT_TOTAL] = count_of(maker->tally, site->total);
     uint64_t end = MIN((uint64_t)site->first_outcome + site->outcome_count, plan->outcomes->len);
     for (uint64_t i = site->first_outcome; i < end; i++) {
@@ -258,7 +258,7 @@ static void put_site(RowMaker *maker, const PlanSite *site, const SiteTally *tal
 
 static void put_lines(RowMaker *maker)
 {
-    const Plan *plan = maker->tally->plan;
+    const CountPlan *plan = maker->tally->plan;
     const PlanLine *lines = (const PlanLine *)(void *)plan->lines->data;
     maker->row[LINE_COUNT_IS_EXACT] = plan->head.has_exact_lines != 0;
     TableWriter *table = writer_table(maker->writer, &line_counts_table);
@@ -277,7 +277,7 @@ static void put_lines(RowMaker *maker)
 
 void unit_tally_write(UnitTally *tally, Writer *writer, TargetNamer *namer)
 {
-    const Plan *plan = tally->plan;
+    const CountPlan *plan = tally->plan;
     for (guint i = 0; i < plan->terms->len; i++) {
         const PlanTerm *term = &g_array_index(plan->terms, PlanTerm, i);
         uint64_t *sum = slot_of(tally, term->sum);

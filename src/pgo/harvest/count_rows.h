@@ -7,7 +7,7 @@
 typedef struct UnitTally UnitTally;
 
 /* It takes the plan over. */
-UnitTally *unit_tally_new(Plan *plan);
+UnitTally *unit_tally_new(CountPlan *plan);
 void unit_tally_free(UnitTally *tally);
 
 /* `cells` are as many as the plan has. */

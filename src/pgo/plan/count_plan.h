@@ -68,7 +68,7 @@ typedef struct PlanLine {
     Quantity count;
 } PlanLine;
 
-typedef struct Plan {
+typedef struct CountPlan {
     PlanHead head;
     GArray *functions;
     GArray *terms;
@@ -77,32 +77,32 @@ typedef struct Plan {
     GArray *lines;
     GArray *text; /* of char */
     GHashTable *text_offsets;
-} Plan;
+} CountPlan;
 
-Plan *plan_new(const char *unit, CountPhase phase, bool has_exact_lines);
-void plan_free(Plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+CountPlan *plan_new(const char *unit, CountPhase phase, bool has_exact_lines);
+void plan_free(CountPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountPlan, plan_free)
 
-uint32_t plan_text(Plan *plan, const char *text);
+uint32_t plan_text(CountPlan *plan, const char *text);
 
 /* Returns "" for an offset that is out of range. */
-const char *plan_text_at(const Plan *plan, uint32_t offset);
+const char *plan_text_at(const CountPlan *plan, uint32_t offset);
 
 /* Returns the first of the new cells. */
-Quantity plan_add_cells(Plan *plan, size_t count);
+Quantity plan_add_cells(CountPlan *plan, size_t count);
 
 /* Returns a sum that is 0 until it has terms. */
-Quantity plan_add_sum(Plan *plan);
-void plan_add_term(Plan *plan, Quantity sum, Quantity addend, bool is_negative);
+Quantity plan_add_sum(CountPlan *plan);
+void plan_add_term(CountPlan *plan, Quantity sum, Quantity addend, bool is_negative);
 
 /* Sites and lines belong to the last function, and outcomes to the last site. */
-PlanFunction *plan_add_function(Plan *plan, const char *mangled, uint64_t checksum);
-void plan_add_site(Plan *plan, PlanSite site);
-void plan_add_outcome(Plan *plan, const char *label, Quantity count);
-void plan_add_line(Plan *plan, const char *file, uint32_t line, Quantity count);
+PlanFunction *plan_add_function(CountPlan *plan, const char *mangled, uint64_t checksum);
+void plan_add_site(CountPlan *plan, PlanSite site);
+void plan_add_outcome(CountPlan *plan, const char *label, Quantity count);
+void plan_add_line(CountPlan *plan, const char *file, uint32_t line, Quantity count);
 
 /* Sorts the lines, and compresses the whole. */
-GBytes *plan_encode(Plan *plan);
+GBytes *plan_encode(CountPlan *plan);
 
 /* Returns NULL if the bytes are malformed. Indexes in the plan are not checked. */
-Plan *plan_decode(const void *bytes, size_t size);
+CountPlan *plan_decode(const void *bytes, size_t size);

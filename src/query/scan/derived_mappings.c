@@ -3,12 +3,12 @@
 #include "tables/heap.h"
 #include "util/block_map.h"
 
-typedef struct LiveMapping {
+typedef struct OpenMapping {
     uint64_t id;
     uint64_t row[MAPPING_KEPT + 1];
-} LiveMapping;
+} OpenMapping;
 
-enum { MAPPING_WORDS = sizeof(LiveMapping) / sizeof(uint64_t) };
+enum { MAPPING_WORDS = sizeof(OpenMapping) / sizeof(uint64_t) };
 
 typedef struct Mappings {
     RowReader *events;
@@ -25,7 +25,7 @@ static void *open_mappings(const DerivedTable *derived, Recording *recording)
 static void apply_event(Mappings *mappings, const uint64_t *event, RowBuffer *rows)
 {
     uint64_t size = event[HEAP_EVENT_SIZE];
-    LiveMapping mapping = {event[HEAP_EVENT_ID],
+    OpenMapping mapping = {event[HEAP_EVENT_ID],
                            {event[HEAP_EVENT_TIME], event[HEAP_EVENT_PROCESS],
                             event[HEAP_EVENT_THREAD], event[HEAP_EVENT_STACK], size, size}};
     if (event[HEAP_EVENT_CHANGE] == HEAP_UNMAP) {
@@ -35,7 +35,7 @@ static void apply_event(Mappings *mappings, const uint64_t *event, RowBuffer *ro
         mapping.row[MAPPING_KEPT] -= MIN(mapping.row[MAPPING_KEPT], size);
     }
     if (mapping.id && mapping.row[MAPPING_KEPT])
-        *(LiveMapping *)block_map_put(&mappings->live, MAPPING_WORDS, mapping.id) = mapping;
+        *(OpenMapping *)block_map_put(&mappings->live, MAPPING_WORDS, mapping.id) = mapping;
     else
         row_buffer_append(rows, mapping.row);
 }
@@ -53,7 +53,7 @@ static bool produce_mappings(void *state, RowBuffer *rows)
         apply_event(mappings, event, rows);
     }
     size_t at = 0;
-    for (const LiveMapping *kept;
+    for (const OpenMapping *kept;
          !events && (kept = block_map_next(&mappings->live, MAPPING_WORDS, &at));)
         row_buffer_append(rows, kept->row);
     return events;
