@@ -2,7 +2,6 @@
 #include "export/warehouse/warehouse.h"
 
 #include "base/clock.h"
-#include "base/hex.h"
 #include "export/core/selection.h"
 #include "export/warehouse/warehouse_tables.h"
 #include "util/failure.h"
@@ -37,18 +36,6 @@ bool warehouse_init(Warehouse *warehouse, const Query *query, const GPtrArray *t
     g_string_append(text, query->style.shows_mangled ? " --mangled" : "");
     *warehouse = (Warehouse){query, tables, g_utf8_make_valid(g_strchug(text->str), -1)};
     return true;
-}
-
-uint64_t warehouse_key(const Recording *recording)
-{
-    Cursor id = cursor_over(recording->file->header.recording_id, ID_BYTES);
-    uint64_t first = cursor_u64(&id);
-    return first ^ cursor_u64(&id);
-}
-
-char *warehouse_uuid(const Recording *recording)
-{
-    return hex_write(g_malloc(2 * ID_BYTES + 1), recording->file->header.recording_id, ID_BYTES);
 }
 
 bool warehouse_fail_selection(const Recording *recording, const char *path, GError **error)

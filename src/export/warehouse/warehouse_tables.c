@@ -2,6 +2,7 @@
 #include "export/warehouse/warehouse_tables.h"
 
 #include "base/clock.h"
+#include "base/hex.h"
 #include "export/core/selection.h"
 #include "query/scan/run_facts.h"
 #include "query/scan/runs.h"
@@ -129,6 +130,18 @@ void pour_stacks(Catalog *catalog, const GByteArray *is_used, Sink *sink)
                                       {.text = folded->str}});
     }
     sink->end(sink);
+}
+
+uint64_t warehouse_key(const Recording *recording)
+{
+    Cursor id = cursor_over(recording->file->header.recording_id, ID_BYTES);
+    uint64_t first = cursor_u64(&id);
+    return first ^ cursor_u64(&id);
+}
+
+char *warehouse_uuid(const Recording *recording)
+{
+    return hex_write(g_malloc(2 * ID_BYTES + 1), recording->file->header.recording_id, ID_BYTES);
 }
 
 void pour_identity(const Warehouse *warehouse, Recording *recording, Sink *sink)

@@ -118,15 +118,6 @@ void notes_free(GcovNotes *notes)
     g_free(notes);
 }
 
-guint noted_block_end(const NotedFunction *function, guint first)
-{
-    const NotedArc *arcs = (const NotedArc *)(void *)function->arcs->data;
-    guint end = first;
-    while (end < function->arcs->len && arcs[end].from == arcs[first].from)
-        end++;
-    return end;
-}
-
 #define PUT_WORDS(words, ...)                             \
     g_array_append_vals(words, (uint32_t[]){__VA_ARGS__}, \
                         sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))

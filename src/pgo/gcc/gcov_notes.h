@@ -46,7 +46,14 @@ void notes_free(GcovNotes *notes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcovNotes, notes_free)
 
 /* Returns the index past the last arc that leaves the same block as `first`. */
-guint noted_block_end(const NotedFunction *function, guint first);
+static inline guint noted_block_end(const NotedFunction *function, guint first)
+{
+    const NotedArc *arcs = (const NotedArc *)(void *)function->arcs->data;
+    guint end = first;
+    while (end < function->arcs->len && arcs[end].from == arcs[first].from)
+        end++;
+    return end;
+}
 
 /* The number of the site of a block's edges. */
 uint32_t noted_edge_site(uint32_t block);
