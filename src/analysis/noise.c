@@ -62,12 +62,12 @@ static double critical_t(double freedom)
     return z + (pow(z, 3) + z) / (4 * n) + (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * n * n);
 }
 
-static double variance_of(Tally tally, double count)
+static double variance_of(RunSums sums, double count)
 {
-    return count > 1 ? MAX(tally.squares - tally.sum * tally.sum / count, 0) / (count - 1) : 0;
+    return count > 1 ? MAX(sums.squares - sums.sum * sums.sum / count, 0) / (count - 1) : 0;
 }
 
-static double spread_bound(Tally old, double old_count, Tally new, double new_count)
+static double spread_bound(RunSums old, double old_count, RunSums new, double new_count)
 {
     double old_variance = variance_of(old, old_count);
     double new_variance = variance_of(new, new_count);
@@ -84,7 +84,7 @@ static double spread_bound(Tally old, double old_count, Tally new, double new_co
     return critical_t(freedom) * sqrt(old_error + new_error);
 }
 
-double noise_bound(Tally old, Side old_side, Tally new, Side new_side)
+double noise_bound(RunSums old, Side old_side, RunSums new, Side new_side)
 {
     double old_count = (double)old_side.run_count;
     double new_count = (double)new_side.run_count;

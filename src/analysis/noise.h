@@ -4,23 +4,23 @@
 #include "query/query.h"
 
 /* One quantity over the runs of one side. A run that lacks it adds nothing. */
-typedef struct Tally {
+typedef struct RunSums {
     double sum;
     double squares;
-} Tally;
+} RunSums;
 
 typedef struct Side {
     size_t run_count;
     double quantum; /* the weight that one sample stands for; 0 if the metric is exact */
 } Side;
 
-static inline void tally_add(Tally *tally, double value)
+static inline void run_sums_add(RunSums *sums, double value)
 {
-    tally->sum += value;
-    tally->squares += value * value;
+    sums->sum += value;
+    sums->squares += value * value;
 }
 
 Side side_of(const Query *query);
 
 /* Returns how far the two means may lie apart by chance alone. */
-double noise_bound(Tally old, Side old_side, Tally new, Side new_side);
+double noise_bound(RunSums old, Side old_side, RunSums new, Side new_side);

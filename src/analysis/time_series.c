@@ -11,14 +11,14 @@
 /* Rows run ahead of the watermark by about a second; any further ahead are damaged. */
 enum { MAX_WINDOWS_AHEAD = 1 << 16 };
 
-typedef struct Edge {
+typedef struct SpanEdge {
     uint64_t time;
     int64_t step; /* 1 at the start of a span, and -1 at its end */
-} Edge;
+} SpanEdge;
 
 static void add_edge(TimeSeries *series, uint64_t time, int64_t step)
 {
-    g_array_append_vals(series->edges, &(Edge){time, step}, 1);
+    g_array_append_vals(series->edges, &(SpanEdge){time, step}, 1);
 }
 
 static void add_value(TimeSeries *series, SeriesWindow window, uint64_t time, double value)
@@ -102,8 +102,8 @@ static bool take_input(TimeSeries *series, SeriesInput *input, Recording *record
 
 static int compare_edges(const void *left_pointer, const void *right_pointer)
 {
-    const Edge *left = left_pointer;
-    const Edge *right = right_pointer;
+    const SpanEdge *left = left_pointer;
+    const SpanEdge *right = right_pointer;
     int order = compare_u64(left->time, right->time);
     return order ? order : (int)(right->step - left->step);
 }
@@ -116,7 +116,7 @@ static double sweep(TimeSeries *series, SeriesWindow window)
     uint64_t time = window.start;
     guint passed = 0;
     for (; passed < series->edges->len; passed++) {
-        const Edge *edge = &g_array_index(series->edges, Edge, passed);
+        const SpanEdge *edge = &g_array_index(series->edges, SpanEdge, passed);
         if (edge->time >= window.end)
             break;
         inside_ns += series->depth ? MAX(edge->time, time) - time : 0;
@@ -178,7 +178,7 @@ double time_series_advance(TimeSeries *series, Recording *recording, SeriesWindo
                            GError **error)
 {
     if (!series->edges)
-        series->edges = g_array_new(false, false, sizeof(Edge));
+        series->edges = g_array_new(false, false, sizeof(SpanEdge));
     find_tables(series, recording);
     add_open_zones(series, recording);
     for (size_t i = 0; i < G_N_ELEMENTS(series->inputs); i++)

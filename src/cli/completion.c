@@ -2,7 +2,7 @@
 #include "cli/core/verb.h"
 #include "export/core/exporter.h"
 #include "util/failure.h"
-#include "views/core/view.h"
+#include "views/view_list.h"
 
 typedef struct Shell {
     const char *name;
@@ -16,7 +16,7 @@ static char *values_of(const Verb *verb, const Option *option)
     for (const char *const *choice = option->choices; choice && *choice; choice++)
         g_string_append_printf(values, "%s ", *choice);
     for (size_t i = 0; g_str_equal(option->name, "view") && i < view_count; i++)
-        g_string_append_printf(values, "%s ", all_views[i].name);
+        g_string_append_printf(values, "%s ", all_views[i]->name);
     for (size_t i = 0; g_str_equal(option->name, "metric") && built_in_metrics()[i]; i++)
         g_string_append_printf(values, "%s ", built_in_metrics()[i]->name);
     bool names_format = verb == &export_verb && g_str_equal(option->name, "to");

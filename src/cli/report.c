@@ -7,7 +7,7 @@
 #include "ui/progress_line.h"
 #include "ui/render.h"
 #include "util/failure.h"
-#include "views/core/view.h"
+#include "views/view_list.h"
 
 enum { UNSET = -1, TEXT_ROWS = 30, MAX_METRICS = 16 };
 #define TEXT_MIN_PERCENT 1.0
@@ -68,23 +68,24 @@ static void print_lists(FILE *out)
 {
     fputs("\nViews:\n", out);
     for (size_t i = 0; i < view_count; i++)
-        print_help_entry(out, all_views[i].name, all_views[i].doc);
+        print_help_entry(out, all_views[i]->name, all_views[i]->doc);
     print_metric_list(out);
 }
 
+/* Returns the view that the options name or imply, or else the default. */
 static const View *choose_view(GError **error)
 {
     const ViewRequest *request = &settings.request;
-    const char *implied = request->at          ? "drill"
-                          : request->functions ? "butterfly"
-                          : settings.interval  ? "timeline"
-                          : request->by        ? "groups"
-                                               : all_views[0].name;
-    const View *view = view_find(settings.view ? settings.view : implied, error);
+    const View *view = settings.view        ? view_find(settings.view, error)
+                       : request->at        ? &drill_view
+                       : request->functions ? &butterfly_view
+                       : settings.interval  ? &timeline_view
+                       : request->by        ? &groups_view
+                                            : &functions_view;
     if (!view)
         return NULL;
     const FrameStyle *style = &settings.query.style;
-    bool reads_metric = !view->table || view->metric;
+    bool reads_metric = view_reads_metric(view);
     const struct {
         const char *name;
         bool is_given;
@@ -111,6 +112,15 @@ static const View *choose_view(GError **error)
     return view;
 }
 
+static const View *default_view_for(GPtrArray *recordings)
+{
+    for (size_t i = 0; i < view_count; i++)
+        if (all_views[i]->roles & REPLACES_DEFAULT &&
+            view_is_called_for(all_views[i], &(Query){recordings}))
+            return all_views[i];
+    return &functions_view;
+}
+
 static bool settle_request(const View *view, GError **error)
 {
     ViewRequest *request = &settings.request;
@@ -134,7 +144,7 @@ static bool settle_request(const View *view, GError **error)
 
 static GPtrArray *find_metrics(const View *view, const GPtrArray *recordings, GError **error)
 {
-    const char *usual = view->metric ? view->metric : default_metric_name(recordings);
+    const char *usual = view_metric_name(view, recordings);
     g_auto(GStrv) names = g_strsplit(settings.metrics ? settings.metrics : usual, ",", MAX_METRICS);
     g_autoptr(GPtrArray) metrics = g_ptr_array_new();
     for (char **name = names; *name; name++) {
@@ -158,9 +168,8 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(GPtrArray) recordings = open_inputs(arguments, &line.progress, error);
     if (recordings)
         runs_join(recordings);
-    if (recordings && !settings.view && view == all_views && !settings.request.lists_unhit &&
-        recordings_are_ranks(recordings))
-        view = view_find("ranks", NULL);
+    if (recordings && !settings.view && view == &functions_view && !settings.request.lists_unhit)
+        view = default_view_for(recordings);
     g_autoptr(GPtrArray) metrics = recordings ? find_metrics(view, recordings, error) : NULL;
     ViewRequest request = settings.request;
     request.query =

@@ -121,7 +121,7 @@ static void put_position(Graph *graph, const char *key, NameKind kind, const cha
 
 static void put_function(Graph *graph, uint32_t id, bool is_callee)
 {
-    static const CatalogFunction root = {NAME_ROOT, "", ""};
+    static const CatalogFunction root = {NAME_ROOT, ""};
     const CatalogFunction *function = id ? catalog_function(graph->catalog, id) : &root;
     put_position(graph, is_callee ? "cob" : "ob", OBJECT_NAMES,
                  function->image ? catalog_image(graph->catalog, function->image)->path : "");

@@ -16,7 +16,7 @@ typedef struct Pairs {
 
 static bool visit_lines(const Query *query, LineVisitor *visit, void *context, GError **error)
 {
-    g_autoptr(CallTree) tree = call_tree_build(query, TREE_BY_NAME_ALONE);
+    g_autoptr(CallTree) tree = call_tree_build_at(query, GRAIN_NAME, false);
     if (!query_succeeded(query, error))
         return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

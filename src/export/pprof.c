@@ -126,7 +126,7 @@ static uint32_t write_function(Pprof *pprof, IdMap *written, const CatalogLine *
     const char *plain = strpbrk(function->name, "(<") ? "" : function->name;
     pprof_put_number(pprof->message, PPROF_ID, *id);
     put_text(pprof, PPROF_FUNCTION_NAME, function->name);
-    put_text(pprof, PPROF_FUNCTION_MANGLED, *function->mangled ? function->mangled : plain);
+    put_text(pprof, PPROF_FUNCTION_MANGLED, *line->mangled ? line->mangled : plain);
     put_text(pprof, PPROF_FUNCTION_FILE, line->file);
     pprof_write(pprof, PPROF_FUNCTION);
     return *id;

@@ -112,7 +112,7 @@ static char *heading_of(const Query *query, uint64_t whole, bool is_cut)
 
 bool export_svg(const Query *query, FILE *out, GError **error)
 {
-    g_autoptr(CallTree) tree = call_tree_build(query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(query);
     if (!query_succeeded(query, error))
         return false;
     uint64_t whole = tree->nodes[0].total;

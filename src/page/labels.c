@@ -1,9 +1,9 @@
 /* A row is known by its column "name", or else its first text, its first enum or its stack. */
 #include "page/labels.h"
 
+#include "analysis/call_site.h"
+#include "analysis/openmp/openmp_sums.h"
 #include "util/id_map.h"
-#include "views/core/call_site.h"
-#include "views/openmp/openmp.h"
 
 enum { MAX_WORDS = 4 };
 

@@ -1,10 +1,12 @@
 /* The summary is plain HTML, so it can be searched, and read where scripts do not run. */
+#include "analysis/resources/resource_sums.h"
 #include "page/parts.h"
 #include "query/recorded_metrics.h"
 #include "ui/render.h"
 #include "util/printable.h"
 #include "views/core/cell_text.h"
 #include "views/core/units.h"
+#include "views/view_list.h"
 
 enum { TOP_FUNCTIONS = 10, TOP_ROWS = 6, MAX_LISTED_RECORDINGS = 8 };
 
@@ -29,19 +31,6 @@ static void add_amount(GString *html, const char *name, uint64_t amount, const c
     add_fact(html, name, amount ? format_amount((double)amount, unit).text : NULL);
 }
 
-static uint64_t peak_resident(Recording *recording)
-{
-    const Table *table = recording_find_table(recording, "kymo_resources");
-    int column = table ? table_column(table, "peak_resident") : -1;
-    if (column < 0)
-        return 0;
-    uint64_t peak = 0;
-    g_autoptr(Scan) scan = scan_open(recording, table, COLUMN_BIT(column));
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
-        peak = MAX(peak, row[column]);
-    return peak;
-}
-
 static void add_run(GString *html, Recording *recording)
 {
     Outcome outcome = recording_outcome(recording);
@@ -55,7 +44,7 @@ static void add_run(GString *html, Recording *recording)
     add_amount(html, "Wall time", outcome.wall_ns, "ns");
     add_amount(html, "User time", outcome.user_ns, "ns");
     add_amount(html, "System time", outcome.system_ns, "ns");
-    add_amount(html, "Peak resident", peak_resident(recording), "bytes");
+    add_amount(html, "Peak resident", resource_peak_resident(recording), "bytes");
     add_fact(html, "The program", ending);
     add_fact(html, "Started", started);
     add_fact(html, "Recording", recording->origin);
@@ -143,7 +132,7 @@ static size_t count_leading(const Result *result, ColumnLook look, bool is_zero)
 static void add_top_functions(GString *html, const PageRequest *request, const char *name,
                               size_t count)
 {
-    g_autoptr(Result) result = page_run_view(request, all_views, name, NULL, count);
+    g_autoptr(Result) result = page_run_view(request, &functions_view, name, NULL, count);
     if (!result)
         return;
     const Metric *metric = metric_find_in(request->query.recordings, name, NULL);
@@ -164,22 +153,33 @@ static void add_report(GString *html, const PageTable *table)
     add_finding(html, result->title ? result->title : "", address, result, MIN(count, TOP_ROWS));
 }
 
+/* Returns the names of the metrics by which the views want the top functions shown. */
+static GPtrArray *list_summary_metrics(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < view_count; i++)
+        for (const char *const *name = all_views[i]->summary_metrics; name && *name; name++)
+            g_ptr_array_add(names, (void *)*name);
+    return names;
+}
+
 static bool add_findings(GString *html, const PageRequest *request, const GArray *tables)
 {
-    const char *const metrics[] = {default_metric_name(request->query.recordings), "peak_bytes",
-                                   "leak_bytes", NULL};
-    const Metric *chosen = request->query.metric;
-    if (chosen && !g_strv_contains(metrics, chosen->name))
-        add_top_functions(html, request, chosen->name, TOP_FUNCTIONS);
-    add_top_functions(html, request, metrics[0], TOP_FUNCTIONS);
+    const char *usual = default_metric_name(request->query.recordings);
+    g_autoptr(GPtrArray) others = list_summary_metrics();
+    const char *chosen = request->query.metric ? request->query.metric->name : usual;
+    if (!g_str_equal(chosen, usual) &&
+        !g_ptr_array_find_with_equal_func(others, chosen, g_str_equal, NULL))
+        add_top_functions(html, request, chosen, TOP_FUNCTIONS);
+    add_top_functions(html, request, usual, TOP_FUNCTIONS);
     for (guint i = 0; i < tables->len; i++) {
         const PageTable *table = &g_array_index(tables, PageTable, i);
         if (!i || table->view != table[-1].view)
             add_report(html, table);
     }
-    for (size_t i = 1; metrics[i]; i++)
-        if (!g_str_equal(metrics[i], metrics[0]))
-            add_top_functions(html, request, metrics[i], TOP_ROWS);
+    for (guint i = 0; i < others->len; i++)
+        if (!g_str_equal(others->pdata[i], usual))
+            add_top_functions(html, request, others->pdata[i], TOP_ROWS);
     return html->len;
 }
 

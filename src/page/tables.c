@@ -5,22 +5,16 @@
 #include "ui/json.h"
 #include "views/core/cell_text.h"
 #include "views/runs/diff.h"
+#include "views/view_list.h"
 
 enum { MAX_TABLE_ROWS = 5000 };
-
-/* The page makes these itself, for any metric and selection. */
-static const char *const own_views[] = {
-    "functions", "tree",         "callers", "threads", "butterfly", "processes", "images", "drill",
-    "lines",     "instructions", "source",  "disasm",  "timeline",  "groups",    NULL};
 
 Result *page_run_view(const PageRequest *request, const View *view, const char *metric,
                       const char *by, size_t max_rows)
 {
     g_autoptr(Filter) filter = filter_copy(request->query.filter);
     ViewRequest run = {request->query, max_rows, .by = by, .paths = request->paths};
-    metric = metric         ? metric
-             : view->metric ? view->metric
-                            : default_metric_name(request->query.recordings);
+    metric = metric ? metric : view_metric_name(view, request->query.recordings);
     run.query.filter = filter;
     run.query.metric = metric_find_in(run.query.recordings, metric, NULL);
     g_autoptr(GError) error = NULL;
@@ -61,23 +55,15 @@ static void add_table(GArray *tables, const Query *query, PageTable table)
     g_array_append_val(tables, table);
 }
 
-/* A file that was cut before its first schema passes a view's own check. */
-static bool has_table(const Query *query, const Table *table)
-{
-    bool is_found = !table;
-    for (guint i = 0; i < query->recordings->len && !is_found; i++)
-        is_found = recording_has_table(query->recordings->pdata[i], table);
-    return is_found;
-}
-
 GArray *page_tables_build(const PageRequest *request)
 {
     GArray *tables = g_array_new(false, false, sizeof(PageTable));
     g_array_set_clear_func(tables, clear_table);
     if (request->query.recordings->len == 2)
         add_table(tables, &request->query, (PageTable){.result = compare(&request->query)});
-    for (const View *view = all_views; view < all_views + view_count; view++) {
-        if (g_strv_contains(own_views, view->name) || !has_table(&request->query, view->table))
+    for (const View *const *listed = all_views; listed < all_views + view_count; listed++) {
+        const View *view = *listed;
+        if (view->roles & BUILT_INTO_PAGE || !view_is_called_for(view, &request->query))
             continue;
         for (size_t i = 0; !i || (view->groupings && view->groupings[i]); i++) {
             const char *by = view->groupings ? view->groupings[i] : NULL;

@@ -2,80 +2,72 @@
 #include "query/call_tree.h"
 
 #include "base/search.h"
-#include "util/id_map.h"
+#include "query/frames/stack_merger.h"
 
 #include <stdlib.h>
 
-typedef struct Builder {
-    CallTreeFlags flags;
+typedef struct TreeBuilder {
+    const Query *query;
+    Grain grain;
     FunctionSet *functions;
-    GArray *nodes;
-    IdMap children; /* by parent and function */
-} Builder;
+    StackMerger *merger;
+    GArray *weights; /* by node */
+} TreeBuilder;
 
-typedef struct Ranked {
+typedef struct RankedNode {
     uint64_t total;
     uint32_t node;
-} Ranked;
+} RankedNode;
 
-static uint32_t descend(Builder *builder, uint32_t node, Recording *recording, uint32_t frame)
+static void list_functions(void *context, Recording *recording, uint32_t frame, GArray *keys)
 {
-    const uint32_t *functions;
-    size_t count = function_set_at_frame(builder->functions, recording, frame, &functions);
-    for (size_t i = 0; i < count; i++) {
-        if (node && builder->flags & TREE_FOLDS_RECURSION &&
-            g_array_index(builder->nodes, CallNode, node).function == functions[i])
-            continue;
-        uint32_t *child = id_map_slot(&builder->children, node, functions[i]);
-        if (!*child) {
-            *child = builder->nodes->len;
-            g_array_append_vals(builder->nodes,
-                                &(CallNode){functions[i], node, .is_inlined = i > 0}, 1);
-        }
-        node = *child;
+    const TreeBuilder *builder = context;
+    const FrameStyle *style = &builder->query->style;
+    size_t count = frame_name_count(style, recording, frame);
+    for (size_t depth = 0; depth < count; depth++) {
+        FrameName name = frame_name(style, recording, frame, depth);
+        uint32_t id = function_set_add_name(builder->functions, recording, &name, builder->grain);
+        g_array_append_val(keys, id);
     }
-    return node;
 }
 
-static void add_recording(Builder *builder, const Query *query, Recording *recording)
+/* Callers are merged before their callees, in the order in which the recording first had them.
+ * That is the order in which calls of equal weight are shown. */
+static void add_recording(TreeBuilder *builder, Recording *recording)
 {
     const StackDictionary *dictionary = recording_stacks(recording);
     uint32_t count = dictionary->stacks->len;
-    g_autofree uint64_t *weights = query_stack_weights(query, recording);
-
-    /* At first this only marks the stacks that have weight at or under them. */
-    g_autofree uint32_t *node_of = g_new0(uint32_t, count);
+    g_autofree uint64_t *weights = query_stack_weights(builder->query, recording);
+    g_autofree bool *has_weight_below = g_new0(bool, count);
     for (uint32_t stack = count - 1; stack > 0; stack--)
-        if (weights[stack] || node_of[stack])
-            node_of[dictionary_stack(dictionary, stack)->parent] = 1;
-    node_of[0] = 0;
+        if (weights[stack] || has_weight_below[stack])
+            has_weight_below[dictionary_stack(dictionary, stack)->parent] = true;
+    has_weight_below[0] = false;
     for (uint32_t stack = 0; stack < count; stack++) {
-        if (!weights[stack] && !node_of[stack])
+        if (!weights[stack] && !has_weight_below[stack])
             continue;
-        const StackEntry *entry = dictionary_stack(dictionary, stack);
-        uint32_t node = node_of[entry->parent];
-        if (!node || !stack_is_folded(&query->style, recording, stack))
-            node = descend(builder, node, recording, entry->frame);
-        g_array_index(builder->nodes, CallNode, node).self += weights[stack];
-        node_of[stack] = stack ? node : 0;
+        uint32_t node = stack_merger_add(builder->merger, recording, stack);
+        if (node >= builder->weights->len)
+            g_array_set_size(builder->weights, node + node / 4 + 1);
+        g_array_index(builder->weights, uint64_t, node) += weights[stack];
     }
 }
 
 static int compare_ranks(const void *left_pointer, const void *right_pointer)
 {
-    const Ranked *left = left_pointer;
-    const Ranked *right = right_pointer;
+    const RankedNode *left = left_pointer;
+    const RankedNode *right = right_pointer;
     int order = compare_u64(left->total, right->total);
     return order ? order : compare_u64(right->node, left->node);
 }
 
 static void link_nodes(CallNode *nodes, size_t count)
 {
-    g_autofree Ranked *ranks = g_new(Ranked, count);
+    g_autofree RankedNode *ranks = g_new(RankedNode, count);
     for (size_t i = count - 1; i > 0; i--) {
         nodes[i].total += nodes[i].self;
         nodes[nodes[i].parent].total += nodes[i].total;
-        ranks[i - 1] = (Ranked){nodes[i].total, (uint32_t)i};
+        ranks[i - 1] = (RankedNode){nodes[i].total, (uint32_t)i};
     }
     qsort(ranks, count - 1, sizeof *ranks, compare_ranks);
     for (size_t i = 0; i + 1 < count; i++) {
@@ -85,23 +77,32 @@ static void link_nodes(CallNode *nodes, size_t count)
     }
 }
 
-CallTree *call_tree_build(const Query *query, CallTreeFlags flags)
+CallTree *call_tree_build(const Query *query)
 {
-    return call_tree_build_at(query, flags & TREE_BY_NAME_ALONE ? GRAIN_NAME : GRAIN_FUNCTION,
-                              flags);
+    return call_tree_build_at(query, GRAIN_FUNCTION, true);
 }
 
-CallTree *call_tree_build_at(const Query *query, Grain grain, CallTreeFlags flags)
+CallTree *call_tree_build_at(const Query *query, Grain grain, bool folds_recursion)
 {
-    Builder builder = {flags, function_set_new(grain, &query->style),
-                       g_array_set_size(g_array_new(false, true, sizeof(CallNode)), 1)};
+    TreeBuilder builder = {query, grain, function_set_new(),
+                           .weights = g_array_new(false, true, sizeof(uint64_t))};
+    builder.merger = stack_merger_new(&query->style, folds_recursion, list_functions, &builder);
     for (guint i = 0; i < query->recordings->len; i++)
-        add_recording(&builder, query, query->recordings->pdata[i]);
-    id_map_clear(&builder.children);
+        add_recording(&builder, query->recordings->pdata[i]);
+    GArray *merged = g_array_ref(stack_merger_nodes(builder.merger));
+    stack_merger_free(builder.merger);
+
     CallTree *tree = g_new(CallTree, 1);
-    tree->functions = builder.functions;
-    tree->node_count = builder.nodes->len;
-    tree->nodes = (CallNode *)(void *)g_array_free(builder.nodes, false);
+    *tree = (CallTree){builder.functions, g_new(CallNode, merged->len), merged->len};
+    g_array_set_size(builder.weights, merged->len);
+    for (guint i = 0; i < merged->len; i++) {
+        MergedNode node = g_array_index(merged, MergedNode, i);
+        tree->nodes[i] =
+            (CallNode){node.key, node.parent, .self = g_array_index(builder.weights, uint64_t, i),
+                       .is_inlined = node.is_inlined};
+    }
+    g_array_unref(merged);
+    g_array_unref(builder.weights);
     link_nodes(tree->nodes, tree->node_count);
     return tree;
 }

@@ -22,13 +22,9 @@ typedef struct CallTree {
     size_t node_count;
 } CallTree;
 
-typedef enum CallTreeFlags {
-    TREE_FOLDS_RECURSION = 1, /* a function that calls itself directly is one node */
-    TREE_BY_NAME_ALONE = 2,   /* see Grain */
-} CallTreeFlags;
-
-CallTree *call_tree_build(const Query *query, CallTreeFlags flags);
-CallTree *call_tree_build_at(const Query *query, Grain grain, CallTreeFlags flags);
+/* A tree of functions, in which one that calls itself directly is one node. */
+CallTree *call_tree_build(const Query *query);
+CallTree *call_tree_build_at(const Query *query, Grain grain, bool folds_recursion);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 

@@ -15,6 +15,15 @@ char *image_build_key(Recording *recording, uint64_t image)
                : g_strdup_printf("%s/%" PRIu64 "/%" PRIu64, path, entry->size, entry->modified_ns);
 }
 
+Place place_at(const FrameStyle *style, Recording *recording, uint32_t frame, size_t depth)
+{
+    const FrameEntry *entry = dictionary_frame(recording_stacks(recording), frame);
+    Place place = {recording, entry, frame_name(style, recording, frame, depth),
+                   frame_name(style, recording, frame, 0)};
+    place.has_address = entry->offset && entry->kind <= FRAME_GENERATED && !place.name.is_folded;
+    return place;
+}
+
 static void add_recording(const Query *query, Recording *recording, GHashTable *positions,
                           GArray *places)
 {
@@ -28,11 +37,9 @@ static void add_recording(const Query *query, Recording *recording, GHashTable *
     for (guint id = 0; id < dictionary->frames->len; id++) {
         if (!weights[id])
             continue;
-        const FrameEntry *frame = dictionary_frame(dictionary, id);
-        Place place = {recording, frame, frame_innermost(&query->style, recording, id),
-                       frame_name(&query->style, recording, id, 0)};
-        place.has_address =
-            frame->offset && frame->kind <= FRAME_GENERATED && !place.name.is_folded;
+        size_t depth = frame_name_count(&query->style, recording, id) - 1;
+        Place place = place_at(&query->style, recording, id, depth);
+        const FrameEntry *frame = place.frame;
         g_autofree char *build = image_build_key(recording, frame->image);
         g_autofree char *key =
             g_strdup_printf("%s %" PRIx64 " %u %s", build, place.has_address ? frame->offset : 0,

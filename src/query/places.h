@@ -12,6 +12,9 @@ typedef struct Place {
     uint64_t weight;
 } Place;
 
+/* Returns the place, with no weight, of the function at this depth of a frame. */
+Place place_at(const FrameStyle *style, Recording *recording, uint32_t frame, size_t depth);
+
 /* Returns an array of Place, the heaviest first. The same place in the same build is there once,
  * however many recordings have it. Gives their total in `whole`. */
 GArray *query_places(const Query *query, uint64_t *whole);

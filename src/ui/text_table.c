@@ -18,25 +18,31 @@ enum {
     MAX_PADDED_WIDTH = 72, /* with no limit on the line, a longer name just overflows */
 };
 
-typedef enum FieldKind { FIELD_AMOUNT, FIELD_BAR, FIELD_MINOR, FIELD_NUMBER, FIELD_NAME } FieldKind;
+typedef enum ScreenColumnKind {
+    FIELD_AMOUNT,
+    FIELD_BAR,
+    FIELD_MINOR,
+    FIELD_NUMBER,
+    FIELD_NAME
+} ScreenColumnKind;
 
 /* A column of the screen. One column of the result may give three: share, amount and bar. */
-typedef struct Field {
-    FieldKind kind;
+typedef struct ScreenColumn {
+    ScreenColumnKind kind;
     GPtrArray *lines; /* the heading, then each row */
     size_t width;
-} Field;
+} ScreenColumn;
 
 static void clear_field(void *field)
 {
-    g_ptr_array_unref(((Field *)field)->lines);
+    g_ptr_array_unref(((ScreenColumn *)field)->lines);
 }
 
-static Field *add_field(GArray *fields, FieldKind kind, const char *heading)
+static ScreenColumn *add_field(GArray *fields, ScreenColumnKind kind, const char *heading)
 {
-    Field field = {kind, g_ptr_array_new_with_free_func(g_free)};
+    ScreenColumn field = {kind, g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(field.lines, printable(heading));
-    return &g_array_index(g_array_append_val(fields, field), Field, fields->len - 1);
+    return &g_array_index(g_array_append_val(fields, field), ScreenColumn, fields->len - 1);
 }
 
 static double share_of(const Result *result, size_t row, size_t index)
@@ -82,7 +88,7 @@ static void add_numbers(GArray *fields, const Screen *screen, const Result *resu
 static void add_names(GArray *fields, const Result *result, size_t index, const GPtrArray *guides)
 {
     const ResultColumn *column = &result->columns[index];
-    Field *field =
+    ScreenColumn *field =
         add_field(fields, column->look & LOOK_MINOR ? FIELD_MINOR : FIELD_NAME, column->name);
     for (size_t row = 0; row < result_row_count(result); row++) {
         g_autofree char *name = cell_to_text(result, row, index);
@@ -92,7 +98,7 @@ static void add_names(GArray *fields, const Result *result, size_t index, const 
 
 static GArray *make_fields(const Screen *screen, const Result *result)
 {
-    GArray *fields = g_array_new(false, false, sizeof(Field));
+    GArray *fields = g_array_new(false, false, sizeof(ScreenColumn));
     g_array_set_clear_func(fields, clear_field);
     g_autoptr(GPtrArray) guides = NULL;
     int section = result_column_with(result, LOOK_SECTION);
@@ -115,7 +121,7 @@ static GArray *make_fields(const Screen *screen, const Result *result)
         }
     }
     for (guint i = 0; i < fields->len; i++) {
-        Field *field = &g_array_index(fields, Field, i);
+        ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         for (guint line = 0; line < field->lines->len; line++) {
             size_t width = text_width(field->lines->pdata[line]);
             field->width = MAX(field->width, width);
@@ -125,17 +131,18 @@ static GArray *make_fields(const Screen *screen, const Result *result)
 }
 
 /* Narrows fields of one kind, from the right, until the line fits. A width of 0 drops a field. */
-static void narrow(GArray *fields, size_t limit, FieldKind kind, size_t least, bool spares_first)
+static void narrow(GArray *fields, size_t limit, ScreenColumnKind kind, size_t least,
+                   bool spares_first)
 {
     size_t line_width = 0;
     guint first = fields->len;
     for (guint i = fields->len; i-- > 0;) {
-        const Field *field = &g_array_index(fields, Field, i);
+        const ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         line_width += field->width ? field->width + GAP : 0;
         first = field->kind == kind ? i : first;
     }
     for (guint i = fields->len; i-- > first + spares_first && line_width > limit + GAP;) {
-        Field *field = &g_array_index(fields, Field, i);
+        ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         if (field->kind != kind || field->width <= least)
             continue;
         size_t cut = least ? MIN(field->width - least, line_width - limit - GAP) : field->width;
@@ -162,7 +169,7 @@ static void name_dropped_numbers(const Screen *screen, const GArray *fields)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < fields->len; i++) {
-        const Field *field = &g_array_index(fields, Field, i);
+        const ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         if (field->kind == FIELD_NUMBER && !field->width)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    (const char *)field->lines->pdata[0]);
@@ -180,7 +187,7 @@ static void print_line(const Screen *screen, const GArray *fields, guint line)
                                    [FIELD_NAME] = STYLE_PLAIN};
     size_t owed_spaces = 0;
     for (guint i = 0; i < fields->len; i++) {
-        const Field *field = &g_array_index(fields, Field, i);
+        const ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         if (!field->width)
             continue;
         g_autofree char *text = screen_fit(screen, field->lines->pdata[line], field->width);

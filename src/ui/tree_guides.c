@@ -4,28 +4,28 @@
 /* Past this many forks, the outer guides give way to a count. */
 enum { MAX_GUIDES = 16 };
 
-typedef struct Place {
+typedef struct Siblings {
     bool has_elder;
     bool has_younger;
-} Place;
+} Siblings;
 
 static size_t depth_at(const Result *result, size_t row, size_t depth_column)
 {
     return (size_t)result_row(result, row)[depth_column].integer;
 }
 
-static Place *find_siblings(const Result *result, size_t depth_column)
+static Siblings *find_siblings(const Result *result, size_t depth_column)
 {
-    Place *places = g_new0(Place, result_row_count(result));
+    Siblings *siblings = g_new0(Siblings, result_row_count(result));
     g_autoptr(GArray) path = g_array_new(false, true, sizeof(size_t));
     for (size_t row = 0; row < result_row_count(result); row++) {
         size_t depth = depth_at(result, row, depth_column);
-        places[row].has_elder = depth < path->len;
-        if (places[row].has_elder)
-            places[g_array_index(path, size_t, depth)].has_younger = true;
+        siblings[row].has_elder = depth < path->len;
+        if (siblings[row].has_elder)
+            siblings[g_array_index(path, size_t, depth)].has_younger = true;
         g_array_index(g_array_set_size(path, (guint)depth + 1), size_t, depth) = row;
     }
-    return places;
+    return siblings;
 }
 
 /* `forks` has a byte for each fork above the row: whether it has more branches to come. */
@@ -47,7 +47,7 @@ static char *draw(const GString *forks, bool is_branch, bool has_unicode)
 
 GPtrArray *tree_guides(const Result *result, size_t depth_column, bool has_unicode)
 {
-    g_autofree Place *places = find_siblings(result, depth_column);
+    g_autofree Siblings *siblings = find_siblings(result, depth_column);
     g_autoptr(GString) forks = g_string_new(NULL);
     g_autoptr(GArray) forks_above = g_array_set_size(g_array_new(false, true, sizeof(gsize)), 1);
     GPtrArray *guides = g_ptr_array_new_with_free_func(g_free);
@@ -55,9 +55,9 @@ GPtrArray *tree_guides(const Result *result, size_t depth_column, bool has_unico
         size_t depth = depth_at(result, row, depth_column);
         g_array_set_size(forks_above, (guint)depth + 2);
         g_string_truncate(forks, g_array_index(forks_above, gsize, depth));
-        bool is_branch = places[row].has_elder || places[row].has_younger;
+        bool is_branch = siblings[row].has_elder || siblings[row].has_younger;
         if (is_branch)
-            g_string_append_c(forks, (char)places[row].has_younger);
+            g_string_append_c(forks, (char)siblings[row].has_younger);
         g_array_index(forks_above, gsize, depth + 1) = forks->len;
         g_ptr_array_add(guides, draw(forks, is_branch, has_unicode));
     }

@@ -3,7 +3,7 @@
 
 #include "format/merged.h"
 #include "tables/cpu.h"
-#include "views/core/view.h"
+#include "views/view_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -15,9 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Filter) filter = filter_new();
     ViewRequest request = {{recordings, &cpu_metric, filter}};
     if (filter_add(filter, "--where", text, NULL)) {
-        G_GNUC_UNUSED g_autoptr(Result) selected = view_run(all_views, &request, NULL);
+        G_GNUC_UNUSED g_autoptr(Result) selected = view_run(&functions_view, &request, NULL);
     }
     request = (ViewRequest){{recordings, &cpu_metric}, .by = text};
-    G_GNUC_UNUSED g_autoptr(Result) groups = view_run(view_find("groups", NULL), &request, NULL);
+    G_GNUC_UNUSED g_autoptr(Result) groups = view_run(&groups_view, &request, NULL);
     return 0;
 }

@@ -7,7 +7,7 @@
 #include "query/recorded_metrics.h"
 #include "tables/cpu.h"
 #include "ui/render.h"
-#include "views/core/view.h"
+#include "views/view_list.h"
 
 #include <zstd.h>
 
@@ -54,10 +54,10 @@ static void read_it(GPtrArray *recordings, size_t reader, size_t metric)
     g_autoptr(GError) error = NULL;
     reader %= view_count + exporter_count + 1;
     if (reader < view_count) {
-        const View *view = &all_views[reader];
+        const View *view = all_views[reader];
         query.metric = view->metric ? built_in_metric(view->metric) : query.metric;
         ViewRequest request = {query, .max_rows = 20, .depth = 2};
-        request.by = view->build == build_groups_view ? "stack" : NULL;
+        request.by = view->options & NEEDS_GROUPS ? "stack" : NULL;
         g_autoptr(Result) result = view_run(view, &request, &error);
         if (result)
             render_result(nowhere(), metric % 2 ? FORMAT_JSON : FORMAT_TEXT, result);

@@ -3,7 +3,7 @@
 
 #include "record/samplers/perf_counters.h"
 #include "tables/stacks.h"
-#include "views/resources/resource_views.h"
+#include "views/view_list.h"
 
 #include <unistd.h>
 
@@ -43,7 +43,7 @@ TEST(cycles_and_instructions_give_ipc)
     g_autoptr(Recording) recording = recording_open(path, NULL, NULL);
     g_autoptr(GPtrArray) recordings = g_ptr_array_new();
     g_ptr_array_add(recordings, recording);
-    g_autoptr(Result) result = build_counters_view(&(ViewRequest){.query = {recordings}}, NULL);
+    g_autoptr(Result) result = counters_view.build(&(ViewRequest){.query = {recordings}}, NULL);
     size_t last = result->column_count - 1;
     assert_string_equal(result->columns[last].name, "ipc");
     assert_true(result_row(result, 0)[last].real == 2.5);

@@ -3,7 +3,7 @@
 
 #include "format/stack_dictionary.h"
 #include "query/scan/derived_heap.h"
-#include "query/scan/derived_tasks.h"
+#include "query/scan/owners.h"
 
 static void add(BlockWeight *sum, BlockWeight more)
 {
@@ -11,52 +11,45 @@ static void add(BlockWeight *sum, BlockWeight more)
     sum->bytes += more.bytes;
 }
 
-static const char *function_at_leaf(Recording *recording, uint64_t stack)
+/* Returns the position of the real function at the stack's leaf, counted from 1. */
+static uint32_t find_allocator(HeapDigest *digest, Recording *recording, uint64_t stack)
 {
-    const StackDictionary *dictionary = recording_stacks(recording);
-    const FrameEntry *frame =
-        dictionary_frame(dictionary, dictionary_stack(dictionary, stack)->frame);
-    return frame->symbol_count
-               ? recording_string(recording, dictionary_symbols(dictionary, frame)->function)
-               : NAME_UNKNOWN;
-}
-
-static Allocator *allocator_of(HeapDigest *digest, const char *function)
-{
-    Allocator *allocator = g_hash_table_lookup(digest->allocators, function);
-    if (!allocator) {
-        allocator = g_memdup2(&(Allocator){function}, sizeof *allocator);
-        g_hash_table_insert(digest->allocators, (void *)function, allocator);
-    }
-    return allocator;
+    uint32_t frame = dictionary_stack(recording_stacks(recording), stack)->frame;
+    FrameName name = frame_name(&(FrameStyle){0}, recording, frame, 0);
+    uint32_t id = function_set_add_name(digest->functions, recording, &name, GRAIN_FUNCTION);
+    if (id == digest->allocators->len)
+        g_array_append_vals(digest->allocators, &(Allocator){name.function}, 1);
+    return id + 1;
 }
 
 static void add_block(HeapDigest *digest, Allocator *allocator, BlockGroup group, uint64_t size,
                       BlockWeight weight)
 {
     add(&digest->totals[group], weight);
-    add(&digest->by_size[group][size > 1 ? 64 - __builtin_clzll(size - 1) : 0], weight);
+    add(&digest->by_size[group][size_class_of(size)], weight);
     add(&allocator->blocks[group], weight);
 }
 
 static void add_blocks(HeapDigest *digest, const Query *query, Recording *recording)
 {
     size_t stack_count = recording_stacks(recording)->stacks->len;
-    g_autofree Allocator **by_stack = g_new0(Allocator *, stack_count + 1);
+    g_autofree uint32_t *by_stack = g_new0(uint32_t, stack_count + 1);
     g_autoptr(Scan) scan = query_scan(query, recording, &heap_blocks_table, ALL_COLUMNS);
     for (const RowBuffer *rows; (rows = scan_next(scan));) {
         uint64_t *const *columns = rows->columns;
         for (size_t i = 0; i < rows->count; i++) {
             uint64_t stack = MIN(columns[BLOCK_STACK][i], stack_count);
             if (!by_stack[stack])
-                by_stack[stack] = allocator_of(digest, function_at_leaf(recording, stack));
+                by_stack[stack] = find_allocator(digest, recording, stack);
+            Allocator *allocator =
+                &g_array_index(digest->allocators, Allocator, by_stack[stack] - 1);
             BlockWeight weight = {columns[BLOCK_COUNT][i], columns[BLOCK_BYTES][i]};
             uint64_t size = columns[BLOCK_SIZE][i];
             uint64_t fate = columns[BLOCK_FATE][i];
-            add_block(digest, by_stack[stack], GROUP_ALLOCATED, size, weight);
+            add_block(digest, allocator, GROUP_ALLOCATED, size, weight);
             if (fate != FATE_FREED)
-                add_block(digest, by_stack[stack],
-                          fate == FATE_LEAKED ? GROUP_LEAKED : GROUP_TEMPORARY, size, weight);
+                add_block(digest, allocator, fate == FATE_LEAKED ? GROUP_LEAKED : GROUP_TEMPORARY,
+                          size, weight);
         }
     }
 }
@@ -80,29 +73,17 @@ static void add_unknown_frees(HeapDigest *digest, Recording *recording)
                                      !rows->columns[HEAP_EVENT_BACK][i];
 }
 
-typedef struct Point {
+typedef struct HeapPoint {
     size_t slice;
     BlockWeight size;
-} Point;
+} HeapPoint;
 
 /* A heap keeps its size until its next point. */
-static void draw(HeapHistory *history, Point point, size_t last_slice)
+static void draw(HeapHistory *history, HeapPoint point, size_t last_slice)
 {
     for (size_t slice = point.slice; slice <= last_slice; slice++)
         if (point.size.bytes > history->slices[slice].bytes)
             history->slices[slice] = point.size;
-}
-
-static void name_process(HeapHistory *history, Recording *recording, uint64_t process)
-{
-    history->program = NAME_UNKNOWN;
-    g_autoptr(Scan) scan = scan_open(recording, &processes_table, ALL_COLUMNS);
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        if (row[PROCESS_ID] != process)
-            continue;
-        history->pid = row[PROCESS_PID];
-        history->program = recording_string(recording, row[PROCESS_NAME]);
-    }
 }
 
 static HeapHistory history_of(const Query *query, Recording *recording)
@@ -115,10 +96,10 @@ static HeapHistory history_of(const Query *query, Recording *recording)
     g_autoptr(Scan) scan = query_scan_heap_sizes(query, recording);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t since_ns = row[HEAP_SIZE_TIME] - MIN(row[HEAP_SIZE_TIME], start);
-        Point point = {MIN(since_ns / history.slice_ns, CHART_SLICES - 1),
-                       {row[HEAP_SIZE_COUNT], row[HEAP_SIZE_BYTES]}};
+        HeapPoint point = {MIN(since_ns / history.slice_ns, CHART_SLICES - 1),
+                           {row[HEAP_SIZE_COUNT], row[HEAP_SIZE_BYTES]}};
         void *process = GSIZE_TO_POINTER(row[HEAP_SIZE_PROCESS]);
-        const Point *last = g_hash_table_lookup(last_points, process);
+        const HeapPoint *last = g_hash_table_lookup(last_points, process);
         if (last)
             draw(&history, *last, point.slice);
         g_hash_table_insert(last_points, process, g_memdup2(&point, sizeof point));
@@ -130,15 +111,17 @@ static HeapHistory history_of(const Query *query, Recording *recording)
     }
     g_autoptr(GList) unended = g_hash_table_get_values(last_points);
     for (GList *link = unended; link; link = link->next)
-        draw(&history, *(const Point *)link->data, CHART_SLICES - 1);
-    name_process(&history, recording, peak_process);
+        draw(&history, *(const HeapPoint *)link->data, CHART_SLICES - 1);
+    history.pid = recording_process(recording, peak_process)->system_id;
+    history.program = recording_process(recording, peak_process)->name;
     return history;
 }
 
 HeapDigest *heap_digest_new(const Query *query)
 {
     HeapDigest *digest = g_new0(HeapDigest, 1);
-    digest->allocators = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    digest->functions = function_set_new();
+    digest->allocators = g_array_new(false, false, sizeof(Allocator));
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
         add_blocks(digest, query, recording);
@@ -153,6 +136,20 @@ HeapDigest *heap_digest_new(const Query *query)
 
 void heap_digest_free(HeapDigest *digest)
 {
-    g_hash_table_unref(digest->allocators);
+    function_set_free(digest->functions);
+    g_array_unref(digest->allocators);
     g_free(digest);
+}
+
+HeapTotals heap_totals_of(Recording *recording)
+{
+    HeapTotals totals = {.is_estimate = recording_heap_interval(recording) != 0};
+    g_autoptr(Scan) scan = scan_open(recording, &heap_totals_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        add(&totals.allocated,
+            (BlockWeight){row[HEAP_TOTAL_ALLOC_COUNT], row[HEAP_TOTAL_ALLOC_BYTES]});
+        add(&totals.leaked, (BlockWeight){row[HEAP_TOTAL_LEAK_COUNT], row[HEAP_TOTAL_LEAK_BYTES]});
+        totals.peak_bytes = MAX(totals.peak_bytes, row[HEAP_TOTAL_PEAK_BYTES]);
+    }
+    return totals;
 }

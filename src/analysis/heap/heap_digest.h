@@ -1,15 +1,17 @@
-/* The sums behind the heap view. */
+/* What was allocated, leaked and temporary: in all, by size, by function and over time. */
 #pragma once
 
+#include "analysis/size_class.h"
+#include "query/frames/function_set.h"
 #include "query/query.h"
 #include "tables/heap.h"
 
-enum { SIZE_CLASSES = 65, CHART_SLICES = 16 };
+enum { CHART_SLICES = 16 };
 
 typedef enum BlockGroup { GROUP_ALLOCATED, GROUP_LEAKED, GROUP_TEMPORARY, GROUP_COUNT } BlockGroup;
 
 typedef struct Allocator {
-    const char *function; /* the one that called the allocator; it lives as long as its recording */
+    const char *function; /* the one that called the allocator */
     BlockWeight blocks[GROUP_COUNT];
 } Allocator;
 
@@ -25,8 +27,9 @@ typedef struct HeapHistory {
 
 typedef struct HeapDigest {
     BlockWeight totals[GROUP_COUNT];
-    BlockWeight by_size[GROUP_COUNT][SIZE_CLASSES]; /* class N is up to 2^N bytes */
-    GHashTable *allocators;                         /* of Allocator, by function */
+    BlockWeight by_size[GROUP_COUNT][SIZE_CLASSES];
+    FunctionSet *functions;
+    GArray *allocators; /* of Allocator, by the id of its function */
     BlockWeight mapped;
     BlockWeight kept_mapped;
     uint64_t unknown_frees;
@@ -36,3 +39,14 @@ typedef struct HeapDigest {
 HeapDigest *heap_digest_new(const Query *query);
 void heap_digest_free(HeapDigest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapDigest, heap_digest_free)
+
+/* Over the processes of a recording that have ended. No filter applies. */
+typedef struct HeapTotals {
+    BlockWeight allocated;
+    BlockWeight leaked;
+    uint64_t peak_bytes;
+    bool is_estimate; /* only a sample of the blocks was recorded */
+} HeapTotals;
+
+/* Reads only the recorder's totals, so it costs the same however many blocks there were. */
+HeapTotals heap_totals_of(Recording *recording);

@@ -54,7 +54,7 @@ void pipeline_free(Pipeline *pipeline)
     g_free(pipeline);
 }
 
-void spread_add(Spread *spread, double value)
+void spread_add(ValueSums *spread, double value)
 {
     spread->count++;
     spread->sum += value;
@@ -219,7 +219,7 @@ static void take_pause(Pipeline *pipeline, bool is_paused)
     for (guint i = 0; i < pipeline->stages->len; i++)
         g_hash_table_remove_all(((Stage *)pipeline->stages->pdata[i])->held);
     for (guint i = 0; i < pipeline->streams->len; i++)
-        g_hash_table_remove_all(((Stream *)pipeline->streams->pdata[i])->in_flight);
+        g_hash_table_remove_all(((StageStream *)pipeline->streams->pdata[i])->in_flight);
 }
 
 static void take_row(void *context, size_t table, const uint64_t *row)
@@ -248,5 +248,5 @@ void pipeline_reset_sums(Pipeline *pipeline)
     for (guint i = 0; i < pipeline->stages->len; i++)
         ((Stage *)pipeline->stages->pdata[i])->sums = (StageSums){0};
     for (guint i = 0; i < pipeline->streams->len; i++)
-        ((Stream *)pipeline->streams->pdata[i])->sums = (StreamSums){0};
+        ((StageStream *)pipeline->streams->pdata[i])->sums = (StreamSums){0};
 }

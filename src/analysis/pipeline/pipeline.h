@@ -4,11 +4,11 @@
 #include "query/query.h"
 #include "tables/pipeline.h"
 
-typedef struct Spread {
+typedef struct ValueSums {
     uint64_t count;
     double sum;
     double extreme; /* the value that is furthest from 0 */
-} Spread;
+} ValueSums;
 
 /* Sums cover steady state alone, since they were last reset. */
 typedef struct StreamSums {
@@ -22,14 +22,14 @@ typedef struct StreamSums {
     uint64_t window_gaps;
     double window_squares; /* of each window's rate, times its length */
     uint64_t wait_ns;
-    Spread latency; /* into a stage: since the peer sent it; out of one: since it came in */
-    Spread age;     /* of a frame, since the first stage sent it */
+    ValueSums latency; /* into a stage: since the peer sent it; out of one: since it came in */
+    ValueSums age;     /* of a frame, since the first stage sent it */
 } StreamSums;
 
 typedef struct Stage Stage;
 
 /* The frames or buffers between two stages, as one of them reports them. */
-typedef struct Stream {
+typedef struct StageStream {
     Stage *stage;
     Stage *peer;
     bool is_output;
@@ -40,7 +40,7 @@ typedef struct Stream {
     uint64_t window_start;
     uint64_t window_gaps;
     GHashTable *in_flight; /* what an output has sent and its peer has not received, by address */
-} Stream;
+} StageStream;
 
 typedef struct StageSums {
     uint64_t phase_ns[PHASE_COUNT]; /* in which any of its components was in the phase */
@@ -50,7 +50,7 @@ typedef struct StageSums {
     uint64_t cpu_ns;
     uint64_t drops;
     uint64_t commands;
-    Spread drift;
+    ValueSums drift;
 } StageSums;
 
 /* The components of one name, or a peer that is no component. Text lives as long as the recording. */

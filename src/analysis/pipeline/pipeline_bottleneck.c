@@ -28,8 +28,8 @@ double stage_busy_share(const Stage *stage)
 static Stage *neighbour(const Pipeline *pipeline, const Stage *stage, guint index, Way way)
 {
     bool is_own = index < stage->streams->len;
-    const Stream *stream = is_own ? stage->streams->pdata[index]
-                                  : stage->peer_streams->pdata[index - stage->streams->len];
+    const StageStream *stream = is_own ? stage->streams->pdata[index]
+                                       : stage->peer_streams->pdata[index - stage->streams->len];
     Stage *other = is_own ? stream->peer : stream->stage;
     bool leads_there = way & (stream->is_output == is_own ? DOWNSTREAM : UPSTREAM);
     bool is_flow = stream->unit == UNIT_FRAME || !pipeline->has_frames;
@@ -39,15 +39,15 @@ static Stage *neighbour(const Pipeline *pipeline, const Stage *stage, guint inde
 /* Appends the unseen stages that lie that way from `first`, each after those beyond it. */
 static void walk(const Pipeline *pipeline, Stage *first, Way way, GHashTable *seen, GPtrArray *out)
 {
-    typedef struct Step {
+    typedef struct StageVisit {
         Stage *stage;
         guint next;
-    } Step;
-    g_autoptr(GArray) path = g_array_new(false, false, sizeof(Step));
+    } StageVisit;
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(StageVisit));
     if (g_hash_table_add(seen, first))
-        g_array_append_vals(path, &(Step){first}, 1);
+        g_array_append_vals(path, &(StageVisit){first}, 1);
     while (path->len) {
-        Step *step = &g_array_index(path, Step, path->len - 1);
+        StageVisit *step = &g_array_index(path, StageVisit, path->len - 1);
         if (step->next == step->stage->streams->len + step->stage->peer_streams->len) {
             g_ptr_array_add(out, step->stage);
             g_array_set_size(path, path->len - 1);
@@ -55,7 +55,7 @@ static void walk(const Pipeline *pipeline, Stage *first, Way way, GHashTable *se
         }
         Stage *other = neighbour(pipeline, step->stage, step->next++, way);
         if (other && g_hash_table_add(seen, other))
-            g_array_append_vals(path, &(Step){other}, 1);
+            g_array_append_vals(path, &(StageVisit){other}, 1);
     }
 }
 

@@ -43,7 +43,7 @@ static inline bool stage_is_steady(const Pipeline *pipeline, const Stage *stage)
 
 Stage *pipeline_stage(Pipeline *pipeline, uint64_t name);
 void component_change(Pipeline *pipeline, Component *component, Phase phase, bool is_waiting);
-void spread_add(Spread *spread, double value);
+void spread_add(ValueSums *spread, double value);
 
 void pipeline_take_transfer(Pipeline *pipeline, Component *component, Worker *worker,
                             const uint64_t *row);

@@ -5,11 +5,11 @@
 enum { MAX_TRACKED_ITEMS = 1 << 16 };
 
 /* When a frame or buffer was last seen; zeroed if it never was. */
-typedef struct Item {
+typedef struct Sighting {
     uint64_t time;
     const Stage *first_stage; /* that sent it as a frame, or NULL */
     uint64_t first_time;
-} Item;
+} Sighting;
 
 typedef struct Transfer {
     Pipeline *pipeline;
@@ -22,7 +22,7 @@ typedef struct Transfer {
 
 void stream_free(void *stream)
 {
-    g_hash_table_unref(((Stream *)stream)->in_flight);
+    g_hash_table_unref(((StageStream *)stream)->in_flight);
     g_free(stream);
 }
 
@@ -31,16 +31,16 @@ static void *stream_key(const Stage *peer, bool is_output, TransferUnit unit)
     return GSIZE_TO_POINTER((size_t)peer->index << 2 | (size_t)unit << 1 | is_output);
 }
 
-static Stream *stream_of(const Transfer *transfer, Stage *peer, bool is_output)
+static StageStream *stream_of(const Transfer *transfer, Stage *peer, bool is_output)
 {
     Stage *stage = transfer->component->stage;
     void *key = stream_key(peer, is_output, transfer->unit);
-    Stream *stream = g_hash_table_lookup(stage->streams_by_key, key);
+    StageStream *stream = g_hash_table_lookup(stage->streams_by_key, key);
     if (stream)
         return stream;
-    stream = g_new(Stream, 1);
-    *stream = (Stream){stage, peer, is_output, transfer->unit,
-                       .in_flight = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    stream = g_new(StageStream, 1);
+    *stream = (StageStream){stage, peer, is_output, transfer->unit,
+                            .in_flight = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_hash_table_insert(stage->streams_by_key, key, stream);
     g_ptr_array_add(transfer->pipeline->streams, stream);
     g_ptr_array_add(stage->streams, stream);
@@ -49,7 +49,7 @@ static Stream *stream_of(const Transfer *transfer, Stage *peer, bool is_output)
     return stream;
 }
 
-static void put_item(GHashTable *items, uint64_t address, Item item)
+static void put_item(GHashTable *items, uint64_t address, Sighting item)
 {
     if (g_hash_table_size(items) == MAX_TRACKED_ITEMS)
         g_hash_table_remove_all(items);
@@ -57,15 +57,15 @@ static void put_item(GHashTable *items, uint64_t address, Item item)
         g_hash_table_insert(items, GSIZE_TO_POINTER(address), g_memdup2(&item, sizeof item));
 }
 
-static Item take_item(GHashTable *items, uint64_t address)
+static Sighting take_item(GHashTable *items, uint64_t address)
 {
     g_autofree void *item = NULL;
     g_hash_table_steal_extended(items, GSIZE_TO_POINTER(address), NULL, &item);
-    return item ? *(Item *)item : (Item){0};
+    return item ? *(Sighting *)item : (Sighting){0};
 }
 
 /* A window ends with an item, so that its rate does not depend on where a grid happens to fall. */
-static void add_to_window(const Pipeline *pipeline, Stream *stream)
+static void add_to_window(const Pipeline *pipeline, StageStream *stream)
 {
     uint64_t length = pipeline->time - stream->window_start;
     double gaps = (double)++stream->window_gaps;
@@ -80,7 +80,7 @@ static void add_to_window(const Pipeline *pipeline, Stream *stream)
     stream->window_gaps = 0;
 }
 
-static void count_item(const Transfer *transfer, Stream *stream, Item item)
+static void count_item(const Transfer *transfer, StageStream *stream, Sighting item)
 {
     if (!transfer->counts)
         return;
@@ -111,10 +111,10 @@ static uint64_t receive(const Transfer *transfer, Stage *peer)
     Pipeline *pipeline = transfer->pipeline;
     Component *component = transfer->component;
     Stage *stage = component->stage;
-    Stream *stream = stream_of(transfer, peer, false);
-    const Stream *other_end =
+    StageStream *stream = stream_of(transfer, peer, false);
+    const StageStream *other_end =
         g_hash_table_lookup(peer->streams_by_key, stream_key(stage, true, transfer->unit));
-    Item item = other_end ? take_item(other_end->in_flight, transfer->address) : (Item){0};
+    Sighting item = other_end ? take_item(other_end->in_flight, transfer->address) : (Sighting){0};
     count_item(transfer, stream, item);
     if (component->is_waiting) {
         if (transfer->counts)
@@ -125,7 +125,7 @@ static uint64_t receive(const Transfer *transfer, Stage *peer)
     stage->has_inputs = true;
     stage->has_matched_inputs |= item.time != 0;
     put_item(stage->held, transfer->address,
-             (Item){pipeline->time, item.first_stage, item.first_time});
+             (Sighting){pipeline->time, item.first_stage, item.first_time});
     return item.time;
 }
 
@@ -133,15 +133,15 @@ static void send(const Transfer *transfer, Stage *peer)
 {
     uint64_t time = transfer->pipeline->time;
     const Stage *stage = transfer->component->stage;
-    Stream *stream = stream_of(transfer, peer, true);
+    StageStream *stream = stream_of(transfer, peer, true);
     /* It stays held, as it may go to several peers. */
-    const Item *held = g_hash_table_lookup(stage->held, GSIZE_TO_POINTER(transfer->address));
-    Item item = held ? *held : (Item){0};
+    const Sighting *held = g_hash_table_lookup(stage->held, GSIZE_TO_POINTER(transfer->address));
+    Sighting item = held ? *held : (Sighting){0};
     if (transfer->unit != UNIT_FRAME || item.first_stage == stage)
         item.first_stage = NULL;
     count_item(transfer, stream, item);
     if (transfer->unit == UNIT_FRAME && !item.first_stage)
-        item = (Item){time, stage, time};
+        item = (Sighting){time, stage, time};
     item.time = time;
     if (peer->component_count)
         put_item(stream->in_flight, transfer->address, item);

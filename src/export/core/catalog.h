@@ -2,7 +2,8 @@
  * Ids count from 1, and entry 0 of each array is zeroed. Text lives as long as its recording. */
 #pragma once
 
-#include "query/frames/frame_names.h"
+#include "query/frames/function_set.h"
+#include "query/frames/stack_merger.h"
 #include "util/id_map.h"
 
 typedef struct CatalogImage {
@@ -10,9 +11,9 @@ typedef struct CatalogImage {
     const char *build_id;
 } CatalogImage;
 
+/* A Function, with the file and the image of the first frame that showed it. */
 typedef struct CatalogFunction {
     const char *name;
-    const char *mangled;
     const char *file;
     uint32_t image;
 } CatalogFunction;
@@ -21,6 +22,7 @@ typedef struct CatalogFunction {
 typedef struct CatalogLine {
     uint32_t frame;
     uint32_t function;
+    const char *mangled;
     const char *file;
     uint32_t number;
 } CatalogLine;
@@ -57,11 +59,10 @@ typedef struct Catalog {
     GArray *calls;
 
     FrameStyle style;
-    IdMap ids; /* by hash, and kind of entry */
+    StackMerger *merger;     /* its nodes are the stacks, and its keys are the frames */
+    FunctionSet *identities; /* its ids are those of the functions, less 1 */
+    IdMap ids;               /* of images and frames, by hash */
     GByteArray *content;
-    Recording *recording; /* the last that was asked about */
-    uint32_t *own_frames; /* by that recording's ids; 0 if not seen yet */
-    uint32_t *own_stacks;
     GArray *path;
 } Catalog;
 
@@ -77,8 +78,7 @@ Catalog *catalog_new(const FrameStyle *style);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
-/* Returns the id of a recording's stack; no stack is [unknown]. Pointers to entries go stale.
- * It is fastest to finish with one recording before starting on another. */
+/* Returns the id of a recording's stack; no stack is [unknown]. Pointers to entries go stale. */
 uint32_t catalog_add(Catalog *catalog, Recording *recording, uint64_t stack);
 
 /* Fills `calls`, of uint32_t, with the ids of the calls from the root down to `call`. */

@@ -97,7 +97,7 @@ static void pour_frames(const Catalog *catalog, Sink *sink)
         sink->add(sink, (SinkValue[]){{frame->hash},
                                       {id - frame->first_line},
                                       {.text = function->name},
-                                      {.text = function->mangled},
+                                      {.text = line->mangled},
                                       {.text = line->file},
                                       {line->number}});
     }

@@ -1,27 +1,16 @@
-/* Interns functions, and remembers those of each frame of the current recording. */
+/* Works out the identity of a function, and interns it. */
 #include "query/frames/function_set.h"
 
-typedef struct Span {
-    uint32_t first;
-    uint32_t count;
-} Span;
-
 struct FunctionSet {
-    Grain grain;
-    FrameStyle style;
     GPtrArray *functions;
     GHashTable *ids; /* by Function; each is 1 too high */
-    GStringChunk *text;
-
-    const Recording *recording;
-    GArray *frame_spans; /* by frame id, into `frame_ids` */
-    GArray *frame_ids;
 };
 
 static guint hash_function(const void *pointer)
 {
     const Function *function = pointer;
-    return g_str_hash(function->name) * 31 + g_str_hash(function->image) + function->line;
+    return g_str_hash(function->name) * 31 + g_str_hash(function->image) +
+           g_str_hash(function->build) + function->line;
 }
 
 static gboolean is_same_function(const void *left_pointer, const void *right_pointer)
@@ -29,21 +18,15 @@ static gboolean is_same_function(const void *left_pointer, const void *right_poi
     const Function *left = left_pointer;
     const Function *right = right_pointer;
     return g_str_equal(left->name, right->name) && g_str_equal(left->image, right->image) &&
-           g_str_equal(left->declared_in, right->declared_in) && left->line == right->line;
+           g_str_equal(left->declared_in, right->declared_in) &&
+           g_str_equal(left->build, right->build) && left->line == right->line;
 }
 
-FunctionSet *function_set_new(Grain grain, const FrameStyle *style)
+FunctionSet *function_set_new(void)
 {
     FunctionSet *set = g_new(FunctionSet, 1);
-    *set = (FunctionSet){
-        .grain = grain,
-        .style = *style,
-        .functions = g_ptr_array_new_with_free_func(g_free),
-        .ids = g_hash_table_new(hash_function, is_same_function),
-        .text = g_string_chunk_new(1 << 16),
-        .frame_spans = g_array_new(false, true, sizeof(Span)),
-        .frame_ids = g_array_new(false, false, sizeof(uint32_t)),
-    };
+    *set = (FunctionSet){g_ptr_array_new_with_free_func(g_free),
+                         g_hash_table_new(hash_function, is_same_function)};
     return set;
 }
 
@@ -51,9 +34,6 @@ void function_set_free(FunctionSet *set)
 {
     g_hash_table_unref(set->ids);
     g_ptr_array_unref(set->functions);
-    g_string_chunk_free(set->text);
-    g_array_unref(set->frame_spans);
-    g_array_unref(set->frame_ids);
     g_free(set);
 }
 
@@ -67,57 +47,86 @@ const Function *function_set_get(const FunctionSet *set, uint32_t id)
     return set->functions->pdata[id];
 }
 
-static void add_to_frame(FunctionSet *set, Function function)
+uint32_t function_set_add(FunctionSet *set, const Function *function)
 {
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(set->ids, &function));
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(set->ids, function));
     if (!id) {
-        Function *kept = g_new(Function, 1);
-        *kept =
-            (Function){g_string_chunk_insert(set->text, function.name),
-                       g_string_chunk_insert_const(set->text, function.image),
-                       g_string_chunk_insert_const(set->text, function.declared_in), function.line};
+        Function *kept = g_memdup2(function, sizeof *function);
         g_ptr_array_add(set->functions, kept);
         id = set->functions->len;
         g_hash_table_insert(set->ids, kept, GUINT_TO_POINTER(id));
     }
-    id--;
-    g_array_append_val(set->frame_ids, id);
+    return id - 1;
 }
 
-static Function function_of(Grain grain, FrameName name)
+/* Returns, by path, the build of each image whose file name another build has too, in another
+ * folder. A build is known by its build id, or else by its path. */
+static GHashTable *find_namesakes(Recording *recording)
+{
+    g_autoptr(GHashTable) builds = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) first_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared_names = g_hash_table_new(g_str_hash, g_str_equal);
+    const GArray *images = recording_frames(recording)->images;
+    for (guint id = 1; id < images->len; id++) {
+        const ImageEntry *image = &g_array_index(images, ImageEntry, id);
+        const char *path = recording_string(recording, image->path);
+        const char *build = image->build_id ? recording_string(recording, image->build_id) : path;
+        if (!*path || g_hash_table_contains(builds, path))
+            continue;
+        g_hash_table_insert(builds, (void *)path, (void *)build);
+        const char *first = g_hash_table_lookup(first_by_name, path_tail(path));
+        if (!first)
+            g_hash_table_insert(first_by_name, (void *)path_tail(path), (void *)build);
+        else if (!g_str_equal(first, build))
+            g_hash_table_add(shared_names, (void *)path_tail(path));
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, builds);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);)
+        if (!g_hash_table_contains(shared_names, path_tail(path)))
+            g_hash_table_iter_remove(&iterator);
+    return g_steal_pointer(&builds);
+}
+
+static const char *build_of(Recording *recording, const FrameName *name)
+{
+    GHashTable *namesakes = g_datalist_get_data(&recording->caches, "namesakes");
+    if (!namesakes) {
+        namesakes = find_namesakes(recording);
+        g_datalist_set_data_full(&recording->caches, "namesakes", namesakes,
+                                 (GDestroyNotify)g_hash_table_unref);
+    }
+    const char *build = g_hash_table_lookup(namesakes, name->image_path);
+    return build ? build : "";
+}
+
+/* With line tables alone, a function has no declaration, and the file of its line stands in. That
+ * holds only if its unit was read: if not, the line may be one of a function inlined there. */
+static const char *source_of(const FrameName *name)
+{
+    return *name->declared_in || !*name->unit ? name->declared_in : name->file;
+}
+
+static Function function_of(Recording *recording, const FrameName *name, Grain grain)
 {
     switch (grain) {
     case GRAIN_NAME:
-        return (Function){name.function, "", ""};
+        return (Function){name->function, "", "", ""};
     case GRAIN_NAME_AND_IMAGE:
-        return (Function){name.function, name.image, ""};
+        return (Function){name->function, name->image, "", ""};
     case GRAIN_IMAGE:
-        return (Function){*name.image ? name.image : name.function, name.image, ""};
+        return (Function){*name->image ? name->image : name->function, name->image, "", ""};
     case GRAIN_LINE:
-        return (Function){name.function, name.image, name.file, name.line};
+        return (Function){name->function, name->image, name->file, build_of(recording, name),
+                          name->line};
     default:
-        return (Function){name.function, name.image, name.declared_in};
+        return (Function){name->function, name->image, source_of(name), build_of(recording, name)};
     }
 }
 
-size_t function_set_at_frame(FunctionSet *set, Recording *recording, uint32_t frame,
-                             const uint32_t **ids)
+uint32_t function_set_add_name(FunctionSet *set, Recording *recording, const FrameName *name,
+                               Grain grain)
 {
-    const StackDictionary *dictionary = recording_stacks(recording);
-    if (set->recording != recording) {
-        set->recording = recording;
-        g_array_set_size(set->frame_ids, 0);
-        g_array_set_size(g_array_set_size(set->frame_spans, 0), dictionary->frames->len);
-    }
-    Span *span = DICTIONARY_ENTRY(set->frame_spans, Span, frame);
-    if (!span->count) {
-        span->first = set->frame_ids->len;
-        size_t count = frame_name_count(&set->style, recording, frame);
-        for (size_t depth = 0; depth < count; depth++)
-            add_to_frame(set,
-                         function_of(set->grain, frame_name(&set->style, recording, frame, depth)));
-        span->count = set->frame_ids->len - span->first;
-    }
-    *ids = &g_array_index(set->frame_ids, uint32_t, span->first);
-    return span->count;
+    Function function = function_of(recording, name, grain);
+    return function_set_add(set, &function);
 }

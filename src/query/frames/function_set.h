@@ -1,35 +1,41 @@
-/* Gives each function one id across recordings, and finds the functions at a frame. */
+/* Says when two frames are in the same function, and gives each function one id across recordings.
+ * Reports, exports and the page all go by this. */
 #pragma once
 
 #include "query/frames/frame_names.h"
 
-/* Two functions are the same if all members are. No text is NULL. */
+/* Two functions are the same if all members are. So a function stays the same when its image is
+ * rebuilt or moved, and in each copy that a compiler makes of it. No text is NULL. */
 typedef struct Function {
     const char *name;
     const char *image;       /* the file's name without its folder, or "" */
     const char *declared_in; /* tells apart static functions of one name; or "" */
+    const char *build;       /* tells apart images of one name in one recording; mostly "" */
     uint32_t line;
 } Function;
 
-/* What counts as one function. The members that do not tell them apart are left empty. */
+/* What a row stands for. The members that do not tell rows apart are left empty. */
 typedef enum Grain {
     GRAIN_FUNCTION,
-    GRAIN_NAME,
-    GRAIN_NAME_AND_IMAGE,
-    GRAIN_IMAGE, /* `name` is the image's, or the label of a frame that has none */
-    GRAIN_LINE,  /* `declared_in` is the file that the line is in */
+    GRAIN_LINE,           /* `declared_in` is the file that the line is in */
+    GRAIN_IMAGE,          /* `name` is the image's, or the label of a frame that has none */
+    GRAIN_NAME,           /* for a format that has nothing but names */
+    GRAIN_NAME_AND_IMAGE, /* to match builds that were made in different folders */
 } Grain;
 
 typedef struct FunctionSet FunctionSet;
 
-FunctionSet *function_set_new(Grain grain, const FrameStyle *style);
+FunctionSet *function_set_new(void);
 void function_set_free(FunctionSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionSet, function_set_free)
 
-/* Ids run from 0 to the count, less one. */
+/* Returns the function's id. Ids count from 0, in the order in which functions were first added.
+ * The set does not copy text, so it must not outlive the recordings. */
+uint32_t function_set_add(FunctionSet *set, const Function *function);
+
+/* Likewise, for the function that a frame of the recording shows. */
+uint32_t function_set_add_name(FunctionSet *set, Recording *recording, const FrameName *name,
+                               Grain grain);
+
 size_t function_set_count(const FunctionSet *set);
 const Function *function_set_get(const FunctionSet *set, uint32_t id);
-
-/* Gives the ids of a frame's function and of those inlined there, outermost first: at least one.
- * They are valid until the next call. Finish with one recording before starting on another. */
-size_t function_set_at_frame(FunctionSet *set, Recording *recording, uint32_t frame,
-                             const uint32_t **ids);

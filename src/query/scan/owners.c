@@ -13,7 +13,8 @@ static Owner owner_of(const Recording *recording, const Table *table, const uint
     uint64_t name_id = is_thread ? row[THREAD_NAME] : row[PROCESS_NAME];
     const char *name = name_id ? recording_string(recording, name_id) : NAME_UNKNOWN;
     if (is_thread)
-        return (Owner){row[THREAD_TID], row[THREAD_PROCESS], name, name};
+        return (Owner){row[THREAD_TID],   row[THREAD_PROCESS], name, name,
+                       row[THREAD_START], row[THREAD_END]};
     uint64_t command = row[PROCESS_COMMAND];
     return (Owner){row[PROCESS_PID], row[PROCESS_ID], name,
                    command ? recording_string(recording, command) : name};

@@ -9,7 +9,14 @@ typedef struct Owner {
     uint64_t process;   /* of a thread */
     const char *name;
     const char *command; /* of a process */
+    uint64_t start_time; /* of a thread */
+    uint64_t end_time;
 } Owner;
+
+static inline uint64_t owner_lifetime_ns(const Owner *thread)
+{
+    return thread->end_time - MIN(thread->end_time, thread->start_time);
+}
 
 /* An id that is unknown gives an owner named [unknown]. */
 const Owner *recording_process(Recording *recording, uint64_t id);

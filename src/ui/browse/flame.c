@@ -6,13 +6,13 @@
 /* The flame graph has no line of headings. */
 enum { FIRST_LINE = HEAD_LINES - 1 };
 
-typedef struct Box {
+typedef struct FlameBox {
     Topic *topic;
     guint depth;
     double start; /* in cells, so that rounding does not add up */
     int x;
     int cells;
-} Box;
+} FlameBox;
 
 static guint depth_of(const Spot *spot, const Topic *topic)
 {
@@ -30,14 +30,14 @@ static GArray *lay_out(Browser *browser)
     Look look = browser_look(browser);
     guint last_depth = depth_of(spot, spot->selected) + (guint)terminal_height();
     double cells_per_weight = terminal_width() / (double)MAX(spot->current->weight, 1);
-    GArray *boxes = g_array_new(false, false, sizeof(Box));
-    g_array_append_vals(boxes, &(Box){spot->current, .cells = terminal_width()}, 1);
-    for (guint i = 0; i < boxes->len && g_array_index(boxes, Box, i).depth < last_depth; i++) {
-        Box parent = g_array_index(boxes, Box, i);
+    GArray *boxes = g_array_new(false, false, sizeof(FlameBox));
+    g_array_append_vals(boxes, &(FlameBox){spot->current, .cells = terminal_width()}, 1);
+    for (guint i = 0; i < boxes->len && g_array_index(boxes, FlameBox, i).depth < last_depth; i++) {
+        FlameBox parent = g_array_index(boxes, FlameBox, i);
         g_autoptr(GPtrArray) children = sorted_children(spot->outline, parent.topic, look);
         double start = parent.start;
         for (guint j = 0; j < children->len; j++) {
-            Box box = {children->pdata[j], parent.depth + 1, start, (int)lround(start)};
+            FlameBox box = {children->pdata[j], parent.depth + 1, start, (int)lround(start)};
             start += (double)box.topic->weight * cells_per_weight;
             box.cells = (int)lround(start) - box.x;
             if (box.cells > 0)
@@ -53,8 +53,8 @@ static guint select_box(Spot *spot, const GArray *boxes)
     guint index = 0;
     for (const Topic *topic = spot->selected; topic && !index; topic = topic->parent)
         for (guint i = boxes->len; i-- > 1 && !index;)
-            index = g_array_index(boxes, Box, i).topic == topic ? i : 0;
-    spot->selected = g_array_index(boxes, Box, index).topic;
+            index = g_array_index(boxes, FlameBox, i).topic == topic ? i : 0;
+    spot->selected = g_array_index(boxes, FlameBox, index).topic;
     return index;
 }
 
@@ -63,15 +63,15 @@ void flame_draw(Browser *browser)
     g_autoptr(GArray) boxes = lay_out(browser);
     guint selected = select_box(browser_spot(browser), boxes);
     int room = body_lines() + 1;
-    guint depth_count = g_array_index(boxes, Box, boxes->len - 1).depth + 1;
-    guint depth = g_array_index(boxes, Box, selected).depth;
+    guint depth_count = g_array_index(boxes, FlameBox, boxes->len - 1).depth + 1;
+    guint depth = g_array_index(boxes, FlameBox, selected).depth;
     /* What the selected function calls stays in sight too. */
     browser->top = scroll_to(browser->top, MIN(depth + (guint)MAX(room, 0) / 3, depth_count - 1),
                              depth_count, room);
     browser->top = MIN(browser->top, depth);
     const char *edge = terminal_screen().has_unicode ? "▏" : "|";
     for (guint i = 0; i < boxes->len; i++) {
-        const Box *box = &g_array_index(boxes, Box, i);
+        const FlameBox *box = &g_array_index(boxes, FlameBox, i);
         if (box->depth < browser->top || (int)(box->depth - browser->top) >= room)
             continue;
         Ink ink = i == selected ? INK_REVERSE
@@ -93,7 +93,7 @@ static Topic *widest_child(const GArray *boxes, Topic *topic)
 {
     Topic *widest = NULL;
     for (guint i = 1; i < boxes->len; i++) {
-        Topic *other = g_array_index(boxes, Box, i).topic;
+        Topic *other = g_array_index(boxes, FlameBox, i).topic;
         if (other->parent == topic && (!widest || other->weight > widest->weight))
             widest = other;
     }
@@ -105,7 +105,7 @@ bool flame_move(Browser *browser, gunichar key)
     Spot *spot = browser_spot(browser);
     g_autoptr(GArray) boxes = lay_out(browser);
     guint index = select_box(spot, boxes);
-    guint depth = g_array_index(boxes, Box, index).depth;
+    guint depth = g_array_index(boxes, FlameBox, index).depth;
     guint wanted = depth;
     if (key_moves(key, &wanted, depth + (guint)terminal_height(), body_lines())) {
         for (; depth > wanted; depth--)
@@ -118,7 +118,7 @@ bool flame_move(Browser *browser, gunichar key)
     if (!is_left && key != PRESS_RIGHT && key != 'l')
         return false;
     guint next = is_left ? index - 1 : index + 1;
-    if (next < boxes->len && g_array_index(boxes, Box, next).depth == depth)
-        spot->selected = g_array_index(boxes, Box, next).topic;
+    if (next < boxes->len && g_array_index(boxes, FlameBox, next).depth == depth)
+        spot->selected = g_array_index(boxes, FlameBox, next).topic;
     return true;
 }

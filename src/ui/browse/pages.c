@@ -1,10 +1,9 @@
 /* Pages of text: any view that `kymo report` has, any table, and the warnings. */
-#include "query/scan/runs.h"
 #include "tables/cpu.h"
 #include "ui/browse/browser.h"
 #include "ui/text_table.h"
-#include "views/runs/ranks.h"
 #include "views/runs/sql.h"
+#include "views/view_list.h"
 
 enum { MAX_PAGE_ROWS = 5000 };
 #define TREE_MIN_SHARE 0.005
@@ -70,12 +69,10 @@ static Result *build_table(const Browser *browser, const char *name, GError **er
 static GArray *list_pages(const Query *query)
 {
     GArray *choices = g_array_new(false, false, sizeof(Choice));
-    for (const View *view = all_views; view < all_views + view_count; view++) {
-        bool has_panel = view->build == build_drill_view || view->build == build_tree_view ||
-                         view->build == build_callers_view;
-        if (!has_panel && view->build != build_groups_view &&
-            (view->build != build_ranks_view || recordings_are_ranks(query->recordings)) &&
-            (!view->table || query_check_table(query, view->table, "", NULL)))
+    for (size_t i = 0; i < view_count; i++) {
+        const View *view = all_views[i];
+        if (!(view->roles & BUILT_INTO_BROWSE) && !(view->options & NEEDS_GROUPS) &&
+            view_is_called_for(view, query))
             g_array_append_vals(choices, &(Choice){view->name, view->doc, view}, 1);
     }
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);

@@ -184,7 +184,7 @@ static gunichar name_key(wint_t code)
 {
     static const struct {
         wint_t code;
-        Key key;
+        KeyCode key;
     } keys[] = {
         {KEY_UP, PRESS_UP},
         {KEY_DOWN, PRESS_DOWN},

@@ -4,7 +4,7 @@
 #include "ui/screen.h"
 
 /* A key is one of these, or else a Unicode character. */
-typedef enum Key {
+typedef enum KeyCode {
     PRESS_BACKSPACE = '\b',
     PRESS_TAB = '\t',
     PRESS_ENTER = '\n',
@@ -21,7 +21,7 @@ typedef enum Key {
     PRESS_DELETE,
     PRESS_NOTHING, /* the size changed, or the key has no meaning: draw again */
     PRESS_HANG_UP, /* no more keys will come */
-} Key;
+} KeyCode;
 
 typedef enum Ink {
     INK_PLAIN,

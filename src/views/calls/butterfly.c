@@ -74,7 +74,7 @@ static void add_wing(Result *result, const CallTree *tree, Wing wing, const uint
     }
 }
 
-Result *build_butterfly_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     const GPtrArray *chain = request->functions;
     if (!chain) {
@@ -82,7 +82,7 @@ Result *build_butterfly_view(const ViewRequest *request, GError **error)
                 "the butterfly view needs --function NAME; repeat it for a chain of calls");
         return NULL;
     }
-    g_autoptr(CallTree) tree = call_tree_build(&request->query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(&request->query);
     if (!request->is_one_of_many && !check_names(tree, chain, error))
         return NULL;
     size_t count = function_set_count(tree->functions);
@@ -120,3 +120,12 @@ Result *build_butterfly_view(const ViewRequest *request, GError **error)
     add_wing(result, tree, CALLEES, callees);
     return result;
 }
+
+const View butterfly_view = {
+    .name = "butterfly",
+    .doc = "the callers and callees of --function, or of a chain of them",
+    .build = build,
+    .is_tree = true,
+    .options = TAKES_FUNCTION,
+    .roles = BUILT_INTO_PAGE,
+};

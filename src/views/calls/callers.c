@@ -1,62 +1,22 @@
-/* The callers view: from each function that has weight of its own, up through its callers.
- * The inverted tree can be far larger than the call tree, so only the rows shown are made. */
-#include "base/search.h"
-#include "query/call_tree.h"
+/* The callers view: from each function that has weight of its own, up through its callers. */
+#include "analysis/calls/caller_tree.h"
 #include "views/core/view.h"
 
-#include <stdlib.h>
-
-/* Some weight of a leaf, on its way up the call tree. */
-typedef struct Climber {
-    uint64_t function; /* that of `node`, or AT_TOP */
-    uint32_t node;
-    uint64_t weight;
-} Climber;
-
-#define AT_TOP UINT64_MAX
-
-/* A row to come: climbers that have come up through the same functions. */
-typedef struct Group {
-    uint64_t weight;
-    Climber *climbers;
-    size_t count;
+typedef struct PendingCaller {
+    CallerNode node;
     int depth;
-} Group;
+} PendingCaller;
 
-static int compare_groups(const void *left_pointer, const void *right_pointer)
+/* Pushes them so that the heaviest comes off first. */
+static void push_callers(GArray *pending, const CallTree *tree, const CallerNode *node, int depth)
 {
-    const Group *left = left_pointer;
-    const Group *right = right_pointer;
-    int order = compare_u64(left->weight, right->weight);
-    return order ? order : compare_u64(right->climbers->function, left->climbers->function);
+    g_autoptr(GArray) callers = caller_tree_expand(tree, node);
+    for (guint i = callers->len; i-- > 0;)
+        g_array_append_vals(pending, &(PendingCaller){g_array_index(callers, CallerNode, i), depth},
+                            1);
 }
 
-/* Splits climbers by function, and pushes the groups so that the heaviest comes off first. */
-static void push_groups(GArray *pending, Climber *climbers, size_t count, int depth)
-{
-    qsort(climbers, count, sizeof *climbers, compare_leading_key);
-    guint first = pending->len;
-    for (size_t i = 0; i < count && climbers[i].function != AT_TOP; i++) {
-        if (i == 0 || climbers[i].function != climbers[i - 1].function)
-            g_array_append_vals(pending, &(Group){.climbers = &climbers[i], .depth = depth}, 1);
-        Group *group = &g_array_index(pending, Group, pending->len - 1);
-        group->weight += climbers[i].weight;
-        group->count++;
-    }
-    if (pending->len > first)
-        qsort(&g_array_index(pending, Group, first), pending->len - first, sizeof(Group),
-              compare_groups);
-}
-
-static void climb(const CallTree *tree, const Group *group)
-{
-    for (Climber *climber = group->climbers; climber < group->climbers + group->count; climber++) {
-        climber->node = tree->nodes[climber->node].parent;
-        climber->function = climber->node ? tree->nodes[climber->node].function : AT_TOP;
-    }
-}
-
-Result *build_callers_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
     const ResultColumn columns[] = {
@@ -67,29 +27,31 @@ Result *build_callers_view(const ViewRequest *request, GError **error)
     };
     Result *result = result_new(WITH_COUNT(columns));
     result_add_note(result, "A row with no branch mark is the caller of the row above it.");
-    g_autoptr(CallTree) tree = call_tree_build(&request->query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(&request->query);
     result->whole = tree->nodes[0].total;
-    g_autofree Climber *climbers = g_new(Climber, tree->node_count);
-    size_t count = 0;
-    for (uint32_t at = 1; at < tree->node_count; at++)
-        if (tree->nodes[at].self)
-            climbers[count++] = (Climber){tree->nodes[at].function, at, tree->nodes[at].self};
-
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Group));
-    push_groups(pending, climbers, count, 0);
+    CallerNode root = caller_tree_root(tree);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(PendingCaller));
+    push_callers(pending, tree, &root, 0);
     for (bool has_pruned = false; pending->len;) {
-        Group group = g_array_index(pending, Group, pending->len - 1);
+        PendingCaller caller = g_array_index(pending, PendingCaller, pending->len - 1);
         g_array_set_size(pending, pending->len - 1);
-        if (view_prunes(request, result, group.weight, &has_pruned))
+        if (view_prunes(request, result, caller.node.weight, &has_pruned))
             continue;
-        const Function *function =
-            function_set_get(tree->functions, (uint32_t)group.climbers->function);
-        result_add_row(result, (Cell[]){{.integer = group.depth},
+        const Function *function = function_set_get(tree->functions, caller.node.function);
+        result_add_row(result, (Cell[]){{.integer = caller.depth},
                                         cell_text(function->name),
                                         cell_text(function->image),
-                                        cell_count(group.weight)});
-        climb(tree, &group);
-        push_groups(pending, group.climbers, group.count, group.depth + 1);
+                                        cell_count(caller.node.weight)});
+        push_callers(pending, tree, &caller.node, caller.depth + 1);
     }
+    g_free(root.climbers);
     return result;
 }
+
+const View callers_view = {
+    .name = "callers",
+    .doc = "from each busy function up through its callers",
+    .build = build,
+    .is_tree = true,
+    .roles = BUILT_INTO_PAGE | BUILT_INTO_BROWSE,
+};

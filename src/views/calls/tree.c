@@ -2,7 +2,7 @@
 #include "query/call_tree.h"
 #include "views/core/view.h"
 
-Result *build_tree_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
     const char *unit = request->query.metric->unit;
@@ -15,7 +15,7 @@ Result *build_tree_view(const ViewRequest *request, GError **error)
     };
     Result *result = result_new(WITH_COUNT(columns));
     result_add_note(result, "A row with no branch mark is called by the row above it.");
-    g_autoptr(CallTree) tree = call_tree_build(&request->query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(&request->query);
     result->whole = tree->nodes[0].total;
     bool has_pruned = false;
     bool is_shown = true;
@@ -33,3 +33,11 @@ Result *build_tree_view(const ViewRequest *request, GError **error)
     }
     return result;
 }
+
+const View tree_view = {
+    .name = "tree",
+    .doc = "calls from the top down",
+    .build = build,
+    .is_tree = true,
+    .roles = BUILT_INTO_PAGE | BUILT_INTO_BROWSE,
+};

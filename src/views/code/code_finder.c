@@ -1,6 +1,7 @@
 /* Keeps the listings of each image. */
 #include "views/code/code_finder.h"
 
+#include "query/frames/function_set.h"
 #include "symbols/debug_server.h"
 #include "tables/archive.h"
 
@@ -135,7 +136,7 @@ static const char *or_empty(const char *text)
 }
 
 static void add_unhit_of(Symbolizer *symbolizer, const FrameStyle *style, Place model,
-                         GHashTable *seen, GArray *places)
+                         FunctionSet *seen, GArray *places)
 {
     const CodeSymbol *symbol;
     for (size_t i = 0; (symbol = symbolizer_symbol(symbolizer, i)); i++) {
@@ -145,26 +146,29 @@ static void add_unhit_of(Symbolizer *symbolizer, const FrameStyle *style, Place 
         symbolizer_lookup(symbolizer, symbol->address, 0, found);
         const char *name =
             style->shows_mangled && found->mangled ? found->mangled : found->function;
-        if (!name || !g_hash_table_add(seen, g_strconcat(model.name.image, "/", name, NULL)))
+        if (!name)
             continue;
-        Place place = {model.recording,
-                       model.frame,
-                       {name, or_empty(found->mangled), model.name.image_path, model.name.image,
-                        or_empty(found->source.declared_in), or_empty(found->source.unit),
-                        or_empty(found->source.declared_in)}};
+        Place place = {
+            model.recording,
+            model.frame,
+            {name, or_empty(found->mangled), model.name.image_path, model.name.image,
+             or_empty(found->source.declared_in), or_empty(found->source.unit),
+             or_empty(found->source.declared_in ? found->source.declared_in : found->source.file)}};
         place.real_name = place.name;
-        g_array_append_val(places, place);
+        size_t seen_count = function_set_count(seen);
+        if (function_set_add_name(seen, place.recording, &place.name, GRAIN_FUNCTION) == seen_count)
+            g_array_append_val(places, place);
     }
 }
 
 void code_finder_add_unhit(CodeFinder *finder, const FrameStyle *style, GArray *places)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(FunctionSet) seen = function_set_new();
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     guint count = places->len;
     for (guint i = 0; i < count; i++) {
-        const FrameName *name = &g_array_index(places, Place, i).name;
-        g_hash_table_add(seen, g_strconcat(name->image, "/", name->function, NULL));
+        const Place *place = &g_array_index(places, Place, i);
+        function_set_add_name(seen, place->recording, &place->name, GRAIN_FUNCTION);
     }
     for (guint i = 0; i < count; i++) {
         Place place = g_array_index(places, Place, i);

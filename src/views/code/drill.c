@@ -14,33 +14,33 @@ typedef struct Drill {
 
 static int compare_names(const void *left_pointer, const void *right_pointer)
 {
-    const Item *left = left_pointer;
-    const Item *right = right_pointer;
+    const DrillItem *left = left_pointer;
+    const DrillItem *right = right_pointer;
     int order = compare_u64(left->order, right->order);
     return order ? order : strcmp(left->name, right->name);
 }
 
 static int compare_weights(const void *left, const void *right)
 {
-    int order = compare_u64(((const Item *)right)->weight, ((const Item *)left)->weight);
+    int order = compare_u64(((const DrillItem *)right)->weight, ((const DrillItem *)left)->weight);
     return order ? order : compare_names(left, right);
 }
 
 static void gather(Drill *drill, GArray *items, uint64_t parent_weight)
 {
     double cutoff = drill->request->gather_share * (double)parent_weight;
-    Item rest = {0};
+    DrillItem rest = {0};
     for (guint i = 0; i < items->len; i++)
-        rest.count += (double)g_array_index(items, Item, i).weight < cutoff;
+        rest.count += (double)g_array_index(items, DrillItem, i).weight < cutoff;
     if (rest.count < 2)
         return;
     guint kept = 0;
     for (guint i = 0; i < items->len; i++) {
-        Item item = g_array_index(items, Item, i);
+        DrillItem item = g_array_index(items, DrillItem, i);
         if ((double)item.weight < cutoff)
             rest.weight += item.weight;
         else
-            g_array_index(items, Item, kept++) = item;
+            g_array_index(items, DrillItem, kept++) = item;
     }
     g_autofree char *name = g_strdup_printf("[%zu others]", rest.count);
     rest.name = g_string_chunk_insert_const(drill->text, name);
@@ -75,18 +75,18 @@ static void add_rows(Drill *drill, Branch branch, int depth, GString *path)
     skip_single_rows(&branch, path);
     bool is_last = branch.level == LEVEL_INSTRUCTION;
     g_autoptr(GArray) items = drill_items(branch, drill->code, &request->query.style, drill->text);
-    if (depth && is_last && items->len == 1 && !g_array_index(items, Item, 0).order)
+    if (depth && is_last && items->len == 1 && !g_array_index(items, DrillItem, 0).order)
         return;
     g_array_sort(items, is_last || request->sorts_by_name ? compare_names : compare_weights);
     gather(drill, items, branch.weight);
     gsize path_length = path->len;
     for (guint i = 0; i < items->len; i++) {
-        const Item *item = &g_array_index(items, Item, i);
+        const DrillItem *item = &g_array_index(items, DrillItem, i);
         if (item->entries)
             extend(path, item->name);
-        const Entry *quoted = branch.level == LEVEL_LINE        ? item->entries
-                              : is_last && lacks_line_row && !i ? branch.entries
-                                                                : NULL;
+        const DrillEntry *quoted = branch.level == LEVEL_LINE        ? item->entries
+                                   : is_last && lacks_line_row && !i ? branch.entries
+                                                                     : NULL;
         result_add_row(drill->result,
                        (Cell[]){{.integer = depth},
                                 cell_text(level_names[branch.level]),
@@ -119,7 +119,7 @@ static void describe(const Drill *drill, Branch top, const char *trail)
                         path->str, path->len ? "/" : "");
 }
 
-Result *build_drill_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     const Query *query = &request->query;
     const ResultColumn columns[] = {
@@ -144,7 +144,7 @@ Result *build_drill_view(const ViewRequest *request, GError **error)
     if (request->at &&
         !drill_follow(entries, request->at, &top.level, path, may_lack_path ? NULL : error))
         return may_lack_path ? g_steal_pointer(&result) : NULL;
-    top.entries = (const Entry *)(void *)entries->data;
+    top.entries = (const DrillEntry *)(void *)entries->data;
     top.count = entries->len;
     for (size_t i = 0; i < top.count; i++)
         top.weight += top.entries[i].place->weight;
@@ -154,3 +154,11 @@ Result *build_drill_view(const ViewRequest *request, GError **error)
     source_finder_warn(sources, result);
     return g_steal_pointer(&result);
 }
+
+const View drill_view = {
+    .name = "drill",
+    .doc = "from images down to instructions, a level at a time; see --at",
+    .build = build,
+    .options = TAKES_PATH | TAKES_UNHIT,
+    .roles = BUILT_INTO_PAGE | BUILT_INTO_BROWSE,
+};

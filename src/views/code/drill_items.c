@@ -4,17 +4,17 @@
 #include <inttypes.h>
 
 /* A name keeps its folder only if another of the level ends in the same way. */
-static void shorten_names(GArray *items, Level level)
+static void shorten_names(GArray *items, DrillLevel level)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < items->len; i++) {
-        const char *tail = drill_short_name(level, g_array_index(items, Item, i).name);
+        const char *tail = drill_short_name(level, g_array_index(items, DrillItem, i).name);
         if (!g_hash_table_add(seen, (void *)tail))
             g_hash_table_add(shared, (void *)tail);
     }
     for (guint i = 0; i < items->len; i++) {
-        Item *item = &g_array_index(items, Item, i);
+        DrillItem *item = &g_array_index(items, DrillItem, i);
         if (!g_hash_table_contains(shared, drill_short_name(level, item->name)))
             item->name = drill_short_name(level, item->name);
     }
@@ -23,10 +23,10 @@ static void shorten_names(GArray *items, Level level)
 static void list_names(Branch branch, GArray *items)
 {
     for (size_t first = 0; first < branch.count;) {
-        const Entry *entries = branch.entries + first;
-        Item item = {0, entries->names[branch.level],
-                     branch.level == LEVEL_LINE ? entries->place->name.line : 0, entries,
-                     drill_run_length(entries, branch.count - first, branch.level)};
+        const DrillEntry *entries = branch.entries + first;
+        DrillItem item = {0, entries->names[branch.level],
+                          branch.level == LEVEL_LINE ? entries->place->name.line : 0, entries,
+                          drill_run_length(entries, branch.count - first, branch.level)};
         for (size_t i = 0; i < item.count; i++)
             item.weight += entries[i].place->weight;
         g_array_append_val(items, item);
@@ -45,10 +45,10 @@ static void add_instruction(GStringChunk *names, GArray *items, GHashTable *posi
     char *name = g_string_chunk_insert_const(names, made);
     guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, name));
     if (!position) {
-        position = g_array_append_vals(items, &(Item){0, name, address}, 1)->len;
+        position = g_array_append_vals(items, &(DrillItem){0, name, address}, 1)->len;
         g_hash_table_insert(positions, name, GUINT_TO_POINTER(position));
     }
-    g_array_index(items, Item, position - 1).weight += weight;
+    g_array_index(items, DrillItem, position - 1).weight += weight;
 }
 
 /* A sample lands just after a slow instruction, so those of the line that have none are listed too. */
@@ -79,7 +79,7 @@ static void list_instructions(Branch branch, CodeFinder *code, const FrameStyle 
 
 GArray *drill_items(Branch branch, CodeFinder *code, const FrameStyle *style, GStringChunk *text)
 {
-    GArray *items = g_array_new(false, false, sizeof(Item));
+    GArray *items = g_array_new(false, false, sizeof(DrillItem));
     if (branch.level == LEVEL_INSTRUCTION)
         list_instructions(branch, code, style, text, items);
     else
@@ -87,7 +87,7 @@ GArray *drill_items(Branch branch, CodeFinder *code, const FrameStyle *style, GS
     return items;
 }
 
-const char *drill_source(SourceFinder *sources, const Entry *entry)
+const char *drill_source(SourceFinder *sources, const DrillEntry *entry)
 {
     const char *text =
         source_finder_line(sources, entry->place->name.file, entry->place->name.line);

@@ -14,23 +14,24 @@ static const char *or_unknown(const char *name)
 
 static int compare_entries(const void *left_pointer, const void *right_pointer, void *first_level)
 {
-    const Entry *left = left_pointer;
-    const Entry *right = right_pointer;
+    const DrillEntry *left = left_pointer;
+    const DrillEntry *right = right_pointer;
     int order = 0;
-    for (Level level = *(Level *)first_level; level < LEVEL_INSTRUCTION && !order; level++)
+    for (DrillLevel level = *(DrillLevel *)first_level; level < LEVEL_INSTRUCTION && !order;
+         level++)
         order = strcmp(left->names[level], right->names[level]);
     return order;
 }
 
 /* Sorts by the names from a level down. */
-static void drill_sort(GArray *entries, Level level)
+static void drill_sort(GArray *entries, DrillLevel level)
 {
     g_array_sort_with_data(entries, compare_entries, &level);
 }
 
 GArray *drill_entries(const GArray *places, GStringChunk *text)
 {
-    GArray *entries = g_array_new(false, false, sizeof(Entry));
+    GArray *entries = g_array_new(false, false, sizeof(DrillEntry));
     for (guint i = 0; i < places->len; i++) {
         const Place *place = &g_array_index(places, Place, i);
         const FrameName *name = &place->name;
@@ -38,22 +39,22 @@ GArray *drill_entries(const GArray *places, GStringChunk *text)
                             : place->frame->kind == FRAME_NATIVE  ? NAME_UNKNOWN
                                                                   : NAME_GENERATED;
         g_autofree char *line = g_strdup_printf("%s:%u", name->file, name->line);
-        Entry entry = {place,
-                       {*name->image_path ? name->image_path : label, or_unknown(name->unit),
-                        or_unknown(name->file), or_unknown(name->function),
-                        name->line ? g_string_chunk_insert_const(text, line) : NAME_UNKNOWN}};
+        DrillEntry entry = {place,
+                            {*name->image_path ? name->image_path : label, or_unknown(name->unit),
+                             or_unknown(name->file), or_unknown(name->function),
+                             name->line ? g_string_chunk_insert_const(text, line) : NAME_UNKNOWN}};
         g_array_append_val(entries, entry);
     }
     drill_sort(entries, LEVEL_IMAGE);
     return entries;
 }
 
-const char *drill_short_name(Level level, const char *name)
+const char *drill_short_name(DrillLevel level, const char *name)
 {
     return level == LEVEL_FUNCTION ? name : path_tail(name);
 }
 
-size_t drill_run_length(const Entry *entries, size_t count, Level level)
+size_t drill_run_length(const DrillEntry *entries, size_t count, DrillLevel level)
 {
     size_t length = 1;
     while (length < count && g_str_equal(entries[length].names[level], entries->names[level]))
@@ -62,7 +63,7 @@ size_t drill_run_length(const Entry *entries, size_t count, Level level)
 }
 
 /* Loosely, "libc" names libc.so.6, "f" names f(int), and "12" names file.c:12. */
-static bool is_named(const Entry *entry, Level level, const char *step, bool is_loose)
+static bool is_named(const DrillEntry *entry, DrillLevel level, const char *step, bool is_loose)
 {
     const char *name = entry->names[level];
     if (level == LEVEL_FUNCTION)
@@ -75,13 +76,13 @@ static bool is_named(const Entry *entry, Level level, const char *step, bool is_
 }
 
 /* Keeps the entries that the step names at the first level where it names any. */
-static bool take_step(GArray *entries, const char *step, bool is_loose, Level *level)
+static bool take_step(GArray *entries, const char *step, bool is_loose, DrillLevel *level)
 {
-    for (Level at = *level; at < LEVEL_INSTRUCTION; at++) {
+    for (DrillLevel at = *level; at < LEVEL_INSTRUCTION; at++) {
         guint kept = 0;
         for (guint i = 0; i < entries->len; i++)
-            if (is_named(&g_array_index(entries, Entry, i), at, step, is_loose))
-                g_array_index(entries, Entry, kept++) = g_array_index(entries, Entry, i);
+            if (is_named(&g_array_index(entries, DrillEntry, i), at, step, is_loose))
+                g_array_index(entries, DrillEntry, kept++) = g_array_index(entries, DrillEntry, i);
         if (kept) {
             g_array_set_size(entries, kept);
             *level = at + 1;
@@ -91,13 +92,14 @@ static bool take_step(GArray *entries, const char *step, bool is_loose, Level *l
     return false;
 }
 
-static bool fail_at_step(const GArray *entries, const char *step, Level level, GError **error)
+static bool fail_at_step(const GArray *entries, const char *step, DrillLevel level, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (Level at = level; at < LEVEL_INSTRUCTION; at++) {
+    for (DrillLevel at = level; at < LEVEL_INSTRUCTION; at++) {
         for (guint i = 0; i < entries->len; i++) {
-            const char *name = drill_short_name(at, g_array_index(entries, Entry, i).names[at]);
+            const char *name =
+                drill_short_name(at, g_array_index(entries, DrillEntry, i).names[at]);
             if (g_hash_table_add(seen, (void *)name))
                 g_ptr_array_add(known, (void *)name);
         }
@@ -107,7 +109,8 @@ static bool fail_at_step(const GArray *entries, const char *step, Level level, G
     return fail_unknown(error, "place with weight of its own", step, known);
 }
 
-bool drill_follow(GArray *entries, const char *path, Level *level, GString *trail, GError **error)
+bool drill_follow(GArray *entries, const char *path, DrillLevel *level, GString *trail,
+                  GError **error)
 {
     *level = LEVEL_IMAGE;
     /* A name may have slashes in it, so the longest step that names something is taken. */

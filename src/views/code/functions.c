@@ -1,13 +1,12 @@
 /* The functions, images and lines views: the weight of each, alone and with what it calls. */
 #include "query/call_tree.h"
 #include "views/code/code_finder.h"
-#include "views/core/view.h"
+#include "views/core/summary.h"
 
 typedef void RowAdder(Result *result, const Function *function, FunctionSum sum);
 
-static void add_all(const Query *query, Grain grain, Result *result, RowAdder *add)
+static void add_all(const CallTree *tree, Result *result, RowAdder *add)
 {
-    g_autoptr(CallTree) tree = call_tree_build_at(query, grain, TREE_FOLDS_RECURSION);
     result->whole = tree->nodes[0].total;
     g_autofree FunctionSum *sums = call_tree_sum_functions(tree);
     for (uint32_t id = 0; id < function_set_count(tree->functions); id++)
@@ -23,21 +22,17 @@ static void add_function(Result *result, const Function *function, FunctionSum s
                                     cell_text(function->declared_in), cell_count(function->line)});
 }
 
-static void add_unhit(const ViewRequest *request, Result *result)
+/* `listed` has the functions that have rows. */
+static void add_unhit(const ViewRequest *request, FunctionSet *listed, Result *result)
 {
-    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t row = 0; row < result_row_count(result); row++) {
-        const Cell *cells = result_row(result, row);
-        g_hash_table_add(listed, g_strconcat(cells[IMAGE].text, "/", cells[FUNCTION].text, NULL));
-    }
     g_autoptr(CodeFinder) code = code_finder_new(&request->paths);
     g_autoptr(GArray) places = query_places(&request->query, &(uint64_t){0});
     code_finder_add_unhit(code, &request->query.style, places);
     for (guint i = 0; i < places->len; i++) {
-        const FrameName *name = &g_array_index(places, Place, i).name;
-        if (g_hash_table_add(listed, g_strconcat(name->image, "/", name->function, NULL)))
-            add_function(result, &(Function){name->function, name->image, name->declared_in},
-                         (FunctionSum){0});
+        const Place *place = &g_array_index(places, Place, i);
+        uint32_t id = function_set_add_name(listed, place->recording, &place->name, GRAIN_FUNCTION);
+        if (id == result_row_count(result))
+            add_function(result, function_set_get(listed, id), (FunctionSum){0});
     }
 }
 
@@ -54,21 +49,28 @@ static Result *list_functions(const ViewRequest *request, Grain grain)
         [LINE] = {"line", CELL_INTEGER, .look = LOOK_SPARSE},
     };
     Result *result = result_new(columns, has_lines ? LINE + 1 : LINE);
-    add_all(&request->query, grain, result, add_function);
+    g_autoptr(CallTree) tree = call_tree_build_at(&request->query, grain, true);
+    add_all(tree, result, add_function);
     if (request->lists_unhit)
-        add_unhit(request, result);
+        add_unhit(request, tree->functions, result);
     static const size_t order[] = {SELF, TOTAL, FUNCTION, IMAGE};
     result_sort(result, WITH_COUNT(order));
     return result;
 }
 
-Result *build_functions_view(const ViewRequest *request, GError **error)
+static Result *build_functions(const ViewRequest *request, GError **error)
 {
     (void)error;
     return list_functions(request, GRAIN_FUNCTION);
 }
 
-Result *build_lines_view(const ViewRequest *request, GError **error)
+static void summarize_functions(const View *view, Summary *summary)
+{
+    if (!summary->load.hardly_ran)
+        summary_add_rows(view, summary);
+}
+
+static Result *build_lines(const ViewRequest *request, GError **error)
 {
     (void)error;
     return list_functions(request, GRAIN_LINE);
@@ -80,7 +82,7 @@ static void add_image(Result *result, const Function *image, FunctionSum sum)
                    (Cell[]){cell_text(image->name), cell_count(sum.self), cell_count(sum.total)});
 }
 
-Result *build_images_view(const ViewRequest *request, GError **error)
+static Result *build_images(const ViewRequest *request, GError **error)
 {
     (void)error;
     const char *unit = request->query.metric->unit;
@@ -90,8 +92,33 @@ Result *build_images_view(const ViewRequest *request, GError **error)
         {"total", CELL_INTEGER, unit, LOOK_SHARE},
     };
     Result *result = result_new(WITH_COUNT(columns));
-    add_all(&request->query, GRAIN_IMAGE, result, add_image);
+    g_autoptr(CallTree) tree = call_tree_build_at(&request->query, GRAIN_IMAGE, true);
+    add_all(tree, result, add_image);
     static const size_t order[] = {1, 2, 0};
     result_sort(result, WITH_COUNT(order));
     return result;
 }
+
+const View functions_view = {
+    .name = "functions",
+    .doc = "each function's own share, and its total with all that it calls",
+    .build = build_functions,
+    .options = TAKES_UNHIT,
+    .roles = BUILT_INTO_PAGE,
+    .summarize = summarize_functions,
+    .section = SUMMARY_TIME,
+};
+
+const View images_view = {
+    .name = "images",
+    .doc = "the share of each executable and library",
+    .build = build_images,
+    .roles = BUILT_INTO_PAGE,
+};
+
+const View lines_view = {
+    .name = "lines",
+    .doc = "the heaviest source lines",
+    .build = build_lines,
+    .roles = BUILT_INTO_PAGE,
+};

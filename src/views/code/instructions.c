@@ -31,7 +31,7 @@ static GArray *chosen_places(const ViewRequest *request, Result *result, GError 
     return g_array_set_size(g_steal_pointer(&places), kept);
 }
 
-Result *build_instructions_view(const ViewRequest *request, GError **error)
+static Result *build_instructions(const ViewRequest *request, GError **error)
 {
     const ResultColumn columns[] = {
         {"address", CELL_INTEGER, .look = LOOK_HEX | LOOK_SPARSE},
@@ -137,7 +137,7 @@ static void add_body(const ViewRequest *request, Result *result, SourceFinder *s
     }
 }
 
-Result *build_disasm_view(const ViewRequest *request, GError **error)
+static Result *build_disasm(const ViewRequest *request, GError **error)
 {
     const ResultColumn columns[] = {
         {"function", CELL_TEXT, .look = LOOK_SECTION},
@@ -172,3 +172,20 @@ Result *build_disasm_view(const ViewRequest *request, GError **error)
     source_finder_warn(sources, result);
     return g_steal_pointer(&result);
 }
+
+const View instructions_view = {
+    .name = "instructions",
+    .doc = "the heaviest instructions",
+    .build = build_instructions,
+    .options = TAKES_FUNCTION,
+    .roles = BUILT_INTO_PAGE,
+};
+
+const View disasm_view = {
+    .name = "disasm",
+    .doc = "functions' instructions, with their source between them",
+    .build = build_disasm,
+    .is_tree = true,
+    .options = TAKES_FUNCTION,
+    .roles = BUILT_INTO_PAGE,
+};

@@ -21,9 +21,9 @@ static void free_state(void *pointer)
     g_free(state);
 }
 
-static Level level_below(const Topic *topic)
+static DrillLevel level_below(const Topic *topic)
 {
-    Level level = LEVEL_IMAGE;
+    DrillLevel level = LEVEL_IMAGE;
     for (; topic->parent; topic = topic->parent)
         level++;
     return level;
@@ -34,14 +34,14 @@ static void unfold(Outline *outline, Topic *topic)
     DrillState *state = outline->state;
     if (!topic->part_count)
         return;
-    Level level = level_below(topic);
+    DrillLevel level = level_below(topic);
     Branch branch = {topic->parts, topic->part_count, level, topic->weight};
     g_autoptr(GArray) items = drill_items(branch, state->code, state->style, outline->text);
     bool is_last = level == LEVEL_INSTRUCTION;
-    if (is_last && items->len == 1 && !g_array_index(items, Item, 0).order)
+    if (is_last && items->len == 1 && !g_array_index(items, DrillItem, 0).order)
         return;
     for (guint i = 0; i < items->len; i++) {
-        const Item *item = &g_array_index(items, Item, i);
+        const DrillItem *item = &g_array_index(items, DrillItem, i);
         const char *source = level == LEVEL_LINE ? drill_source(state->sources, item->entries) : "";
         outline_add(outline, topic,
                     (Topic){.name = item->name,

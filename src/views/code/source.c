@@ -5,7 +5,7 @@
 #include "views/core/view.h"
 #include "views/counts/source_counts.h"
 
-typedef struct Line {
+typedef struct SourceRow {
     const char *file;
     uint32_t number;
     uint32_t id; /* in the tree's functions */
@@ -13,12 +13,12 @@ typedef struct Line {
     bool is_counted; /* it is wanted for its count */
     FunctionSum sum;
     uint64_t file_weight;
-} Line;
+} SourceRow;
 
 static int compare_positions(const void *left_pointer, const void *right_pointer)
 {
-    const Line *left = left_pointer;
-    const Line *right = right_pointer;
+    const SourceRow *left = left_pointer;
+    const SourceRow *right = right_pointer;
     int order = compare_u64(right->file_weight, left->file_weight);
     order = order ? order : strcmp(left->file, right->file);
     return order ? order : compare_u64(left->number, right->number);
@@ -28,17 +28,17 @@ static int compare_positions(const void *left_pointer, const void *right_pointer
 static GArray *sum_lines(const ViewRequest *request, CallTree *tree, GPtrArray *names)
 {
     size_t count = function_set_count(tree->functions);
-    GArray *lines = g_array_new(false, false, sizeof(Line));
+    GArray *lines = g_array_new(false, false, sizeof(SourceRow));
     for (uint32_t id = 0; id < count; id++) {
         const Function *function = function_set_get(tree->functions, id);
-        Line line = {function->line ? function->declared_in : "", function->line, id,
-                     view_wants_function(request, &(FrameName){function->name, ""})};
+        SourceRow line = {function->line ? function->declared_in : "", function->line, id,
+                          view_wants_function(request, &(FrameName){function->name, ""})};
         g_array_append_val(lines, line);
         g_ptr_array_add(names, (void *)function->name);
     }
     g_array_sort(lines, compare_positions);
     g_autofree uint32_t *shared_ids = g_new(uint32_t, count);
-    Line *all = (Line *)(void *)lines->data;
+    SourceRow *all = (SourceRow *)(void *)lines->data;
     guint kept = 0;
     for (guint i = 0; i < count; i++) {
         if (!kept || compare_positions(&all[kept - 1], &all[i]) != 0)
@@ -61,8 +61,8 @@ static GArray *sum_lines(const ViewRequest *request, CallTree *tree, GPtrArray *
 static guint file_end(const GArray *lines, guint first)
 {
     guint end = first;
-    while (end < lines->len && g_str_equal(g_array_index(lines, Line, end).file,
-                                           g_array_index(lines, Line, first).file))
+    while (end < lines->len && g_str_equal(g_array_index(lines, SourceRow, end).file,
+                                           g_array_index(lines, SourceRow, first).file))
         end++;
     return end;
 }
@@ -73,9 +73,9 @@ static void sort_by_file_weight(GArray *lines)
         end = file_end(lines, first);
         uint64_t weight = 0;
         for (guint i = first; i < end; i++)
-            weight += g_array_index(lines, Line, i).sum.self;
+            weight += g_array_index(lines, SourceRow, i).sum.self;
         for (guint i = first; i < end; i++)
-            g_array_index(lines, Line, i).file_weight = weight;
+            g_array_index(lines, SourceRow, i).file_weight = weight;
     }
     g_array_sort(lines, compare_positions);
 }
@@ -85,7 +85,7 @@ static SourceCounts *add_counted_lines(const ViewRequest *request, GArray *lines
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     for (guint first = 0; first < lines->len; first = file_end(lines, first))
-        g_ptr_array_add(files, (void *)g_array_index(lines, Line, first).file);
+        g_ptr_array_add(files, (void *)g_array_index(lines, SourceRow, first).file);
     SourceCounts *counts = source_counts_new(&request->query, files);
     guint sampled_count = lines->len;
     for (guint i = 0; counts && i < counts->lines->len; i++) {
@@ -95,8 +95,9 @@ static SourceCounts *add_counted_lines(const ViewRequest *request, GArray *lines
                 ? !view_wants_function(request, &(FrameName){counted->function, counted->mangled})
                 : (double)counted->count < request->min_share * (double)counts->whole)
             continue;
-        Line line = {counted->file, counted->line, .is_wanted = true, .is_counted = true};
-        Line *sampled = bsearch(&line, lines->data, sampled_count, sizeof line, compare_positions);
+        SourceRow line = {counted->file, counted->line, .is_wanted = true, .is_counted = true};
+        SourceRow *sampled =
+            bsearch(&line, lines->data, sampled_count, sizeof line, compare_positions);
         if (sampled)
             sampled->is_wanted = sampled->is_counted = true;
         else
@@ -135,11 +136,11 @@ static void add_row(Result *result, const SourceCounts *counts, const char *file
 }
 
 static void add_file(Result *result, SourceFinder *sources, const SourceCounts *counts,
-                     const Line *lines, size_t count)
+                     const SourceRow *lines, size_t count)
 {
     uint64_t next = 0;
-    const Line *hit = lines;
-    for (const Line *shown = lines; shown < lines + count; shown++) {
+    const SourceRow *hit = lines;
+    for (const SourceRow *shown = lines; shown < lines + count; shown++) {
         if (!shown->is_wanted)
             continue;
         next = MAX(next, shown->number - MIN(shown->number, SOURCE_CONTEXT_LINES));
@@ -153,7 +154,7 @@ static void add_file(Result *result, SourceFinder *sources, const SourceCounts *
     }
 }
 
-Result *build_source_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     const char *unit = request->query.metric->unit;
     const ResultColumn columns[] = {
@@ -168,8 +169,7 @@ Result *build_source_view(const ViewRequest *request, GError **error)
     };
     size_t left_out = query_has_counts(&request->query) ? 0 : 2;
     g_autoptr(Result) result = result_new(columns, G_N_ELEMENTS(columns) - left_out);
-    g_autoptr(CallTree) tree =
-        call_tree_build_at(&request->query, GRAIN_LINE, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build_at(&request->query, GRAIN_LINE, true);
     result->whole = tree->nodes[0].total;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GArray) lines = sum_lines(request, tree, names);
@@ -178,7 +178,7 @@ Result *build_source_view(const ViewRequest *request, GError **error)
     bool has_pruned = false;
     bool has_wanted = false;
     for (guint i = 0; i < lines->len; i++) {
-        Line *line = &g_array_index(lines, Line, i);
+        SourceRow *line = &g_array_index(lines, SourceRow, i);
         has_wanted |= line->is_wanted;
         if (!request->functions && !line->is_counted &&
             view_prunes(request, result, line->sum.total, &has_pruned))
@@ -189,10 +189,19 @@ Result *build_source_view(const ViewRequest *request, GError **error)
     g_autoptr(SourceFinder) sources = source_finder_new(request->query.recordings, &request->paths);
     for (guint first = 0, end; first < lines->len; first = end) {
         end = file_end(lines, first);
-        add_file(result, sources, counts, &g_array_index(lines, Line, first), end - first);
+        add_file(result, sources, counts, &g_array_index(lines, SourceRow, first), end - first);
     }
     if (counts && !counts->is_exact)
         result_add_note(result, "The " INEXACT_LINES ".");
     source_finder_warn(sources, result);
     return g_steal_pointer(&result);
 }
+
+const View source_view = {
+    .name = "source",
+    .doc = "source files, with the hot lines marked",
+    .build = build,
+    .is_tree = true,
+    .options = TAKES_FUNCTION | SHOWS_COUNTS,
+    .roles = BUILT_INTO_PAGE,
+};

@@ -74,13 +74,6 @@ static inline Cell cell_count(uint64_t count)
     return (Cell){.integer = (int64_t)count};
 }
 
-/* Of sorted uint64_t, the least that this share of them does not exceed. */
-static inline Cell cell_percentile(const GArray *sorted, uint64_t percent)
-{
-    uint64_t rank = (percent * sorted->len + 99) / 100;
-    return cell_count(g_array_index(sorted, uint64_t, MAX(rank, 1) - 1));
-}
-
 static inline size_t result_row_count(const Result *result)
 {
     return result->column_count ? result->cells->len / result->column_count : 0;

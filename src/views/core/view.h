@@ -32,9 +32,24 @@ typedef enum ViewOptions {
     TAKES_INTERVAL = 8,
     TAKES_TABLE = 16,  /* --metric chooses among the tables that it reads */
     SHOWS_COUNTS = 32, /* exact counts are enough for it, with no metric */
+    NEEDS_GROUPS = 64, /* its rows are the groups of --by, which therefore does not split it */
 } ViewOptions;
 
-typedef struct View {
+/* Where a view is shown other than by name. */
+typedef enum ViewRoles {
+    REPLACES_DEFAULT = 1,  /* `kymo report` shows it unasked, if the recordings call for it */
+    BUILT_INTO_PAGE = 2,   /* the page's script makes it, for any metric and selection */
+    BUILT_INTO_BROWSE = 4, /* it has a panel in `kymo browse` */
+} ViewRoles;
+
+/* The parts of the closing summary go in this order, and within a section in that of the list. */
+typedef enum SummarySection { SUMMARY_LEAD = -2, SUMMARY_TIME, SUMMARY_OTHER } SummarySection;
+
+typedef struct Summary Summary;
+typedef struct View View;
+
+/* A view defines one of these in its own file, and has a line in views/view_list.h. */
+struct View {
     const char *name;
     const char *doc;
     Result *(*build)(const ViewRequest *request, GError **error);
@@ -45,28 +60,28 @@ typedef struct View {
     const char *remedy;
     const char *const *groupings; /* words of its own for --by, ending with NULL; or NULL */
     ViewOptions options;
-} View;
+    ViewRoles roles;
 
-/* The first is the default. To add a view, write its file and list it here and in view.c. */
-extern const View all_views[];
-extern const size_t view_count;
+    /* Recordings call for a view if they have its table and its metric, and this agrees or is NULL. */
+    bool (*is_called_for)(const Query *query);
+    /* Adds what the summary after `kymo record` tells of it; or NULL. See summary.h. */
+    void (*summarize)(const View *view, Summary *summary);
+    SummarySection section;
+    /* The page's summary has the view's first rows, and the top functions by each of these metrics.
+     * It ends with NULL, or is NULL. */
+    const char *const *summary_metrics;
+};
 
-Result *build_functions_view(const ViewRequest *request, GError **error);
-Result *build_tree_view(const ViewRequest *request, GError **error);
-Result *build_callers_view(const ViewRequest *request, GError **error);
-Result *build_threads_view(const ViewRequest *request, GError **error);
-Result *build_processes_view(const ViewRequest *request, GError **error);
-Result *build_images_view(const ViewRequest *request, GError **error);
-Result *build_lines_view(const ViewRequest *request, GError **error);
-Result *build_instructions_view(const ViewRequest *request, GError **error);
-Result *build_drill_view(const ViewRequest *request, GError **error);
-Result *build_source_view(const ViewRequest *request, GError **error);
-Result *build_disasm_view(const ViewRequest *request, GError **error);
-Result *build_butterfly_view(const ViewRequest *request, GError **error);
-Result *build_timeline_view(const ViewRequest *request, GError **error);
-Result *build_groups_view(const ViewRequest *request, GError **error);
+static inline bool view_reads_metric(const View *view)
+{
+    return !view->table || view->metric;
+}
 
-const View *view_find(const char *name, GError **error);
+/* Returns the metric that the view shows if none is named. */
+const char *view_metric_name(const View *view, const GPtrArray *recordings);
+
+/* Whether summaries, the page and the menu of `kymo browse` have the view for these recordings. */
+bool view_is_called_for(const View *view, const Query *query);
 
 /* Builds the view, cuts it to length, and gives it its title and warnings. */
 Result *view_run(const View *view, const ViewRequest *request, GError **error);

@@ -130,7 +130,7 @@ static uint64_t weight_near(const FileTimes *times, uint32_t line)
     return weight;
 }
 
-Result *build_advice_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     const Query *query = &request->query;
     enum { TIME, TOTAL };
@@ -185,3 +185,12 @@ Result *build_advice_view(const ViewRequest *request, GError **error)
         result_add_note(result, "Loops and strides are counted only by --count=all with clang.");
     return result;
 }
+
+const View advice_view = {
+    .name = "advice",
+    .doc = "the sites whose counts suggest a change, the most costly first",
+    .build = build,
+    .table = &counts_table,
+    .remedy = COUNTS_REMEDY,
+    .options = TAKES_FUNCTION,
+};

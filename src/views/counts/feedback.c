@@ -40,7 +40,7 @@ static int compare_totals(const void *left, const void *right)
     return order ? order : site_compare_places(left, right);
 }
 
-Result *build_feedback_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     static const ResultColumn columns[] = {
         {"function", CELL_TEXT},
@@ -69,3 +69,12 @@ Result *build_feedback_view(const ViewRequest *request, GError **error)
     }
     return result;
 }
+
+const View feedback_view = {
+    .name = "feedback",
+    .doc = "the exact counts of each site, in a program built by kymo cc",
+    .build = build,
+    .table = &counts_table,
+    .remedy = COUNTS_REMEDY,
+    .options = TAKES_FUNCTION,
+};

@@ -8,26 +8,26 @@
 #include <inttypes.h>
 
 /* One table, and its next row. */
-typedef struct Stream {
+typedef struct EventStream {
     const Table *table;
     const char *name;
     Scan *scan;
     bool has_row;
     uint64_t row[MAX_COLUMNS];
-} Stream;
+} EventStream;
 
-typedef struct Listing {
+typedef struct EventListing {
     const Query *query;
     Recording *recording;
     GArray *streams;
-} Listing;
+} EventListing;
 
-typedef struct BuiltIn {
+typedef struct ListedTable {
     const Table *table;
     const char *name;
-} BuiltIn;
+} ListedTable;
 
-static const BuiltIn built_ins[] = {
+static const ListedTable built_ins[] = {
     {&marks_table, "[mark]"},
     {&gauges_table, "[counter]"},
     {&usage_table, "[resources]"},
@@ -39,7 +39,7 @@ static const BuiltIn built_ins[] = {
     {&component_values_table, "[component_value]"},
 };
 
-static void advance(Stream *stream)
+static void advance(EventStream *stream)
 {
     stream->has_row = scan_next_row(stream->scan, stream->row);
 }
@@ -54,16 +54,16 @@ static const char *listed_name(const Table *table)
     return is_own && table->column_count >= EVENT_FIRST_FIELD ? table->name : NULL;
 }
 
-static void add_stream(Listing *listing, const Table *table)
+static void add_stream(EventListing *listing, const Table *table)
 {
-    Stream stream = {table, listed_name(table),
-                     query_scan(listing->query, listing->recording, table, ALL_COLUMNS)};
+    EventStream stream = {table, listed_name(table),
+                          query_scan(listing->query, listing->recording, table, ALL_COLUMNS)};
     advance(&stream);
     g_array_append_val(listing->streams, stream);
 }
 
 /* A filter on a field selects the events that have that field, and so does a metric of one. */
-static void open_streams(Listing *listing)
+static void open_streams(EventListing *listing)
 {
     const Table *chosen = listing->query->metric->parts[0].table;
     const Table *first = NULL;
@@ -81,7 +81,8 @@ static void open_streams(Listing *listing)
         add_stream(listing, first);
 }
 
-static void append_address(Listing *listing, GString *text, const uint64_t *row, uint64_t address)
+static void append_address(EventListing *listing, GString *text, const uint64_t *row,
+                           uint64_t address)
 {
     g_string_append_printf(text, "0x%" PRIx64, address);
     const char *label = recording_label(listing->recording, row[EVENT_PROCESS_COLUMN], address,
@@ -102,7 +103,8 @@ static void append_string(GString *text, const char *string)
     g_string_append(text, is_plain ? "" : "\"");
 }
 
-static void append_value(Listing *listing, GString *text, const Stream *stream, size_t index)
+static void append_value(EventListing *listing, GString *text, const EventStream *stream,
+                         size_t index)
 {
     const Column *column = &stream->table->columns[index];
     uint64_t value = stream->row[index];
@@ -136,7 +138,7 @@ static void append_value(Listing *listing, GString *text, const Stream *stream, 
     }
 }
 
-static void add_row(Listing *listing, Result *result, const Stream *stream, GString *text)
+static void add_row(EventListing *listing, Result *result, const EventStream *stream, GString *text)
 {
     g_string_truncate(text, 0);
     for (size_t i = EVENT_FIRST_FIELD; i < stream->table->column_count; i++) {
@@ -154,11 +156,11 @@ static void add_row(Listing *listing, Result *result, const Stream *stream, GStr
                             cell_text(stream->name), cell_text(text->str)});
 }
 
-static Stream *earliest(const Listing *listing)
+static EventStream *earliest(const EventListing *listing)
 {
-    Stream *best = NULL;
+    EventStream *best = NULL;
     for (guint i = 0; i < listing->streams->len; i++) {
-        Stream *stream = &g_array_index(listing->streams, Stream, i);
+        EventStream *stream = &g_array_index(listing->streams, EventStream, i);
         if (stream->has_row &&
             (!best || stream->row[EVENT_TIME_COLUMN] < best->row[EVENT_TIME_COLUMN]))
             best = stream;
@@ -169,22 +171,22 @@ static Stream *earliest(const Listing *listing)
 /* Returns whether it stopped at the limit. */
 static bool list_recording(const ViewRequest *request, Recording *recording, Result *result)
 {
-    g_autoptr(GArray) streams = g_array_new(false, false, sizeof(Stream));
+    g_autoptr(GArray) streams = g_array_new(false, false, sizeof(EventStream));
     g_autoptr(GString) text = g_string_new(NULL);
-    Listing listing = {&request->query, recording, streams};
+    EventListing listing = {&request->query, recording, streams};
     open_streams(&listing);
-    Stream *next;
+    EventStream *next;
     while ((next = earliest(&listing)) &&
            (!request->max_rows || result_row_count(result) < request->max_rows)) {
         add_row(&listing, result, next, text);
         advance(next);
     }
     for (guint i = 0; i < streams->len; i++)
-        scan_close(g_array_index(streams, Stream, i).scan);
+        scan_close(g_array_index(streams, EventStream, i).scan);
     return next;
 }
 
-Result *build_events_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
     static const ResultColumn columns[] = {
@@ -207,3 +209,12 @@ Result *build_events_view(const ViewRequest *request, GError **error)
                         request->max_rows);
     return result;
 }
+
+const View events_view = {
+    .name = "events",
+    .doc = "the program's own events, in order of time",
+    .build = build,
+    .table = &marks_table,
+    .remedy = EVENTS_REMEDY,
+    .options = TAKES_TABLE,
+};

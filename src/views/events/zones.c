@@ -1,46 +1,12 @@
-/* The zones view, with the spread of each zone's durations, and the marks view. */
-#include "base/search.h"
+/* The zones view, with the percentiles of each zone's durations, and the marks view. */
+#include "analysis/events/zone_sums.h"
 #include "query/scan/owners.h"
 #include "tables/events.h"
 #include "views/events/events.h"
 
 enum { COUNT, TOTAL, SELF, MIN_DURATION, P50, P90, P99, MAX_DURATION, NAME };
 
-typedef struct ZoneSum {
-    GArray *durations;
-    uint64_t total_ns;
-    uint64_t self_ns;
-} ZoneSum;
-
-static void free_sum(void *pointer)
-{
-    ZoneSum *sum = pointer;
-    g_array_unref(sum->durations);
-    g_free(sum);
-}
-
-/* Returns how many of them were unfinished. */
-static uint64_t add_zones(GHashTable *sums, const Query *query, Recording *recording)
-{
-    uint64_t unfinished = 0;
-    g_autoptr(Scan) scan = query_scan(query, recording, &zones_table, ALL_COLUMNS);
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        const char *name = recording_string(recording, row[ZONE_NAME]);
-        ZoneSum *sum = g_hash_table_lookup(sums, name);
-        if (!sum) {
-            sum = g_new0(ZoneSum, 1);
-            sum->durations = g_array_new(false, false, sizeof(uint64_t));
-            g_hash_table_insert(sums, (void *)name, sum);
-        }
-        g_array_append_val(sum->durations, row[ZONE_DURATION]);
-        sum->total_ns += row[ZONE_DURATION];
-        sum->self_ns += row[ZONE_SELF];
-        unfinished += row[ZONE_UNFINISHED];
-    }
-    return unfinished;
-}
-
-Result *build_zones_view(const ViewRequest *request, GError **error)
+static Result *build_zones(const ViewRequest *request, GError **error)
 {
     (void)error;
     static const ResultColumn columns[] = {
@@ -55,22 +21,19 @@ Result *build_zones_view(const ViewRequest *request, GError **error)
         [NAME] = {"zone", CELL_TEXT},
     };
     Result *result = result_new(WITH_COUNT(columns));
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_sum);
+    g_autoptr(GArray) sums = zone_sums_find(&request->query);
     uint64_t unfinished = 0;
-    for (guint i = 0; i < request->query.recordings->len; i++)
-        unfinished += add_zones(sums, &request->query, request->query.recordings->pdata[i]);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, sums);
-    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
-        const ZoneSum *sum = value;
-        GArray *all = sum->durations;
-        g_array_sort(all, compare_leading_key);
+    for (guint i = 0; i < sums->len; i++) {
+        const ZoneSum *sum = &g_array_index(sums, ZoneSum, i);
+        const Percentiles *durations = &sum->durations;
+        result_add_row(result,
+                       (Cell[]){cell_count(sum->count), cell_count(sum->total_ns),
+                                cell_count(sum->self_ns), cell_count(durations->min_ns),
+                                cell_count(durations->p50_ns), cell_count(durations->p90_ns),
+                                cell_count(durations->p99_ns), cell_count(durations->max_ns),
+                                cell_text(sum->name)});
         result->whole += sum->self_ns;
-        result_add_row(result, (Cell[]){cell_count(all->len), cell_count(sum->total_ns),
-                                        cell_count(sum->self_ns), cell_percentile(all, 0),
-                                        cell_percentile(all, 50), cell_percentile(all, 90),
-                                        cell_percentile(all, 99), cell_percentile(all, 100),
-                                        cell_text(name)});
+        unfinished += sum->unfinished;
     }
     result_sort(result, (size_t[]){TOTAL, NAME}, 2);
     if (unfinished)
@@ -81,7 +44,7 @@ Result *build_zones_view(const ViewRequest *request, GError **error)
     return result;
 }
 
-Result *build_marks_view(const ViewRequest *request, GError **error)
+static Result *build_marks(const ViewRequest *request, GError **error)
 {
     (void)error;
     static const ResultColumn columns[] = {
@@ -108,3 +71,19 @@ Result *build_marks_view(const ViewRequest *request, GError **error)
     }
     return result;
 }
+
+const View zones_view = {
+    .name = "zones",
+    .doc = "the count, total, own time and percentiles of each of the program's zones",
+    .build = build_zones,
+    .table = &zones_table,
+    .remedy = EVENTS_REMEDY,
+};
+
+const View marks_view = {
+    .name = "marks",
+    .doc = "the moments that the program named",
+    .build = build_marks,
+    .table = &marks_table,
+    .remedy = EVENTS_REMEDY,
+};

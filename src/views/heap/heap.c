@@ -1,20 +1,19 @@
-/* Lays the heap's digest out as sections of one table. */
-#include "views/heap/heap.h"
-
+/* The heap view: totals, the peak, size over time, sizes of blocks, and who allocates them. */
 #include "analysis/heap/heap_digest.h"
 #include "base/search.h"
+#include "views/core/summary.h"
 #include "views/core/units.h"
 
 enum { TOP_FUNCTIONS = 8 };
 
 typedef enum Measure { BY_COUNT, BY_BYTES } Measure;
 
-typedef struct Section {
+typedef struct HeapSection {
     Result *result;
     const char *key;
     Measure measure;
     BlockWeight whole;
-} Section;
+} HeapSection;
 
 typedef struct Ranking {
     BlockGroup group;
@@ -26,7 +25,7 @@ static uint64_t measured(BlockWeight weight, Measure measure)
     return measure == BY_COUNT ? weight.count : weight.bytes;
 }
 
-static void add_row(const Section *section, int depth, const char *name, BlockWeight weight,
+static void add_row(const HeapSection *section, int depth, const char *name, BlockWeight weight,
                     uint64_t time_ns, uint64_t pid)
 {
     double whole = (double)measured(section->whole, section->measure);
@@ -44,7 +43,7 @@ static void add_row(const Section *section, int depth, const char *name, BlockWe
 static void add_total(Result *result, const char *key, const char *name, BlockWeight weight,
                       BlockWeight whole)
 {
-    add_row(&(Section){result, key, BY_BYTES, whole}, 0, name, weight, 0, 0);
+    add_row(&(HeapSection){result, key, BY_BYTES, whole}, 0, name, weight, 0, 0);
 }
 
 static void add_totals(Result *result, const HeapDigest *digest)
@@ -69,7 +68,7 @@ static void add_history(Result *result, const HeapHistory *history)
     g_autofree char *heading = g_strdup_printf("peak, at %s in %s (pid %" G_GUINT64_FORMAT ")",
                                                format_amount((double)history->peak_ns, "ns").text,
                                                history->program, history->pid);
-    Section section = {result, "peak", BY_BYTES, history->peak};
+    HeapSection section = {result, "peak", BY_BYTES, history->peak};
     add_row(&section, 0, heading, history->peak, history->peak_ns, history->pid);
     section.key = "over_time";
     add_row(&section, 0, "heap size over time (% of the peak)", history->peak, 0, 0);
@@ -85,7 +84,7 @@ static void add_history(Result *result, const HeapHistory *history)
 static void add_sizes(Result *result, const HeapDigest *digest, const char *key,
                       const char *heading, Ranking ranking)
 {
-    Section section = {result, key, ranking.measure, digest->totals[ranking.group]};
+    HeapSection section = {result, key, ranking.measure, digest->totals[ranking.group]};
     if (section.whole.count)
         add_row(&section, 0, heading, section.whole, 0, 0);
     double limit = 1;
@@ -111,20 +110,19 @@ static int compare_allocators(const void *left, const void *right, void *context
 static void add_functions(Result *result, const HeapDigest *digest, const char *key,
                           const char *heading, Ranking ranking)
 {
-    Section section = {result, key, ranking.measure, digest->totals[ranking.group]};
+    HeapSection section = {result, key, ranking.measure, digest->totals[ranking.group]};
     if (section.whole.count)
         add_row(&section, 0, heading, section.whole, 0, 0);
-    g_autoptr(GList) ranked = g_list_sort_with_data(g_hash_table_get_values(digest->allocators),
-                                                    compare_allocators, &ranking);
-    int place = 0;
-    for (GList *link = ranked; link && place < TOP_FUNCTIONS; link = link->next, place++) {
-        const Allocator *allocator = link->data;
+    g_autoptr(GArray) ranked = g_array_copy(digest->allocators);
+    g_array_sort_with_data(ranked, compare_allocators, &ranking);
+    for (guint i = 0; i < MIN(ranked->len, TOP_FUNCTIONS); i++) {
+        const Allocator *allocator = &g_array_index(ranked, Allocator, i);
         if (allocator->blocks[ranking.group].count)
             add_row(&section, 1, allocator->function, allocator->blocks[ranking.group], 0, 0);
     }
 }
 
-Result *build_heap_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
     static const ResultColumn columns[] = {
@@ -156,3 +154,28 @@ Result *build_heap_view(const ViewRequest *request, GError **error)
                             "--view callers with --metric leak_bytes, peak_bytes or alloc_count.");
     return result;
 }
+
+static void summarize(const View *view, Summary *summary)
+{
+    HeapTotals totals = heap_totals_of(summary->recording);
+    summary_add_line(
+        summary, view->name,
+        "%speak %s, leaked %s in %s blocks, allocated %s in %s blocks; see --view heap",
+        totals.is_estimate ? "estimated " : "",
+        format_amount((double)totals.peak_bytes, "bytes").text,
+        format_amount((double)totals.leaked.bytes, "bytes").text,
+        format_amount((double)totals.leaked.count, "").text,
+        format_amount((double)totals.allocated.bytes, "bytes").text,
+        format_amount((double)totals.allocated.count, "").text);
+}
+
+const View heap_view = {
+    .name = "heap",
+    .doc = "totals, the peak, size over time, sizes of blocks and who allocates them",
+    .build = build,
+    .is_tree = true,
+    .table = &heap_events_table,
+    .remedy = "record it with --heap",
+    .summarize = summarize,
+    .summary_metrics = (const char *const[]){"peak_bytes", "leak_bytes", NULL},
+};

@@ -13,7 +13,7 @@
 enum { LEAST_WINDOWS = 8, MAX_NOTED_STAGES = 12 };
 enum { BY_STREAM, BY_STAGE };
 
-const char *const pipeline_groupings[] = {[BY_STREAM] = "stream", [BY_STAGE] = "stage", NULL};
+static const char *const groupings[] = {[BY_STREAM] = "stream", [BY_STAGE] = "stage", NULL};
 
 /* What is not known is NAN, which is blank in CSV and null in JSON. */
 static Cell ratio(double part, double whole)
@@ -21,12 +21,12 @@ static Cell ratio(double part, double whole)
     return (Cell){.real = whole > 0 ? part / whole : NAN};
 }
 
-static Cell mean(const Spread *spread)
+static Cell mean(const ValueSums *spread)
 {
     return ratio(spread->sum, (double)spread->count);
 }
 
-static Cell extreme(const Spread *spread)
+static Cell extreme(const ValueSums *spread)
 {
     return ratio(spread->extreme, spread->count > 0);
 }
@@ -97,7 +97,7 @@ Result *pipeline_streams_new(void)
     return result_new(WITH_COUNT(columns));
 }
 
-static void add_stream(Result *result, const char *heading, const Stream *stream)
+static void add_stream(Result *result, const char *heading, const StageStream *stream)
 {
     const StreamSums *sums = &stream->sums;
     const char *peer = *stream->peer->name ? stream->peer->name : NO_PEER;
@@ -136,7 +136,7 @@ void pipeline_streams_add(Result *result, Recording *recording, const GPtrArray 
             continue;
         g_autofree char *heading = heading_of(recording, stage);
         for (guint j = 0; j < stage->streams->len; j++) {
-            const Stream *stream = stage->streams->pdata[j];
+            const StageStream *stream = stage->streams->pdata[j];
             if (stream->last_time)
                 add_stream(result, heading, stream);
         }
@@ -236,7 +236,7 @@ static void add_recording(Result *result, const ViewRequest *request, Recording 
     pipeline_reset_sums(pipeline);
     pipeline_read_until(pipeline, start + range.last);
     g_autoptr(GPtrArray) stages = pipeline_judge(pipeline);
-    bool is_by_stage = view_grouping(request, pipeline_groupings) == BY_STAGE;
+    bool is_by_stage = view_grouping(request, groupings) == BY_STAGE;
     for (guint i = 0; i < stages->len; i++) {
         if (is_by_stage)
             add_stage(result, recording, stages->pdata[i]);
@@ -254,13 +254,24 @@ static void add_recording(Result *result, const ViewRequest *request, Recording 
                     format_amount((double)window_ns, "ns").text);
 }
 
-Result *build_pipeline_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
-    bool is_by_stage = view_grouping(request, pipeline_groupings) == BY_STAGE;
+    bool is_by_stage = view_grouping(request, groupings) == BY_STAGE;
     Result *result = is_by_stage ? stages_new() : pipeline_streams_new();
     result->title = view_title_of(&request->query, "The pipeline");
     for (guint i = 0; i < request->query.recordings->len; i++)
         add_recording(result, request, request->query.recordings->pdata[i]);
     return result;
 }
+
+const View pipeline_view = {
+    .name = "pipeline",
+    .doc = "the rate, smoothness, waits and latency of each stream, and the bottleneck; also --by "
+           "stage",
+    .build = build,
+    .table = &transfers_table,
+    .remedy = "open a component with kymo_component_open, and link with libkymo",
+    .groupings = groupings,
+    .options = TAKES_INTERVAL,
+};

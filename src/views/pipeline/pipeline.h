@@ -1,14 +1,8 @@
-/* The pipeline view, and its tables, which `watch` shows too. */
+/* The pipeline view's table of streams, which `watch` shows too. */
 #pragma once
 
 #include "analysis/pipeline/pipeline.h"
 #include "views/core/view.h"
-
-#define PIPELINE_REMEDY "open a component with kymo_component_open, and link with libkymo"
-
-extern const char *const pipeline_groupings[];
-
-Result *build_pipeline_view(const ViewRequest *request, GError **error);
 
 enum {
     STREAM_HEADING,

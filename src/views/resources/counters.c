@@ -2,40 +2,37 @@
 #include "tables/counters.h"
 #include "query/call_tree.h"
 #include "query/recorded_metrics.h"
+#include "tables/run.h"
 #include "util/failure.h"
-#include "views/resources/resource_views.h"
+#include "views/core/summary.h"
 
 enum { FUNCTION, IMAGE, FIRST_COUNTER, MAX_SHOWN = 16 };
 
-typedef struct Counters {
+typedef struct ShownCounters {
     const Metric *metrics[MAX_SHOWN];
     size_t count;
-    GHashTable *rows; /* of cells, by function and image */
-} Counters;
+    FunctionSet *functions;
+    GPtrArray *rows; /* of cells, by function */
+} ShownCounters;
 
-static void add_counter(Counters *counters, Query query, size_t index, Result *result)
+static void add_counter(ShownCounters *counters, Query query, size_t index, Result *result)
 {
     query.metric = counters->metrics[index];
-    g_autoptr(CallTree) tree = call_tree_build(&query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(&query);
     for (size_t i = 1; i < tree->node_count; i++) {
         if (!tree->nodes[i].self)
             continue;
-        const Function *function = function_set_get(tree->functions, tree->nodes[i].function);
-        g_autofree char *key =
-            g_strjoin("\n", function->name, function->image, function->declared_in, NULL);
-        Cell *cells = g_hash_table_lookup(counters->rows, key);
-        if (!cells) {
-            cells = g_new0(Cell, result->column_count);
-            cells[FUNCTION] = cell_text(g_string_chunk_insert_const(result->text, function->name));
-            cells[IMAGE] = cell_text(g_string_chunk_insert_const(result->text, function->image));
-            g_hash_table_insert(counters->rows, g_steal_pointer(&key), cells);
-        }
+        uint32_t id = function_set_add(counters->functions,
+                                       function_set_get(tree->functions, tree->nodes[i].function));
+        if (id == counters->rows->len)
+            g_ptr_array_add(counters->rows, g_new0(Cell, result->column_count));
+        Cell *cells = counters->rows->pdata[id];
         cells[FIRST_COUNTER + index].integer += (int64_t)tree->nodes[i].self;
     }
 }
 
 /* Returns the column of a counter that goes by one of these names, with any modifiers; or 0. */
-static size_t find_column(const Counters *counters, const char *names)
+static size_t find_column(const ShownCounters *counters, const char *names)
 {
     g_autofree char *pattern = g_strdup_printf("^(\\w+::)?(%s)(:[^:]+)*$", names);
     for (size_t i = 0; i < counters->count; i++)
@@ -44,7 +41,7 @@ static size_t find_column(const Counters *counters, const char *names)
     return 0;
 }
 
-static bool find_counters(Counters *counters, const Query *query, GError **error)
+static bool find_counters(ShownCounters *counters, const Query *query, GError **error)
 {
     const Recording *first = query->recordings->pdata[0];
     for (guint i = 0; i < first->tables->len && counters->count < MAX_SHOWN; i++) {
@@ -60,10 +57,11 @@ static bool find_counters(Counters *counters, const Query *query, GError **error
            fail(error, "%s: has no counters; record it with --counters", first->path);
 }
 
-Result *build_counters_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
-    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Counters counters = {.rows = rows};
+    g_autoptr(FunctionSet) functions = function_set_new();
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    ShownCounters counters = {.functions = functions, .rows = rows};
     if (!find_counters(&counters, &request->query, error))
         return NULL;
     ResultColumn columns[FIRST_COUNTER + MAX_SHOWN + 1] = {
@@ -86,9 +84,10 @@ Result *build_counters_view(const ViewRequest *request, GError **error)
     for (size_t i = 0; i < counters.count; i++)
         add_counter(&counters, request->query, i, result);
     int64_t sums[2] = {0};
-    g_autoptr(GList) all = g_hash_table_get_values(rows);
-    for (GList *link = all; link; link = link->next) {
-        Cell *cells = link->data;
+    for (guint id = 0; id < rows->len; id++) {
+        Cell *cells = rows->pdata[id];
+        cells[FUNCTION] = cell_text(function_set_get(functions, id)->name);
+        cells[IMAGE] = cell_text(function_set_get(functions, id)->image);
         if (ipc && cells[cycles].integer)
             cells[ipc].real = (double)cells[instructions].integer / (double)cells[cycles].integer;
         sums[0] += ipc ? cells[instructions].integer : 0;
@@ -102,3 +101,19 @@ Result *build_counters_view(const ViewRequest *request, GError **error)
     result_sort(result, WITH_COUNT(order));
     return result;
 }
+
+static bool has_counters(const Query *query)
+{
+    return find_counters(&(ShownCounters){0}, query, NULL);
+}
+
+const View counters_view = {
+    .name = "counters",
+    .doc = "each function's counts, and its instructions a cycle",
+    .build = build,
+    .table = &settings_table,
+    .remedy = "record it with --counters",
+    .is_called_for = has_counters,
+    .summarize = summary_add_rows,
+    .section = SUMMARY_TIME,
+};

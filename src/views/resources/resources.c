@@ -1,12 +1,11 @@
 /* The resources view: what each process used in all, or in each interval. */
-#include "tables/resources.h"
-#include "tables/stacks.h"
-#include "views/core/owner_names.h"
+#include "analysis/resources/resource_sums.h"
+#include "query/scan/owners.h"
 #include "views/core/units.h"
-#include "views/resources/resource_views.h"
+#include "views/core/view.h"
 
 enum { BY_PROCESS, BY_INTERVAL };
-const char *const resource_groupings[] = {"process", "interval", NULL};
+static const char *const groupings[] = {"process", "interval", NULL};
 
 /* The table's own columns, from RESOURCE_ELAPSED on, lie between these. */
 enum { TIME, PID, FIRST_VALUE };
@@ -23,17 +22,16 @@ static size_t column_of(size_t stored)
     return FIRST_VALUE + stored - RESOURCE_ELAPSED;
 }
 
-static void add_row(Result *result, Recording *recording, const OwnerNames *names,
-                    const uint64_t *row)
+static void add_row(Result *result, Recording *recording, const uint64_t *row)
 {
-    Owner owner = owner_names_get(names, row[RESOURCE_PROCESS], 0);
+    const Owner *process = recording_process(recording, row[RESOURCE_PROCESS]);
     bool is_remainder = row[RESOURCE_READING] == READING_REMAINDER;
     uint64_t start = recording->file->header.monotonic_ns;
     Cell cells[COLUMN_COUNT] = {
         [TIME] = cell_count(row[RESOURCE_TIME] - MIN(row[RESOURCE_TIME], start)),
-        [PID] = cell_count(owner.pid),
-        [PROCESS] = cell_text(is_remainder ? NAME_UNSAMPLED : owner.process),
-        [COMMAND] = cell_text(is_remainder ? NAME_UNSAMPLED : owner.command),
+        [PID] = cell_count(process->system_id),
+        [PROCESS] = cell_text(is_remainder ? NAME_UNSAMPLED : process->name),
+        [COMMAND] = cell_text(is_remainder ? NAME_UNSAMPLED : process->command),
         [EXACT] = cell_count(row[RESOURCE_READING] != READING_GONE),
         [CPU] = cell_count(row[RESOURCE_USER] + row[RESOURCE_SYSTEM]),
     };
@@ -42,42 +40,11 @@ static void add_row(Result *result, Recording *recording, const OwnerNames *name
     result_add_row(result, cells);
 }
 
-static void add_to(uint64_t *sum, const uint64_t *row)
+static void add_readings(Result *result, const Query *query, Recording *recording)
 {
-    for (size_t i = RESOURCE_ELAPSED; i < RESOURCE_RESIDENT; i++)
-        sum[i] += row[i];
-    for (size_t i = RESOURCE_RESIDENT; i < RESOURCE_COLUMN_COUNT; i++)
-        sum[i] = MAX(sum[i], row[i]);
-    sum[RESOURCE_TIME] = MAX(sum[RESOURCE_TIME], row[RESOURCE_TIME]);
-    sum[RESOURCE_PROCESS] = row[RESOURCE_PROCESS];
-    sum[RESOURCE_READING] = MAX(sum[RESOURCE_READING], row[RESOURCE_READING]);
-}
-
-/* Returns whether any process was gone before its last reading. */
-static bool add_recording(Result *result, const ViewRequest *request, Recording *recording,
-                          uint64_t *total)
-{
-    g_autoptr(OwnerNames) names = owner_names_load(recording);
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(Scan) scan = query_scan(&request->query, recording, &resources_table, ALL_COLUMNS);
-    bool is_by_interval = view_grouping(request, resource_groupings) == BY_INTERVAL;
-    bool has_gone = false;
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        add_to(total, row);
-        has_gone |= row[RESOURCE_READING] == READING_GONE;
-        if (is_by_interval) {
-            add_row(result, recording, names, row);
-            continue;
-        }
-        void *process = GSIZE_TO_POINTER(row[RESOURCE_PROCESS]);
-        if (!g_hash_table_contains(sums, process))
-            g_hash_table_insert(sums, process, g_new0(uint64_t, RESOURCE_COLUMN_COUNT));
-        add_to(g_hash_table_lookup(sums, process), row);
-    }
-    g_autoptr(GList) all = g_hash_table_get_values(sums);
-    for (GList *link = all; link; link = link->next)
-        add_row(result, recording, names, link->data);
-    return has_gone;
+    g_autoptr(Scan) scan = query_scan(query, recording, &resources_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+        add_row(result, recording, row);
 }
 
 static void note_totals(Result *result, const uint64_t *total)
@@ -102,10 +69,10 @@ static int compare_times(const void *first, const void *second, G_GNUC_UNUSED vo
     return (times[0] > times[1]) - (times[0] < times[1]);
 }
 
-Result *build_resources_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
-    bool is_by_interval = view_grouping(request, resource_groupings) == BY_INTERVAL;
+    bool is_by_interval = view_grouping(request, groupings) == BY_INTERVAL;
     ResultColumn columns[COLUMN_COUNT] = {
         [TIME] = {"time", CELL_INTEGER, "ns", is_by_interval ? 0 : LOOK_HIDDEN},
         [PID] = {"pid", CELL_INTEGER},
@@ -124,18 +91,31 @@ Result *build_resources_view(const ViewRequest *request, GError **error)
                                                shown & COLUMN_BIT(i) ? 0 : LOOK_HIDDEN};
     }
     Result *result = result_new(WITH_COUNT(columns));
-    uint64_t total[RESOURCE_COLUMN_COUNT] = {0};
-    bool has_gone = false;
-    for (guint i = 0; i < request->query.recordings->len; i++)
-        has_gone |= add_recording(result, request, request->query.recordings->pdata[i], total);
+    const Query *query = &request->query;
+    g_autoptr(ResourceSums) sums = resource_sums_new(query);
+    for (guint i = 0; is_by_interval && i < query->recordings->len; i++)
+        add_readings(result, query, query->recordings->pdata[i]);
+    for (guint i = 0; !is_by_interval && i < sums->processes->len; i++) {
+        const ResourceSum *sum = &g_array_index(sums->processes, ResourceSum, i);
+        add_row(result, sum->recording, sum->row);
+    }
     static const size_t order[] = {CPU, PID};
     result_sort(result, WITH_COUNT(order));
     if (is_by_interval)
         g_qsort_with_data(result->cells->data, (int)result_row_count(result),
                           COLUMN_COUNT * sizeof(Cell), compare_times, NULL);
-    note_totals(result, total);
-    if (has_gone)
+    note_totals(result, sums->total);
+    if (sums->has_gone)
         result_add_note(result, "Some processes were gone before their last figures could be "
                                 "read; the rest of those is in " NAME_UNSAMPLED ".");
     return result;
 }
+
+const View resources_view = {
+    .name = "resources",
+    .doc = "CPU time, memory, faults and I/O of each process, or --by interval",
+    .build = build,
+    .table = &resources_table,
+    .remedy = "record it again",
+    .groupings = groupings,
+};

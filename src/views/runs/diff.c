@@ -56,7 +56,7 @@ static GPtrArray *build_runs(const Query *query)
         g_ptr_array_add(one, query->recordings->pdata[i]);
         Query run = *query;
         run.recordings = one;
-        g_ptr_array_add(runs, call_tree_build_at(&run, GRAIN_NAME_AND_IMAGE, TREE_FOLDS_RECURSION));
+        g_ptr_array_add(runs, call_tree_build_at(&run, GRAIN_NAME_AND_IMAGE, true));
     }
     return runs;
 }
@@ -76,7 +76,7 @@ static GHashTable *images_of(const GPtrArray *runs)
  * functions are matched by name with those of the other side's own such images. */
 static void add_run(Comparison *comparison, int side, const CallTree *run, GHashTable *other_images)
 {
-    tally_add(&comparison->whole.totals[side], (double)run->nodes[0].total);
+    run_sums_add(&comparison->whole.totals[side], (double)run->nodes[0].total);
     g_autofree FunctionSum *sums = call_tree_sum_functions(run);
     g_autofree Change **changes = g_new(Change *, function_set_count(run->functions));
     for (uint32_t id = 0; id < function_set_count(run->functions); id++) {

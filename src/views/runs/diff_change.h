@@ -9,7 +9,7 @@ enum { OLD, NEW, SIDES };
 typedef struct Change {
     const char *name;
     const char *image;
-    Tally totals[SIDES];
+    RunSums totals[SIDES];
     double selves[SIDES];
     const CallTree *last_run;
     double last_total; /* in that run */

@@ -1,6 +1,4 @@
 /* The ranks view: each function's least, mean and most weight over the ranks of an MPI job. */
-#include "views/runs/ranks.h"
-
 #include "base/search.h"
 #include "query/call_tree.h"
 #include "query/scan/run_facts.h"
@@ -8,36 +6,37 @@
 #include "tables/run.h"
 #include "util/failure.h"
 #include "views/core/units.h"
+#include "views/core/view.h"
 
-typedef struct Member {
+typedef struct RankFile {
     uint64_t rank;
     Recording *recording;
-} Member;
+} RankFile;
 
 /* Ranks are taken in turn, and are known here by their turns. */
-typedef struct Spread {
+typedef struct RankSpread {
     uint64_t least;
     uint64_t most;
     uint64_t sum;
     guint least_turn;
     guint most_turn;
     guint next_turn;
-} Spread;
+} RankSpread;
 
-typedef struct Tally {
-    Function function;
-    Spread self;
-    Spread total;
-} Tally;
+typedef struct FunctionSpread {
+    RankSpread self;
+    RankSpread total;
+} FunctionSpread;
 
-typedef struct Job {
-    GHashTable *tallies;
-    GArray *ranks; /* by turn */
-    Spread whole;
+typedef struct MpiJob {
+    FunctionSet *functions;
+    GArray *spreads; /* of FunctionSpread, by function */
+    GArray *ranks;   /* by turn */
+    RankSpread whole;
     Result *result;
-} Job;
+} MpiJob;
 
-static void take_weight(Spread *spread, guint turn, uint64_t weight)
+static void take_weight(RankSpread *spread, guint turn, uint64_t weight)
 {
     if (!turn || weight < spread->least) {
         spread->least = weight;
@@ -52,68 +51,58 @@ static void take_weight(Spread *spread, guint turn, uint64_t weight)
 }
 
 /* A rank that never ran the function has a weight of 0 there. */
-static void skip_to(Spread *spread, guint turn)
+static void skip_to(RankSpread *spread, guint turn)
 {
     if (spread->next_turn < turn)
         take_weight(spread, spread->next_turn, 0);
 }
 
-static void add_weight(Spread *spread, guint turn, uint64_t weight)
+static void add_weight(RankSpread *spread, guint turn, uint64_t weight)
 {
     skip_to(spread, turn);
     take_weight(spread, turn, weight);
 }
 
-static Tally *tally_of(Job *job, const Function *function)
+static FunctionSpread *spread_of(MpiJob *job, const Function *function)
 {
-    g_autofree char *key = g_strdup_printf("%zu:%s%s/%s", strlen(function->name), function->name,
-                                           function->image, function->declared_in);
-    Tally *tally = g_hash_table_lookup(job->tallies, key);
-    if (!tally) {
-        GStringChunk *text = job->result->text;
-        tally = g_new(Tally, 1);
-        *tally = (Tally){{g_string_chunk_insert_const(text, function->name),
-                          g_string_chunk_insert_const(text, function->image)}};
-        g_hash_table_insert(job->tallies, g_steal_pointer(&key), tally);
-    }
-    return tally;
+    uint32_t id = function_set_add(job->functions, function);
+    g_array_set_size(job->spreads, (guint)function_set_count(job->functions));
+    return &g_array_index(job->spreads, FunctionSpread, id);
 }
 
-static void add_rank(Job *job, const Query *query, uint64_t rank)
+static void add_rank(MpiJob *job, const Query *query, uint64_t rank)
 {
     guint turn = job->ranks->len;
     g_array_append_val(job->ranks, rank);
-    g_autoptr(CallTree) tree = call_tree_build(query, TREE_FOLDS_RECURSION);
+    g_autoptr(CallTree) tree = call_tree_build(query);
     g_autofree FunctionSum *sums = call_tree_sum_functions(tree);
     add_weight(&job->whole, turn, tree->nodes[0].total);
     for (uint32_t id = 0; id < function_set_count(tree->functions); id++) {
-        Tally *tally = tally_of(job, function_set_get(tree->functions, id));
-        add_weight(&tally->self, turn, sums[id].self);
-        add_weight(&tally->total, turn, sums[id].total);
+        FunctionSpread *spread = spread_of(job, function_set_get(tree->functions, id));
+        add_weight(&spread->self, turn, sums[id].self);
+        add_weight(&spread->total, turn, sums[id].total);
     }
 }
 
-static Cell rank_cell(const Job *job, guint turn)
+static Cell rank_cell(const MpiJob *job, guint turn)
 {
     return cell_count(g_array_index(job->ranks, uint64_t, turn));
 }
 
-static Cell mean_cell(const Job *job, const Spread *spread)
+static Cell mean_cell(const MpiJob *job, const RankSpread *spread)
 {
     return cell_count((spread->sum + job->ranks->len / 2) / job->ranks->len);
 }
 
-static void add_row(void *key, void *value, void *context)
+static void add_row(const MpiJob *job, uint32_t id)
 {
-    (void)key;
-    const Job *job = context;
-    Tally *tally = value;
-    Spread *self = &tally->self;
-    Spread *total = &tally->total;
+    const Function *function = function_set_get(job->functions, id);
+    RankSpread *self = &g_array_index(job->spreads, FunctionSpread, id).self;
+    RankSpread *total = &g_array_index(job->spreads, FunctionSpread, id).total;
     skip_to(self, job->ranks->len);
     skip_to(total, job->ranks->len);
     result_add_row(job->result,
-                   (Cell[]){cell_text(tally->function.name), cell_text(tally->function.image),
+                   (Cell[]){cell_text(function->name), cell_text(function->image),
                             cell_count(self->sum), cell_count(total->sum), cell_count(self->least),
                             mean_cell(job, self), cell_count(self->most),
                             rank_cell(job, self->least_turn), rank_cell(job, self->most_turn),
@@ -122,10 +111,10 @@ static void add_row(void *key, void *value, void *context)
                             rank_cell(job, total->most_turn)});
 }
 
-static void describe(const Job *job, const Query *query)
+static void describe(const MpiJob *job, const Query *query)
 {
     Result *result = job->result;
-    const Spread *whole = &job->whole;
+    const RankSpread *whole = &job->whole;
     const char *unit = query->metric->unit;
     result->whole = whole->sum;
     result->title = g_strdup_printf(
@@ -171,10 +160,10 @@ static Result *new_result(const char *unit)
     return result_new(WITH_COUNT(columns));
 }
 
-Result *build_ranks_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     const GPtrArray *recordings = request->query.recordings;
-    g_autofree Member *members = g_new(Member, recordings->len);
+    g_autofree RankFile *members = g_new(RankFile, recordings->len);
     for (guint i = 0; i < recordings->len; i++) {
         Recording *recording = recordings->pdata[i];
         int rank = recording_rank(recording);
@@ -183,12 +172,13 @@ Result *build_ranks_view(const ViewRequest *request, GError **error)
                  recording->path);
             return NULL;
         }
-        members[i] = (Member){(uint64_t)rank, recording};
+        members[i] = (RankFile){(uint64_t)rank, recording};
     }
     qsort(members, recordings->len, sizeof *members, compare_leading_key);
-    g_autoptr(GHashTable) tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(FunctionSet) functions = function_set_new();
+    g_autoptr(GArray) spreads = g_array_new(false, true, sizeof(FunctionSpread));
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(uint64_t));
-    Job job = {tallies, ranks, .result = new_result(request->query.metric->unit)};
+    MpiJob job = {functions, spreads, ranks, .result = new_result(request->query.metric->unit)};
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     Query query = request->query;
     query.recordings = files;
@@ -199,9 +189,23 @@ Result *build_ranks_view(const ViewRequest *request, GError **error)
         add_rank(&job, &query, members[i].rank);
         g_ptr_array_set_size(files, 0);
     }
-    g_hash_table_foreach(tallies, add_row, &job);
+    for (guint id = 0; id < spreads->len; id++)
+        add_row(&job, id);
     static const size_t order[] = {2, 3, 0, 1};
     result_sort(job.result, WITH_COUNT(order));
     describe(&job, &request->query);
     return job.result;
 }
+
+static bool are_ranks(const Query *query)
+{
+    return recordings_are_ranks(query->recordings);
+}
+
+const View ranks_view = {
+    .name = "ranks",
+    .doc = "each function's least, mean and most over the ranks of an MPI job",
+    .build = build,
+    .roles = REPLACES_DEFAULT,
+    .is_called_for = are_ranks,
+};

@@ -67,7 +67,7 @@ static Result *fill(Result *result, const Query *query, bool by_thread)
     return result;
 }
 
-Result *build_threads_view(const ViewRequest *request, GError **error)
+static Result *build_threads(const ViewRequest *request, GError **error)
 {
     (void)error;
     const ResultColumn columns[] = {
@@ -81,7 +81,7 @@ Result *build_threads_view(const ViewRequest *request, GError **error)
     return fill(result_new(WITH_COUNT(columns)), &request->query, true);
 }
 
-Result *build_processes_view(const ViewRequest *request, GError **error)
+static Result *build_processes(const ViewRequest *request, GError **error)
 {
     (void)error;
     const ResultColumn columns[] = {
@@ -92,3 +92,17 @@ Result *build_processes_view(const ViewRequest *request, GError **error)
     };
     return fill(result_new(WITH_COUNT(columns)), &request->query, false);
 }
+
+const View threads_view = {
+    .name = "threads",
+    .doc = "the share of each thread",
+    .build = build_threads,
+    .roles = BUILT_INTO_PAGE,
+};
+
+const View processes_view = {
+    .name = "processes",
+    .doc = "the share of each process",
+    .build = build_processes,
+    .roles = BUILT_INTO_PAGE,
+};

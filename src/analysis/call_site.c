@@ -1,5 +1,5 @@
 /* Climbs from the leaf of a stack past the frames of the standard libraries. */
-#include "views/core/call_site.h"
+#include "analysis/call_site.h"
 
 #include "format/stack_dictionary.h"
 

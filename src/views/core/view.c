@@ -1,101 +1,32 @@
-/* The list of views, and what they all have in common. */
+/* What all views have in common: checks, groups, limits, titles and warnings. */
 #include "views/core/view.h"
 
+#include "query/recorded_metrics.h"
 #include "query/scan/run_facts.h"
 #include "query/site_counts.h"
 #include "tables/cpu.h"
-#include "tables/events.h"
-#include "tables/gc.h"
-#include "tables/heap.h"
-#include "tables/io.h"
-#include "tables/locks.h"
-#include "tables/openmp.h"
-#include "tables/resources.h"
-#include "tables/run.h"
 #include "util/failure.h"
 #include "views/core/units.h"
-#include "views/counts/feedback.h"
-#include "views/events/events.h"
-#include "views/gc/gc.h"
-#include "views/heap/heap.h"
-#include "views/io/io.h"
-#include "views/locks/locks.h"
-#include "views/openmp/openmp.h"
-#include "views/pipeline/pipeline.h"
-#include "views/resources/resource_views.h"
-#include "views/runs/ranks.h"
-#include "views/waits/wait_views.h"
 
 #define HOT_SHARE 0.05
 
-const View all_views[] = {
-    {"functions", "each function's own share, and its total with all that it calls",
-     build_functions_view, .options = TAKES_UNHIT},
-    {"tree", "calls from the top down", build_tree_view, .is_tree = true},
-    {"callers", "from each busy function up through its callers", build_callers_view,
-     .is_tree = true},
-    {"threads", "the share of each thread", build_threads_view},
-    {"butterfly", "the callers and callees of --function, or of a chain of them",
-     build_butterfly_view, .is_tree = true, .options = TAKES_FUNCTION},
-    {"processes", "the share of each process", build_processes_view},
-    {"images", "the share of each executable and library", build_images_view},
-    {"drill", "from images down to instructions, a level at a time; see --at", build_drill_view,
-     .options = TAKES_PATH | TAKES_UNHIT},
-    {"lines", "the heaviest source lines", build_lines_view},
-    {"instructions", "the heaviest instructions", build_instructions_view,
-     .options = TAKES_FUNCTION},
-    {"source", "source files, with the hot lines marked", build_source_view, .is_tree = true,
-     .options = TAKES_FUNCTION | SHOWS_COUNTS},
-    {"disasm", "functions' instructions, with their source between them", build_disasm_view,
-     .is_tree = true, .options = TAKES_FUNCTION},
-    {"timeline", "the metric over time, with its running total", build_timeline_view,
-     .is_tree = true, .options = TAKES_INTERVAL},
-    {"groups", "the share of each value of --by", build_groups_view},
-    {"heap", "totals, the peak, size over time, sizes of blocks and who allocates them",
-     build_heap_view, .is_tree = true, .table = &heap_events_table,
-     .remedy = "record it with --heap"},
-    {"states", "each thread's time running, runnable and blocked", build_states_view,
-     .metric = "wall"},
-    {"waits", "where threads waited and for what, with idle workers last", build_waits_view,
-     .metric = "wait"},
-    {"resources", "CPU time, memory, faults and I/O of each process, or --by interval",
-     build_resources_view, .table = &resources_table, .remedy = "record it again",
-     .groupings = resource_groupings},
-    {"counters", "each function's counts, and its instructions a cycle", build_counters_view,
-     .table = &settings_table, .remedy = "record it with --counters"},
-    {"locks", "the waits on each lock, with its heaviest waiter and holder", build_locks_view,
-     .table = &lock_waits_table, .remedy = "record it with --locks"},
-    {"io", "bytes, calls and time by file; also --by opening, size, slowest or error",
-     build_io_view, .table = &io_calls_table, .remedy = "record it with --io",
-     .groupings = io_groupings},
-    {"events", "the program's own events, in order of time", build_events_view,
-     .table = &marks_table, .remedy = EVENTS_REMEDY, .options = TAKES_TABLE},
-    {"zones", "the count, total, own time and percentiles of each of the program's zones",
-     build_zones_view, .table = &zones_table, .remedy = EVENTS_REMEDY},
-    {"pipeline",
-     "the rate, smoothness, waits and latency of each stream, and the bottleneck; also --by stage",
-     build_pipeline_view, .table = &transfers_table, .remedy = PIPELINE_REMEDY,
-     .groupings = pipeline_groupings, .options = TAKES_INTERVAL},
-    {"marks", "the moments that the program named", build_marks_view, .table = &marks_table,
-     .remedy = EVENTS_REMEDY},
-    {"ranks", "each function's least, mean and most over the ranks of an MPI job",
-     build_ranks_view},
-    {"openmp", "each region's work, wait and imbalance; tasks; the serial share", build_openmp_view,
-     .table = &omp_regions_table, .remedy = "record it with --openmp"},
-    {"gc", "pauses for garbage collection by collector, cause and phase; the longest",
-     build_gc_view, .table = &gc_table, .remedy = "record it with --gc"},
-    {"feedback", "the exact counts of each site, in a program built by kymo cc",
-     build_feedback_view, .table = &counts_table, .remedy = COUNTS_REMEDY,
-     .options = TAKES_FUNCTION},
-    {"advice", "the sites whose counts suggest a change, the most costly first", build_advice_view,
-     .table = &counts_table, .remedy = COUNTS_REMEDY, .options = TAKES_FUNCTION},
-};
-
-const size_t view_count = G_N_ELEMENTS(all_views);
-
-const View *view_find(const char *name, GError **error)
+const char *view_metric_name(const View *view, const GPtrArray *recordings)
 {
-    return find_named(all_views, view_count, sizeof *all_views, "view", name, error);
+    return view->metric ? view->metric : default_metric_name(recordings);
+}
+
+bool view_is_called_for(const View *view, const Query *query)
+{
+    /* A file that was cut before its first schema passes the checks, but has nothing to show. */
+    bool has_table = !view->table;
+    for (guint i = 0; i < query->recordings->len && !has_table; i++)
+        has_table = recording_has_table(query->recordings->pdata[i], view->table);
+    if (!has_table || (view->table && !query_check_table(query, view->table, "", NULL)))
+        return false;
+    Query own = *query;
+    own.metric = view->metric ? metric_find_in(query->recordings, view->metric, NULL) : NULL;
+    return (!own.metric || query_check(&own, NULL)) &&
+           (!view->is_called_for || view->is_called_for(query));
 }
 
 char *view_title_of(const Query *query, const char *subject)
@@ -124,7 +55,7 @@ size_t view_grouping(const ViewRequest *request, const char *const *groupings)
 
 static bool has_own_grouping(const View *view, const char *by)
 {
-    return view->build == build_groups_view ||
+    return view->options & NEEDS_GROUPS ||
            (view->groupings && g_strv_contains(view->groupings, by));
 }
 
@@ -157,7 +88,7 @@ static void sort_by_name(Result *result)
 Result *view_build(const View *view, const ViewRequest *request, GError **error)
 {
     const Query *query = &request->query;
-    bool reads_metric = !view->table || view->metric;
+    bool reads_metric = view_reads_metric(view);
     if (reads_metric && request->metrics && request->metrics->len > 1)
         return view_build_side_by_side(view, request, error);
     bool has_enough =
@@ -236,8 +167,8 @@ Result *view_run(const View *view, const ViewRequest *request, GError **error)
         view_cut(request, result);
     result->stretches_bars |= request->stretches_bars;
     if (!result->title)
-        result->title = view->table && !view->metric ? view_title_of(query, view->table->doc)
-                                                     : view_title(query, result->whole);
+        result->title = view_reads_metric(view) ? view_title(query, result->whole)
+                                                : view_title_of(query, view->table->doc);
     if (query->filter && query->filter->formulas->len)
         result_add_note(result, "Only the events that the filter selects are counted.");
     warn_of_unknown_images(query, query->style.hidden_images, result);

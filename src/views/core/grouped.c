@@ -57,7 +57,7 @@ static void add_keyed_row(Result *result, const Groups *groups, const Group *gro
     result_add_mixed_row(result, cells, types);
 }
 
-Result *build_groups_view(const ViewRequest *request, GError **error)
+static Result *build(const ViewRequest *request, GError **error)
 {
     if (!request->by) {
         fail_as(error, FAILURE_MISUSE, "the groups view needs --by; try: --by thread,second");
@@ -136,7 +136,7 @@ Result *view_build_by_group(const View *view, const ViewRequest *request, GError
 {
     Query query = request->query;
     const Metric rows = {.unit = "", .parts = {{view->table}}};
-    query.metric = view->table && !view->metric ? &rows : query.metric;
+    query.metric = view_reads_metric(view) ? query.metric : &rows;
     g_autoptr(Groups) groups = groups_build(&query, request->by, error);
     if (!groups)
         return NULL;
@@ -160,3 +160,11 @@ Result *view_build_by_group(const View *view, const ViewRequest *request, GError
     }
     return g_steal_pointer(&result);
 }
+
+const View groups_view = {
+    .name = "groups",
+    .doc = "the share of each value of --by",
+    .build = build,
+    .roles = BUILT_INTO_PAGE,
+    .options = NEEDS_GROUPS,
+};

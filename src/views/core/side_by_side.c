@@ -3,20 +3,20 @@
 #include "views/core/units.h"
 #include "views/core/view.h"
 
-typedef struct Node Node;
+typedef struct JoinedRow JoinedRow;
 
-struct Node {
+struct JoinedRow {
     GHashTable *by_key; /* the children */
     GPtrArray *children;
     size_t rows[]; /* for each metric, its row, plus 1 */
 };
 
-typedef struct Join {
+typedef struct MetricJoin {
     const ViewRequest *request;
     GPtrArray *parts;
     GPtrArray *nodes;
     Result *result;
-} Join;
+} MetricJoin;
 
 static bool is_key(const ResultColumn *column)
 {
@@ -25,15 +25,15 @@ static bool is_key(const ResultColumn *column)
 
 static void free_node(void *pointer)
 {
-    Node *node = pointer;
+    JoinedRow *node = pointer;
     g_hash_table_unref(node->by_key);
     g_ptr_array_unref(node->children);
     g_free(node);
 }
 
-static Node *add_node(Join *join)
+static JoinedRow *add_node(MetricJoin *join)
 {
-    Node *node = g_malloc0(sizeof *node + join->parts->len * sizeof *node->rows);
+    JoinedRow *node = g_malloc0(sizeof *node + join->parts->len * sizeof *node->rows);
     node->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     node->children = g_ptr_array_new();
     g_ptr_array_add(join->nodes, node);
@@ -55,7 +55,7 @@ static GString *key_of(const Result *part, size_t row)
     return key;
 }
 
-static void add_part(Join *join, guint index)
+static void add_part(MetricJoin *join, guint index)
 {
     const Result *part = join->parts->pdata[index];
     int depth_column = result_column_with(part, LOOK_DEPTH);
@@ -64,9 +64,9 @@ static void add_part(Join *join, guint index)
     for (size_t row = 0; row < result_row_count(part); row++) {
         gint depth = depth_column < 0 ? 0 : (gint)result_row(part, row)[depth_column].integer;
         g_ptr_array_set_size(path, depth + 1);
-        Node *parent = path->pdata[depth];
+        JoinedRow *parent = path->pdata[depth];
         g_autoptr(GString) key = key_of(part, row);
-        Node *node;
+        JoinedRow *node;
         /* Rows of one metric that look alike stay apart. */
         while ((node = g_hash_table_lookup(parent->by_key, key->str)) && node->rows[index])
             g_string_append_c(key, '+');
@@ -81,7 +81,7 @@ static void add_part(Join *join, guint index)
 }
 
 /* Keys first, then each metric's amounts, which are named after it. */
-static Result *new_joined_result(const Join *join)
+static Result *new_joined_result(const MetricJoin *join)
 {
     g_autoptr(GArray) columns = g_array_new(false, false, sizeof(ResultColumn));
     const Result *first = join->parts->pdata[0];
@@ -118,7 +118,7 @@ static void append_cells(const Result *part, size_t row, bool keys, GArray *cell
     }
 }
 
-static void add_row(const Join *join, const Node *node)
+static void add_row(const MetricJoin *join, const JoinedRow *node)
 {
     g_autoptr(GArray) cells = g_array_new(false, false, sizeof(Cell));
     g_autoptr(GArray) types = g_array_new(false, false, sizeof(CellType));
@@ -133,7 +133,7 @@ static void add_row(const Join *join, const Node *node)
 }
 
 /* A branch stays if it is heavy enough in any of the metrics. */
-static bool is_pruned(const Join *join, const Node *node, bool *has_pruned)
+static bool is_pruned(const MetricJoin *join, const JoinedRow *node, bool *has_pruned)
 {
     for (guint i = 0; i < join->parts->len; i++) {
         const Result *part = join->parts->pdata[i];
@@ -145,13 +145,13 @@ static bool is_pruned(const Join *join, const Node *node, bool *has_pruned)
     return view_prunes(join->request, join->result, 0, has_pruned);
 }
 
-static void add_rows(const Join *join, bool prunes)
+static void add_rows(const MetricJoin *join, bool prunes)
 {
     bool has_pruned = false;
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_ptr_array_add(pending, join->nodes->pdata[0]);
     while (pending->len) {
-        const Node *node = g_ptr_array_steal_index(pending, pending->len - 1);
+        const JoinedRow *node = g_ptr_array_steal_index(pending, pending->len - 1);
         bool is_root = node == join->nodes->pdata[0];
         if (!is_root && prunes && is_pruned(join, node, &has_pruned))
             continue;
@@ -182,7 +182,7 @@ Result *view_build_side_by_side(const View *view, const ViewRequest *request, GE
                                format_amount((double)part->whole, single.query.metric->unit).text);
     }
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(free_node);
-    Join join = {request, parts, nodes};
+    MetricJoin join = {request, parts, nodes};
     add_node(&join);
     join.result = new_joined_result(&join);
     join.result->title = view_title_of(&request->query, subject->str);
