@@ -5,11 +5,11 @@
 enum { MAX_TRACKED_ITEMS = 1 << 16 };
 
 /* When a frame or buffer was last seen; zeroed if it never was. */
-typedef struct Sighting {
+typedef struct LastSeen {
     uint64_t time;
     const Stage *first_stage; /* that sent it as a frame, or NULL */
     uint64_t first_time;
-} Sighting;
+} LastSeen;
 
 typedef struct Transfer {
     Pipeline *pipeline;
@@ -49,7 +49,7 @@ static StageStream *stream_of(const Transfer *transfer, Stage *peer, bool is_out
     return stream;
 }
 
-static void put_item(GHashTable *items, uint64_t address, Sighting item)
+static void put_item(GHashTable *items, uint64_t address, LastSeen item)
 {
     if (g_hash_table_size(items) == MAX_TRACKED_ITEMS)
         g_hash_table_remove_all(items);
@@ -57,11 +57,11 @@ static void put_item(GHashTable *items, uint64_t address, Sighting item)
         g_hash_table_insert(items, GSIZE_TO_POINTER(address), g_memdup2(&item, sizeof item));
 }
 
-static Sighting take_item(GHashTable *items, uint64_t address)
+static LastSeen take_item(GHashTable *items, uint64_t address)
 {
     g_autofree void *item = NULL;
     g_hash_table_steal_extended(items, GSIZE_TO_POINTER(address), NULL, &item);
-    return item ? *(Sighting *)item : (Sighting){0};
+    return item ? *(LastSeen *)item : (LastSeen){0};
 }
 
 /* A window ends with an item, so that its rate does not depend on where a grid happens to fall. */
@@ -80,7 +80,7 @@ static void add_to_window(const Pipeline *pipeline, StageStream *stream)
     stream->window_gaps = 0;
 }
 
-static void count_item(const Transfer *transfer, StageStream *stream, Sighting item)
+static void count_item(const Transfer *transfer, StageStream *stream, LastSeen item)
 {
     if (!transfer->counts)
         return;
@@ -114,7 +114,7 @@ static uint64_t receive(const Transfer *transfer, Stage *peer)
     StageStream *stream = stream_of(transfer, peer, false);
     const StageStream *other_end =
         g_hash_table_lookup(peer->streams_by_key, stream_key(stage, true, transfer->unit));
-    Sighting item = other_end ? take_item(other_end->in_flight, transfer->address) : (Sighting){0};
+    LastSeen item = other_end ? take_item(other_end->in_flight, transfer->address) : (LastSeen){0};
     count_item(transfer, stream, item);
     if (component->is_waiting) {
         if (transfer->counts)
@@ -125,7 +125,7 @@ static uint64_t receive(const Transfer *transfer, Stage *peer)
     stage->has_inputs = true;
     stage->has_matched_inputs |= item.time != 0;
     put_item(stage->held, transfer->address,
-             (Sighting){pipeline->time, item.first_stage, item.first_time});
+             (LastSeen){pipeline->time, item.first_stage, item.first_time});
     return item.time;
 }
 
@@ -135,13 +135,13 @@ static void send(const Transfer *transfer, Stage *peer)
     const Stage *stage = transfer->component->stage;
     StageStream *stream = stream_of(transfer, peer, true);
     /* It stays held, as it may go to several peers. */
-    const Sighting *held = g_hash_table_lookup(stage->held, GSIZE_TO_POINTER(transfer->address));
-    Sighting item = held ? *held : (Sighting){0};
+    const LastSeen *held = g_hash_table_lookup(stage->held, GSIZE_TO_POINTER(transfer->address));
+    LastSeen item = held ? *held : (LastSeen){0};
     if (transfer->unit != UNIT_FRAME || item.first_stage == stage)
         item.first_stage = NULL;
     count_item(transfer, stream, item);
     if (transfer->unit == UNIT_FRAME && !item.first_stage)
-        item = (Sighting){time, stage, time};
+        item = (LastSeen){time, stage, time};
     item.time = time;
     if (peer->component_count)
         put_item(stream->in_flight, transfer->address, item);

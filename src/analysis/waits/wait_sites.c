@@ -58,12 +58,12 @@ static GArray *list_functions(const FrameStyle *style, Recording *recording, uin
     return names;
 }
 
-static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t stack,
-                         WaitState state)
+static WaitSiteSum describe(const FrameStyle *style, Recording *recording, uint64_t stack,
+                            WaitState state)
 {
     g_autoptr(GArray) listed = list_functions(style, recording, stack);
     const FrameName *names = (const FrameName *)(void *)listed->data;
-    WaitSite site = {state, .call = ""};
+    WaitSiteSum site = {state, .call = ""};
     guint at = 0;
     for (; at < listed->len && is_in_system_library(&names[at]); at++) {
         site.call = names[at].function;
@@ -85,9 +85,9 @@ static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t
 static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, WaitState state)
 {
     /* Where a thread was preempted says nothing of why it had to wait. */
-    WaitSite site = state == WAIT_RUNNABLE
-                        ? (WaitSite){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
-                        : describe(&pass->query->style, recording, stack, state);
+    WaitSiteSum site = state == WAIT_RUNNABLE
+                           ? (WaitSiteSum){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
+                           : describe(&pass->query->style, recording, stack, state);
     g_autofree char *key = g_strdup_printf("%d %s", state, site.where);
     uint32_t position = GPOINTER_TO_UINT(g_hash_table_lookup(pass->positions, key));
     if (position) {
@@ -130,7 +130,7 @@ static void count_threads(GArray *sites, Recording *recording, const GArray *wai
         const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
         const Owner *thread = recording_thread(recording, wait->thread);
         bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
-        WaitSite *site = &g_array_index(sites, WaitSite, wait->site);
+        WaitSiteSum *site = &g_array_index(sites, WaitSiteSum, wait->site);
         site->longest_ns = MAX(site->longest_ns, wait->duration_ns);
         site->threads++;
         site->parked_threads +=
@@ -155,7 +155,7 @@ static void add_recording(WaitPass *pass, Recording *recording)
         if (!*wait)
             *wait = g_array_append_val(waits, key)->len;
         g_array_index(waits, ThreadWait, *wait - 1).duration_ns += row[WAIT_DURATION];
-        WaitSite *site = &g_array_index(pass->sites, WaitSite, key.site);
+        WaitSiteSum *site = &g_array_index(pass->sites, WaitSiteSum, key.site);
         site->total_ns += row[WAIT_DURATION];
         site->count += row[WAIT_COUNT];
     }
@@ -165,7 +165,7 @@ static void add_recording(WaitPass *pass, Recording *recording)
 }
 
 /* A lone thread that sleeps or reads is not idle: it may be the one that the others wait for. */
-static bool is_idle(const WaitSite *site)
+static bool is_idle(const WaitSiteSum *site)
 {
     bool awaits_work = site->state == WAIT_FUTEX || site->state == WAIT_POLL ||
                        site->state == WAIT_SIGNAL || site->threads > 1;
@@ -175,18 +175,18 @@ static bool is_idle(const WaitSite *site)
 
 static void clear_site(void *site)
 {
-    g_free(((WaitSite *)site)->where);
+    g_free(((WaitSiteSum *)site)->where);
 }
 
 GArray *wait_sites_find(const Query *query)
 {
-    GArray *sites = g_array_new(false, false, sizeof(WaitSite));
+    GArray *sites = g_array_new(false, false, sizeof(WaitSiteSum));
     g_array_set_clear_func(sites, clear_site);
     g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < query->recordings->len; i++)
         add_recording(&(WaitPass){query, sites, positions}, query->recordings->pdata[i]);
     for (guint i = 0; i < sites->len; i++) {
-        WaitSite *site = &g_array_index(sites, WaitSite, i);
+        WaitSiteSum *site = &g_array_index(sites, WaitSiteSum, i);
         site->is_idle = is_idle(site);
         site->rank_ns = site->is_idle ? site->longest_ns / IDLE_DISCOUNT : site->longest_ns;
     }

@@ -4,7 +4,7 @@
 #include "query/query.h"
 #include "tables/waits.h"
 
-typedef struct WaitSite {
+typedef struct WaitSiteSum {
     WaitState state;
     const char *function; /* the innermost of the program's own */
     const char *call;     /* what it called in a system library, or "" */
@@ -19,7 +19,7 @@ typedef struct WaitSite {
     /* How much it matters: the longest thread's time, so that a pool counts as one thread, and far
      * less if it is idle. */
     uint64_t rank_ns;
-} WaitSite;
+} WaitSiteSum;
 
-/* Returns an array of WaitSite. Its text lives as long as the array and the recordings. */
+/* Returns an array of WaitSiteSum. Its text lives as long as the array and the recordings. */
 GArray *wait_sites_find(const Query *query);

@@ -4,7 +4,7 @@
 
 enum { LONGEST, TOTAL, THREADS, CAUSE, WHERE, FUNCTION, CALL, COUNT, IDLE, RANK };
 
-static void add_row(Result *result, const WaitSite *site)
+static void add_row(Result *result, const WaitSiteSum *site)
 {
     const char *state = column_state_name(&waits_table.columns[WAIT_STATE], site->state);
     g_autofree char *cause = g_strconcat(state, site->is_idle ? " (idle)" : "", NULL);
@@ -41,7 +41,7 @@ static Result *build(const ViewRequest *request, GError **error)
     Result *result = result_new(WITH_COUNT(columns));
     g_autoptr(GArray) sites = wait_sites_find(&request->query);
     for (guint i = 0; i < sites->len; i++)
-        add_row(result, &g_array_index(sites, WaitSite, i));
+        add_row(result, &g_array_index(sites, WaitSiteSum, i));
     static const size_t order[] = {RANK, WHERE};
     result_sort(result, WITH_COUNT(order));
     return result;
