@@ -98,8 +98,8 @@ static void write_sums(Sums *sums)
     const uint64_t *value = (const void *)sums->values->data;
     for (guint i = 0; i < sums->sums->len; i++) {
         const Sum *sum = &g_array_index(sums->sums, Sum, i);
-        for (uint32_t at = sum->stack; at; at = catalog_stack(pprof->catalog, at)->parent)
-            bytes_put_varint(pprof->inner, catalog_stack(pprof->catalog, at)->frame);
+        for (uint32_t at = sum->stack; at; at = catalog_node(pprof->catalog, at).parent)
+            bytes_put_varint(pprof->inner, catalog_node(pprof->catalog, at).key);
         pprof_put_inner(pprof->message, PPROF_SAMPLE_LOCATIONS, pprof->inner);
         for (guint j = 0; j < sums->metric_count; j++)
             bytes_put_varint(pprof->inner, *value++);

@@ -48,7 +48,7 @@ PageIndex *page_index_new(Payload *payload, const Query *query)
         payload,
         query,
         .threads = json_array(),
-        .merger = stack_merger_new(&query->style, false, add_places, index),
+        .merger = stack_merger_new(&query->style, MERGE_NO_CALLS, add_places, index),
         .places = g_array_new(false, false, sizeof(Place)),
         .place_rows = number_rows_new(PLACE_COLUMNS),
         .functions = function_set_new(),

@@ -86,7 +86,9 @@ CallTree *call_tree_build_at(const Query *query, Grain grain, bool folds_recursi
 {
     TreeBuilder builder = {query, grain, function_set_new(),
                            .weights = g_array_new(false, true, sizeof(uint64_t))};
-    builder.merger = stack_merger_new(&query->style, folds_recursion, list_functions, &builder);
+    builder.merger =
+        stack_merger_new(&query->style, folds_recursion ? MERGE_RECURSION : MERGE_EQUAL_CALLS,
+                         list_functions, &builder);
     for (guint i = 0; i < query->recordings->len; i++)
         add_recording(&builder, query->recordings->pdata[i]);
     GArray *merged = g_array_ref(stack_merger_nodes(builder.merger));

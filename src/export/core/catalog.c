@@ -112,7 +112,7 @@ Catalog *catalog_new(const FrameStyle *style)
         .stacks = new_entries(sizeof(CatalogStack)),
         .calls = new_entries(sizeof(CatalogCall)),
         .style = *style,
-        .merger = stack_merger_new(style, false, add_frame, catalog),
+        .merger = stack_merger_new(style, MERGE_EQUAL_CALLS, add_frame, catalog),
         .identities = function_set_new(),
         .content = g_byte_array_new(),
         .path = g_array_new(false, false, sizeof(uint32_t)),
@@ -139,8 +139,7 @@ static void describe_stack(Catalog *catalog, MergedNode node)
     CatalogStack above = *catalog_stack(catalog, node.parent);
     bytes_put_uint(catalog->content, above.hash, sizeof above.hash);
     bytes_put_uint(catalog->content, frame->hash, sizeof frame->hash);
-    CatalogStack stack = {take_hash(catalog), node.parent, node.key,
-                          catalog->calls->len + frame->line_count - 1};
+    CatalogStack stack = {take_hash(catalog), catalog->calls->len + frame->line_count - 1};
     g_array_append_val(catalog->stacks, stack);
     for (uint32_t depth = 0; depth < frame->line_count; depth++) {
         CatalogCall call = {depth ? catalog->calls->len - 1 : above.call,
@@ -153,8 +152,7 @@ uint32_t catalog_add(Catalog *catalog, Recording *recording, uint64_t stack)
 {
     uint32_t id = stack_merger_add(catalog->merger, recording, stack);
     while (catalog->stacks->len <= id)
-        describe_stack(catalog, g_array_index(stack_merger_nodes(catalog->merger), MergedNode,
-                                              catalog->stacks->len));
+        describe_stack(catalog, catalog_node(catalog, catalog->stacks->len));
     return id;
 }
 

@@ -37,10 +37,9 @@ typedef struct CatalogFrame {
     uint32_t line_count;
 } CatalogFrame;
 
+/* Its caller and its frame are in catalog_node. */
 typedef struct CatalogStack {
     uint64_t hash;
-    uint32_t parent; /* less than the stack's own id */
-    uint32_t frame;
     uint32_t call; /* the innermost */
 } CatalogStack;
 
@@ -80,6 +79,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
 /* Returns the id of a recording's stack; no stack is [unknown]. Pointers to entries go stale. */
 uint32_t catalog_add(Catalog *catalog, Recording *recording, uint64_t stack);
+
+/* Its parent is the stack of the callers, and its key is the innermost frame. */
+static inline MergedNode catalog_node(const Catalog *catalog, uint32_t stack)
+{
+    return g_array_index(stack_merger_nodes(catalog->merger), MergedNode, stack);
+}
 
 /* Fills `calls`, of uint32_t, with the ids of the calls from the root down to `call`. */
 void catalog_path(const Catalog *catalog, uint32_t call, GArray *calls);

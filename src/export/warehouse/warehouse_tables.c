@@ -109,10 +109,10 @@ void pour_stacks(Catalog *catalog, const GByteArray *is_used, Sink *sink)
     pour_frames(catalog, sink);
     sink->begin(sink, &shared_stacks, 1);
     for (guint id = 1; id < catalog->stacks->len; id++) {
-        const CatalogStack *stack = catalog_stack(catalog, id);
-        sink->add(sink, (SinkValue[]){{stack->hash},
-                                      {catalog_stack(catalog, stack->parent)->hash},
-                                      {catalog_frame(catalog, stack->frame)->hash}});
+        MergedNode node = catalog_node(catalog, id);
+        sink->add(sink, (SinkValue[]){{catalog_stack(catalog, id)->hash},
+                                      {catalog_stack(catalog, node.parent)->hash},
+                                      {catalog_frame(catalog, (uint32_t)node.key)->hash}});
     }
     sink->end(sink);
     g_autoptr(GString) folded = g_string_new(NULL);

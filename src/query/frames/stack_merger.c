@@ -18,7 +18,7 @@ typedef struct MergedIds {
 
 struct StackMerger {
     FrameStyle style;
-    bool folds_recursion;
+    MergeRule rule;
     FrameKeys *keys_of;
     void *context;
     GArray *nodes;
@@ -37,13 +37,13 @@ static void free_ids(void *pointer)
     g_free(ids);
 }
 
-StackMerger *stack_merger_new(const FrameStyle *style, bool folds_recursion, FrameKeys *keys_of,
+StackMerger *stack_merger_new(const FrameStyle *style, MergeRule rule, FrameKeys *keys_of,
                               void *context)
 {
     StackMerger *merger = g_new(StackMerger, 1);
     *merger = (StackMerger){
         .style = *style,
-        .folds_recursion = folds_recursion,
+        .rule = rule,
         .keys_of = keys_of,
         .context = context,
         .nodes = g_array_set_size(g_array_new(false, true, sizeof(MergedNode)), 1),
@@ -94,10 +94,12 @@ static uint32_t descend(StackMerger *merger, uint32_t node, uint32_t frame)
     }
     for (uint32_t i = 0; i < range->count; i++) {
         uint32_t key = g_array_index(merger->keys, uint32_t, range->first + i);
-        if (node && merger->folds_recursion &&
+        if (node && merger->rule == MERGE_RECURSION &&
             g_array_index(merger->nodes, MergedNode, node).key == key)
             continue;
-        uint32_t *child = id_map_slot(&merger->children, node, key);
+        uint32_t *child = merger->rule == MERGE_NO_CALLS
+                              ? &(uint32_t){0}
+                              : id_map_slot(&merger->children, node, key);
         if (!*child)
             *child =
                 g_array_append_vals(merger->nodes, &(MergedNode){node, key, i > 0}, 1)->len - 1;

@@ -8,7 +8,12 @@
  * It is called once for each frame of a recording, with an id that the recording has. */
 typedef void FrameKeys(void *context, Recording *recording, uint32_t frame, GArray *keys);
 
-/* No two nodes have the same parent and key. */
+typedef enum MergeRule {
+    MERGE_EQUAL_CALLS, /* no two nodes have the same parent and key */
+    MERGE_RECURSION,   /* likewise, and no node has the key of its parent */
+    MERGE_NO_CALLS,    /* saves the search, where no two frames have the same key */
+} MergeRule;
+
 typedef struct MergedNode {
     uint32_t parent; /* less than the node's own id */
     uint32_t key : 31;
@@ -17,8 +22,7 @@ typedef struct MergedNode {
 
 typedef struct StackMerger StackMerger;
 
-/* If it folds recursion, no node has the key of its parent. */
-StackMerger *stack_merger_new(const FrameStyle *style, bool folds_recursion, FrameKeys *keys_of,
+StackMerger *stack_merger_new(const FrameStyle *style, MergeRule rule, FrameKeys *keys_of,
                               void *context);
 void stack_merger_free(StackMerger *merger);
 
