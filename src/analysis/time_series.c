@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "query/filter/term.h"
-#include "tables/events.h"
 
 #include <math.h>
 
@@ -159,13 +158,14 @@ static void find_tables(TimeSeries *series, const Recording *recording)
     }
 }
 
-/* Long zones come in pieces too, unless the condition needs what only a whole zone has. */
-static void add_open_zones(TimeSeries *series, Recording *recording)
+/* Adds the pieces of spans that are still open, unless the condition needs a whole span. */
+static void add_pieces(TimeSeries *series, Recording *recording)
 {
     const Table *table = series->inputs[0].table;
-    const StoredTable *pieces = recording_table(recording, open_zones_table.name);
-    if (series->kind != SERIES_SHARE || series->inputs[1].table || !table || !pieces ||
-        !g_str_equal(table->name, zones_table.name))
+    if (series->kind != SERIES_SHARE || series->inputs[1].table || !table || !table->shape.pieces)
+        return;
+    const StoredTable *pieces = recording_table(recording, table->shape.pieces->name);
+    if (!pieces)
         return;
     SeriesTerms terms;
     if (time_series_compile(series, recording, pieces->table, &terms, NULL) &&
@@ -180,7 +180,7 @@ double time_series_advance(TimeSeries *series, Recording *recording, SeriesWindo
     if (!series->edges)
         series->edges = g_array_new(false, false, sizeof(SpanEdge));
     find_tables(series, recording);
-    add_open_zones(series, recording);
+    add_pieces(series, recording);
     for (size_t i = 0; i < G_N_ELEMENTS(series->inputs); i++)
         if (series->inputs[i].table &&
             !take_input(series, &series->inputs[i], recording, window, error))

@@ -92,7 +92,7 @@ static void compile_terms(const TimeSeries *series, SeriesTerms *terms)
     Program *program = terms->program;
     const Table *table = program->table;
     const Expr *name = series->inputs[0].name;
-    terms->length_column = table_column(table, "duration");
+    terms->length_column = table_duration_column(table);
     if (terms->length_column < 0)
         terms->length_column = table_column(table, "end");
     if (!table_has_time(table))

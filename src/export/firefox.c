@@ -12,29 +12,30 @@ enum { MILLISECOND_DECIMALS = 6 };
 enum { SAMPLES_STACK, SAMPLES_TIME, SAMPLES_WEIGHT, SAMPLES_CPU_TIME };
 enum { MARKER_NAME, MARKER_START, MARKER_END, MARKER_PHASE, MARKER_CATEGORY, MARKER_DATA };
 
-typedef struct Threads {
+typedef struct FirefoxThreads {
     Firefox *firefox;
     bool is_time;
     bool is_cpu; /* the profiler draws how busy each thread was from that */
     const char *weight_type;
     GHashTable *tids; /* of which no two may be the same */
-    const Strand *strand;
+    const ShownThread *thread;
     bool is_at_markers;
-} Threads;
+} FirefoxThreads;
 
 static void append_time(GString *out, uint64_t ns)
 {
     append_decimal(out, ns, MILLISECOND_DECIMALS);
 }
 
-static void begin_thread(Threads *threads, const Strand *strand)
+static void begin_thread(FirefoxThreads *threads, const ShownThread *thread)
 {
     Firefox *firefox = threads->firefox;
-    uint64_t tid = recording_thread(strand->recording, strand->thread)->system_id;
-    bool is_main = tid && tid == recording_process(strand->recording, strand->process)->system_id;
-    g_autofree char *process = strand_process_name(firefox->timeline, strand);
-    GString *text = g_string_append(firefox->text, threads->strand ? ",\n" : "\n");
-    append_json_text(g_string_append(text, "{\"name\":"), strand_thread_name(strand));
+    uint64_t tid = recording_thread(thread->recording, thread->thread_id)->system_id;
+    bool is_main =
+        tid && tid == recording_process(thread->recording, thread->process_id)->system_id;
+    g_autofree char *process = shown_process_name(firefox->timeline, thread);
+    GString *text = g_string_append(firefox->text, threads->thread ? ",\n" : "\n");
+    append_json_text(g_string_append(text, "{\"name\":"), shown_thread_name(thread));
     append_json_text(g_string_append(text, ",\"processName\":"), process);
     if (g_hash_table_contains(threads->tids, GSIZE_TO_POINTER(tid)))
         tid = FIRST_MADE_UP_ID + g_hash_table_size(threads->tids);
@@ -44,13 +45,13 @@ static void begin_thread(Threads *threads, const Strand *strand)
                            "\"processType\":\"default\",\"processStartupTime\":0,"
                            "\"processShutdownTime\":null,\"registerTime\":0,"
                            "\"unregisterTime\":null,\"pausedRanges\":[],",
-                           strand->shown_pid, tid, is_main ? "true" : "false");
+                           thread->shown_pid, tid, is_main ? "true" : "false");
     write_out_text(text, firefox->out);
-    threads->strand = strand;
+    threads->thread = thread;
     threads->is_at_markers = false;
 }
 
-static void end_samples(Threads *threads)
+static void end_samples(FirefoxThreads *threads)
 {
     if (threads->is_at_markers)
         return;
@@ -64,46 +65,46 @@ static void end_samples(Threads *threads)
     fputs("},", firefox->out);
 }
 
-static void end_thread(Threads *threads)
+static void end_thread(FirefoxThreads *threads)
 {
-    if (!threads->strand)
+    if (!threads->thread)
         return;
     end_samples(threads);
     firefox_put_table(threads->firefox, "markers", "name startTime endTime phase category data");
     fputc('}', threads->firefox->out);
 }
 
-static void add_sample(Threads *threads, const Moment *moment)
+static void add_sample(FirefoxThreads *threads, const SortedRow *row)
 {
     JsonColumns *columns = &threads->firefox->columns;
-    append_unsigned(json_columns_next(columns, SAMPLES_STACK), moment->call - 1);
-    append_time(json_columns_next(columns, SAMPLES_TIME), moment->time);
-    append_decimal(json_columns_next(columns, SAMPLES_WEIGHT), moment->weight,
+    append_unsigned(json_columns_next(columns, SAMPLES_STACK), row->call - 1);
+    append_time(json_columns_next(columns, SAMPLES_TIME), row->time);
+    append_decimal(json_columns_next(columns, SAMPLES_WEIGHT), row->weight,
                    threads->is_time ? MILLISECOND_DECIMALS : 0);
     if (threads->is_cpu)
-        append_unsigned(json_columns_next(columns, SAMPLES_CPU_TIME), moment->weight);
+        append_unsigned(json_columns_next(columns, SAMPLES_CPU_TIME), row->weight);
 }
 
-static void add_marker(Firefox *firefox, const Moment *moment)
+static void add_marker(Firefox *firefox, const SortedRow *row)
 {
     JsonColumns *columns = &firefox->columns;
-    TrackKind kind = moment->track->kind;
-    bool is_interval = kind != TRACK_INSTANTS && kind != TRACK_LEVELS;
-    append_unsigned(json_columns_next(columns, MARKER_NAME), firefox_string(firefox, moment->name));
-    append_time(json_columns_next(columns, MARKER_START), moment->time);
+    RowKind kind = row->track->kind;
+    bool is_interval = kind != ROWS_INSTANTS && kind != ROWS_LEVELS;
+    append_unsigned(json_columns_next(columns, MARKER_NAME), firefox_string(firefox, row->name));
+    append_time(json_columns_next(columns, MARKER_START), row->time);
     if (is_interval)
-        append_time(json_columns_next(columns, MARKER_END), moment->time + moment->weight);
+        append_time(json_columns_next(columns, MARKER_END), row->time + row->weight);
     else
         g_string_append(json_columns_next(columns, MARKER_END), "null");
     append_unsigned(json_columns_next(columns, MARKER_PHASE), is_interval);
     append_unsigned(json_columns_next(columns, MARKER_CATEGORY), CATEGORY_EVENTS);
     GString *data = g_string_append(json_columns_next(columns, MARKER_DATA), "{\"type\":");
-    firefox_append_marker_type(data, moment->track);
-    if (*moment->fields)
-        g_string_append(g_string_append_c(data, ','), moment->fields);
-    if (moment->call) {
-        append_unsigned(g_string_append(data, ",\"cause\":{\"stack\":"), moment->call - 1);
-        append_time(g_string_append(data, ",\"time\":"), moment->time);
+    firefox_append_marker_type(data, row->track);
+    if (*row->fields)
+        g_string_append(g_string_append_c(data, ','), row->fields);
+    if (row->call) {
+        append_unsigned(g_string_append(data, ",\"cause\":{\"stack\":"), row->call - 1);
+        append_time(g_string_append(data, ",\"time\":"), row->time);
         g_string_append_c(data, '}');
     }
     g_string_append_c(data, '}');
@@ -115,26 +116,26 @@ static void put_threads(Firefox *firefox, const Query *query)
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     bool is_time = g_str_equal(unit, "ns");
     const char *other_type = g_str_equal(unit, "bytes") ? "bytes" : "samples";
-    Threads threads = {firefox, is_time, query->metric == &cpu_metric,
-                       is_time ? "tracing-ms" : other_type, tids};
+    FirefoxThreads threads = {firefox, is_time, query->metric == &cpu_metric,
+                              is_time ? "tracing-ms" : other_type, tids};
     fputs("\"threads\":[", firefox->out);
-    for (Moment moment; timeline_next(firefox->timeline, &moment) && !ferror(firefox->out);) {
-        if (moment.strand != threads.strand) {
+    for (SortedRow row; sorted_timeline_next(firefox->timeline, &row) && !ferror(firefox->out);) {
+        if (row.thread != threads.thread) {
             end_thread(&threads);
-            begin_thread(&threads, moment.strand);
+            begin_thread(&threads, row.thread);
         }
-        bool has_length = is_time || moment.track->kind != TRACK_WEIGHTS;
-        firefox->end_time = MAX(firefox->end_time, moment.time + (has_length ? moment.weight : 0));
-        if (moment.track->kind == TRACK_WEIGHTS) {
-            add_sample(&threads, &moment);
+        bool has_length = is_time || row.track->kind != ROWS_SAMPLES;
+        firefox->end_time = MAX(firefox->end_time, row.time + (has_length ? row.weight : 0));
+        if (row.track->kind == ROWS_SAMPLES) {
+            add_sample(&threads, &row);
         } else {
             end_samples(&threads);
-            add_marker(firefox, &moment);
+            add_marker(firefox, &row);
         }
     }
     /* The profiler refuses a profile with no thread. */
-    Strand nobody = {query->recordings->pdata[0]};
-    if (!threads.strand)
+    ShownThread nobody = {query->recordings->pdata[0]};
+    if (!threads.thread)
         begin_thread(&threads, &nobody);
     end_thread(&threads);
     fputs("\n],\n", firefox->out);
@@ -142,12 +143,12 @@ static void put_threads(Firefox *firefox, const Query *query)
 
 bool export_firefox(const Query *query, FILE *out, GError **error)
 {
-    g_autoptr(Timeline) timeline = timeline_new(query, FIELD_PREFIX);
+    g_autoptr(SortedTimeline) timeline = sorted_timeline_new(query, FIELD_PREFIX);
     for (size_t i = 0; i < MAX_METRIC_PARTS && query->metric->parts[i].table; i++)
-        timeline_add_weights(timeline, &query->metric->parts[i]);
-    if (!timeline_succeeded(timeline, error))
+        sorted_timeline_add_weights(timeline, &query->metric->parts[i]);
+    if (!sorted_timeline_succeeded(timeline, error))
         return false;
-    timeline_add_events(timeline);
+    sorted_timeline_add_events(timeline);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     g_autoptr(GHashTable) string_ids = g_hash_table_new(g_str_hash, g_str_equal);
@@ -157,5 +158,6 @@ bool export_firefox(const Query *query, FILE *out, GError **error)
     firefox_put_meta(&firefox);
     firefox_put_shared(&firefox);
     fputs("}\n", out);
-    return json_columns_close(&firefox.columns, error) && timeline_succeeded(timeline, error);
+    return json_columns_close(&firefox.columns, error) &&
+           sorted_timeline_succeeded(timeline, error);
 }

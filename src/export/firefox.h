@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/core/columns.h"
-#include "export/core/timeline.h"
+#include "export/core/sorted_timeline.h"
 
 /* The profiler gives its own meaning to some keys of a marker, such as "type". */
 #define FIELD_PREFIX "f_"
@@ -17,7 +17,7 @@ typedef enum FirefoxCategory {
 
 typedef struct Firefox {
     FILE *out;
-    Timeline *timeline;
+    SortedTimeline *timeline;
     JsonColumns columns;
     GString *text;
     GPtrArray *strings;

@@ -41,7 +41,7 @@ void firefox_append_marker_type(GString *out, const Track *track)
 {
     gssize start = (gssize)out->len + 1;
     append_json_text(out, track->table->name);
-    g_string_insert(out, start, track->kind == TRACK_SUMS ? "sums of " : "rows of ");
+    g_string_insert(out, start, track->has_sums ? "sums of " : "rows of ");
 }
 
 static const char *format_of(const Column *column)
@@ -59,7 +59,7 @@ static const char *format_of(const Column *column)
 
 static void append_marker_schema(GString *out, const Track *track)
 {
-    bool is_level = track->kind == TRACK_LEVELS;
+    bool is_level = track->kind == ROWS_LEVELS;
     firefox_append_marker_type(g_string_append(out, "{\"name\":"), track);
     append_json_text(g_string_append(out, ",\"description\":"), track->table->doc);
     g_string_append(out, ",\"display\":[\"marker-chart\",\"marker-table\"],");
@@ -79,7 +79,7 @@ static void append_marker_schema(GString *out, const Track *track)
 
 void firefox_put_meta(Firefox *firefox)
 {
-    const Timeline *timeline = firefox->timeline;
+    const SortedTimeline *timeline = firefox->timeline;
     Recording *first = timeline->query->recordings->pdata[0];
     const char *command = recording_setting(first, "command");
     const char *rate = recording_setting(first, "rate_hz");

@@ -1,8 +1,8 @@
 /* speedscope's own format: a sampled profile for each thread, in order of time. */
 #include "export/core/columns.h"
 #include "export/core/exporter.h"
+#include "export/core/sorted_timeline.h"
 #include "export/core/text.h"
-#include "export/core/timeline.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 
@@ -10,15 +10,15 @@
 
 enum { SAMPLES, WEIGHTS };
 
-typedef struct Scope {
+typedef struct Speedscope {
     FILE *out;
-    Timeline *timeline;
+    SortedTimeline *timeline;
     const char *unit;
     JsonColumns columns;
     GString *text;
     GArray *calls;
 
-    const Strand *strand;
+    const ShownThread *thread;
     uint64_t total;
     uint32_t call; /* samples that follow one another with the same stack are one */
     uint64_t weight;
@@ -26,9 +26,9 @@ typedef struct Scope {
     size_t profile_count;
     size_t heaviest;
     uint64_t heaviest_total;
-} Scope;
+} Speedscope;
 
-static void end_sample(Scope *scope)
+static void end_sample(Speedscope *scope)
 {
     if (!scope->weight)
         return;
@@ -44,7 +44,7 @@ static void end_sample(Scope *scope)
     scope->weight = 0;
 }
 
-static void put_profile(Scope *scope, const char *name)
+static void put_profile(Speedscope *scope, const char *name)
 {
     end_sample(scope);
     append_json_text(scope->text, name);
@@ -63,17 +63,17 @@ static void put_profile(Scope *scope, const char *name)
     scope->total = 0;
 }
 
-static void end_strand(Scope *scope)
+static void end_thread(Speedscope *scope)
 {
-    const Strand *strand = scope->strand;
-    g_autofree char *process = strand_process_name(scope->timeline, strand);
+    const ShownThread *thread = scope->thread;
+    g_autofree char *process = shown_process_name(scope->timeline, thread);
     g_autofree char *name =
-        g_strdup_printf("%s: %s %" PRIu64, process, strand_thread_name(strand),
-                        recording_thread(strand->recording, strand->thread)->system_id);
+        g_strdup_printf("%s: %s %" PRIu64, process, shown_thread_name(thread),
+                        recording_thread(thread->recording, thread->thread_id)->system_id);
     put_profile(scope, name);
 }
 
-static void put_frames(Scope *scope)
+static void put_frames(Speedscope *scope)
 {
     const Catalog *catalog = scope->timeline->catalog;
     for (guint id = 1; id < catalog->functions->len; id++) {
@@ -91,10 +91,10 @@ static void put_frames(Scope *scope)
 bool export_speedscope(const Query *query, FILE *out, GError **error)
 {
     const Metric *metric = query->metric;
-    g_autoptr(Timeline) timeline = timeline_new(query, "");
+    g_autoptr(SortedTimeline) timeline = sorted_timeline_new(query, "");
     for (size_t i = 0; i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
-        timeline_add_weights(timeline, &metric->parts[i]);
-    if (!timeline_succeeded(timeline, error))
+        sorted_timeline_add_weights(timeline, &metric->parts[i]);
+    if (!sorted_timeline_succeeded(timeline, error))
         return false;
 
     g_autoptr(GString) text =
@@ -104,7 +104,7 @@ bool export_speedscope(const Query *query, FILE *out, GError **error)
     const char *unit = g_str_equal(metric->unit, "ns")      ? "nanoseconds"
                        : g_str_equal(metric->unit, "bytes") ? "bytes"
                                                             : "none";
-    Scope scope = {out, timeline, unit, .text = text, .calls = calls};
+    Speedscope scope = {out, timeline, unit, .text = text, .calls = calls};
     Recording *first = query->recordings->pdata[0];
     const char *command = recording_setting(first, "command");
     g_autofree char *title =
@@ -113,19 +113,19 @@ bool export_speedscope(const Query *query, FILE *out, GError **error)
     write_out_text(g_string_append(text, ",\"shared\":{\"frames\":["), out);
     put_frames(&scope);
     fputs("]},\"profiles\":[", out);
-    for (Moment moment; timeline_next(timeline, &moment) && !ferror(out);) {
-        if (scope.strand && moment.strand != scope.strand)
-            end_strand(&scope);
-        if (moment.call != scope.call)
+    for (SortedRow row; sorted_timeline_next(timeline, &row) && !ferror(out);) {
+        if (scope.thread && row.thread != scope.thread)
+            end_thread(&scope);
+        if (row.call != scope.call)
             end_sample(&scope);
-        scope.strand = moment.strand;
-        scope.call = moment.call;
-        scope.weight += moment.weight;
+        scope.thread = row.thread;
+        scope.call = row.call;
+        scope.weight += row.weight;
     }
-    if (scope.strand)
-        end_strand(&scope);
+    if (scope.thread)
+        end_thread(&scope);
     else
         put_profile(&scope, "no events");
     fprintf(out, "\n],\"activeProfileIndex\":%zu}\n", scope.heaviest);
-    return json_columns_close(&scope.columns, error) && timeline_succeeded(timeline, error);
+    return json_columns_close(&scope.columns, error) && sorted_timeline_succeeded(timeline, error);
 }

@@ -96,7 +96,7 @@ bool page_write(const PageRequest *request, FILE *out, GError **error)
     page_index_finish(index, request);
     page_add_gauges(payload, query);
     g_autoptr(GArray) tables = page_tables_build(request);
-    page_add_tables(payload, tables);
+    page_add_tables(payload, query, tables);
     g_autoptr(GString) summary =
         page_summary(request, tables, json_object_get(payload->document, "notices"));
     g_autofree char *data = payload_encode(payload);

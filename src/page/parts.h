@@ -41,7 +41,7 @@ typedef struct PageTable {
 
 /* Returns an array of PageTable: the views that have rows, and that the page does not work out. */
 GArray *page_tables_build(const PageRequest *request);
-void page_add_tables(Payload *payload, const GArray *tables);
+void page_add_tables(Payload *payload, const Query *query, const GArray *tables);
 
 /* Returns NULL if the view fails or has no rows. Without a metric, it uses the view's own. */
 Result *page_run_view(const PageRequest *request, const View *view, const char *metric,

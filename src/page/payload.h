@@ -1,5 +1,5 @@
 /* The data in a page: a JSON document, with its long columns of numbers packed after it.
- * web/src/payload.ts reads it, and states the shape of the document. */
+ * web/src/data/payload.ts reads it, and states the shape of the document. */
 #pragma once
 
 #include "format/recording.h"

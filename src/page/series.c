@@ -1,7 +1,8 @@
 /* Reads a series into sums, and packs them. */
 #include "page/series.h"
 
-#include "page/labels.h"
+#include "analysis/timeline/row_names.h"
+#include "analysis/timeline/timeline.h"
 #include "page/row_sums.h"
 #include "views/core/units.h"
 
@@ -10,105 +11,139 @@ enum { MAX_SAMPLE_ROWS = 1250000, MAX_OTHER_ROWS = 250000 };
 /* A series with fewer ticks than this gets a second set of rows, without stacks, to draw from. */
 enum { ENOUGH_TICKS = 20000 };
 
-static const char *const lane_names[] = {"none", "running", "waits", "spans", "marks"};
+static const char *const lane_names[] = {[LANE_NONE] = "none",
+                                         [LANE_STATES] = "states",
+                                         [LANE_SPANS] = "spans",
+                                         [LANE_INSTANTS] = "instants"};
 
-typedef struct Reading {
+enum { LABEL_NAME, LABEL_OBJECT, LABEL_STATE_GROUP, LABEL_COLUMNS };
+
+/* Each distinct pair of a name and an object among the rows of a series. Ids count from 1. */
+typedef struct SeriesLabels {
+    GArray *rows;
+    IdMap by_texts;
+    GHashTable *texts; /* indexes into the payload's, by the address of a recording's text */
+    const char *last_name;
+    const char *last_object;
+    uint32_t last_id;
+} SeriesLabels;
+
+typedef struct SeriesReader {
     const Series *series;
     Payload *payload;
     PageIndex *index;
+    SeriesLabels *labels;
     bool keeps_stacks;
     RowSums sums;
 
     guint position;
     Recording *recording;
-    Labels *labels; /* NULL for samples, and for a series with no lane */
     int weights[MAX_MEASURES];
     int selectors[MAX_MEASURES];
-} Reading;
+} SeriesReader;
 
-static void add_events(void *context, const Events *events)
+static uint32_t text_index(SeriesReader *reader, const char *text)
 {
-    Reading *reading = context;
-    const Series *series = reading->series;
-    uint64_t *const *columns = events->rows->columns;
-    for (size_t i = 0; i < events->count; i++) {
-        uint64_t row[SUM_MEASURES + MAX_MEASURES];
-        row[SUM_TICK] = page_time(reading->recording, events->time[i]);
-        row[SUM_THREAD] = page_index_thread(reading->index, reading->position, events->process[i],
-                                            events->thread[i]);
-        row[SUM_STACK] = reading->keeps_stacks
-                             ? page_index_stack(reading->index, reading->position, events->stack[i])
-                             : 0;
-        row[SUM_LABEL] = reading->labels ? labels_at(reading->labels, events->rows, i) : 0;
-        for (size_t j = 0; j < series->measure_count; j++) {
-            const MetricPart *measure = &series->measures[j];
-            int weight = reading->weights[j];
-            int selector = reading->selectors[j];
-            uint64_t state = selector < 0 ? 0 : columns[selector][i];
-            bool is_selected = selector < 0 || (state < 64 && measure->states >> state & 1);
-            row[SUM_MEASURES + j] =
-                is_selected * (weight < 0 ? !measure->weight : columns[weight][i]);
-        }
-        row_sums_add(&reading->sums, row);
+    void *index;
+    if (!g_hash_table_lookup_extended(reader->labels->texts, text, NULL, &index)) {
+        index = GUINT_TO_POINTER(payload_text(reader->payload, text));
+        g_hash_table_insert(reader->labels->texts, (void *)text, index);
     }
+    return GPOINTER_TO_UINT(index);
 }
 
-static void read_recording(Reading *reading, const Query *query, guint position)
+static uint32_t label_index(SeriesReader *reader, const TimelineRow *row)
 {
-    const Series *series = reading->series;
-    MetricPart part = {series->table, series->stack};
-    Recording *recording = query->recordings->pdata[position];
-    if (!recording_has_table(recording, series->table))
-        return;
-    const Table *table = query_part_table(&part, recording);
-    reading->position = position;
-    reading->recording = recording;
-    uint64_t wanted = 0;
-    G_GNUC_UNUSED g_autoptr(Labels) labels = reading->labels =
-        series->lane > LANE_RUNNING ? labels_new(reading->payload, recording, table, &wanted)
-                                    : NULL;
-    for (size_t i = 0; i < series->measure_count; i++) {
-        reading->weights[i] = scan_want(table, series->measures[i].weight, &wanted);
-        reading->selectors[i] = scan_want(table, series->measures[i].selector, &wanted);
+    SeriesLabels *labels = reader->labels;
+    if (row->name == labels->last_name && row->object == labels->last_object)
+        return labels->last_id - 1;
+    uint64_t label[LABEL_COLUMNS] = {[LABEL_NAME] = text_index(reader, row->name)};
+    label[LABEL_OBJECT] = text_index(reader, row->object);
+    uint32_t *id = id_map_slot(&labels->by_texts, label[LABEL_NAME], (uint32_t)label[LABEL_OBJECT]);
+    if (!*id) {
+        const RowShape *shape = &reader->series->table->shape;
+        label[LABEL_STATE_GROUP] = shape->state_group ? shape->state_group(row->name) : 0;
+        *id = g_array_append_vals(labels->rows, label, 1)->len;
     }
-    query_visit_part(query, recording, &part, EVENT_STACK | EVENT_OWNER | EVENT_TIME, wanted,
-                     add_events, reading);
+    labels->last_name = row->name;
+    labels->last_object = row->object;
+    labels->last_id = *id;
+    return *id - 1;
+}
+
+static void add_row(void *context, const TimelineRow *row)
+{
+    SeriesReader *reader = context;
+    const Series *series = reader->series;
+    uint64_t *const *columns = row->rows->columns;
+    uint64_t sum[SUM_MEASURES + MAX_MEASURES];
+    sum[SUM_TICK] = page_time(reader->recording, row->time);
+    sum[SUM_THREAD] = page_index_thread(reader->index, reader->position, row->process, row->thread);
+    sum[SUM_STACK] =
+        reader->keeps_stacks ? page_index_stack(reader->index, reader->position, row->stack) : 0;
+    sum[SUM_LABEL] = series->lane ? label_index(reader, row) : 0;
+    for (size_t i = 0; i < series->measure_count; i++) {
+        const MetricPart *measure = &series->measures[i];
+        int weight = reader->weights[i];
+        int selector = reader->selectors[i];
+        uint64_t state = selector < 0 ? 0 : columns[selector][row->index];
+        bool is_selected = selector < 0 || (state < 64 && measure->states >> state & 1);
+        sum[SUM_MEASURES + i] =
+            is_selected * (weight < 0 ? !measure->weight : columns[weight][row->index]);
+    }
+    row_sums_add(&reader->sums, sum);
+}
+
+static void read_recording(SeriesReader *reader, const Query *query, guint position)
+{
+    const Series *series = reader->series;
+    MetricPart part = {series->table, series->stack};
+    reader->position = position;
+    reader->recording = query->recordings->pdata[position];
+    const Table *table = query_part_table(&part, reader->recording);
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < series->measure_count; i++) {
+        reader->weights[i] = scan_want(table, series->measures[i].weight, &wanted);
+        reader->selectors[i] = scan_want(table, series->measures[i].selector, &wanted);
+    }
+    timeline_visit(query, reader->recording, &part, wanted, add_row, reader);
 }
 
 /* Tells the index which stacks matter most, since there is not room for the code of all. */
-static void weigh_stacks(const Reading *reading)
+static void weigh_stacks(const SeriesReader *reader)
 {
-    const GArray *rows = reading->sums.rows;
-    for (size_t column = SUM_MEASURES; column < SUM_MEASURES + reading->sums.measure_count;
+    const GArray *rows = reader->sums.rows;
+    for (size_t column = SUM_MEASURES; column < SUM_MEASURES + reader->sums.measure_count;
          column++) {
         double whole = 1;
         for (guint i = 0; i < rows->len; i++)
             whole += (double)number_row(rows, i)[column];
         for (guint i = 0; i < rows->len; i++)
-            page_index_weigh(reading->index, (uint32_t)number_row(rows, i)[SUM_STACK],
+            page_index_weigh(reader->index, (uint32_t)number_row(rows, i)[SUM_STACK],
                              (double)number_row(rows, i)[column] / whole);
     }
 }
 
 /* Gives the length of a tick too. */
-static json_t *pack_rows(Reading reading, const Query *query, size_t max_rows, uint64_t *tick_ns)
+static json_t *pack_rows(SeriesReader reader, const Query *query, size_t max_rows,
+                         uint64_t *tick_ns)
 {
-    const Series *series = reading.series;
+    const Series *series = reader.series;
 
-    reading.sums = row_sums_new(series->measure_count, series->stretch, max_rows);
+    reader.sums = row_sums_new(series->measure_count, series->stretch, max_rows);
     for (guint i = 0; i < query->recordings->len; i++)
-        read_recording(&reading, query, i);
-    row_sums_sort(&reading.sums);
-    if (reading.keeps_stacks)
-        weigh_stacks(&reading);
-    json_t *packed = payload_pack_named(reading.payload, reading.sums.rows,
+        read_recording(&reader, query, i);
+    row_sums_sort(&reader.sums);
+    if (reader.keeps_stacks)
+        weigh_stacks(&reader);
+    json_t *packed = payload_pack_named(reader.payload, reader.sums.rows,
                                         (const char *[]){"tick", "thread", "stack", "label", NULL});
     json_t *measures = json_array();
     for (size_t i = 0; i < series->measure_count; i++)
         json_array_append_new(measures,
-                              payload_pack(reading.payload, reading.sums.rows, SUM_MEASURES + i));
-    *tick_ns = reading.sums.tick_ns;
-    row_sums_clear(&reading.sums);
+                              payload_pack(reader.payload, reader.sums.rows, SUM_MEASURES + i));
+    *tick_ns = reader.sums.tick_ns;
+    row_sums_clear(&reader.sums);
     return json_pack("{sI so so}", "tickNs", (json_int_t)*tick_ns, "keys", packed, "measures",
                      measures);
 }
@@ -134,28 +169,49 @@ static json_t *list_sums(const Series *series)
     return sums;
 }
 
+/* Adds "rows", "outline" and the "labels" that both refer to. */
+static void add_rows(json_t *packed, SeriesReader reader, const Query *query)
+{
+    const Table *table = reader.series->table;
+    g_autoptr(GArray) label_rows = number_rows_new(LABEL_COLUMNS);
+    g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
+    SeriesLabels labels = {label_rows, .texts = texts};
+    reader.labels = &labels;
+    reader.keeps_stacks = true;
+    bool is_cpu_time = table->shape.kind == ROWS_SAMPLES && reader.series->lane == LANE_STATES;
+    size_t max_rows = is_cpu_time ? MAX_SAMPLE_ROWS : MAX_OTHER_ROWS;
+    uint64_t tick_ns;
+    json_object_set_new(packed, "rows", pack_rows(reader, query, max_rows, &tick_ns));
+    json_t *outline = json_null();
+    if (tick_ns > FINEST_TICK_NS) {
+        page_notice(reader.payload,
+                    "The timeline of %s is thinned to steps of %s, since it has over %s events. "
+                    "Totals are exact.",
+                    table_short_name(table), format_amount((double)tick_ns, "ns").text,
+                    format_amount((double)max_rows, "").text);
+        reader.keeps_stacks = false;
+        if (page_duration(query) / tick_ns < ENOUGH_TICKS)
+            outline = pack_rows(reader, query, MAX_OTHER_ROWS, &tick_ns);
+    }
+    json_object_set_new(packed, "outline", outline);
+    json_object_set_new(packed, "labels",
+                        payload_pack_named(reader.payload, label_rows,
+                                           (const char *[]){"name", "object", "stateGroup", NULL}));
+    id_map_clear(&labels.by_texts);
+}
+
 json_t *series_pack(const Series *series, Payload *payload, const Query *query, PageIndex *index)
 {
     const Table *table = series->table;
-    const char *name = table->name;
-    name += g_str_has_prefix(name, BUILT_IN_PREFIX) ? strlen(BUILT_IN_PREFIX) : 0;
-    size_t max_rows = series->lane == LANE_RUNNING ? MAX_SAMPLE_ROWS : MAX_OTHER_ROWS;
-    uint64_t tick_ns;
-    json_t *rows = pack_rows((Reading){series, payload, index, true}, query, max_rows, &tick_ns);
-    json_t *outline = json_null();
-    if (tick_ns > FINEST_TICK_NS) {
-        page_notice(payload,
-                    "The timeline of %s is thinned to steps of %s, since it has over %s events. "
-                    "Totals are exact.",
-                    name, format_amount((double)tick_ns, "ns").text,
-                    format_amount((double)max_rows, "").text);
-        if (page_duration(query) / tick_ns < ENOUGH_TICKS)
-            outline = pack_rows((Reading){series, payload, index}, query, MAX_OTHER_ROWS, &tick_ns);
-    }
-    return json_pack("{so so so ss sb so so so so so so}", "table", json_printable(table->name),
-                     "name", json_printable(name), "doc", json_printable(table->doc), "lane",
-                     lane_names[series->lane], "hasTime", table_has_time(table), "labelName",
-                     json_printable(labels_heading(table)), "sums", list_sums(series), "duration",
-                     measure_or_null(series->duration), "stretch", measure_or_null(series->stretch),
-                     "rows", rows, "outline", outline);
+    g_autofree char *title = timeline_title(table);
+    g_autofree char *heading = row_names_heading(table);
+    json_t *packed = json_pack(
+        "{so so so ss sb sb sb so so so so}", "table", json_printable(table->name), "title",
+        json_printable(title), "doc", json_printable(table->doc), "lane", lane_names[series->lane],
+        "hasTime", table_has_time(table), "hasSamples", table->shape.kind == ROWS_SAMPLES,
+        "endsAtItsTime", series->lane && table->shape.ends_at_time, "heading",
+        json_printable(heading), "sums", list_sums(series), "duration",
+        measure_or_null(series->duration), "stretch", measure_or_null(series->stretch));
+    add_rows(packed, (SeriesReader){series, payload, index}, query);
+    return packed;
 }

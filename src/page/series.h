@@ -1,18 +1,18 @@
 /* A series is a table's rows under one of its stack columns, with the measures that the page needs
- * of them. It is found from the metrics and from the table's columns, so a new table needs no code. */
+ * of them. There is one for each part of a metric, and for each table that the timeline draws. */
 #pragma once
 
 #include "page/parts.h"
 
 enum { MAX_MEASURES = 32 };
 
-/* What the timeline makes of a series. */
-typedef enum Lane { LANE_NONE, LANE_RUNNING, LANE_WAITS, LANE_SPANS, LANE_MARKS } Lane;
+/* Where the timeline draws a series. A thread has one lane of states, and one for each other series. */
+typedef enum PageLane { LANE_NONE, LANE_STATES, LANE_SPANS, LANE_INSTANTS } PageLane;
 
 typedef struct Series {
     const Table *table;
     const char *stack; /* or NULL */
-    Lane lane;
+    PageLane lane;
     /* Each gives a weight and a selector. The first counts rows. */
     MetricPart measures[MAX_MEASURES];
     size_t measure_count;

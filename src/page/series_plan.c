@@ -1,39 +1,21 @@
 /* Finds the series and the metrics that the recordings have. */
 #include "page/series.h"
 #include "query/recorded_metrics.h"
-#include "tables/cpu.h"
-#include "tables/events.h"
-#include "tables/locks.h"
-#include "tables/pipeline.h"
-#include "tables/waits.h"
 
-typedef struct Plan {
+typedef struct SeriesPlan {
     const Query *query;
     GArray *series;
     json_t *metrics;
     GString *unfit; /* the metrics that the filter does not fit */
-} Plan;
+} SeriesPlan;
 
-static bool has_column(const Table *table, const char *name, ColumnType type)
+static PageLane lane_of(const Table *table)
 {
-    int column = table_column(table, name);
-    return column >= 0 && table->columns[column].type == type;
-}
-
-static Lane lane_of(const Table *table)
-{
-    if (g_str_equal(table->name, samples_table.name))
-        return LANE_RUNNING;
-    if (g_str_equal(table->name, waits_table.name))
-        return LANE_WAITS;
-    if (!table_has_time(table) || table_column(table, "process") < 0 ||
-        g_str_equal(table->name, lock_blames_table.name))
-        return LANE_NONE;
-    if (has_column(table, "duration", COLUMN_DURATION))
+    if (table->shape.state_group)
+        return LANE_STATES;
+    if (shape_has_spans(&table->shape))
         return LANE_SPANS;
-    bool has_marks = g_str_equal(table->name, marks_table.name) ||
-                     g_str_equal(table->name, transfers_table.name);
-    return has_marks ? LANE_MARKS : LANE_NONE;
+    return table->shape.kind == ROWS_INSTANTS ? LANE_INSTANTS : LANE_NONE;
 }
 
 static size_t add_measure(Series *series, MetricPart part)
@@ -51,7 +33,7 @@ static size_t add_measure(Series *series, MetricPart part)
 
 static size_t add_column(Series *series, const char *name)
 {
-    return series->lane && table_column(series->table, name) >= 0
+    return series->lane && name && table_column(series->table, name) >= 0
                ? add_measure(series, (MetricPart){.weight = name})
                : MAX_MEASURES;
 }
@@ -63,7 +45,7 @@ static bool is_amount(const Column *column)
 }
 
 /* Without a stack column, any series of the table will do. */
-static guint add_series(Plan *plan, const Table *table, const char *stack)
+static guint add_series(SeriesPlan *plan, const Table *table, const char *stack)
 {
     bool is_first = true;
     for (guint i = 0; i < plan->series->len; i++) {
@@ -74,8 +56,8 @@ static guint add_series(Plan *plan, const Table *table, const char *stack)
         is_first &= !g_str_equal(known->table->name, table->name);
     }
     Series series = {table, stack, is_first ? lane_of(table) : LANE_NONE, .measure_count = 1};
-    series.duration = add_column(&series, series.lane == LANE_RUNNING ? "weight" : "duration");
-    series.stretch = series.lane == LANE_WAITS ? add_column(&series, "stretch") : MAX_MEASURES;
+    series.duration = add_column(&series, table->shape.length);
+    series.stretch = add_column(&series, table->shape.spread);
     for (size_t i = 0; i < table->column_count && series.measure_count < MAX_MEASURES / 2; i++)
         if (series.lane >= LANE_SPANS && is_amount(&table->columns[i]))
             add_column(&series, table->columns[i].name);
@@ -94,7 +76,7 @@ static bool fits(const Query *query, const Table *table)
 }
 
 /* As in a report, every recording must have it: one that lacks it would count as a silent zero. */
-static bool can_show(Plan *plan, const Metric *metric)
+static bool can_show(SeriesPlan *plan, const Metric *metric)
 {
     Query query = *plan->query;
     query.metric = metric;
@@ -109,7 +91,7 @@ static bool can_show(Plan *plan, const Metric *metric)
     return true;
 }
 
-static void add_metric(Plan *plan, const Metric *metric)
+static void add_metric(SeriesPlan *plan, const Metric *metric)
 {
     json_t *parts = json_array();
     for (size_t i = 0; i < MAX_METRIC_PARTS && metric->parts[i].table; i++) {
@@ -125,7 +107,7 @@ static void add_metric(Plan *plan, const Metric *metric)
                                     json_printable(metric->unit), "parts", parts));
 }
 
-static void add_metrics(Plan *plan)
+static void add_metrics(SeriesPlan *plan)
 {
     const Query *query = plan->query;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -152,7 +134,7 @@ void page_add_series(Payload *payload, const PageRequest *request, PageIndex *in
     const Query *query = &request->query;
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(Series));
     g_autoptr(GString) unfit = g_string_new(NULL);
-    Plan plan = {query, all, json_array(), unfit};
+    SeriesPlan plan = {query, all, json_array(), unfit};
     add_metrics(&plan);
     for (guint i = 0; i < query->recordings->len; i++) {
         g_autoptr(GPtrArray) tables = recording_all_tables(query->recordings->pdata[i]);

@@ -100,14 +100,38 @@ static json_t *describe_cell(const Result *result, size_t row, size_t column)
     return json_pack("[so]", text, json_of_cell(result, row, column));
 }
 
-/* Returns the name of the table whose events the view is about. */
-static const char *subject_of(const View *view)
+/* A name may come more than once, and may be that of a metric that the page leaves out. */
+static json_t *list_summed_metrics(const View *view, const Query *query)
 {
-    const Metric *metric = view && view->metric ? built_in_metric(view->metric) : NULL;
-    const Table *table = view && view->table ? view->table : NULL;
-    for (size_t i = 0; metric && i < MAX_METRIC_PARTS && metric->parts[i].table; i++)
-        table = metric->parts[i].table;
-    return table ? table->name : "";
+    if (!view->breakdown.sums)
+        return json_pack("[s]", view->metric);
+    json_t *names = json_array();
+    for (guint i = 0; i < query->recordings->len; i++) {
+        const GPtrArray *metrics = recording_metrics(query->recordings->pdata[i]);
+        for (guint j = 0; j < metrics->len; j++) {
+            const Metric *metric = metrics->pdata[j];
+            if (view->breakdown.sums(metric->parts[0].table))
+                json_array_append_new(names, json_printable(metric->name));
+        }
+    }
+    return names;
+}
+
+static json_t *describe_breakdown(const View *view, const Query *query)
+{
+    static const char *const key_names[] = {[BY_FUNCTION] = "function",
+                                            [BY_THREAD] = "thread",
+                                            [BY_LABEL] = "label",
+                                            [BY_TABLE] = "table"};
+    if (!view || !view->breakdown.keys[0].heading)
+        return json_null();
+    const Breakdown *breakdown = &view->breakdown;
+    json_t *keys = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(breakdown->keys) && breakdown->keys[i].heading; i++)
+        json_array_append_new(keys, json_pack("{ss ss}", "by", key_names[breakdown->keys[i].by],
+                                              "heading", breakdown->keys[i].heading));
+    return json_pack("{so so ss?}", "keys", keys, "metrics", list_summed_metrics(view, query),
+                     "heading", breakdown->heading);
 }
 
 /* Exact counts, for one, have no times or threads. The table of settings stands for counters. */
@@ -117,8 +141,9 @@ static bool takes_selection(const PageTable *table)
     return !source || table_has_time(source) || source == &settings_table;
 }
 
-static json_t *describe_table(const PageTable *table)
+static json_t *describe_table(const PageTable *table, const Query *query)
 {
+    const View *view = table->view;
     const Result *result = table->result;
     json_t *columns = json_array();
     for (size_t i = 0; i < result->column_count; i++)
@@ -133,18 +158,20 @@ static json_t *describe_table(const PageTable *table)
     json_t *notes = json_array();
     for (guint i = 0; i < result->notes->len; i++)
         json_array_append_new(notes, json_printable(result->notes->pdata[i]));
-    return json_pack("{ss ss ss so sb sb sb so so so}", "view",
-                     table->view ? table->view->name : "diff", "by", table->by ? table->by : "",
-                     "subject", subject_of(table->view), "title", json_printable(result->title),
+    return json_pack("{ss ss ss? ss ss so so sb sb sb so so so}", "verb", view ? "report" : "diff",
+                     "view", view ? view->name : "diff", "panelTitle",
+                     view ? view->panel_title : "Changes", "by", table->by ? table->by : "",
+                     "subject", view && view->table ? view->table->name : "", "breakdown",
+                     describe_breakdown(view, query), "title", json_printable(result->title),
                      "stretches", result->stretches_bars, "takesSelection", takes_selection(table),
                      "isCut", result_row_count(result) >= MAX_TABLE_ROWS, "columns", columns,
                      "rows", rows, "notes", notes);
 }
 
-void page_add_tables(Payload *payload, const GArray *tables)
+void page_add_tables(Payload *payload, const Query *query, const GArray *tables)
 {
     json_t *all = json_array();
     for (guint i = 0; i < tables->len; i++)
-        json_array_append_new(all, describe_table(&g_array_index(tables, PageTable, i)));
+        json_array_append_new(all, describe_table(&g_array_index(tables, PageTable, i), query));
     json_object_set_new(payload->document, "tables", all);
 }

@@ -27,6 +27,11 @@ int table_stack_column(const Table *table)
     return found;
 }
 
+int table_duration_column(const Table *table)
+{
+    return table_column(table, shape_has_spans(&table->shape) ? table->shape.length : "duration");
+}
+
 bool table_has_time(const Table *table)
 {
     return table->column_count && table->columns[0].type == COLUMN_TIME;

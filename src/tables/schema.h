@@ -75,6 +75,9 @@ int table_column(const Table *table, const char *name);
 /* Returns the index of the column "stack", or else of the first that holds stacks, or -1. */
 int table_stack_column(const Table *table);
 
+/* Returns the index of the length of its spans, or else of the column "duration", or -1. */
+int table_duration_column(const Table *table);
+
 bool table_has_time(const Table *table);
 
 /* Returns its name without BUILT_IN_PREFIX. */

@@ -64,8 +64,8 @@ static const Column wait_columns[] = {
 };
 const Table waits_table = {
     "kymo_waits", "Time in which threads were blocked or runnable", WITH_COUNT(wait_columns),
-    .shape = {ROWS_SPANS, .label = {{"state"}, .heading = "cause"}, .length = "duration",
-              .summed = "summed", .spread = "stretch", .state_group = group_of_wait}};
+    .shape = {ROWS_SPANS, .label = {{"state"}}, .length = "duration", .summed = "summed",
+              .spread = "stretch", .state_group = group_of_wait}};
 
 static const Metric metrics[] = {
     {"wait",

@@ -93,7 +93,8 @@ def pages(make_kymo):
     whole = (kymo.folder / "made.kymo").read_bytes()
     kymo.write("cut.kymo", whole[:-10])
     kymo.write("empty.kymo", whole[:150])
-    for name in "split waits storm openmp made hostile events deep cut empty".split():
+    kymo.write("tour.kymo", (ROOT / "tests" / "recordings" / "format-1-tour.kymo").read_bytes())
+    for name in "split waits storm openmp made hostile events deep cut empty tour".split():
         kymo.run("view", f"{name}.kymo")
     kymo.run("view", "old.kymo", "new.kymo", "-o", "change.html")
     style = ["--hide-image", "lib.so", "--no-inline", "--where", '!has("f7")', "--time", "..0.2"]

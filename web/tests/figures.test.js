@@ -1,6 +1,6 @@
 // The page's own sums against `kymo report`, and the page on odd and damaged recordings.
 import assert from "node:assert/strict";
-import { assertSameRows, pageTest, report, sum } from "./support.js";
+import { assertSameRows, chromeTrace, pageTest, report, sum } from "./support.js";
 
 /** Park and Miller's generator. */
 function seeded(seed) {
@@ -84,6 +84,29 @@ pageTest("a thinned timeline says so, and its totals are exact", "storm", async 
   for (const time of ["", "33.333ms..1s"]) {
     await viewer.go({ panel: "functions", metric: "alloc_bytes", time });
     assertSameRows(await viewer.rows(), await viewer.reported(), COMPARED.functions);
+  }
+});
+
+const LANES = {
+  omp_regions: "Each run of an",
+  gc: "Pauses for garbage",
+  lock_waits: "Waits on locks",
+  io_calls: "Calls that work",
+  zones: "The program's zones",
+  transfers: "Frames and buffers",
+  lookup: "One lookup",
+};
+
+pageTest("a lane has the name that Chrome's trace has at that time", "tour", async (viewer) => {
+  const trace = chromeTrace("tour.kymo");
+  for (const [table, doc] of Object.entries(LANES)) {
+    // The trace and the page both begin with the main thread.
+    const { name, ts, dur = 0 } = trace.find(({ cat }) => cat === table);
+    const middle = Math.floor(ts + dur / 2);
+    await viewer.go({ panel: "timeline", window: `${middle - 10}us..${middle + 10}us` });
+    const lane = `[aria-label^="${doc}"]`;
+    await viewer.page.locator(lane).first().scrollIntoViewIfNeeded();
+    assert.equal((await viewer.hover(lane, 0.5))[0], name, table);
   }
 });
 

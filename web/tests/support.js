@@ -16,6 +16,12 @@ export function report(command) {
   return JSON.parse(execFileSync("sh", ["-c", script], options)).rows;
 }
 
+/** Returns the events of a recording's export to Chrome. */
+export function chromeTrace(path) {
+  const text = execFileSync(KYMO, ["export", path, "--to", "chrome"], { cwd: FOLDER });
+  return JSON.parse(text).traceEvents;
+}
+
 export function sum(rows, column) {
   return rows.reduce((total, row) => total + row[column], 0);
 }

@@ -213,6 +213,7 @@ pageTest("a program's zones, marks, counters and events appear", "events", async
   assert.equal((await viewer.hover('[aria-label="About kymo_zones"]', 0.35, 8))[0], "frame");
   assert.equal((await viewer.hover('[aria-label="About kymo_zones"]', 0.35, 25))[0], "paint");
   assert.equal((await viewer.hover('[aria-label="About kymo_marks"]', 0.5))[0], "warm");
+  assert.equal((await viewer.hover('[aria-label="About step"]', 0.35))[0], "step");
   assert.equal((await viewer.hover('[aria-label="queue over time"]', 0.7))[0], "queue: 7");
   await viewer.go({ panel: "zones", time: "25ms..1s" });
   assertSameRows(

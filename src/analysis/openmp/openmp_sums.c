@@ -1,6 +1,7 @@
 /* Sums regions and tasks by their place in the source. */
 #include "analysis/openmp/openmp_sums.h"
 
+#include "analysis/block_site.h"
 #include "query/scan/run_facts.h"
 #include "tables/openmp.h"
 #include "util/id_map.h"
@@ -15,36 +16,11 @@ typedef struct OpenmpPass {
     uint64_t parallel_ns;
 } OpenmpPass;
 
-/* Compilers name a block after its function, or not at all. Returns NULL for the second. */
-static char *function_of_block(const char *name)
-{
-    if (g_str_has_prefix(name, ".omp") || g_str_has_prefix(name, "__omp") || name[0] == '[')
-        return NULL;
-    g_autoptr(GRegex) suffix = g_regex_new("( \\[clone )?\\.(_omp_fn|omp_outlined).*", 0, 0, NULL);
-    return g_regex_replace_literal(suffix, name, -1, 0, "", 0, NULL);
-}
-
-char *openmp_site_name(Recording *recording, uint64_t stack)
-{
-    const FrameStyle plain = {0};
-    const StackDictionary *dictionary = recording_stacks(recording);
-    FrameName leaf = frame_innermost(&plain, recording, dictionary_stack(dictionary, stack)->frame);
-    g_autofree char *function = NULL;
-    for (; stack && !function; stack = dictionary_stack(dictionary, stack)->parent) {
-        uint32_t frame = dictionary_stack(dictionary, stack)->frame;
-        for (size_t depth = frame_name_count(&plain, recording, frame); !function && depth-- > 0;)
-            function = function_of_block(frame_name(&plain, recording, frame, depth).function);
-    }
-    const char *name = function ? function : leaf.function;
-    return leaf.line ? g_strdup_printf("%s (%s:%u)", name, path_tail(leaf.file), leaf.line)
-                     : g_strdup(leaf.function[0] == '.' ? name : leaf.function);
-}
-
 static OpenmpSite *sum_for(OpenmpPass *pass, Recording *recording, uint64_t stack, bool is_task)
 {
     uint32_t *known = id_map_slot(&pass->by_stack, stack, is_task);
     if (!*known) {
-        g_autofree char *text = openmp_site_name(recording, stack);
+        g_autofree char *text = block_site_name(recording, &omp_regions_table.shape.label, stack);
         const char *name = g_string_chunk_insert_const(pass->sums->text, text);
         uint32_t *position = id_map_slot(&pass->by_name, (uintptr_t)name, is_task);
         if (!*position)

@@ -28,6 +28,3 @@ typedef struct OpenmpSums {
 OpenmpSums *openmp_sums_new(const Query *query);
 void openmp_sums_free(OpenmpSums *sums);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpenmpSums, openmp_sums_free)
-
-/* Names a region or task by its block, or by where it was opened. Free it with g_free. */
-char *openmp_site_name(Recording *recording, uint64_t stack);

@@ -19,7 +19,7 @@ static void compute_inside(Term *term, const uint64_t *const *in, const uint64_t
 
 static bool find_span_columns(const Table *table, SpanColumns *columns)
 {
-    *columns = (SpanColumns){-1, table_column(table, "duration"), table_column(table, "end")};
+    *columns = (SpanColumns){-1, table_duration_column(table), table_column(table, "end")};
     return table_has_time(table) && (columns->duration >= 0 || columns->end >= 0);
 }
 

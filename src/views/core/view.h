@@ -45,6 +45,19 @@ typedef enum ViewRoles {
 /* The parts of the closing summary go in this order, and within a section in that of the list. */
 typedef enum SummarySection { SUMMARY_LEAD = -2, SUMMARY_TIME, SUMMARY_OTHER } SummarySection;
 
+typedef enum BreakdownKey { BY_FUNCTION, BY_THREAD, BY_LABEL, BY_TABLE } BreakdownKey;
+
+/* How the page sums a view's events for a selection. */
+typedef struct Breakdown {
+    struct {
+        BreakdownKey by;
+        const char *heading; /* NULL if the key is not used */
+    } keys[2];
+    /* Whether it sums the metrics of this table. NULL: it sums the view's own metric. */
+    bool (*sums)(const Table *table);
+    const char *heading; /* of one column for all of those metrics; NULL: each has its own */
+} Breakdown;
+
 typedef struct Summary Summary;
 typedef struct View View;
 
@@ -70,6 +83,8 @@ struct View {
     /* The page's summary has the view's first rows, and the top functions by each of these metrics.
      * It ends with NULL, or is NULL. */
     const char *const *summary_metrics;
+    const char *panel_title; /* in the page; NULL: its name, with a capital */
+    Breakdown breakdown;     /* zeroed: the metrics of its table, by the labels of the rows */
 };
 
 static inline bool view_reads_metric(const View *view)

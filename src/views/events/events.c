@@ -44,14 +44,18 @@ static void advance(EventStream *stream)
     stream->has_row = scan_next_row(stream->scan, stream->row);
 }
 
+static bool is_programs_own(const Table *table)
+{
+    return !g_str_has_prefix(table->name, BUILT_IN_PREFIX);
+}
+
 /* Returns NULL for a table that is not listed. */
 static const char *listed_name(const Table *table)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(built_ins); i++)
         if (g_str_equal(built_ins[i].table->name, table->name))
             return built_ins[i].name;
-    bool is_own = !g_str_has_prefix(table->name, BUILT_IN_PREFIX);
-    return is_own && table->column_count >= EVENT_FIRST_FIELD ? table->name : NULL;
+    return is_programs_own(table) && table->column_count >= EVENT_FIRST_FIELD ? table->name : NULL;
 }
 
 static void add_stream(EventListing *listing, const Table *table)
@@ -71,7 +75,7 @@ static void open_streams(EventListing *listing)
         const Table *table = ((const StoredTable *)listing->recording->tables->pdata[i])->table;
         if (!listed_name(table) || (listed_name(chosen) && !g_str_equal(chosen->name, table->name)))
             continue;
-        if (!first || g_str_has_prefix(first->name, BUILT_IN_PREFIX))
+        if (!first || !is_programs_own(first))
             first = table;
         if (query_fits(listing->query, listing->recording, table))
             add_stream(listing, table);
@@ -217,4 +221,5 @@ const View events_view = {
     .table = &marks_table,
     .remedy = EVENTS_REMEDY,
     .options = TAKES_TABLE,
+    .breakdown = {{{BY_TABLE, "event"}}, .sums = is_programs_own, .heading = "count"},
 };

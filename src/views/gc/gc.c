@@ -80,4 +80,5 @@ const View gc_view = {
     .table = &gc_table,
     .remedy = "record it with --gc",
     .summarize = summary_add_rows,
+    .panel_title = "GC",
 };

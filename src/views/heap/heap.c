@@ -1,6 +1,7 @@
 /* The heap view: totals, the peak, size over time, sizes of blocks, and who allocates them. */
 #include "analysis/heap/heap_digest.h"
 #include "base/search.h"
+#include "tables/heap_blocks.h"
 #include "views/core/summary.h"
 #include "views/core/units.h"
 
@@ -169,6 +170,11 @@ static void summarize(const View *view, Summary *summary)
         format_amount((double)totals.allocated.count, "").text);
 }
 
+static bool has_blocks(const Table *table)
+{
+    return table == &heap_blocks_table || table == &heap_peak_table;
+}
+
 const View heap_view = {
     .name = "heap",
     .doc = "totals, the peak, size over time, sizes of blocks and who allocates them",
@@ -178,4 +184,5 @@ const View heap_view = {
     .remedy = "record it with --heap",
     .summarize = summarize,
     .summary_metrics = (const char *const[]){"peak_bytes", "leak_bytes", NULL},
+    .breakdown = {{{BY_FUNCTION, "function"}}, .sums = has_blocks},
 };

@@ -134,4 +134,5 @@ const View io_view = {
     .remedy = "record it with --io",
     .groupings = groupings,
     .summarize = summary_add_rows,
+    .panel_title = "I/O",
 };

@@ -69,4 +69,5 @@ const View openmp_view = {
     .table = &omp_regions_table,
     .remedy = "record it with --openmp",
     .summarize = summary_add_rows,
+    .panel_title = "OpenMP",
 };

@@ -107,6 +107,11 @@ static bool has_counters(const Query *query)
     return find_counters(&(ShownCounters){0}, query, NULL);
 }
 
+static bool is_counter(const Table *table)
+{
+    return counter_of_table(table);
+}
+
 const View counters_view = {
     .name = "counters",
     .doc = "each function's counts, and its instructions a cycle",
@@ -116,4 +121,5 @@ const View counters_view = {
     .is_called_for = has_counters,
     .summarize = summary_add_rows,
     .section = SUMMARY_TIME,
+    .breakdown = {{{BY_FUNCTION, "function"}}, .sums = is_counter},
 };

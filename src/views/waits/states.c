@@ -102,4 +102,5 @@ const View states_view = {
     .doc = "each thread's time running, runnable and blocked",
     .build = build,
     .metric = "wall",
+    .breakdown = {{{BY_THREAD, "thread"}, {BY_LABEL, "state"}}, .heading = "time"},
 };

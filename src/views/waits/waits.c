@@ -63,4 +63,5 @@ const View waits_view = {
     .metric = "wait",
     .summarize = summarize,
     .section = SUMMARY_LEAD,
+    .breakdown = {{{BY_LABEL, "cause"}, {BY_FUNCTION, "function"}}},
 };

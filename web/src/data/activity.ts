@@ -34,6 +34,11 @@ export function drawnRows(series: Series): Rows {
   return series.outline ?? series.rows;
 }
 
+/** Whether its rows are samples of the time in which threads ran. */
+export function isCpuTime(series: Series): boolean {
+  return series.hasSamples && series.lane === "states";
+}
+
 const byTrack = new Map<Series, number[][]>();
 
 /** Returns the indexes of a track's drawn rows, in the order of their ticks. */
@@ -57,7 +62,7 @@ export function spreader(
   const [ticks, amounts] = [keys.tick, measures[measure]];
   const durations = series.duration === measure ? amounts : null;
   const stretches = series.stretch === null ? null : measures[series.stretch];
-  const endsAtItsTime = series.lane === "running";
+  const { endsAtItsTime } = series;
   const scale = width / (view.end - view.start);
   return (row, columns) => {
     const length = Math.max(tickNs, durations?.[row] ?? 0, stretches?.[row] ?? 0);
@@ -86,9 +91,9 @@ export function metricChart(
       const rows = drawnRows(series);
       const { isChosen, end } = sliceOf(rows, { range: null, tids });
       // CPU time that no thread accounts for is charged at the end, and so has no time of its own.
-      if (series.lane === "running" && profile.threads.some(({ tid }) => tid))
+      if (isCpuTime(series) && profile.threads.some(({ tid }) => tid))
         profile.threads.forEach(({ tid }, thread) => (isChosen[thread] &= Number(tid > 0)));
-      const last = series.lane === "running" ? end : rowAt(rows, view.end);
+      const last = series.endsAtItsTime ? end : rowAt(rows, view.end);
       const threads = rows.keys.thread;
       const spread = spreader(series, part.measure, view, width);
       for (let row = 0; series.hasTime && row < last; row++)
@@ -124,7 +129,7 @@ export function spanLevels(series: Series, track: Track): Span[][] {
     )) {
       // Starts are rounded down to a tick, so a span may seem to begin before the last has ended.
       const free =
-        series.lane === "marks"
+        series.lane === "instants"
           ? 0
           : levels.findIndex((level) => level[level.length - 1].end < span.start + tickNs);
       (levels[free < 0 ? Math.min(levels.length, MAX_LEVELS - 1) : free] ??= []).push(span);

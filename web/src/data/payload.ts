@@ -36,12 +36,20 @@ export interface Rows {
 
 export interface Series {
   table: string;
-  /** Without "kymo_". */
-  name: string;
+  title: string;
   doc: string;
-  lane: "none" | "running" | "waits" | "spans" | "marks";
+  /** A thread has one lane of states for all series, and one of its own for each other series. */
+  lane: "none" | "states" | "spans" | "instants";
   hasTime: boolean;
-  labelName: string;
+  /** Its rows are samples of a metric, which the timeline always charts. */
+  hasSamples: boolean;
+  /** A row stands for the time before its tick, and not after it. */
+  endsAtItsTime: boolean;
+  /** By the `label` of a row, if it has a lane. `object` is what the row worked on, or else its
+   * name, and `stateGroup` is an index into STATE_GROUPS. */
+  labels: Columns<"name" | "object" | "stateGroup">;
+  /** For a column of the labels' objects. */
+  heading: string;
   /** The measures that add up a whole column. */
   sums: { name: string; unit: string; index: number }[];
   /** The measure of how long the events lasted, and that of the time they are spread over. */
@@ -67,14 +75,26 @@ export interface Gauge {
   values: number[];
 }
 
+/** How to sum a view for a selection, where that is not by the labels of its one table. */
+export interface Breakdown {
+  keys: { by: "function" | "thread" | "label" | "table"; heading: string }[];
+  metrics: string[];
+  /** Of one column for all of the metrics; null gives each its own. */
+  heading: string | null;
+}
+
 export type ReportCell = string | [text: string, value: number | boolean | null];
 
 /** A view of the whole run, as `kymo report` made it. */
 export interface Report {
+  verb: "report" | "diff";
   view: string;
+  /** Null: the view's name, with a capital. */
+  panelTitle: string | null;
   by: string;
-  /** The table that has its events. */
+  /** The `table` of the series that has its events, or "". */
   subject: string;
+  breakdown: Breakdown | null;
   title: string;
   stretches: boolean;
   takesSelection: boolean;

@@ -1,6 +1,13 @@
 // What a report's events add up to within the selection, worked out from their series.
 import { entryOf, sum } from "../data/memo";
-import { type Metric, type Report, type Series, functionName, profile } from "../data/payload";
+import {
+  type Breakdown,
+  type Metric,
+  type Report,
+  type Series,
+  functionName,
+  profile,
+} from "../data/payload";
 import { type Selection, selectionFor, seriesOf, sliceOf } from "../data/selection";
 import { type Column, amountColumn, table, textColumn } from "../widgets/table";
 
@@ -11,34 +18,20 @@ interface Measure {
   index: number;
 }
 
-interface Key {
-  name: string;
-  of: (series: Series, row: number) => string;
-}
+type Key = Breakdown["keys"][number];
 
-const byFunction: Key = {
-  name: "function",
-  of: ({ rows }, row) =>
+const KEY_TEXTS: Record<Key["by"], (series: Series, row: number) => string> = {
+  function: ({ rows }, row) =>
     functionName(profile.places.fn[profile.stacks.place[rows.keys.stack[row]]]),
-};
-
-const byThread: Key = {
-  name: "thread",
-  of({ rows }, row) {
+  thread({ rows }, row) {
     const { name, tid } = profile.threads[rows.keys.thread[row]];
     return `${name} ${tid}`;
   },
+  label: ({ rows, labels }, row) => profile.texts[labels.object[rows.keys.label[row]]],
+  table: (series) => series.table,
 };
 
-function byLabel(name: string): Key {
-  return {
-    name,
-    of: ({ rows, lane }, row) =>
-      lane === "running" ? "running" : profile.texts[rows.keys.label[row]],
-  };
-}
-
-function measuresOf(metrics: Metric[], name?: string): Measure[] {
+function measuresOf(metrics: Metric[], name: string | null): Measure[] {
   return metrics.flatMap((metric) =>
     metric.parts.map((part) => ({
       name: name ?? metric.name,
@@ -49,47 +42,25 @@ function measuresOf(metrics: Metric[], name?: string): Measure[] {
   );
 }
 
-function metricsOn(passes: (series: Series) => boolean): Measure[] {
-  return measuresOf(profile.metrics.filter((metric) => seriesOf(metric).every(passes)));
-}
-
-function tablesFrom(prefix: string): Measure[] {
-  return metricsOn(({ table }) => table.startsWith(prefix));
-}
-
-/** The views that are not summed by the label of their table. */
-const PLANS: Partial<Record<string, () => [Key[], Measure[]]>> = {
-  heap: () => [[byFunction], tablesFrom("kymo_heap_")],
-  counters: () => [[byFunction], tablesFrom("kymo_counter_")],
-  waits: () => [[byLabel("cause"), byFunction], tablesFrom("kymo_waits")],
-  states: () => [
-    [byThread, byLabel("state")],
-    measuresOf(
-      profile.metrics.filter(({ name }) => name === "wall"),
-      "time",
-    ),
-  ],
-  events: () => [
-    [{ name: "event", of: (series) => series.table }],
-    metricsOn(({ table }) => !table.startsWith("kymo_")).map((measure) => ({
-      ...measure,
-      name: "count",
-    })),
-  ],
-};
-
-/** Any other has the metrics of its table, or for want of those the sums of its columns. */
-function plan({ view, subject }: Report): [Key[], Measure[]] {
-  const special = PLANS[view];
-  if (special) return special();
+/** Most views have the metrics of their table, or for want of those the sums of its columns. */
+function plan({ subject, breakdown: given }: Report): [Key[], Measure[]] {
+  if (given) {
+    const named = profile.metrics.filter(({ name }) => given.metrics.includes(name));
+    return [given.keys, measuresOf(named, given.heading)];
+  }
   const series = profile.series.find(({ table }) => table === subject);
   if (!series) return [[], []];
-  const label = series.lane === "none" ? byFunction : byLabel(series.labelName);
-  const metrics = metricsOn((other) => other === series);
-  const measures = metrics.length ? metrics : series.sums.map((one) => ({ ...one, series }));
+  const own = profile.metrics.filter((metric) => seriesOf(metric).every((one) => one === series));
+  const measures = own.length
+    ? measuresOf(own, null)
+    : series.sums.map((one) => ({ ...one, series }));
   if (measures.every(({ unit }) => unit))
     measures.push({ name: "count", unit: "", series, index: 0 });
-  return [[label], measures];
+  const key: Key =
+    series.lane === "none"
+      ? { by: "function", heading: "function" }
+      : { by: "label", heading: series.heading };
+  return [[key], measures];
 }
 
 interface Row {
@@ -108,7 +79,7 @@ export function breakdown(report: Report): { selection: Selection; table: HTMLEl
     const [amounts, threads] = [series.rows.measures[index], series.rows.keys.thread];
     for (let at = first; at < end; at++) {
       if (!amounts[at] || !isChosen[threads[at]]) continue;
-      const names = keys.map((key) => key.of(series, at));
+      const names = keys.map((key) => KEY_TEXTS[key.by](series, at));
       const { sums } = entryOf(found, names.join("\n"), (): Row => ({
         keys: names,
         sums: new Map(),
@@ -128,7 +99,7 @@ export function breakdown(report: Report): { selection: Selection; table: HTMLEl
   const seconds = range && (Math.min(range.end, profile.duration) - range.start) / 1e9;
   if (seconds && measures.some(({ name }) => name === "count"))
     amounts.push(amountColumn("per_second", (row) => (row.sums.get("count") ?? 0) / seconds, ""));
-  const texts = keys.map((key, i): Column<Row> => textColumn(key.name, (row) => row.keys[i]));
+  const texts = keys.map((key, i): Column<Row> => textColumn(key.heading, (row) => row.keys[i]));
   rows.sort((left, right) => Number(amounts[0].value(right)) - Number(amounts[0].value(left)));
   return { selection, table: table(rows, [...texts, ...amounts], { pageRows: 50 }) };
 }

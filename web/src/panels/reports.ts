@@ -1,4 +1,4 @@
-// A panel for each view that `kymo report` made: heap, locks, I/O and any other.
+// A panel for each view that `kymo report` made, as the payload lists them.
 import { entryOf, fraction, largest } from "../data/memo";
 import { type Report, type ReportCell, profile } from "../data/payload";
 import { type Selection, hasSelection, reportCommand, selectionFor } from "../data/selection";
@@ -7,13 +7,6 @@ import { type Child, choice, element, note, toolbar } from "../widgets/dom";
 import { type Column, bar, shareOf, table } from "../widgets/table";
 import { breakdown } from "./breakdown";
 import { type Panel, headline } from "./panel";
-
-const TITLES: Partial<Record<string, string>> = {
-  io: "I/O",
-  gc: "GC",
-  openmp: "OpenMP",
-  diff: "Changes",
-};
 
 type Row = ReportCell[];
 
@@ -91,7 +84,7 @@ function selectedRows(report: Report, { range, tids }: Selection): Row[] | null 
 }
 
 function commandFor(report: Report, selection: Selection): string {
-  if (report.view === "diff") return reportCommand([], selection, "diff");
+  if (report.verb !== "report") return reportCommand([], selection, report.verb);
   return reportCommand(
     ["--view", report.view, ...(report.by ? ["--by", report.by] : [])],
     selection,
@@ -144,7 +137,7 @@ export function reportPanels(): Panel[] {
     entryOf(byView, report.view, (): Report[] => []).push(report);
   return [...byView].map(([name, reports]) => ({
     name,
-    title: TITLES[name] ?? name[0].toUpperCase() + name.slice(1),
+    title: reports[0].panelTitle ?? name[0].toUpperCase() + name.slice(1),
     draw: () => drawView(reports),
   }));
 }

@@ -1,6 +1,6 @@
 // The timeline: charts, then a track for each thread.
 import { type Track, rowsOfTrack, tracks } from "../data/activity";
-import { type Gauge, profile } from "../data/payload";
+import { type Gauge, type Series, profile } from "../data/payload";
 import {
   type Range,
   chosenMetric,
@@ -44,13 +44,10 @@ function gaugeRow(gauge: Gauge, view: Range): HTMLElement {
   return chart(view, levels, title, (level) => formatAmount(level, gauge.unit));
 }
 
-/** CPU, the processor's counters and the chosen metric, then the levels. */
+/** The sampled metrics and the chosen one, then the levels. */
 function chartRows(view: Range): HTMLElement[] {
   const metrics = profile.metrics.filter(
-    (metric) =>
-      metric.name === "cpu" ||
-      metric === chosenMetric() ||
-      seriesOf(metric)[0].table.startsWith("kymo_counter_"),
+    (metric) => metric === chosenMetric() || seriesOf(metric).every((one) => one.hasSamples),
   );
   return [
     ...metrics.map((metric) => rateChart(metric, view)),
@@ -58,6 +55,12 @@ function chartRows(view: Range): HTMLElement[] {
       .filter(({ values }) => values.some(Boolean))
       .map((gauge) => gaugeRow(gauge, view)),
   ];
+}
+
+function seriesWithLanes(track: Track): Series[] {
+  return profile.series.filter(
+    (series) => ["spans", "instants"].includes(series.lane) && rowsOfTrack(series, track).length,
+  );
 }
 
 function trackRows(track: Track, view: Range): HTMLElement {
@@ -86,17 +89,9 @@ function trackRows(track: Track, view: Range): HTMLElement {
     ),
     tid > 0 && element("small", {}, String(tid)),
   );
-  const spans = profile.series
-    .filter(
-      (series) => ["spans", "marks"].includes(series.lane) && rowsOfTrack(series, track).length,
-    )
-    .map((series) =>
-      lane(
-        "spans",
-        caption(series.name.replaceAll("_", " ").replace(/^io /, "I/O "), series.doc),
-        spanLane(series, track, view),
-      ),
-    );
+  const spans = seriesWithLanes(track).map((series) =>
+    lane("spans", caption(series.title, series.doc), spanLane(series, track, view)),
+  );
   const look = chosen.size && !chosen.has(tid) ? "track unchosen" : "track";
   return element(
     "div",
@@ -114,14 +109,10 @@ function candidates(view: Range): Track[] {
     weights[ofThread[thread].index] += weight;
   });
   const matches = searchTest() ?? ((): boolean => true);
-  const hasSpans = (track: Track): boolean =>
-    profile.series.some(
-      (series) => ["spans", "marks"].includes(series.lane) && rowsOfTrack(series, track).length,
-    );
   const isInView = ({ start, end }: Track): boolean =>
     !end || (start < view.end && end > view.start);
   return all
-    .filter((track) => (track.thread.tid || hasSpans(track)) && isInView(track))
+    .filter((track) => (track.thread.tid || seriesWithLanes(track).length) && isInView(track))
     .filter(({ thread }) => matches(`${thread.name} ${thread.tid} ${thread.command}`))
     .sort((left, right) => weights[right.index] - weights[left.index]);
 }

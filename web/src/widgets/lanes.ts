@@ -1,4 +1,4 @@
-// The lanes of a thread's track: its states, and its spans or marks of one kind.
+// The lanes of a thread's track: its states, and its spans or instants of one kind.
 import { type Track, drawnRows, rowsOfTrack, spanLevels, spreader } from "../data/activity";
 import { entryOf, sum } from "../data/memo";
 import { type Series, profile } from "../data/payload";
@@ -10,60 +10,54 @@ import { roundTime, timeAt } from "./time_axis";
 const LEVEL_HEIGHT = 17;
 const LEAST_LABEL_WIDTH = 30;
 
-/** Each has a colour in the style sheet. The last takes any state that no other lists. */
+/** In the order of StateGroup in src/tables/shape.h. Each has a colour in the style sheet. */
 export const STATE_GROUPS = [
-  { colour: "running", title: "running", states: ["running"] },
-  { colour: "runnable", title: "runnable", states: ["runnable"] },
-  { colour: "futex", title: "lock or condition", states: ["futex"] },
-  {
-    colour: "io",
-    title: "I/O or poll",
-    states: ["file", "pipe", "socket", "device", "poll", "page_fault"],
-  },
-  {
-    colour: "idle",
-    title: "sleep, child or signal",
-    states: ["sleep", "child", "signal", "stopped"],
-  },
-  { colour: "other", title: "other", states: [] },
+  { colour: "running", title: "running" },
+  { colour: "runnable", title: "runnable" },
+  { colour: "futex", title: "lock or condition" },
+  { colour: "io", title: "I/O or poll" },
+  { colour: "idle", title: "sleep, child or signal" },
+  { colour: "other", title: "other" },
 ];
 
-function groupOf(state: string): number {
-  const index = STATE_GROUPS.findIndex((group) => group.states.includes(state));
-  return index < 0 ? STATE_GROUPS.length - 1 : index;
+interface StateTime {
+  name: string;
+  group: number;
+  columns: Float64Array;
 }
 
-function stateSeries(): Series[] {
-  return profile.series.filter((series) => series.lane === "running" || series.lane === "waits");
-}
-
-/** Returns the time in each column, by state. */
-function timeByState(track: Track, view: Range, width: number): Map<string, Float64Array> {
-  const times = new Map<string, Float64Array>();
-  const blank = (): Float64Array => new Float64Array(width);
-  for (const series of stateSeries()) {
+/** Returns each state's time in each column, in the order of their groups. */
+function timeByState(track: Track, view: Range, width: number): StateTime[] {
+  const states = profile.series.flatMap((series) => {
+    if (series.lane !== "states") return [];
     const spread = spreader(series, series.duration ?? 0, view, width);
-    const labels = series.lane === "waits" ? drawnRows(series).keys.label : null;
-    for (const row of rowsOfTrack(series, track))
-      spread(row, entryOf(times, labels ? profile.texts[labels[row]] : "running", blank));
-  }
-  return new Map([...times].sort(([left], [right]) => groupOf(left) - groupOf(right)));
+    const labels = drawnRows(series).keys.label;
+    const times = new Map<number, Float64Array>();
+    const blank = (): Float64Array => new Float64Array(width);
+    for (const row of rowsOfTrack(series, track)) spread(row, entryOf(times, labels[row], blank));
+    return [...times].map(([label, columns]) => ({
+      name: profile.texts[series.labels.name[label]],
+      group: series.labels.stateGroup[label],
+      columns,
+    }));
+  });
+  return states.sort((left, right) => left.group - right.group);
 }
 
 /** Each column is split by the share that each state had of its time. */
 export function stateLane(track: Track, view: Range): HTMLElement {
-  let times = new Map<string, Float64Array>();
-  const totalAt = (x: number): number => sum([...times.values()].map((columns) => columns[x]));
+  let times: StateTime[] = [];
+  const totalAt = (x: number): number => sum(times.map(({ columns }) => columns[x]));
   const lane = canvas(
     { class: "states", role: "img", "aria-label": "States" },
     (pen, width, height) => {
       times = timeByState(track, view, width);
       const columnNs = (view.end - view.start) / width;
       const totals = new Float64Array(width);
-      for (const columns of times.values()) columns.forEach((time, x) => (totals[x] += time));
+      for (const { columns } of times) columns.forEach((time, x) => (totals[x] += time));
       const filled = new Float64Array(width);
-      for (const [state, columns] of times) {
-        pen.fillStyle = themeColour(STATE_GROUPS[groupOf(state)].colour);
+      for (const { group, columns } of times) {
+        pen.fillStyle = themeColour(STATE_GROUPS[group].colour);
         columns.forEach((time, x) => {
           if (!time) return;
           const part = (height * time) / Math.max(totals[x], columnNs);
@@ -74,10 +68,10 @@ export function stateLane(track: Track, view: Range): HTMLElement {
   );
   addTooltip(lane, (at) => {
     const x = Math.floor(at);
-    const present = [...times].filter(([, columns]) => columns[x] > 0);
+    const present = times.filter(({ columns }) => columns[x] > 0);
     const time = formatTime(roundTime(timeAt(view, x / lane.clientWidth), view));
     const shares = present.map(
-      ([state, columns]) => `${state}: ${formatShare(columns[x] / totalAt(x))}`,
+      ({ name, columns }) => `${name}: ${formatShare(columns[x] / totalAt(x))}`,
     );
     return present.length ? [`${track.thread.name} at ${time}`, ...shares] : [];
   });
@@ -87,26 +81,30 @@ export function stateLane(track: Track, view: Range): HTMLElement {
 export function spanLane(series: Series, track: Track, view: Range): HTMLElement {
   const levels = spanLevels(series, track);
   const { keys, measures } = drawnRows(series);
-  const labels = keys.label;
-  const isMarks = series.lane === "marks";
+  const nameOf = (row: number): number => series.labels.name[keys.label[row]];
+  const hasInstants = series.lane === "instants";
+  const hasOneName = series.labels.name.length === 1;
   const style = `height:${levels.length * LEVEL_HEIGHT}px`;
   const lane = canvas({ style, role: "img", "aria-label": series.doc }, (pen, width) => {
     const scale = width / (view.end - view.start);
-    const markColour = themeColour("text");
+    const textColour = themeColour("text");
     levels.forEach((spans, level) => {
       const y = level * LEVEL_HEIGHT;
       let drawnTo = 0;
       spans.forEach(({ row, start, end }, i) => {
         const left = Math.max(drawnTo, Math.floor((start - view.start) * scale));
-        const right = Math.min(width, Math.floor((end - view.start) * scale) + (isMarks ? 2 : 1));
+        const right = Math.min(
+          width,
+          Math.floor((end - view.start) * scale) + (hasInstants ? 2 : 1),
+        );
         if (right <= left) return;
         drawnTo = right;
-        const text = profile.texts[labels[row]];
-        pen.fillStyle = series.table === "kymo_marks" ? markColour : tint(labels[row]);
+        const text = profile.texts[nameOf(row)];
+        pen.fillStyle = hasInstants && hasOneName ? textColour : tint(nameOf(row));
         pen.fillRect(left, y, right - left - Number(right - left > 4), LEVEL_HEIGHT - 1);
         const next = Math.min(width, ((spans.at(i + 1)?.start ?? view.end) - view.start) * scale);
-        const room = (isMarks ? next : right) - left - 7;
-        pen.fillStyle = isMarks ? markColour : INK;
+        const room = (hasInstants ? next : right) - left - 7;
+        pen.fillStyle = hasInstants ? textColour : INK;
         if (room > LEAST_LABEL_WIDTH) fitText(pen, text, left + 4, y + LEVEL_HEIGHT / 2, room);
       });
     });
@@ -119,8 +117,10 @@ export function spanLane(series: Series, track: Track, view: Range): HTMLElement
     if (!span) return [];
     const count = measures[0][span.row];
     const length = `${formatAmount(span.end - span.start, "ns")}${count > 1 ? ` in ${count} events` : ""}`;
-    const title = profile.texts[labels[span.row]] || series.name;
-    return [title, `${isMarks ? "" : `${length}, `}at ${formatTime(span.start)}`, series.doc];
+    const name = profile.texts[nameOf(span.row)];
+    const object = profile.texts[series.labels.object[keys.label[span.row]]];
+    const when = `${hasInstants ? "" : `${length}, `}at ${formatTime(span.start)}`;
+    return [name, ...(object && object !== name ? [object] : []), when, series.doc];
   });
   return lane;
 }

@@ -1,8 +1,8 @@
 // What the overview and the timeline share: the ruler, charts, and dragging out a range.
-import { metricChart } from "../data/activity";
+import { isCpuTime, metricChart } from "../data/activity";
 import { largest } from "../data/memo";
 import { type Metric, profile } from "../data/payload";
-import { type Range, chosenTids, formatRange, parseRange } from "../data/selection";
+import { type Range, chosenTids, formatRange, parseRange, seriesOf } from "../data/selection";
 import { formatAmount, formatTime } from "../data/units";
 import { go, state } from "../state";
 import { addTooltip, canvas, themeColour } from "./canvas";
@@ -87,7 +87,7 @@ const LEAST_STEP_NS = 10e6;
 
 export function rateChart(metric: Metric, view: Range): HTMLElement {
   const length = view.end - view.start;
-  const isSampled = metric.parts.some((part) => profile.series[part.series].lane === "running");
+  const isSampled = seriesOf(metric).some(isCpuTime);
   const rates = (width: number): Float64Array => {
     const steps = Math.ceil(Math.min(width / 3, isSampled ? length / LEAST_STEP_NS : width));
     return metricChart(metric, chosenTids(), view, steps).map(
@@ -96,7 +96,7 @@ export function rateChart(metric: Metric, view: Range): HTMLElement {
   };
   const format = (rate: number): string =>
     metric.unit === "ns"
-      ? `${rate.toFixed(2)} ${metric.name === "cpu" ? "cores" : "threads"}`
+      ? `${rate.toFixed(2)} ${seriesOf(metric).every(isCpuTime) ? "cores" : "threads"}`
       : `${formatAmount(rate * 1e9, metric.unit)}/s`;
   return chart(view, rates, metric.doc, format);
 }
