@@ -10,11 +10,14 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(kymo-runtime PRIVATE -fcf-protection=none)
 endif()
 target_compile_definitions(kymo-runtime PRIVATE KYMO_RUNTIME)
-set(runtime_versions ${PROJECT_SOURCE_DIR}/src/runtime/versions.map)
-set_target_properties(kymo-runtime PROPERTIES LINK_DEPENDS ${runtime_versions})
+# The core's versions come first.
+file(GLOB source_versions CONFIGURE_DEPENDS src/runtime/*/versions.map)
+set(runtime_versions ${PROJECT_SOURCE_DIR}/src/runtime/versions.map ${source_versions})
+set_target_properties(kymo-runtime PROPERTIES LINK_DEPENDS "${runtime_versions}")
+list(TRANSFORM runtime_versions PREPEND -Wl,--version-script=)
 # Lazy binding would run the loader in signal handlers, and on small stacks.
 target_link_options(kymo-runtime PRIVATE -fno-sanitize=all
                     -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,initfirst,-z,separate-code
-                    -Wl,--gc-sections,--version-script=${runtime_versions})
+                    -Wl,--gc-sections ${runtime_versions})
 add_dependencies(kymo kymo-runtime)
 install(TARGETS kymo-runtime LIBRARY DESTINATION lib)

@@ -19,7 +19,7 @@
 
 #ifdef KYMO_RUNTIME
 /* Inside the program, a call that its seccomp filter would punish is not made, and gives -EPERM.
- * The section lists every number that the runtime uses. See runtime/confinement.c. */
+ * The section lists every number that the runtime uses. See runtime/confinement/confinement.c. */
 long permitted_system_call(long number, long a, long b, long c, long d, long e, long f);
 #define SYSTEM_CALL(number, ...)                                                                 \
     ({                                                                                           \

@@ -4,21 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zero is "off". */
-typedef struct ChannelSettings {
-    uint64_t timer_period_ns;
-    bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
-    uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
-    bool traces_locks;
-    bool traces_io;
-    bool traces_openmp;
-    bool traces_gc;
-    bool follows_java;
-    uint64_t java_period_ns;
-} ChannelSettings;
-
-enum { HEAP_EXACT = 1 };
-
 typedef enum RecordKind {
     RECORD_PADDING, /* the rest of the page is unused */
     RECORD_PROCESS_START,
@@ -45,7 +30,7 @@ typedef enum RecordKind {
     RECORD_OWN_ALLOCATOR,
 
     RECORD_LOCK_FIRST_USE,
-    RECORD_LOCK_CLASS, /* the signature of a Java monitor's class follows */
+    RECORD_LOCK_NAME, /* a name follows the LockRecord, for a lock that is no variable */
     RECORD_LOCK_WAIT,
     RECORD_LOCK_WAIT_END,
     RECORD_LOCK_TAKEN, /* these two are sent only while another thread waits */
@@ -95,9 +80,20 @@ typedef enum RecordKind {
     RECORD_JAVA_CODE,
     RECORD_JAVA_THREAD,
     RECORD_JAVA_BLOCKING, /* with no stack, it takes back the last one */
-    RECORD_JAVA_SAMPLE,   /* a TimerRecord, where the rest of the program is sampled by perf */
+
     RECORD_KIND_COUNT,
 } RecordKind;
+
+/* Zero is "off". */
+typedef struct ChannelSettings {
+    uint64_t timer_period_ns;     /* of a timer in every thread */
+    uint64_t chosen_period_ns;    /* of one in the threads that a language chooses */
+    bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
+    uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
+    bool wanted[RECORD_KIND_COUNT]; /* the kinds of the sources that the user has asked for */
+} ChannelSettings;
+
+enum { HEAP_EXACT = 1 };
 
 /* A body follows. */
 typedef struct Record {
@@ -152,7 +148,7 @@ typedef enum FramesEnd {
     FRAMES_TOO_DEEP,
 } FramesEnd;
 
-/* Defines the record's token. Addresses follow, innermost first. */
+/* Defines the record's token. RawFrames follow, innermost first. */
 typedef struct FramesRecord {
     uint32_t first; /* the depth of the first of them */
     uint32_t end;   /* a FramesEnd */

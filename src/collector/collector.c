@@ -8,7 +8,6 @@
 #include "record/session_life.h"
 #include "record/target/attach.h"
 #include "record/target/program_files.h"
-#include "tables/control.h"
 #include "tables/run.h"
 #include "util/amount.h"
 
@@ -92,7 +91,8 @@ static bool open_session(Collector *collector)
     g_autoptr(GError) error = NULL;
     if (session_open(session, writer, &error))
         collector->root_fd = attach_open(session->root_pid, &error);
-    note_command(writer, session->options->command[0]);
+    g_autofree char *command = attach_command(session->root_pid);
+    note_command(writer, command);
     note_setting(writer, "sampler", "none");
     if (!error)
         collector->link = runtime_link_source.open(session, &error);
@@ -110,10 +110,7 @@ static void drain(Collector *collector)
     if (!session->asks_toggle)
         return;
     session->asks_toggle = false;
-    session->is_paused = !session->is_paused;
-    writer_add_row(
-        session->writer,
-        &pauses_table, [PAUSE_TIME] = collector->time, [PAUSE_PAUSED] = session->is_paused);
+    session_toggle_pause(session, collector->time);
 }
 
 static void rest(Collector *collector)
@@ -188,13 +185,11 @@ int main(int count, char **words)
     g_autofree char *path = reach_output(words[WORD_OUTPUT], pid, &kept_fd);
     detach(kept_fd);
     protect_files_of_process(pid);
-    g_autofree char *command = attach_command(pid);
     Collector collector = {.host = {pid, empty_spool, &collector.spool},
                            .spool = open_spool(path, words)};
-    RecordOptions options = {.command = (char *[]){command, NULL},
+    RecordOptions options = {.target.host = &collector.host,
                              .omits_cpu = true,
-                             .event_kinds = *words[WORD_KINDS] ? words[WORD_KINDS] : NULL,
-                             .event_host = &collector.host};
+                             .event_kinds = *words[WORD_KINDS] ? words[WORD_KINDS] : NULL};
     collector.session = (Session){&options, .root_pid = pid};
     bool is_open = !collector.spool.has_failed && open_session(&collector);
     if (write(STDOUT_FILENO, "\n", 1) != 1 || !is_open)

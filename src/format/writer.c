@@ -42,6 +42,7 @@ struct Writer {
 
     RowSink sink;
     StringSet *brief; /* NULL unless it is diverted */
+    bool is_paused;
 };
 
 static bool is_diverted(const Writer *writer)
@@ -340,8 +341,22 @@ void table_writer_keep_small(TableWriter *table)
     table->chunk_rows = SMALL_CHUNK_ROWS;
 }
 
+void writer_pause(Writer *writer, bool is_paused)
+{
+    writer->is_paused = is_paused;
+}
+
+bool table_writer_is_taking(const TableWriter *table)
+{
+    const Table *declared = table->table;
+    return G_LIKELY(!table->writer->is_paused) || declared->is_dictionary || declared->lasting ||
+           declared->ignores_pause || !table_has_time(declared);
+}
+
 void table_writer_append(TableWriter *table, const uint64_t *values)
 {
+    if (!table_writer_is_taking(table))
+        return;
     row_buffer_append(&table->rows, values);
     if (table->rows.count >= table->chunk_rows)
         table_writer_put(table);

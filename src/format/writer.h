@@ -48,6 +48,13 @@ enum { BULK_CHUNK_ROWS = 8192 };
 RowBuffer *table_writer_open_bulk(TableWriter *table);
 void table_writer_put(TableWriter *table);
 
+/* While it is paused, table_writer_append drops rows. It keeps those of dictionaries, of lasting
+ * tables, of tables that have no time, and of those that say `ignores_pause`. */
+void writer_pause(Writer *writer, bool is_paused);
+
+/* Whether a row would be kept, for a caller that would otherwise add its strings in vain. */
+bool table_writer_is_taking(const TableWriter *table);
+
 /* `values` has one value for each column. Rows may come in any order of time. */
 void table_writer_append(TableWriter *table, const uint64_t *values);
 

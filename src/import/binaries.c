@@ -11,15 +11,6 @@ static uint64_t clock_time_of(uint64_t realtime_ns)
     return clock_now_ns() - (clock_read_ns(CLOCK_REALTIME) - realtime_ns);
 }
 
-AddressSpace *import_open_space(Import *import, pid_t pid, const AddressSpace *parent)
-{
-    /* When the process began is not known, so a perf map of any age is believed. */
-    AddressSpace *space =
-        resolver_open_space(import->resolver, pid, clock_time_of(NS_PER_SECOND), parent);
-    space->pid = 0;
-    return space;
-}
-
 char *import_find_cached(const char *build_id, const char *kind)
 {
     if (!build_id || strlen(build_id) < 4 || build_id[strspn(build_id, "0123456789abcdef")])

@@ -42,9 +42,6 @@ ImportedMetric *import_add_metric(Import *import, const char *name, const char *
 /* Returns the frame of a function that is known only by its name. */
 uint32_t import_named_frame(Import *import, const char *name);
 
-/* Opens an address space that has no live process. `pid` leads to its perf map. */
-AddressSpace *import_open_space(Import *import, pid_t pid, const AddressSpace *parent);
-
 /* Maps a file, looking for it under --root, in perf's cache and at its path. The event needs no
  * time, and its inode may be 0. */
 void import_map(Import *import, AddressSpace *space, MapEvent event);

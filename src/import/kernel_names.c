@@ -5,6 +5,7 @@
 
 #include "base/search.h"
 #include "format/notes.h"
+#include "languages/languages.h"
 #include "util/id_map.h"
 
 #include <stdio.h>
@@ -48,22 +49,14 @@ struct KernelNames {
     GArray *frames;
 };
 
-KernelNames *kernel_names_new(Import *import, const char *release)
-{
-    KernelNames *names = g_new(KernelNames, 1);
-    *names = (KernelNames){import, release, .text = g_string_chunk_new(1 << 16),
-                           .frames = g_array_new(false, false, sizeof(KernelFrame))};
-    return names;
-}
-
 void kernel_names_locate(KernelNames *names, const char *symbol, uint64_t address,
                          const char *build_id)
 {
     if (names->has_sought)
         return;
-    names->anchor = symbol;
+    names->anchor = g_string_chunk_insert(names->text, symbol);
     names->anchor_address = address;
-    names->build_id = build_id;
+    names->build_id = build_id ? g_string_chunk_insert(names->text, build_id) : NULL;
 }
 
 /* A line is "ADDRESS TYPE NAME", and for a module, a tab and its name. */
@@ -136,24 +129,34 @@ static void seek_symbols(KernelNames *names)
             "; import as root on the machine that was profiled, or copy its ~/.debug");
 }
 
-uint32_t kernel_names_push(KernelNames *names, uint32_t stack, const uint64_t *addresses,
-                           size_t count)
+static uint32_t push(void *state, void *process, uint32_t stack, const RawFrame *frame,
+                     const RawFrame *caller)
 {
+    (void)process;
+    KernelNames *names = state;
     Import *import = names->import;
-    if (count && !names->has_sought)
+    if (!names->has_sought)
         seek_symbols(names);
-    if (count && !has_symbols(names))
-        return resolver_label(import->resolver, stack, NAME_KERNEL);
-    while (count-- > 0) {
-        uint32_t *id = id_map_slot(&names->frame_ids, addresses[count], 0);
-        if (!*id) {
-            *id = stack_writer_add_frame(import->stacks, FRAME_NATIVE, names->image,
-                                         addresses[count] - names->anchor_address);
-            g_array_append_vals(names->frames, &(KernelFrame){addresses[count], *id}, 1);
-        }
-        stack = stack_writer_push(import->stacks, stack, *id);
+    if (!has_symbols(names))
+        return caller ? stack : resolver_label(import->resolver, stack, NAME_KERNEL);
+    uint32_t *id = id_map_slot(&names->frame_ids, frame->address, 0);
+    if (!*id) {
+        *id = stack_writer_add_frame(import->stacks, FRAME_NATIVE, names->image,
+                                     frame->address - names->anchor_address);
+        g_array_append_vals(names->frames, &(KernelFrame){frame->address, *id}, 1);
     }
-    return stack;
+    return stack_writer_push(import->stacks, stack, *id);
+}
+
+static const FrameProvider provider = {.language = LANGUAGE_KERNEL, .push = push};
+
+KernelNames *kernel_names_new(Import *import, const char *release)
+{
+    KernelNames *names = g_new(KernelNames, 1);
+    *names = (KernelNames){import, release, .text = g_string_chunk_new(1 << 16),
+                           .frames = g_array_new(false, false, sizeof(KernelFrame))};
+    provider_set_add(resolver_providers(import->resolver), &provider, names);
+    return names;
 }
 
 /* Offers a symbol to the first frame at or above it. */
@@ -193,6 +196,7 @@ static bool name_from(KernelNames *names, SymbolList list, bool takes_modules)
 
 void kernel_names_finish(KernelNames *names)
 {
+    provider_set_remove(resolver_providers(names->import->resolver), &provider);
     g_array_sort(names->frames, compare_leading_key);
     /* Modules lie somewhere else after each boot, and so may not be where perf's copy has them. */
     if (!name_from(names, names->cached, !names->cached.shift && !names->running.file))

@@ -1,12 +1,15 @@
 /* perf.data: each event becomes a metric, and the first that is a clock becomes cpu. */
 #include "base/clock.h"
 #include "format/notes.h"
+#include "import/kernel_names.h"
 #include "import/perf_stack.h"
 #include "import/perf_stream.h"
 #include "util/failure.h"
 
 #include <inttypes.h>
 #include <sys/utsname.h>
+
+#define KERNEL_MAP_NAME "[kernel.kallsyms]"
 
 enum { ADDRESS = FIRST_EXTRA_COLUMN, LATENCY };
 
@@ -18,7 +21,8 @@ static const Column access_columns[] = {
 typedef struct Perf {
     Import *import;
     PerfFile file;
-    PastTasks tasks;
+    Tasks *tasks;
+    KernelNames *kernel;
     PerfStacks stacks;
     uint64_t first_time; /* on perf's clock */
     IdMap count_numbers; /* by id and thread; each is 1 above the index */
@@ -96,12 +100,12 @@ static uint64_t usual_period(const struct perf_event_attr *attr)
 /* A group's counts run on, so each sample stands for the difference from the last. */
 static void add_counts(Perf *perf, const PerfEvent *leader, PerfSample *sample, uint64_t *row)
 {
-    for (uint64_t id, count; perf_next_count(leader, &sample->counts, &id, &count);) {
+    for (uint64_t id, count; perf_next_count(&leader->attr, &sample->counts, &id, &count);) {
         const PerfEvent *event = perf_file_event(&perf->file, id);
         if (!event || !event->metric)
             continue;
         uint32_t *number =
-            id_map_slot(&perf->count_numbers, id, leader->attr.inherit ? sample->tid : 0);
+            id_map_slot(&perf->count_numbers, id, leader->attr.inherit ? (uint32_t)sample->tid : 0);
         if (!*number)
             *number = g_array_set_size(perf->last_counts, perf->last_counts->len + 1)->len;
         uint64_t *last = &g_array_index(perf->last_counts, uint64_t, *number - 1);
@@ -114,20 +118,21 @@ static void add_counts(Perf *perf, const PerfEvent *leader, PerfSample *sample, 
 
 static void take_sample(Perf *perf, const PerfRecord *record, uint64_t time)
 {
-    const PerfEvent *event = perf_record_event(&perf->file, record);
+    const PerfEvent *event = perf_file_event_of(&perf->file, record);
     PerfSample sample;
-    if (!event || !event->metric || !perf_sample_read(event, record->body, &sample)) {
+    if (!event || !event->metric || !perf_sample_read(&event->attr, record->body, &sample)) {
         perf->bad_samples++;
         return;
     }
     perf->sample_count++;
-    PastThread *thread = past_tasks_get(&perf->tasks, sample.pid, sample.tid, time);
+    const Thread *thread = tasks_get(perf->tasks, sample.pid, sample.tid, time);
     uint64_t row[] = {
         [SAMPLE_TIME] = time,
         [SAMPLE_PROCESS] = thread->process->id,
         [SAMPLE_THREAD] = thread->id,
         [SAMPLE_CPU] = (uint64_t)(int64_t)sample.cpu,
-        [SAMPLE_STACK] = perf_stacks_intern(&perf->stacks, event, &sample, record->flags, thread),
+        [SAMPLE_STACK] =
+            perf_stacks_intern(&perf->stacks, event, &sample, perf_record_mode(record), thread),
         [SAMPLE_WEIGHT] = sample.period ? sample.period : usual_period(&event->attr),
         [ADDRESS] = sample.address,
         [LATENCY] = sample.latency,
@@ -138,6 +143,24 @@ static void take_sample(Perf *perf, const PerfRecord *record, uint64_t time)
         table_writer_append(event->metric->rows, row);
 }
 
+static void take_mapping(Perf *perf, const PerfRecord *record, const PerfMapping *mapping,
+                         uint64_t time)
+{
+    MapEvent event = map_event_of_perf(mapping, time);
+    bool is_kernel = g_str_has_prefix(event.path, KERNEL_MAP_NAME);
+    if (!event.build_id)
+        event.build_id =
+            g_hash_table_lookup(perf->file.build_ids, is_kernel ? KERNEL_MAP_NAME : event.path);
+    unsigned mode = perf_record_mode(record);
+    /* For the kernel, the name ends with that of a symbol, and the offset is its address. */
+    if (is_kernel && mode == PERF_RECORD_MISC_KERNEL)
+        kernel_names_locate(perf->kernel, event.path + strlen(KERNEL_MAP_NAME), event.file_offset,
+                            event.build_id);
+    else if (mode == PERF_RECORD_MISC_USER && !(record->flags & PERF_RECORD_MISC_MMAP_DATA))
+        import_map(perf->import,
+                   tasks_get(perf->tasks, mapping->pid, mapping->tid, time)->process->space, event);
+}
+
 static void take_record(void *context, const PerfRecord *record, uint64_t perf_time)
 {
     Perf *perf = context;
@@ -146,17 +169,19 @@ static void take_record(void *context, const PerfRecord *record, uint64_t perf_t
     uint64_t time = import->start_time +
                     MIN(MAX(perf_time, perf->first_time) - perf->first_time, INT64_MAX / 2);
     import->end_time = MAX(import->end_time, time);
-    Cursor body = record->body;
+    PerfMapping mapping;
     if (record->type == PERF_RECORD_SAMPLE)
         take_sample(perf, record, time);
-    else if (record->type == PERF_RECORD_LOST && cursor_take(&body, sizeof(uint64_t)))
-        perf->lost_records += cursor_u64(&body);
+    else if (record->type == PERF_RECORD_LOST)
+        perf->lost_records += perf_lost_count(record);
     else if (record->type == PERF_RECORD_LOST_SAMPLES)
-        perf->lost_samples += cursor_u64(&body);
+        perf->lost_samples += perf_lost_count(record);
+    else if (perf_mapping_read(record, &mapping))
+        take_mapping(perf, record, &mapping, time);
     else if (record->type == PERF_RECORD_THROTTLE)
         perf->was_throttled = true;
     else
-        past_tasks_apply(&perf->tasks, record, time);
+        tasks_take_perf_record(perf->tasks, record, time);
 }
 
 static void note_facts(const Perf *perf, PerfStreamEnd end)
@@ -203,18 +228,17 @@ static bool read_records(Perf *perf, GError **error)
                  file->realtime_ns ? file->realtime_ns
                                    : modified_ns - MIN(file->sampled_ns, modified_ns));
     declare_events(perf);
-    KernelNames *kernel = kernel_names_new(import, file->release);
+    perf->kernel = kernel_names_new(import, file->release);
     struct utsname system = {0};
     uname(&system);
     perf->stacks.import = import;
-    perf->stacks.kernel = kernel;
     perf->stacks.can_unwind =
         !file->architecture || g_str_equal(file->architecture, system.machine);
-    past_tasks_init(&perf->tasks, import, file, kernel);
+    perf->tasks = tasks_new(import->writer, import->resolver, false);
     PerfStreamEnd end = perf_stream_read(import, file, take_record, perf);
     resolver_collect_names(import->resolver, 0);
-    past_tasks_clear(&perf->tasks);
-    kernel_names_finish(kernel);
+    tasks_free(perf->tasks);
+    kernel_names_finish(perf->kernel);
     perf_stacks_finish(&perf->stacks);
     note_facts(perf, end);
     if (perf->sample_count)

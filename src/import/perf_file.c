@@ -24,9 +24,7 @@ enum {
 bool perf_next_record(Cursor *data, PerfRecord *record)
 {
     Cursor rest = *data;
-    record->type = cursor_u32(&rest);
-    record->flags = cursor_u16(&rest);
-    record->body = cursor_slice(&rest, cursor_u16(&rest) - sizeof(struct perf_event_header));
+    *record = perf_record_take(&rest);
     /* These are followed by data that their size leaves out. */
     Cursor body = record->body;
     if (record->type == PERF_TOOL_AUXTRACE || record->type == PERF_TOOL_TRACING_DATA)
@@ -42,7 +40,17 @@ PerfEvent *perf_file_event(const PerfFile *file, uint64_t id)
     return number ? &g_array_index(file->events, PerfEvent, number - 1) : NULL;
 }
 
-const char *perf_file_build_id(PerfFile *file, const uint8_t *bytes, size_t size)
+PerfEvent *perf_file_event_of(const PerfFile *file, const PerfRecord *record)
+{
+    PerfEvent *first = &g_array_index(file->events, PerfEvent, 0);
+    if (file->events->len == 1 ||
+        !(first->attr.sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+        return first;
+    PerfEvent *event = perf_file_event(file, perf_record_id(&first->attr, record));
+    return event || record->type == PERF_RECORD_SAMPLE ? event : first;
+}
+
+static const char *perf_file_build_id(PerfFile *file, const uint8_t *bytes, size_t size)
 {
     char hex[2 * BUILD_ID_BYTES + 1];
     hex_write(hex, bytes, bytes ? MIN(size, BUILD_ID_BYTES) : 0);

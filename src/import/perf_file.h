@@ -3,9 +3,8 @@
 #pragma once
 
 #include "import/import.h"
+#include "perf/record.h"
 #include "util/id_map.h"
-
-#include <linux/perf_event.h>
 
 /* Records that perf writes itself. */
 enum {
@@ -24,12 +23,6 @@ typedef struct PerfEvent {
     const char *name;       /* or NULL */
     ImportedMetric *metric; /* NULL for one that only tracks mappings */
 } PerfEvent;
-
-typedef struct PerfRecord {
-    uint32_t type;
-    uint16_t flags;
-    Cursor body;
-} PerfRecord;
 
 /* Text is NULL where the file does not say. */
 typedef struct PerfFile {
@@ -57,5 +50,5 @@ bool perf_next_record(Cursor *data, PerfRecord *record);
 /* Returns the event of an id, or NULL. */
 PerfEvent *perf_file_event(const PerfFile *file, uint64_t id);
 
-/* Returns the text of a build id of `size` bytes, or NULL for none. */
-const char *perf_file_build_id(PerfFile *file, const uint8_t *bytes, size_t size);
+/* Returns the event that a record is of; NULL only for a sample with an id that is unknown. */
+PerfEvent *perf_file_event_of(const PerfFile *file, const PerfRecord *record);

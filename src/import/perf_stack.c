@@ -2,6 +2,7 @@
 #include "import/perf_stack.h"
 
 #include "format/notes.h"
+#include "languages/languages.h"
 
 #define NAME_GUEST "[guest]"
 
@@ -28,7 +29,8 @@ static Chain split_chain(PerfStacks *stacks, const PerfEvent *event, Cursor word
         } else if (!is_user && context != (uint64_t)PERF_CONTEXT_KERNEL) {
             stacks->has_met_other_chain = true;
         } else if (word) {
-            (is_user ? stacks->user : stacks->inner)[*count] = word - (*count > 0);
+            (is_user ? stacks->user : stacks->inner)[*count] = (RawFrame){
+                word - (*count > 0), .language = is_user ? LANGUAGE_NATIVE : LANGUAGE_KERNEL};
             ++*count;
         }
     }
@@ -37,66 +39,48 @@ static Chain split_chain(PerfStacks *stacks, const PerfEvent *event, Cursor word
     return chain;
 }
 
-static Registers read_registers(uint64_t mask, Cursor words)
-{
-    Registers registers = {0};
-    for (; mask && cursor_left(&words); mask &= mask - 1) {
-        unsigned number = perf_register_number((unsigned)__builtin_ctzll(mask));
-        uint64_t value = cursor_u64(&words);
-        if (number < REGISTER_COUNT) {
-            registers.value[number] = value;
-            registers.known |= REGISTER_BIT(number);
-        }
-    }
-    return registers;
-}
-
 /* Returns 0 if the sample has no copy that can be walked. */
 static uint32_t unwind(PerfStacks *stacks, const PerfEvent *event, const PerfSample *sample,
-                       PastThread *thread)
+                       const StackOrigin *origin)
 {
     if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER) || !cursor_left(&sample->registers))
         return 0;
     stacks->has_met_foreign_copy |= !stacks->can_unwind;
-    RawSample raw = {SAMPLE_MOMENT, 0,
-                     read_registers(event->attr.sample_regs_user, sample->registers)};
-    AddressSpace *space = thread->process->space;
-    uint64_t pc;
+    RawSample raw;
     /* In the middle of exec, the registers are still those of the program that is gone. */
-    if (!stacks->can_unwind || !registers_get(&raw.registers, REGISTER_SP, &raw.stack.start) ||
-        !registers_get(&raw.registers, REGISTER_PC, &pc) || !address_space_find(space, pc))
+    if (!stacks->can_unwind || !raw_sample_of_perf(&event->attr, sample, &raw) ||
+        !address_space_find(origin->space, raw.registers.value[REGISTER_PC]))
         return 0;
-    raw.stack.bytes = sample->stack.at;
-    raw.stack.size = cursor_left(&sample->stack);
-    return resolver_unwind(stacks->import->resolver, space, thread->stacks, &raw);
+    return resolver_unwind(stacks->import->resolver, origin, &raw).id;
 }
 
 uint32_t perf_stacks_intern(PerfStacks *stacks, const PerfEvent *event, const PerfSample *sample,
-                            uint16_t flags, PastThread *thread)
+                            unsigned mode, const Thread *thread)
 {
     Resolver *resolver = stacks->import->resolver;
-    unsigned mode = flags & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode != PERF_RECORD_MISC_USER && mode != PERF_RECORD_MISC_KERNEL)
         return resolver_label(resolver, 0,
                               mode >= PERF_RECORD_MISC_GUEST_KERNEL ? NAME_GUEST : NAME_UNKNOWN);
+    StackOrigin origin = thread_origin(thread, SAMPLE_MOMENT, WALK_COPY);
     Chain chain = split_chain(stacks, event, sample->chain);
     /* A precise event's address is more exact than the one at which its chain begins. */
     if (sample->ip && mode == PERF_RECORD_MISC_KERNEL) {
-        stacks->inner[0] = sample->ip;
+        stacks->inner[0] = (RawFrame){sample->ip, .language = LANGUAGE_KERNEL};
         chain.kernel_count = MAX(chain.kernel_count, 1);
     }
-    uint32_t stack = chain.user_count ? 0 : unwind(stacks, event, sample, thread);
+    uint32_t stack = chain.user_count ? 0 : unwind(stacks, event, sample, &origin);
     if (sample->ip && mode == PERF_RECORD_MISC_USER) {
-        stacks->user[0] = sample->ip;
+        stacks->user[0] = (RawFrame){sample->ip};
         chain.is_whole &= chain.user_count || !(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
         chain.user_count = MAX(chain.user_count, 1);
     }
-    if (!stack && chain.user_count)
-        stack = resolver_intern(resolver, thread->process->space, thread->stacks, stacks->user,
-                                chain.user_count, chain.is_whole, SAMPLE_MOMENT);
+    RawStack user = {stacks->user, .count = chain.user_count,
+                     .end = chain.is_whole ? STACK_WHOLE : STACK_CUT};
+    if (!stack && user.count)
+        stack = resolver_intern(resolver, &origin, &user);
     if (mode == PERF_RECORD_MISC_USER)
         return stack;
-    return kernel_names_push(stacks->kernel, stack, stacks->inner, chain.kernel_count);
+    return resolver_push(resolver, &origin, stack, stacks->inner, chain.kernel_count);
 }
 
 void perf_stacks_finish(const PerfStacks *stacks)

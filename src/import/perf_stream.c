@@ -3,7 +3,7 @@
 #include "import/perf_stream.h"
 
 #include "base/search.h"
-#include "import/perf_sample.h"
+#include "perf/sample.h"
 
 #include <zstd.h>
 
@@ -67,7 +67,8 @@ static void add(Stream *stream, PerfRecord record, bool is_lasting)
     }
     if (record.type >= PERF_TOOL_ATTR)
         return;
-    uint64_t time = perf_record_time(stream->file, &record);
+    const PerfEvent *event = perf_file_event_of(stream->file, &record);
+    uint64_t time = event ? perf_record_time(&event->attr, &record) : 0;
     if (!time || time == UINT64_MAX) {
         stream->take(stream->context, &record, 0);
         return;

@@ -59,7 +59,7 @@ static const Mapped *find_mapping(Places *places, uint64_t id)
     MapEvent event = {
         start, fields.of[PPROF_MAPPING_LIMIT] - start, fields.of[PPROF_MAPPING_OFFSET],
         profile_text(profile, fields.of[PPROF_MAPPING_FILE]), *build_id ? build_id : NULL};
-    mapped->space = import_open_space(places->import, 0, NULL);
+    mapped->space = resolver_open_past_space(places->import->resolver, 0, NULL);
     import_map(places->import, mapped->space, event);
     const Mapping *found = address_space_find(mapped->space, start);
     mapped->bias = found ? found->bias : start - event.file_offset;

@@ -1,14 +1,11 @@
-/* perf numbers the AArch64 registers as DWARF does. */
+/* perf numbers x0 to x30, and sp, as DWARF does. */
 #include "perf/registers.h"
 
-uint64_t perf_registers_mask(void)
-{
-    return REGISTERS_ALL;
-}
+#include <asm/perf_regs.h>
 
-void perf_registers_read(Cursor *cursor, Registers *registers)
+unsigned perf_register_number(unsigned bit)
 {
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        registers->value[i] = cursor_u64(cursor);
-    registers->known = REGISTERS_ALL;
+    if (bit == PERF_REG_ARM64_PC)
+        return REGISTER_PC;
+    return bit <= PERF_REG_ARM64_SP ? bit : REGISTER_COUNT;
 }

@@ -3,17 +3,11 @@
 
 #include <asm/perf_regs.h>
 
-uint64_t perf_registers_mask(void)
+unsigned perf_register_number(unsigned bit)
 {
-    return (REGISTER_BIT(PERF_REG_X86_IP + 1) - 1) | 0xffULL << PERF_REG_X86_R8;
-}
-
-void perf_registers_read(Cursor *cursor, Registers *registers)
-{
-    /* perf sends ax, bx, cx, dx, si, di, bp, sp, ip, and r8 to r15. */
-    static const uint8_t numbers[REGISTER_COUNT] = {0, 3, 2,  1,  4,  5,  6,  7, 16,
-                                                    8, 9, 10, 11, 12, 13, 14, 15};
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        registers->value[numbers[i]] = cursor_u64(cursor);
-    registers->known = REGISTERS_ALL;
+    /* ax, bx, cx, dx, si, di, bp, sp and ip */
+    static const uint8_t first[] = {0, 3, 2, 1, 4, 5, REGISTER_FP, REGISTER_SP, REGISTER_PC};
+    if (bit >= PERF_REG_X86_R8 && bit <= PERF_REG_X86_R15)
+        return bit - PERF_REG_X86_R8 + 8;
+    return bit < sizeof first ? first[bit] : REGISTER_COUNT;
 }

@@ -62,21 +62,22 @@ uint32_t perf_ring_next_type(const PerfRing *ring)
     return ((const struct perf_event_header *)word_at(ring, ring->tail))->type;
 }
 
-const struct perf_event_header *perf_ring_peek(const PerfRing *ring,
-                                               uint64_t scratch[PERF_MAX_RECORD_BYTES / 8])
+PerfRecord perf_ring_peek(const PerfRing *ring, uint64_t scratch[PERF_MAX_RECORD_BYTES / 8])
 {
     const struct perf_event_header *header = word_at(ring, ring->tail);
     size_t before_end = ring->size - (ring->tail & (ring->size - 1));
-    if (header->size <= before_end)
-        return header;
-    memcpy(scratch, header, before_end);
-    memcpy((uint8_t *)scratch + before_end, ring->data, header->size - before_end);
-    return (const void *)scratch;
+    Cursor bytes = cursor_over(header, header->size);
+    if (header->size > before_end) {
+        memcpy(scratch, header, before_end);
+        memcpy((uint8_t *)scratch + before_end, ring->data, header->size - before_end);
+        bytes = cursor_over(scratch, header->size);
+    }
+    return perf_record_take(&bytes);
 }
 
-void perf_ring_release(PerfRing *ring, const struct perf_event_header *record)
+void perf_ring_release(PerfRing *ring, const PerfRecord *record)
 {
-    ring->tail += record->size;
+    ring->tail += sizeof(struct perf_event_header) + cursor_left(&record->body);
     /* Release: the record has been read before the kernel may write over it. */
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }

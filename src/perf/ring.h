@@ -2,11 +2,7 @@
  * TID and TIME and nothing before them, with sample_id_all, so that each record has a time. */
 #pragma once
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "perf/record.h"
 
 /* A record's size is a 16-bit field. */
 enum { PERF_MAX_RECORD_BYTES = 1 << 16 };
@@ -40,8 +36,7 @@ uint64_t perf_ring_next_time(const PerfRing *ring);
 uint32_t perf_ring_next_type(const PerfRing *ring);
 
 /* Returns the next record: in place, or in `scratch` if it wraps round the end. */
-const struct perf_event_header *perf_ring_peek(const PerfRing *ring,
-                                               uint64_t scratch[PERF_MAX_RECORD_BYTES / 8]);
+PerfRecord perf_ring_peek(const PerfRing *ring, uint64_t scratch[PERF_MAX_RECORD_BYTES / 8]);
 
 /* Gives the room of the record that was peeked at back to the kernel. */
-void perf_ring_release(PerfRing *ring, const struct perf_event_header *record);
+void perf_ring_release(PerfRing *ring, const PerfRecord *record);

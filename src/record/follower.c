@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "record/session/machine.h"
 #include "record/target/process_state.h"
-#include "tables/control.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -119,13 +118,8 @@ static void obey_control(Follower *follower)
     if (session->is_paused != follower->control.is_on)
         return;
     settle_for_good(follower);
-    session->is_paused = !session->is_paused;
-    session->was_paused = true;
-    ledger_pause(session->ledger, session->is_paused);
+    session_toggle_pause(session, follower->drain_time);
     session_drain_within(session, MIN_DRAIN_DELAY_NS);
-    writer_add_row(
-        session->writer,
-        &pauses_table, [PAUSE_TIME] = follower->drain_time, [PAUSE_PAUSED] = session->is_paused);
 }
 
 /* A process that runs on while the program is stopped needs its rings drained, or it would lose

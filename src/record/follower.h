@@ -11,9 +11,9 @@ typedef struct Follower {
     SourceSet sources;
     Launch launch;
     Control control;
-    Series *series; /* NULL if the run has one file */
-    int attach_fd;  /* readable once an attached process has ended; or -1 */
-    bool has_ended; /* the program has, or kymo has let go of it */
+    FileSeries *series; /* NULL if the run has one file */
+    int attach_fd;      /* readable once an attached process has ended; or -1 */
+    bool has_ended;     /* the program has, or kymo has let go of it */
     int wait_status;
     uint64_t start_time;
     uint64_t start_stolen_ns;

@@ -51,17 +51,18 @@ static void note_labels(Writer *writer, const RecordOptions *options)
 
 static void note_settings(Writer *writer, const RecordOptions *options)
 {
-    g_autofree char *command =
-        options->command ? quote_command(options->command) : attach_command(options->attach_pid);
+    g_autofree char *command = options->target.command
+                                   ? quote_command(options->target.command)
+                                   : attach_command(options->target.running_pid);
     struct utsname system = {0};
     uname(&system);
     note_command(writer, command);
     note_setting(writer, "kernel", "%s %s", system.release, system.machine);
     note_setting(writer, "cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
     note_setting(writer, "rate_hz", "%d", options->rate_hz);
-    if (options->attach_pid)
-        note_setting(writer, "attached_pid", "%d", options->attach_pid);
-    if (options->omits_children)
+    if (options->target.running_pid)
+        note_setting(writer, "attached_pid", "%d", options->target.running_pid);
+    if (options->target.omits_children)
         note_setting(writer, "children", "not recorded");
     note_labels(writer, options);
     writer_table(writer, &losses_table);
@@ -73,7 +74,7 @@ static bool open_session(Recorder *recorder, GError **error)
 {
     Session *session = &recorder->follower.session;
     FileHeader header = file_header_for_now();
-    Series *series = recorder->follower.series;
+    FileSeries *series = recorder->follower.series;
     Writer *writer =
         series ? series_writer(series) : writer_new(output_fd(recorder->output), &header);
     if (!session_open(session, writer, error))
@@ -122,7 +123,7 @@ static void warn_of_blind_spots(const Recorder *recorder)
         note_warning(session->writer,
                      "%s could not be observed, as it is set-uid or unreadable; record it as root, "
                      "or record a plain copy",
-                     session->options->command[0]);
+                     session->options->target.command[0]);
     const ResolverCounts *counts = resolver_counts(session->resolver);
     if (counts->truncated > MAX(MIN_NOTABLE_TRUNCATED, counts->walked / 20))
         note_warning(session->writer,
@@ -164,11 +165,11 @@ static void close_books(Recorder *recorder)
     Session *session = &follower->session;
     const RecordOptions *options = session->options;
     uint64_t time = follower->drain_time;
-    bool saw_end = options->command && follower->has_ended;
+    bool saw_end = options->target.command && follower->has_ended;
     source_set_close(&follower->sources);
     uint64_t unreaped_ns = end_survivors(session, time, saw_end);
     /* The kernel's final account is of the whole tree, for the whole of its life. */
-    bool is_comparable = saw_end && !options->omits_children && !session->has_forgotten;
+    bool is_comparable = saw_end && !options->target.omits_children && !session->has_forgotten;
     FinalAccount account = {follower->user_ns, follower->system_ns, unreaped_ns,
                             machine_stolen_ns() - follower->start_stolen_ns};
     ledger_finish(session->ledger, is_comparable ? account : (FinalAccount){0},
@@ -226,7 +227,7 @@ static bool finish(Recorder *recorder, Progress *progress, GError **error)
     }
     follower_wait(follower);
     /* Only its parent learns how a process ended. */
-    if (session->options->command)
+    if (session->options->target.command)
         write_outcome(follower);
     if (!writer_error(session->writer))
         wait_for_names(recorder, progress);
@@ -250,10 +251,10 @@ static void name_output(Recorder *recorder)
 static bool open_output(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->follower.session.options;
-    if (options->command)
-        protect_files_of_command(options->command);
+    if (options->target.command)
+        protect_files_of_command(options->target.command);
     else
-        protect_files_of_process(options->attach_pid);
+        protect_files_of_process(options->target.running_pid);
     if (wants_series(options))
         return (recorder->follower.series = series_open(options, error));
     recorder->pattern = name_pattern(options, false, error);
@@ -290,11 +291,11 @@ static bool run_program(Recorder *recorder, Progress *progress, int *wait_status
 {
     Follower *follower = &recorder->follower;
     Session *session = &follower->session;
-    char **command = session->command ? session->command : session->options->command;
+    char **command = session->command ? session->command : session->options->target.command;
     follower_begin(follower);
     if (command && !launch_start(&follower->launch, command, session->environment, error))
         return false;
-    session->root_pid = command ? follower->launch.job.child : session->options->attach_pid;
+    session->root_pid = command ? follower->launch.job.child : session->options->target.running_pid;
     if (!source_set_start(&follower->sources, error)) {
         source_set_close(&follower->sources);
         end_survivors(session, clock_now_ns(), false);
@@ -313,7 +314,8 @@ static bool prepare(Recorder *recorder, GError **error)
     const RecordOptions *options = follower->session.options;
     if (!launch_prepare(&follower->launch, options, error))
         return false;
-    if (options->attach_pid && (follower->attach_fd = attach_open(options->attach_pid, error)) < 0)
+    if (options->target.running_pid &&
+        (follower->attach_fd = attach_open(options->target.running_pid, error)) < 0)
         return false;
     return counters_parse(options->counters, follower->session.counters, error) &&
            open_output(recorder, error);

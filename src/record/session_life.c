@@ -16,7 +16,8 @@ bool session_open(Session *session, Writer *writer, GError **error)
     session->writer = writer;
     session->resolver = resolver_new(writer);
     session->ledger = ledger_new(writer, session->resolver, period_ns, machine_cpu_limit());
-    session->tasks = tasks_new(writer, session->resolver, session->ledger);
+    session->tasks = tasks_new(writer, session->resolver, true);
+    ledger_observe(session->ledger, session->tasks);
     session->environment = g_get_environ();
     session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
     return session->poll_fd >= 0 || fail(error, "cannot wait for events: %s", g_strerror(errno));

@@ -19,7 +19,7 @@ bool source_set_open(SourceSet *set, Session *session, GError **error)
 {
     set->open = g_array_new(false, false, sizeof(OpenSource));
     for (const Source *const *source = all_sources; *source; source++) {
-        if (!(*source)->is_wanted(session))
+        if ((*source)->is_wanted && !(*source)->is_wanted(session))
             continue;
         OpenSource opened = {*source, (*source)->open(session, error)};
         if (opened.state) {
@@ -59,7 +59,8 @@ void source_set_drain(const SourceSet *set, uint64_t time)
 {
     const OpenSource *opened;
     for (guint i = 0; (opened = source_at(set, i)); i++)
-        opened->source->drain(opened->state, time);
+        if (opened->source->drain)
+            opened->source->drain(opened->state, time);
 }
 
 void source_set_settle(const SourceSet *set, uint64_t time)

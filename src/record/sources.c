@@ -1,11 +1,36 @@
-/* The list of sources. */
-#include "pgo/harvest/count_source.h"
-#include "record/link/runtime_link.h"
-#include "record/resources/resources.h"
-#include "record/samplers/perf_sampler.h"
-#include "record/waits/waits.h"
+/* The lists of sources. To add a kind of data, write its folder and add a line here. */
+#include "record/link/runtime_handler.h"
 
-const Source *const all_sources[] = {
-    &perf_sampler_source, &runtime_link_source, &count_source,
-    &waits_source,        &resources_source,    NULL,
-};
+/* clang-format off */
+/* Those that the recorder reads by itself, in the order in which they are opened and drained. The
+ * link comes after the perf sampler, which may be the one that follows processes and threads. */
+#define EACH_SOURCE(X)      \
+    X(perf_sampler_source)  \
+    X(runtime_link_source)  \
+    X(count_source)         \
+    X(waits_source)         \
+    X(resources_source)
+
+/* Those that have a part inside the program. */
+#define EACH_HANDLER(X)      \
+    X(timer_sampler_handler) \
+    X(heap_tracer_handler)   \
+    X(lock_tracer_handler)   \
+    X(io_tracer_handler)     \
+    X(event_tracer_handler)  \
+    X(java_tracer_handler)   \
+    X(openmp_tracer_handler) \
+    X(gc_tracer_handler)
+/* clang-format on */
+
+#define DECLARE_SOURCE(name) extern const Source name;
+#define DECLARE_HANDLER(name) extern const RuntimeHandler name;
+#define ADDRESS(name) &(name),
+
+EACH_SOURCE(DECLARE_SOURCE)
+const Source *const all_sources[] = {EACH_SOURCE(ADDRESS) NULL};
+
+EACH_HANDLER(DECLARE_HANDLER)
+const RuntimeHandler *const all_runtime_handlers[] = {EACH_HANDLER(ADDRESS) NULL};
+
+_Static_assert(G_N_ELEMENTS(all_runtime_handlers) <= MAX_RUNTIME_HANDLERS + 1, "raise the limit");

@@ -2,7 +2,6 @@
 #include "runtime/code.h"
 
 #include "base/page.h"
-#include "languages/java/runtime/jvm_stack.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
 #include "unwind/bare_frame.h"
@@ -62,7 +61,7 @@ static bool is_in_object(void *sender, uint64_t address)
 
 /* Only a build that has no CFI at all is presumed to keep frame pointers. */
 static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *question,
-                                 const Segment *segment)
+                                 const LoadedSegment *segment)
 {
     Sender *sender = reader->context;
     if (segment->entry && question->address - segment->entry < ENTRY_CODE_BYTES &&
@@ -90,14 +89,14 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
     Sender *sender = context;
     CodeReader reader = {read_memory, is_in_object, sender, MAX_SCANNED_BYTES};
     struct dl_find_object object;
-    Segment segment;
+    LoadedSegment segment;
     info->bias = 0;
+    bool is_in_image = _dl_find_object((void *)question->address, &object) == 0;
     if (frame_is_signal_return(&reader, question)) {
         info->kind = CODE_SIGNAL_RETURN;
-    } else if (jvm_has_generated(question->address)) {
-        sender->java_top = *question->registers;
+    } else if (frame_editors_claim(&stack_editors, question, is_in_image, &sender->walk.claimed)) {
         info->kind = CODE_OPAQUE;
-    } else if (_dl_find_object((void *)question->address, &object) != 0) {
+    } else if (!is_in_image) {
         bool is_generated =
             question->is_interrupted || code_follows_call(&reader, question->address + 1);
         info->kind = is_generated ? frame_kind_with_pointer(&reader, question) : CODE_UNMAPPED;
@@ -119,7 +118,7 @@ RUNTIME_EXPORT int dlclose(void *library)
     if (runtime.channel) {
         segments_forget();
         rule_cache_clear(&runtime_process->rules);
-        __atomic_fetch_add(&runtime_process->unload_count, 1, __ATOMIC_RELEASE);
+        __atomic_fetch_add(&runtime_process->stack_epoch, 1, __ATOMIC_RELEASE);
     }
     return result;
 }

@@ -1,5 +1,5 @@
 /* Finds the functions of a library that the program may load late, privately or several times, as
- * Python's modules each do with their own libgomp. A hook on one has no single "next" function. */
+ * Python's modules each do with the libraries that they bundle. A hook on one has no single "next" function. */
 #pragma once
 
 #include <stddef.h>

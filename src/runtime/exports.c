@@ -10,12 +10,12 @@
 
 enum { VERSION_IS_HIDDEN = 0x8000 };
 
-typedef struct Search {
+typedef struct SymbolSearch {
     const struct link_map *object;
     const char *name;
     const char *version;
     bool takes_default; /* as well as that version */
-} Search;
+} SymbolSearch;
 
 /* The objects that were loaded with the program. */
 typedef struct InitialObjects {
@@ -73,7 +73,7 @@ static const char *version_name(const struct link_map *object, size_t index)
     return NULL;
 }
 
-static bool has_version(const Search *search, uint32_t index)
+static bool has_version(const SymbolSearch *search, uint32_t index)
 {
     const ElfW(Half) *versions = dynamic_address(search->object, DT_VERSYM);
     if (!versions || versions[index] <= VER_NDX_GLOBAL ||
@@ -83,7 +83,7 @@ static bool has_version(const Search *search, uint32_t index)
     return name && is_same_text(name, search->version);
 }
 
-static const ElfW(Sym) * symbol_if_wanted(const Search *search, uint32_t index)
+static const ElfW(Sym) * symbol_if_wanted(const SymbolSearch *search, uint32_t index)
 {
     const ElfW(Sym) *symbols = dynamic_address(search->object, DT_SYMTAB);
     const char *strings = dynamic_address(search->object, DT_STRTAB);
@@ -95,7 +95,7 @@ static const ElfW(Sym) * symbol_if_wanted(const Search *search, uint32_t index)
                : NULL;
 }
 
-static const ElfW(Sym) * search_gnu_table(const Search *search, const uint32_t *table)
+static const ElfW(Sym) * search_gnu_table(const SymbolSearch *search, const uint32_t *table)
 {
     uint32_t hash = 5381;
     for (const uint8_t *at = (const uint8_t *)search->name; *at; at++)
@@ -114,7 +114,7 @@ static const ElfW(Sym) * search_gnu_table(const Search *search, const uint32_t *
     return NULL;
 }
 
-static const ElfW(Sym) * search_system_v_table(const Search *search, const uint32_t *table)
+static const ElfW(Sym) * search_system_v_table(const SymbolSearch *search, const uint32_t *table)
 {
     uint32_t hash = 0;
     for (const uint8_t *at = (const uint8_t *)search->name; *at; at++) {
@@ -130,7 +130,7 @@ static const ElfW(Sym) * search_system_v_table(const Search *search, const uint3
     return NULL;
 }
 
-static const ElfW(Sym) * search_object(Search search)
+static const ElfW(Sym) * search_object(SymbolSearch search)
 {
     const uint32_t *table = dynamic_address(search.object, DT_GNU_HASH);
     if (table)
@@ -142,7 +142,7 @@ static const ElfW(Sym) * search_object(Search search)
 const ElfW(Sym) *
     exports_symbol(const struct link_map *object, const char *name, const char *version)
 {
-    return search_object((Search){object, name, version, !version});
+    return search_object((SymbolSearch){object, name, version, !version});
 }
 
 static void *address_of(const struct link_map *object, const ElfW(Sym) * symbol)
@@ -205,9 +205,9 @@ void *exports_find_next(const char *name, const char *version)
     /* The program asks for the C library's version, which libc_malloc_debug has as a hidden one. */
     const ElfW(Sym) *usual = version ? NULL : exports_symbol(initial.libc, name, NULL);
     const ElfW(Sym) *symbols = dynamic_address(initial.libc, DT_SYMTAB);
-    Search search = {NULL, name,
-                     usual ? version_name(initial.libc, (size_t)(usual - symbols)) : version,
-                     !version};
+    SymbolSearch search = {NULL, name,
+                           usual ? version_name(initial.libc, (size_t)(usual - symbols)) : version,
+                           !version};
     void *address = NULL;
     for (const struct link_map *object = initial.runtime; !address && object != initial.last;) {
         search.object = object = object->l_next;

@@ -10,7 +10,7 @@
 
 enum {
     SIGNAL_STACK_BYTES = 256 << 10, /* Go, for one, finds it and runs its handlers there */
-    WORK_STACK_BYTES = 64 << 10,    /* a JVM's walker runs on it too */
+    WORK_STACK_BYTES = 64 << 10,    /* frame editors run on it too */
     LARGEST_PAGE_BYTES = 64 << 10,
     BATCH_COUNT = 13,
     MOST_EXIT_CHECKS = 8,

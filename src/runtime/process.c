@@ -10,7 +10,6 @@
 #include "runtime/linkage.h"
 #include "runtime/memory_limits.h"
 #include "runtime/threads.h"
-#include "runtime/timer.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -29,9 +28,6 @@ DECLARE_NEXT(_exit);
 extern RUNTIME_HIDDEN const char __ehdr_start[];
 extern RUNTIME_HIDDEN const char _end[];
 
-extern RUNTIME_HIDDEN const RuntimeSource *const __start_kymo_sources[];
-extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
-
 void runtime_check_channel(void)
 {
     if (!channel_is_open(runtime.channel))
@@ -42,7 +38,9 @@ void runtime_stand_aside(void)
 {
     if (__atomic_exchange_n(&runtime.stands_aside, true, __ATOMIC_SEQ_CST))
         return;
-    timers_stop_for_good();
+    FOR_EACH_RUNTIME_SOURCE (source)
+        if ((*source)->standing_aside)
+            (*source)->standing_aside();
     runtime.settings = (ChannelSettings){0};
     for (int index = 0; runtime_process && index < MAX_HOMES; index++) {
         ThreadHome *home = home_at(index);
@@ -111,24 +109,21 @@ void process_announce(RuntimeThread *thread)
     system_call(SYS_prctl, PR_GET_NAME, start.name);
     runtime_send(thread, RECORD_PROCESS_START, 0, &start, sizeof start);
     channel_ring_doorbell(runtime.channel);
-    for (const RuntimeSource *const *source = __start_kymo_sources; source < __stop_kymo_sources;
-         source++)
+    FOR_EACH_RUNTIME_SOURCE (source)
         if ((*source)->process_began)
             (*source)->process_began(thread, is_fork);
 }
 
 void sources_begin_thread(RuntimeThread *thread)
 {
-    for (const RuntimeSource *const *source = __start_kymo_sources; source < __stop_kymo_sources;
-         source++)
+    FOR_EACH_RUNTIME_SOURCE (source)
         if ((*source)->thread_began)
             (*source)->thread_began(thread);
 }
 
 void sources_end_thread(RuntimeThread *thread)
 {
-    for (const RuntimeSource *const *source = __start_kymo_sources; source < __stop_kymo_sources;
-         source++)
+    FOR_EACH_RUNTIME_SOURCE (source)
         if ((*source)->thread_ending)
             (*source)->thread_ending(thread);
 }

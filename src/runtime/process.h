@@ -14,7 +14,7 @@ typedef struct RuntimeProcess {
     uint32_t timer_count;
     pthread_mutex_t shell_lock;
     HomeRegister homes;
-    uint64_t unload_count;               /* of libraries */
+    uint64_t stack_epoch;                /* rises when the same addresses may be another stack */
     uint64_t announced[ANNOUNCED_SLOTS]; /* the starts of segments that the recorder knows */
     RuleCache rules;
 } RuntimeProcess;

@@ -27,11 +27,14 @@ typedef struct RuntimeThread {
     Sender signals; /* the timer's own, since it interrupts the hooks */
 } RuntimeThread;
 
+typedef enum Blocking { BLOCKING_ON_EVENT, BLOCKING_ON_IO, BLOCKING_KINDS } Blocking;
+
 typedef struct RuntimeLocal {
     RuntimeThread *thread;
     bool is_inside;
     uintptr_t stack_low; /* from any sp between these two, the stack can be read up to the top */
     uintptr_t stack_top;
+    void (*before_blocking)(Blocking kind); /* the thread's language may set it */
 } RuntimeLocal;
 
 typedef struct Runtime {
@@ -47,13 +50,30 @@ typedef struct Runtime {
 extern RUNTIME_HIDDEN Runtime runtime;
 extern RUNTIME_HIDDEN __thread RuntimeLocal runtime_local;
 
+/* Adds to the arguments of a program that is about to be run with the runtime. */
+typedef struct ArgumentEditor {
+    /* Returns 0 to leave the program alone, or else a `choice` for `edit`. */
+    int (*choose)(int folder_fd, const char *path);
+    size_t (*room_bytes)(char *const *arguments);
+    char *const *(*edit)(int choice, char *const *arguments, void *room);
+} ArgumentEditor;
+
 /* What a source wants to be told. Each may be NULL, and is called as if after runtime_enter. */
 typedef struct RuntimeSource {
     /* In each new program and in the child of each fork, before its thread's thread_began. */
     void (*process_began)(RuntimeThread *thread, bool is_fork);
     void (*thread_began)(RuntimeThread *thread);
     void (*thread_ending)(RuntimeThread *thread);
+    void (*standing_aside)(void); /* in any thread; the process is no longer recorded */
+    const ArgumentEditor *arguments;
 } RuntimeSource;
+
+extern RUNTIME_HIDDEN const RuntimeSource *const __start_kymo_sources[];
+extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
+
+#define FOR_EACH_RUNTIME_SOURCE(source)                                                           \
+    for (const RuntimeSource *const *source = __start_kymo_sources; source < __stop_kymo_sources; \
+         source++)
 
 /* Registers a source: RUNTIME_SOURCE(.thread_began = begin); at most once in a file. */
 #define RUNTIME_SOURCE(...)                                                             \
@@ -74,6 +94,19 @@ ALWAYS_INLINE const ChannelSettings *runtime_settings(void)
     if (UNLIKELY(!runtime.has_started))
         runtime_start();
     return &runtime.settings;
+}
+
+/* Whether the user has asked for the source that takes this kind of record. */
+ALWAYS_INLINE bool runtime_wants(RecordKind kind)
+{
+    return runtime_settings()->wanted[kind];
+}
+
+/* For a hook, before a call that may block. */
+ALWAYS_INLINE void runtime_may_block(Blocking kind)
+{
+    if (UNLIKELY(runtime_local.before_blocking))
+        runtime_local.before_blocking(kind);
 }
 
 ALWAYS_INLINE bool runtime_is_recording(void)

@@ -12,7 +12,7 @@
 
 enum { PATH_BYTES = 1024 };
 
-static bool find_headers(const struct dl_find_object *object, Segment *segment)
+static bool find_headers(const struct dl_find_object *object, LoadedSegment *segment)
 {
     /* For the program, the loader may give the start of any one of its segments. */
     if (!object->dlfo_link_map->l_prev) {
@@ -30,9 +30,9 @@ static bool find_headers(const struct dl_find_object *object, Segment *segment)
     return true;
 }
 
-bool segment_find(const struct dl_find_object *object, uint64_t address, Segment *segment)
+bool segment_find(const struct dl_find_object *object, uint64_t address, LoadedSegment *segment)
 {
-    *segment = (Segment){.object = object->dlfo_link_map};
+    *segment = (LoadedSegment){.object = object->dlfo_link_map};
     if (!find_headers(object, segment))
         return false;
     for (size_t i = 0; i < segment->header_count; i++) {
@@ -50,7 +50,7 @@ bool segment_find(const struct dl_find_object *object, uint64_t address, Segment
     return false;
 }
 
-static void find_build_id(const Segment *segment, CodeRecord *record)
+static void find_build_id(const LoadedSegment *segment, CodeRecord *record)
 {
     for (size_t i = 0; i < segment->header_count; i++) {
         const ElfW(Phdr) *header = &segment->headers[i];
@@ -78,7 +78,7 @@ static char *put_hex(char *out, uint64_t value)
 }
 
 /* The kernel's name is absolute and free of links; the loader's is as the program spelt it. */
-static void find_path(const Segment *segment, char path[PATH_BYTES])
+static void find_path(const LoadedSegment *segment, char path[PATH_BYTES])
 {
     char link[64];
     char *end = put_hex(stpcpy(link, "/proc/self/map_files/"), segment->start);
@@ -105,7 +105,7 @@ static uint64_t inode_of(const char *path)
 }
 
 /* Two threads may both send it, which does no harm. */
-bool segment_announce(Sender *sender, const Segment *segment)
+bool segment_announce(Sender *sender, const LoadedSegment *segment)
 {
     uint64_t *slot = &runtime_process->announced[hash_pair(segment->start, 0) % ANNOUNCED_SLOTS];
     if (__atomic_load_n(slot, __ATOMIC_ACQUIRE) == segment->start)

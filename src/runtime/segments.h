@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-typedef struct Segment {
+typedef struct LoadedSegment {
     uint64_t start; /* these three are whole pages, as mapped */
     uint64_t size;
     uint64_t file_offset;
@@ -16,13 +16,13 @@ typedef struct Segment {
     const struct link_map *object;
     const ElfW(Phdr) * headers;
     size_t header_count;
-} Segment;
+} LoadedSegment;
 
 /* Returns false if the address is not in the object's code. */
-bool segment_find(const struct dl_find_object *object, uint64_t address, Segment *segment);
+bool segment_find(const struct dl_find_object *object, uint64_t address, LoadedSegment *segment);
 
 /* Sends a RECORD_CODE, unless one was sent. Returns false if it could not. */
-bool segment_announce(Sender *sender, const Segment *segment);
+bool segment_announce(Sender *sender, const LoadedSegment *segment);
 
 /* Call when a library may have been unloaded. */
 void segments_forget(void);

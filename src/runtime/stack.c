@@ -1,7 +1,6 @@
 /* Sends each distinct stack once, and after that only its token. */
 #include "base/hash.h"
 #include "base/system_call.h"
-#include "languages/java/runtime/jvm_stack.h"
 #include "runtime/code.h"
 #include "runtime/process.h"
 #include "runtime/system/interruption.h"
@@ -10,19 +9,21 @@
 enum {
     MAX_HIDDEN = 16,
     AMPLE_STACK_BYTES = 12 << 10,
-    FRAMES_PER_RECORD = (MAX_RECORD_BODY_BYTES - sizeof(FramesRecord)) / sizeof(uint64_t),
+    FRAMES_PER_RECORD = (MAX_RECORD_BODY_BYTES - sizeof(FramesRecord)) / sizeof(RawFrame),
 };
 
-typedef struct Range {
+typedef struct HiddenRange {
     uint64_t start;
     uint64_t end;
-} Range;
+} HiddenRange;
 
 /* The linker's names for the ends of the runtime's code. */
 extern RUNTIME_HIDDEN const char __ehdr_start[];
 extern RUNTIME_HIDDEN const char __etext[];
 
-static Range hidden[MAX_HIDDEN];
+FrameEditors stack_editors;
+
+static HiddenRange hidden[MAX_HIDDEN];
 static size_t hidden_count;
 
 void sender_reset(Sender *sender)
@@ -31,13 +32,20 @@ void sender_reset(Sender *sender)
     sender->trace = (Backtrace){sender->addresses, .capacity = MAX_RUNTIME_DEPTH};
 }
 
+void stack_add_editor(const FrameEditor *editor, void *process)
+{
+    frame_editors_add(&stack_editors, editor, process);
+    if (runtime_process)
+        __atomic_fetch_add(&runtime_process->stack_epoch, 1, __ATOMIC_RELEASE);
+}
+
 void stack_hide_function(const void *function)
 {
     CfiTable table;
     CfiFunction found;
     if (code_find_cfi((uintptr_t)function, &table, &found))
         hidden[__atomic_fetch_add(&hidden_count, 1, __ATOMIC_RELAXED) % MAX_HIDDEN] =
-            (Range){found.start, found.end};
+            (HiddenRange){found.start, found.end};
 }
 
 static bool is_own(uint64_t address)
@@ -68,30 +76,34 @@ ALWAYS_INLINE FramesEnd walk(Sender *sender, const Registers *registers)
     Unwinder unwinder = {&runtime_process->rules, code_describe, sender};
     sender->readable_page = 0;
     sender->lacked_cfi = false;
-    sender->has_java_frames = false;
+    StackWalk *edited = &sender->walk;
+    edited->claimed.address = 0;
     WalkEnd end = unwind_walk(&unwinder, registers, &memory, &sender->trace);
-    if (LIKELY(end == WALK_COMPLETE))
-        return FRAMES_WHOLE;
-    if (jvm_thread.jni || jvm_has_generated(sender->addresses[sender->trace.count - 1])) {
-        sender->has_java_frames = true;
-        return jvm_stack_finish(sender, &unwinder, &memory);
+    edited->stack = (RawStack){sender->frames, MAX_RUNTIME_DEPTH, .end = stack_end_of(end)};
+    sender->is_edited = __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED);
+    sender->varies = false;
+    if (UNLIKELY(sender->is_edited)) {
+        *edited = (StackWalk){WALK_IN_THREAD, &unwinder,       &memory,
+                              registers,      edited->claimed, edited->stack};
+        sender->varies = frame_editors_edit(&stack_editors, &sender->trace, edited);
     }
-    if (end == WALK_TOO_DEEP)
-        return FRAMES_TOO_DEEP;
-    return sender->lacked_cfi ? FRAMES_LACK_CFI : FRAMES_CUT;
+    if (edited->stack.end != STACK_CUT)
+        return edited->stack.end == STACK_WHOLE ? FRAMES_WHOLE : FRAMES_TOO_DEEP;
+    return sender->lacked_cfi && !sender->varies ? FRAMES_LACK_CFI : FRAMES_CUT;
 }
 
 /* Drops the runtime's frames, other than those in which a sample landed. */
-static size_t drop_hidden_frames(Backtrace *trace, bool is_call)
+static size_t drop_hidden_frames(RawStack *stack, bool is_call)
 {
     size_t kept = 0;
     bool is_innermost = true;
-    for (size_t i = 0; i < trace->count; i++) {
-        uint64_t address = trace->addresses[i];
+    for (size_t i = 0; i < stack->count; i++) {
+        RawFrame frame = stack->frames[i];
+        uint64_t address = frame.language == LANGUAGE_NATIVE ? frame.address : 0;
         bool is_runtime = is_own(address);
-        is_innermost &= is_runtime || (is_call && is_hidden(address));
+        is_innermost = is_innermost && (is_runtime || (is_call && is_hidden(address)));
         if (is_innermost ? !is_call : !is_runtime)
-            trace->addresses[kept++] = address;
+            stack->frames[kept++] = frame;
     }
     return kept;
 }
@@ -99,16 +111,19 @@ static size_t drop_hidden_frames(Backtrace *trace, bool is_call)
 static __attribute__((noinline)) bool send_frames(Sender *sender, uint32_t token, FramesEnd end,
                                                   bool is_call)
 {
-    size_t count = drop_hidden_frames(&sender->trace, is_call);
+    RawStack *stack = &sender->walk.stack;
+    if (!sender->is_edited)
+        raw_stack_append(stack, sender->addresses, sender->trace.count);
+    size_t count = drop_hidden_frames(stack, is_call);
     size_t first = 0;
     do {
         size_t part = count - first < FRAMES_PER_RECORD ? count - first : FRAMES_PER_RECORD;
         FramesRecord *record =
-            sender_reserve(sender, RECORD_FRAMES, token, sizeof *record + part * sizeof(uint64_t));
+            sender_reserve(sender, RECORD_FRAMES, token, sizeof *record + part * sizeof(RawFrame));
         if (!record)
             return false;
         *record = (FramesRecord){(uint32_t)first, first + part == count ? end : FRAMES_GO_ON};
-        memcpy(record + 1, sender->addresses + first, part * sizeof(uint64_t));
+        memcpy(record + 1, stack->frames + first, part * sizeof(RawFrame));
         ring_commit(&sender->writer);
         first += part;
     } while (first < count);
@@ -122,19 +137,26 @@ ALWAYS_INLINE uint32_t slot_of(const Sender *sender, uint64_t hash)
     return slot ^ (sender->sent[slot] != hash);
 }
 
+static uint64_t hash_of_walk(const Sender *sender, uint64_t seed)
+{
+    if (!sender->varies)
+        return hash_words(sender->addresses, sender->trace.count, seed);
+    size_t word_count = sender->walk.stack.count * sizeof(RawFrame) / sizeof(uint64_t);
+    return hash_words((const void *)sender->frames, word_count, seed);
+}
+
 static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const Registers *registers,
                                                     StackShape *shape, uint64_t key, uint64_t seed)
 {
     shape->key = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     FramesEnd end = walk(sender, registers);
-    bool has_shape = end == FRAMES_WHOLE && !sender->has_java_frames &&
-                     is_on_own_stack(registers) &&
+    bool has_shape = end == FRAMES_WHOLE && !sender->varies && is_on_own_stack(registers) &&
                      stack_shape_learn(shape, &runtime_process->rules, registers, &sender->trace,
                                        runtime_local.stack_top);
     shape->key = has_shape ? key : 0;
-    uint64_t hash = has_shape ? stack_shape_hash(shape, registers, seed)
-                              : hash_words(sender->addresses, sender->trace.count, seed);
+    uint64_t hash =
+        has_shape ? stack_shape_hash(shape, registers, seed) : hash_of_walk(sender, seed);
     uint32_t slot = slot_of(sender, hash);
     if (sender->sent[slot] != hash) {
         slot ^= sender->send_count++ % 2;
@@ -176,9 +198,8 @@ static __attribute__((noinline)) uint32_t walk_call_aside(Sender *sender, WalkCa
 uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *caller)
 {
     uint64_t sp = registers->value[REGISTER_SP];
-    /* After a library is unloaded, the same addresses may be another stack. */
-    uint64_t unloads = __atomic_load_n(&runtime_process->unload_count, __ATOMIC_RELAXED);
-    uint64_t seed = sender->salt + (unloads << 32);
+    uint64_t epoch = __atomic_load_n(&runtime_process->stack_epoch, __ATOMIC_RELAXED);
+    uint64_t seed = sender->salt + (epoch << 32);
     uint64_t key = sp ^ sender->salt;
     StackShape *shape = &sender->shapes[(sp + ((uintptr_t)caller << 20)) * 0x9e3779b97f4a7c15ULL >>
                                         (64 - SHAPE_BITS)];
@@ -189,7 +210,7 @@ uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *c
             return slot + 1;
     }
     if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top ||
-        jvm_thread.jni)
+        __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED))
         return walk_call_aside(sender, (WalkCall){registers, shape, key, seed});
     return walk_call(sender, registers, shape, key, seed);
 }

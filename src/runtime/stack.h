@@ -3,6 +3,7 @@
 
 #include "channel/ring_writer.h"
 #include "runtime/stack_shape.h"
+#include "unwind/frames.h"
 
 enum { SHAPE_BITS = 9 };
 
@@ -13,11 +14,13 @@ typedef struct Sender {
     uint32_t send_count;
     uintptr_t readable_page;
     bool lacked_cfi;
-    bool has_java_frames;
-    Registers java_top; /* where the walk reached the code of a JVM */
+    bool is_edited; /* `walk` holds the stack, and not only `trace` */
+    bool varies;    /* the same native frames may be another stack next time */
+    StackWalk walk;
     CfiTable cfi;
     Backtrace trace;
     uint64_t addresses[MAX_RUNTIME_DEPTH];
+    RawFrame frames[MAX_RUNTIME_DEPTH];
     uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
     StackShape shapes[1 << SHAPE_BITS];
 } Sender;
@@ -35,3 +38,9 @@ uint32_t stack_of_interruption(Sender *sender, const Registers *registers);
 /* Leaves a function out where it is the innermost of a call's stack, as operator new is of
  * malloc's. */
 void stack_hide_function(const void *function);
+
+/* Those of this process. A fork keeps them. */
+extern __attribute__((visibility("hidden"))) FrameEditors stack_editors;
+
+/* Has a language edit every stack from now on. It gets 32 KiB of stack, with signals blocked. */
+void stack_add_editor(const FrameEditor *editor, void *process);

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/search.h"
-#include "languages/java/record/java_code.h"
 
 AddressSpace *address_space_new(StackWriter *stacks, pid_t pid, uint64_t start_time,
                                 const AddressSpace *parent)
@@ -12,6 +11,7 @@ AddressSpace *address_space_new(StackWriter *stacks, pid_t pid, uint64_t start_t
     space->pid = pid;
     space->mappings = g_array_new(false, false, sizeof(Mapping));
     space->generated = generated_code_new(stacks, pid, start_time);
+    space->attachments = attachments_new();
     if (parent) {
         g_array_append_vals(space->mappings, parent->mappings->data, parent->mappings->len);
         space->inherited = generated_code_ref(parent->generated);
@@ -24,9 +24,15 @@ void address_space_free(AddressSpace *space)
     g_array_unref(space->mappings);
     generated_code_unref(space->generated);
     g_clear_pointer(&space->inherited, generated_code_unref);
-    g_clear_pointer(&space->java, java_code_unref);
+    attachments_unref(space->attachments);
     g_free(space->rules);
     g_free(space);
+}
+
+void address_space_share_providers(AddressSpace *space, const AddressSpace *first)
+{
+    attachments_unref(space->attachments);
+    space->attachments = g_rc_box_acquire(first->attachments);
 }
 
 static uint64_t bias_of(const MapEvent *event, const Image *image)

@@ -4,6 +4,7 @@
 #include "stacks/generated_code.h"
 #include "stacks/image.h"
 #include "stacks/live_process.h"
+#include "stacks/provider_set.h"
 #include "unwind/rule.h"
 
 typedef struct Mapping {
@@ -21,13 +22,16 @@ typedef struct AddressSpace {
     GeneratedCode *generated;
     GeneratedCode *inherited; /* the parent's, for code generated before a fork; or NULL */
     uint64_t generated_refresh_time;
-    struct JavaCode *java; /* NULL unless it runs a JVM that has the agent */
+    Attachments *attachments;
 } AddressSpace;
 
 /* With a `parent`, the new space starts as a copy of it. */
 AddressSpace *address_space_new(StackWriter *stacks, pid_t pid, uint64_t start_time,
                                 const AddressSpace *parent);
 void address_space_free(AddressSpace *space);
+
+/* For a second view of the same process, which then has the providers of the first. */
+void address_space_share_providers(AddressSpace *space, const AddressSpace *first);
 
 /* Puts the event's range in place of whatever was there. */
 void address_space_map(AddressSpace *space, const MapEvent *event, Image *image);

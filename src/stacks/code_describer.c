@@ -65,8 +65,8 @@ static void describe(void *context, const CodeQuestion *question, CodeInfo *info
     CodeReader reader = reader_of(space);
     if (frame_is_signal_return(&reader, question)) {
         info->kind = CODE_SIGNAL_RETURN;
-    } else if (space->java && !(mapping && mapping->image)) {
-        /* Only the JVM can walk its frames. */
+    } else if (frame_editors_claim(&space->attachments->editors, question,
+                                   mapping && mapping->image, &describer->claimed)) {
         info->kind = CODE_OPAQUE;
     } else if (!mapping) {
         info->kind = CODE_UNMAPPED;

@@ -9,6 +9,7 @@ typedef struct CodeDescriber {
     ImageSet *images;
     AddressSpace *space;
     uint64_t time; /* of the sample */
+    ClaimedFrame claimed;
 } CodeDescriber;
 
 /* The unwinder refers to the describer, which must outlive it. */

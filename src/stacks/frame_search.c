@@ -8,7 +8,7 @@
 
 enum { MAX_FRAMES = 128, MAX_CODE_BYTES = 16 << 10, MAX_SEARCHED_BYTES = 1 << 20 };
 
-typedef struct Search {
+typedef struct FrameSearch {
     AddressSpace *space;
     const StackMemory *memory;
     Unwinder unwinder;
@@ -17,7 +17,7 @@ typedef struct Search {
     size_t depth;   /* of the function, in the trace */
     uint64_t start; /* its code, in the process */
     uint64_t end;
-} Search;
+} FrameSearch;
 
 typedef enum Callee { CALLEE_NONE, CALLEE_UNKNOWN, CALLEE_THIS, CALLEE_OTHER } Callee;
 
@@ -57,7 +57,7 @@ static int64_t saved_bytes_by_cfi(const CfiFunction *function, uint64_t address)
     return bytes;
 }
 
-static FrameShape study_function(Search *search, uint64_t address)
+static FrameShape study_function(FrameSearch *search, uint64_t address)
 {
     const Mapping *mapping = address_space_find(search->space, address);
     if (!mapping || !mapping->image)
@@ -84,7 +84,7 @@ static FrameShape study_function(Search *search, uint64_t address)
 }
 
 /* Tells what was called by the instruction before a return address. */
-static Callee callee_at(const Search *search, uint64_t return_address)
+static Callee callee_at(const FrameSearch *search, uint64_t return_address)
 {
     uint8_t call[CALL_BYTES];
     if (!address_space_find(search->space, return_address) ||
@@ -101,13 +101,13 @@ static Callee callee_at(const Search *search, uint64_t return_address)
     return is_function && !code_is_stub(code) ? CALLEE_OTHER : CALLEE_UNKNOWN;
 }
 
-static bool is_in_function(const Search *search, uint64_t address)
+static bool is_in_function(const FrameSearch *search, uint64_t address)
 {
     return address - search->start < search->end - search->start;
 }
 
 /* Old frames lead back into the function itself, or join the stack at the call that made it. */
-static bool has_credible_callers(Search *search, Callee callee, bool must_reach_root)
+static bool has_credible_callers(FrameSearch *search, Callee callee, bool must_reach_root)
 {
     Backtrace *trace = &search->trace;
     WalkEnd end = unwind_walk(&search->unwinder, &search->registers, search->memory, trace);
@@ -123,7 +123,7 @@ static bool has_credible_callers(Search *search, Callee callee, bool must_reach_
     return true;
 }
 
-static bool find_frame(Search *search, uint64_t sp, FrameShape shape)
+static bool find_frame(FrameSearch *search, uint64_t sp, FrameShape shape)
 {
     uint64_t size = shape.saved_bytes + shape.local_bytes;
     uint64_t first = sp + (size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT * FRAME_ALIGNMENT;
@@ -150,11 +150,11 @@ void frame_search_recover(AddressSpace *space, Registers *registers, const Stack
     uint64_t addresses[MAX_FRAMES];
     uint64_t slots[MAX_FRAMES];
     RuleCache *cache = code_describer_unwinder(&(CodeDescriber){.space = space}).cache;
-    Search search = {space,
-                     memory,
-                     {cache, describe_strictly, space},
-                     *registers,
-                     {addresses, slots, MAX_FRAMES}};
+    FrameSearch search = {space,
+                          memory,
+                          {cache, describe_strictly, space},
+                          *registers,
+                          {addresses, slots, MAX_FRAMES}};
     if (unwind_walk(&search.unwinder, registers, memory, &search.trace) != WALK_BROKEN)
         return;
     search.depth = search.trace.count - 1;

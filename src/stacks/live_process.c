@@ -12,10 +12,10 @@
 
 enum { PAGES_PER_CALL = 64, MAX_REBUILT_BYTES = 256 << 20 };
 
-typedef struct Region {
+typedef struct MapsEntry {
     MapEvent event;
     bool is_executable;
-} Region;
+} MapsEntry;
 
 size_t live_process_read(pid_t task, uint64_t address, void *out, size_t size)
 {
@@ -39,17 +39,17 @@ size_t live_process_read(pid_t task, uint64_t address, void *out, size_t size)
     return done;
 }
 
-/* Returns an array of Region, whose paths point into `*text`. */
+/* Returns an array of MapsEntry, whose paths point into `*text`. */
 static GArray *read_regions(pid_t task, char **text)
 {
-    GArray *regions = g_array_new(false, false, sizeof(Region));
+    GArray *regions = g_array_new(false, false, sizeof(MapsEntry));
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
     if (!g_file_get_contents(path, text, NULL, NULL))
         return regions;
     uint64_t now = clock_now_ns();
     char *rest = *text;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        Region region = {.event.time = now};
+        MapsEntry region = {.event.time = now};
         MapEvent *event = &region.event;
         uint64_t end;
         char permissions[5];
@@ -73,8 +73,8 @@ void live_process_code(pid_t task, void (*visit)(void *context, const MapEvent *
     g_autofree char *text = NULL;
     g_autoptr(GArray) regions = read_regions(task, &text);
     for (guint i = 0; i < regions->len; i++)
-        if (g_array_index(regions, Region, i).is_executable)
-            visit(context, &g_array_index(regions, Region, i).event);
+        if (g_array_index(regions, MapsEntry, i).is_executable)
+            visit(context, &g_array_index(regions, MapsEntry, i).event);
 }
 
 Binary *live_process_binary(pid_t task, uint64_t address, const char *path)
@@ -83,7 +83,7 @@ Binary *live_process_binary(pid_t task, uint64_t address, const char *path)
     g_autoptr(GArray) regions = read_regions(task, &text);
     uint64_t inode = 0;
     for (guint i = 0; i < regions->len; i++) {
-        const MapEvent *region = &g_array_index(regions, Region, i).event;
+        const MapEvent *region = &g_array_index(regions, MapsEntry, i).event;
         if (address - region->start < region->size && g_str_has_prefix(region->path, path))
             inode = region->inode;
     }
@@ -91,7 +91,7 @@ Binary *live_process_binary(pid_t task, uint64_t address, const char *path)
     uint64_t base = 0;
     /* Backwards: where two segments share a page of the file, the read-only one has it intact. */
     for (guint i = regions->len; inode && i-- > 0;) {
-        const MapEvent *region = &g_array_index(regions, Region, i).event;
+        const MapEvent *region = &g_array_index(regions, MapsEntry, i).event;
         uint64_t end = region->file_offset + region->size;
         if (region->inode != inode || end > MAX_REBUILT_BYTES)
             continue;

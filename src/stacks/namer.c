@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-typedef struct Job {
+typedef struct NamingJob {
     uint32_t frame;
     const Image *image;
     uint64_t address;
@@ -21,7 +21,7 @@ typedef struct Job {
     size_t symbol_count;
     char *fallback;
     const char *problem; /* set once for each image */
-} Job;
+} NamingJob;
 
 typedef struct NamedImage {
     Symbolizer *symbolizer; /* NULL if the image belongs to the next worker */
@@ -56,7 +56,7 @@ static void hand_over(NamingWorker *worker);
 
 static void free_job(void *pointer)
 {
-    Job *job = pointer;
+    NamingJob *job = pointer;
     g_free(job->symbols);
     g_free(job->fallback);
     g_free(job);
@@ -84,7 +84,7 @@ static NamedImage *named_image(NamingWorker *worker, const Image *image)
     return named;
 }
 
-static size_t look_up(NamedImage *named, Job *job, NamedPlace places[MAX_INLINE_DEPTH])
+static size_t look_up(NamedImage *named, NamingJob *job, NamedPlace places[MAX_INLINE_DEPTH])
 {
     size_t count = symbolizer_lookup(named->symbolizer, job->address, job->function_start, places);
     if (!named->problem)
@@ -93,7 +93,7 @@ static size_t look_up(NamedImage *named, Job *job, NamedPlace places[MAX_INLINE_
 }
 
 /* `named` is NULL for an image that has no binary. */
-static void answer(NamedImage *named, Job *job)
+static void answer(NamedImage *named, NamingJob *job)
 {
     NamedPlace places[MAX_INLINE_DEPTH];
     places[0] = (NamedPlace){0};
@@ -117,7 +117,7 @@ static void answer_batch(NamingWorker *worker, GPtrArray *batch)
 {
     Namer *namer = worker->namer;
     for (guint i = 0; i < batch->len; i++) {
-        Job *job = batch->pdata[i];
+        NamingJob *job = batch->pdata[i];
         bool is_wanted = !g_atomic_int_get(&namer->is_cancelled);
         NamedImage *named =
             is_wanted && job->image->binary ? named_image(worker, job->image) : NULL;
@@ -218,8 +218,8 @@ void namer_hurry(Namer *namer)
 void namer_request(Namer *namer, uint32_t frame, const Image *image, uint64_t address,
                    uint64_t function_start)
 {
-    Job *job = g_new(Job, 1);
-    *job = (Job){frame, image, address, function_start};
+    NamingJob *job = g_new(NamingJob, 1);
+    *job = (NamingJob){frame, image, address, function_start};
     g_ptr_array_add(namer->local.batch, job);
     namer->pending++;
 }
@@ -230,9 +230,9 @@ size_t namer_collect(Namer *namer, uint64_t wait_ns)
     uint64_t deadline = clock_now_ns() + wait_ns;
     while (namer->pending) {
         uint64_t now = clock_now_ns();
-        Job *job = now < deadline
-                       ? g_async_queue_timeout_pop(namer->answers, (deadline - now) / NS_PER_US)
-                       : g_async_queue_try_pop(namer->answers);
+        NamingJob *job =
+            now < deadline ? g_async_queue_timeout_pop(namer->answers, (deadline - now) / NS_PER_US)
+                           : g_async_queue_try_pop(namer->answers);
         if (!job)
             break;
         stack_writer_name_frame(namer->stacks, job->frame, job->symbols, job->symbol_count);

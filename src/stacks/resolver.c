@@ -1,8 +1,8 @@
 /* Joins the unwinder, the address spaces and the namer, and interns what they find. */
 #include "stacks/resolver.h"
 
+#include "base/clock.h"
 #include "format/notes.h"
-#include "languages/java/record/java_code.h"
 #include "stacks/code_describer.h"
 #include "stacks/long_stack.h"
 #include "stacks/namer.h"
@@ -29,10 +29,12 @@ struct Resolver {
     StackWriter *stacks;
     ImageSet *images;
     Namer *namer;
+    ProviderSet providers;
     IdMap native_frames; /* by address in the file, and image */
     GPtrArray *frame_images;
     Backtrace trace;
     uint64_t *slots;
+    RawFrame *frames;
     ResolverCounts counts;
     bool has_warned_of_access;
 };
@@ -53,6 +55,7 @@ Resolver *resolver_new(Writer *writer)
     resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
     resolver->trace.capacity = MAX_STACK_DEPTH;
     resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
+    resolver->frames = g_new(RawFrame, MAX_STACK_DEPTH);
     return resolver;
 }
 
@@ -65,7 +68,14 @@ void resolver_free(Resolver *resolver)
     g_ptr_array_unref(resolver->frame_images);
     g_free(resolver->trace.addresses);
     g_free(resolver->slots);
+    g_free(resolver->frames);
+    provider_set_clear(&resolver->providers);
     g_free(resolver);
+}
+
+ProviderSet *resolver_providers(Resolver *resolver)
+{
+    return &resolver->providers;
 }
 
 ThreadStacks *thread_stacks_new(void)
@@ -85,7 +95,21 @@ void thread_stacks_free(ThreadStacks *thread)
 AddressSpace *resolver_open_space(Resolver *resolver, pid_t pid, uint64_t start_time,
                                   const AddressSpace *parent)
 {
-    return address_space_new(resolver->stacks, pid, start_time, parent);
+    AddressSpace *space = address_space_new(resolver->stacks, pid, start_time, parent);
+    for (guint i = 0; resolver->providers.count && i < space->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        provider_set_offer(&resolver->providers, space->attachments, mapping->image, mapping->bias);
+    }
+    return space;
+}
+
+AddressSpace *resolver_open_past_space(Resolver *resolver, pid_t pid, const AddressSpace *parent)
+{
+    /* When the process began is not known, so a perf map of any age is believed. */
+    uint64_t long_ago = clock_now_ns() - clock_read_ns(CLOCK_REALTIME) + NS_PER_SECOND;
+    AddressSpace *space = resolver_open_space(resolver, pid, long_ago, parent);
+    space->pid = 0;
+    return space;
 }
 
 void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *program)
@@ -103,6 +127,9 @@ void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event
 {
     generated_code_note_mapping(space->generated, event->path);
     address_space_map(space, event, image_set_get(resolver->images, space->pid, event));
+    const Mapping *mapping = address_space_find(space, event->start);
+    if (mapping)
+        provider_set_offer(&resolver->providers, space->attachments, mapping->image, mapping->bias);
 }
 
 static void map_live(void *context, const MapEvent *event)
@@ -156,57 +183,92 @@ static bool is_in_runtime(const Mapping *mapping)
     return mapping && mapping->image && mapping->image->is_runtime;
 }
 
-uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
-                         const uint64_t *addresses, size_t count, bool is_whole, uint64_t time)
+/* Puts one frame on a stack. `mapping` gets that of a native frame, or else NULL. */
+static uint32_t push_frame(Resolver *resolver, const StackOrigin *origin, uint32_t stack,
+                           const RawFrame *frame, const RawFrame *caller, const Mapping **mapping)
 {
-    GArray *last = thread->last;
+    AddressSpace *space = origin->space;
+    *mapping = NULL;
+    if (G_UNLIKELY(frame->language != LANGUAGE_NATIVE))
+        return provider_set_push(&resolver->providers, space->attachments, &stack, frame, caller)
+                   ? stack
+                   : resolver_label(resolver, stack, NAME_UNKNOWN);
+    *mapping = address_space_find(space, frame->address);
+    if (!is_in_runtime(*mapping))
+        return stack_writer_push(resolver->stacks, stack,
+                                 frame_at(resolver, space, *mapping, frame->address, origin->time));
+    /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
+    bool continues_run = caller && caller->language == LANGUAGE_NATIVE &&
+                         is_in_runtime(address_space_find(space, caller->address));
+    return continues_run ? stack : resolver_label(resolver, stack, NAME_RUNTIME);
+}
+
+/* Returns how many of the outer frames are those of the thread's last stack, and forgets the rest. */
+static size_t match_last(const Resolver *resolver, const StackOrigin *origin, const RawStack *raw)
+{
+    ThreadStacks *thread = origin->cache;
     uint32_t epoch = stack_writer_epoch(resolver->stacks);
-    bool is_comparable = thread->last_epoch == epoch && thread->last_version == space->version &&
+    bool is_whole = raw->end == STACK_WHOLE;
+    bool is_comparable = thread->last_epoch == epoch &&
+                         thread->last_version == origin->space->version &&
                          thread->last_was_whole == is_whole;
     size_t depth = 0;
-    while (is_comparable && depth < MIN(count, last->len) &&
-           g_array_index(last, InternedFrame, depth).address == addresses[count - 1 - depth])
-        depth++;
-    g_array_set_size(last, (guint)depth);
-    thread->last_version = space->version;
+    for (; is_comparable && depth < MIN(raw->count, thread->last->len); depth++) {
+        const RawFrame *frame = &raw->frames[raw->count - 1 - depth];
+        if (frame->language != LANGUAGE_NATIVE ||
+            frame->address != g_array_index(thread->last, InternedFrame, depth).address)
+            break;
+    }
+    g_array_set_size(thread->last, (guint)depth);
+    thread->last_version = origin->space->version;
     thread->last_epoch = epoch;
     thread->last_was_whole = is_whole;
+    return depth;
+}
 
-    uint32_t stack = is_whole ? 0 : resolver_label(resolver, 0, NAME_TRUNCATED);
+uint32_t resolver_intern(Resolver *resolver, const StackOrigin *origin, const RawStack *raw)
+{
+    GArray *last = origin->cache->last;
+    size_t depth = match_last(resolver, origin, raw);
+    uint32_t stack = raw->end == STACK_WHOLE ? 0 : resolver_label(resolver, 0, NAME_TRUNCATED);
     if (depth)
         stack = g_array_index(last, InternedFrame, depth - 1).stack;
-    for (; depth < count; depth++) {
-        uint64_t address = addresses[count - 1 - depth];
-        if (G_UNLIKELY(space->java) && is_java_word(address)) {
-            if (depth && java_code_has_gap(space->java, addresses[count - depth], address))
-                stack = resolver_label(resolver, stack, NAME_TRUNCATED);
-            uint32_t frame = java_code_frame(space->java, address);
-            stack = frame ? stack_writer_push(resolver->stacks, stack, frame) : stack;
-            continue;
-        }
-        const Mapping *mapping = address_space_find(space, address);
-        /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
-        if (!is_in_runtime(mapping))
-            stack = stack_writer_push(resolver->stacks, stack,
-                                      frame_at(resolver, space, mapping, address, time));
-        else if (!depth || !is_in_runtime(address_space_find(space, addresses[count - depth])))
-            stack = resolver_label(resolver, stack, NAME_RUNTIME);
-        /* Generated code may be another function next time, with no change of mapping. */
+    for (; depth < raw->count; depth++) {
+        const RawFrame *frame = &raw->frames[raw->count - 1 - depth];
+        const Mapping *mapping;
+        stack = push_frame(resolver, origin, stack, frame, depth ? frame + 1 : NULL, &mapping);
+        /* Generated code, or a language's frame, may be another function next time. */
         if (last->len == depth && mapping && mapping->image)
-            g_array_append_vals(last, &(InternedFrame){address, stack}, 1);
+            g_array_append_vals(last, &(InternedFrame){frame->address, stack}, 1);
     }
     stack_writer_use(resolver->stacks, stack);
     return stack;
 }
 
-static bool complete_long_stack(Resolver *resolver, const AddressSpace *space, ThreadStacks *thread,
+uint32_t resolver_place(Resolver *resolver, const StackOrigin *origin, uint32_t stack)
+{
+    return provider_set_place(&resolver->providers, origin->space->attachments, origin, stack);
+}
+
+uint32_t resolver_push(Resolver *resolver, const StackOrigin *origin, uint32_t stack,
+                       const RawFrame *frames, size_t count)
+{
+    const Mapping *mapping;
+    for (size_t i = count; i-- > 0;)
+        stack = push_frame(resolver, origin, stack, &frames[i],
+                           i + 1 < count ? &frames[i + 1] : NULL, &mapping);
+    return stack;
+}
+
+static bool complete_long_stack(Resolver *resolver, const StackOrigin *origin,
                                 const Unwinder *unwinder, const RawSample *sample)
 {
+    ThreadStacks *thread = origin->cache;
     if (!thread->long_stacks)
         thread->long_stacks = long_stacks_new();
     uint64_t leaf = resolver->trace.addresses[0];
-    CutSample cut = {&sample->registers, &sample->stack, sample->task, sample->time,
-                     function_start(address_space_find(space, leaf), leaf)};
+    CutSample cut = {&sample->registers, &sample->stack, sample->task, origin->time,
+                     function_start(address_space_find(origin->space, leaf), leaf)};
     int read_error = 0;
     bool is_whole = long_stacks_complete(thread->long_stacks, unwinder, &cut, &resolver->trace,
                                          resolver->slots, &read_error);
@@ -220,32 +282,22 @@ static bool complete_long_stack(Resolver *resolver, const AddressSpace *space, T
     return is_whole;
 }
 
-/* If the walk stopped at the JVM's code, that becomes a label. */
-static bool end_in_java(const AddressSpace *space, Backtrace *trace)
+ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
+                              const RawSample *sample)
 {
-    uint64_t *last = &trace->addresses[trace->count - 1];
-    const Mapping *mapping = address_space_find(space, *last);
-    if (mapping && mapping->image)
-        return false;
-    *last = java_word(JAVA_UNSEEN, 0);
-    return true;
-}
-
-uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
-                         const RawSample *sample)
-{
-    CodeDescriber describer = {resolver->images, space, sample->time};
+    CodeDescriber describer = {resolver->images, origin->space, origin->time};
     Unwinder unwinder = code_describer_unwinder(&describer);
-    Backtrace *trace = &resolver->trace;
-    WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, trace);
-    bool is_whole = end == WALK_COMPLETE;
-    if (end == WALK_OUT_OF_MEMORY)
-        is_whole = complete_long_stack(resolver, space, thread, &unwinder, sample);
-    if (space->java && end == WALK_BROKEN)
-        is_whole = end_in_java(space, trace);
-    resolver_count_walk(resolver, is_whole);
-    return resolver_intern(resolver, space, thread, trace->addresses, trace->count, is_whole,
-                           sample->time);
+    WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, &resolver->trace);
+    if (end == WALK_OUT_OF_MEMORY && complete_long_stack(resolver, origin, &unwinder, sample))
+        end = WALK_COMPLETE;
+    StackWalk walk = {
+        origin->moment,    &unwinder,
+        &sample->stack,    &sample->registers,
+        describer.claimed, {resolver->frames, MAX_STACK_DEPTH, .end = stack_end_of(end)}};
+    bool varies = frame_editors_edit(&origin->space->attachments->editors, &resolver->trace, &walk);
+    resolver_count_walk(resolver, walk.stack.end == STACK_WHOLE);
+    uint32_t stack = resolver_intern(resolver, origin, &walk.stack);
+    return (ResolvedStack){resolver_place(resolver, origin, stack), varies ? 0 : stack};
 }
 
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)

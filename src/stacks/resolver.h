@@ -18,11 +18,17 @@ typedef struct ThreadStacks ThreadStacks;
 
 /* A thread's state at a moment, as the kernel gives it. */
 typedef struct RawSample {
-    uint64_t time;
     pid_t task; /* the live thread, or 0 */
     Registers registers;
     StackMemory stack; /* a copy, from sp upwards */
 } RawSample;
+
+typedef struct ResolvedStack {
+    uint32_t id;
+    /* What a cache may keep for the same native frames, and must give to resolver_place at each
+     * use; or 0 if a provider says that they may be another stack next time. */
+    uint32_t reusable;
+} ResolvedStack;
 
 typedef struct ResolverCounts {
     uint64_t walked;
@@ -33,12 +39,17 @@ typedef struct ResolverCounts {
 Resolver *resolver_new(Writer *writer);
 void resolver_free(Resolver *resolver);
 
+ProviderSet *resolver_providers(Resolver *resolver);
+
 ThreadStacks *thread_stacks_new(void);
 void thread_stacks_free(ThreadStacks *thread);
 
 /* With a `parent`, the space starts as a copy of it, as after fork. */
 AddressSpace *resolver_open_space(Resolver *resolver, pid_t pid, uint64_t start_time,
                                   const AddressSpace *parent);
+
+/* The same for a process of another tool's profile. `pid` only leads to its perf map. */
+AddressSpace *resolver_open_past_space(Resolver *resolver, pid_t pid, const AddressSpace *parent);
 
 /* `program` is the process's name, for warnings. */
 void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *program);
@@ -48,14 +59,18 @@ void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event
 /* Maps whatever the live process has now: for one that was found running, or after a loss. */
 void resolver_map_live(Resolver *resolver, AddressSpace *space);
 
-/* Walks a sample's stack, and returns its id. */
-uint32_t resolver_unwind(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
-                         const RawSample *sample);
+/* Takes a sample along the whole path: it walks, edits, interns and places its stack. */
+ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
+                              const RawSample *sample);
 
-/* Returns the id of a stack that is already walked: addresses as in a Backtrace, innermost first.
- * Unless it `is_whole`, its root is [truncated]. */
-uint32_t resolver_intern(Resolver *resolver, AddressSpace *space, ThreadStacks *thread,
-                         const uint64_t *addresses, size_t count, bool is_whole, uint64_t time);
+/* The last two steps, for a stack that was walked and edited elsewhere. Unless it is whole, its
+ * root is [truncated]. */
+uint32_t resolver_intern(Resolver *resolver, const StackOrigin *origin, const RawStack *raw);
+uint32_t resolver_place(Resolver *resolver, const StackOrigin *origin, uint32_t stack);
+
+/* Returns the id of `stack` with more frames on top, which are given innermost first. */
+uint32_t resolver_push(Resolver *resolver, const StackOrigin *origin, uint32_t stack,
+                       const RawFrame *frames, size_t count);
 
 /* Returns the id of `parent` (0 for none) with a synthetic frame, such as [kernel], as its leaf. */
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);

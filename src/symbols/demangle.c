@@ -9,10 +9,10 @@
 
 enum { MAX_MANGLED_BYTES = 1 << 16, MAX_DEMANGLED_BYTES = 1 << 17 };
 
-typedef struct Output {
+typedef struct DemangledText {
     GString *text;
     jmp_buf too_long;
-} Output;
+} DemangledText;
 
 static void cut_suffixes(char *name)
 {
@@ -33,7 +33,7 @@ static void cut_suffixes(char *name)
  * their state on the stack, so that it is safe to jump out of them. */
 static void append(const char *piece, size_t size, void *context)
 {
-    Output *output = context;
+    DemangledText *output = context;
     g_string_append_len(output->text, piece, (gssize)size);
     if (output->text->len > MAX_DEMANGLED_BYTES)
         longjmp(output->too_long, 1);
@@ -49,7 +49,7 @@ static bool demangle_fortran(const char *name, GString *text)
     return true;
 }
 
-static bool run_demanglers(const char *name, Output *output)
+static bool run_demanglers(const char *name, DemangledText *output)
 {
     if (setjmp(output->too_long))
         return true;
@@ -68,7 +68,7 @@ char *demangle(const char *name)
 {
     g_autofree char *bare = g_strdup(name);
     cut_suffixes(bare);
-    Output output = {g_string_new(NULL)};
+    DemangledText output = {g_string_new(NULL)};
     if (bare[0] != '_' || strlen(bare) > MAX_MANGLED_BYTES || !run_demanglers(bare, &output))
         g_string_assign(output.text, *bare ? bare : name);
     return g_string_free(output.text, false);

@@ -7,16 +7,16 @@
 
 enum { MAX_NESTING = 128, MAX_REFERENCES = 16, MAX_OVERLAPS = 8 };
 
-typedef struct Range {
+typedef struct DwarfRange {
     uint64_t start;
     uint64_t end;
     Dwarf_Die die;
-} Range;
+} DwarfRange;
 
 /* An entry is known by its place in memory, which is unique across split and shared files. */
 struct DwarfIndex {
     GArray *units;
-    GHashTable *functions_by_unit; /* of arrays of Range */
+    GHashTable *functions_by_unit; /* of arrays of DwarfRange */
     GHashTable *scopes;
     GHashTable *own_code;
     GStringChunk *text;
@@ -25,7 +25,7 @@ struct DwarfIndex {
 
 static void add_ranges(DwarfIndex *index, GArray *ranges, Dwarf_Die *die)
 {
-    Range range = {.die = *die};
+    DwarfRange range = {.die = *die};
     Dwarf_Addr base;
     ptrdiff_t next = 0;
     /* The linker leaves discarded code at address 0 or 1. */
@@ -37,7 +37,7 @@ static void add_ranges(DwarfIndex *index, GArray *ranges, Dwarf_Die *die)
 
 static bool find_range(const GArray *array, uint64_t address, Dwarf_Die *die)
 {
-    const Range *ranges = (const Range *)(void *)array->data;
+    const DwarfRange *ranges = (const DwarfRange *)(void *)array->data;
     size_t count = count_at_most(ranges, array->len, sizeof *ranges, address);
     for (size_t back = 1; back <= MIN(count, MAX_OVERLAPS); back++) {
         if (address < ranges[count - back].end) {
@@ -71,7 +71,7 @@ static void add_function(DwarfIndex *index, GArray *functions, Dwarf_Die *die, c
         return;
     if (functions->len > first)
         g_hash_table_insert(index->own_code, declaration_of(*die).addr,
-                            GSIZE_TO_POINTER(g_array_index(functions, Range, first).start));
+                            GSIZE_TO_POINTER(g_array_index(functions, DwarfRange, first).start));
     if (scope->len && !dwarf_hasattr(die, DW_AT_linkage_name))
         g_hash_table_insert(index->scopes, die->addr,
                             g_string_chunk_insert_const(index->text, scope->str));
@@ -137,7 +137,7 @@ static const GArray *functions_of(DwarfIndex *index, Dwarf_Die *unit)
     GArray *functions = g_hash_table_lookup(index->functions_by_unit, unit->addr);
     if (functions)
         return functions;
-    functions = g_array_new(false, false, sizeof(Range));
+    functions = g_array_new(false, false, sizeof(DwarfRange));
     g_hash_table_insert(index->functions_by_unit, unit->addr, functions);
     g_autoptr(GString) scope = has_scopes(unit) ? g_string_new(NULL) : NULL;
     add_children(index, functions, unit, scope, 0);
@@ -155,7 +155,7 @@ DwarfIndex *dwarf_index_new(Dwarf *dwarf)
 {
     DwarfIndex *index = g_new(DwarfIndex, 1);
     *index = (DwarfIndex){
-        .units = g_array_new(false, false, sizeof(Range)),
+        .units = g_array_new(false, false, sizeof(DwarfRange)),
         .functions_by_unit = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .scopes = g_hash_table_new(NULL, NULL),
         .own_code = g_hash_table_new(NULL, NULL),

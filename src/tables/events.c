@@ -15,7 +15,8 @@ static const Column zone_columns[] = {
 };
 const Table zones_table = {"kymo_zones", "The program's zones", WITH_COUNT(zone_columns),
                            .shape = {ROWS_NESTED_SPANS, .label = {{"name"}}, .length = "duration",
-                                     .pieces = &open_zones_table}};
+                                     .pieces = &open_zones_table},
+                           .ignores_pause = true};
 
 static const Column open_zone_columns[] = {
     EVENT_COLUMNS("When the piece began"),

@@ -29,7 +29,7 @@ static const Column event_columns[] = {
                          "that was not seen"},
 };
 const Table heap_events_table = {"kymo_heap_events", "Allocations, frees and mappings",
-                                 WITH_COUNT(event_columns)};
+                                 WITH_COUNT(event_columns), .ignores_pause = true};
 
 static const Column total_columns[] = {
     [HEAP_TOTAL_TIME] = {"time", COLUMN_TIME, "ns", "When the process ended"},
@@ -41,7 +41,7 @@ static const Column total_columns[] = {
     [HEAP_TOTAL_PEAK_BYTES] = {"peak_bytes", COLUMN_U64, "bytes", "The most that it held at once"},
 };
 const Table heap_totals_table = {"kymo_heap_totals", "The heap of each process that has ended",
-                                 WITH_COUNT(total_columns)};
+                                 WITH_COUNT(total_columns), .ignores_pause = true};
 
 /* Each is divided by its chance of being sampled. Rounding at random keeps the sums unbiased, and
  * taking the chance from the id gives every reader the same numbers. */

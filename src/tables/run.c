@@ -57,7 +57,7 @@ static const Column loss_columns[] = {
     [LOSS_COUNT] = {"count", COLUMN_U64, "", "How many were lost"},
 };
 const Table losses_table = {"kymo_losses", "Records that never reached the recorder",
-                            WITH_COUNT(loss_columns)};
+                            WITH_COUNT(loss_columns), .ignores_pause = true};
 
 static const Column warning_columns[] = {
     [WARNING_TIME] = {"time", COLUMN_TIME, "ns", "When it was noticed"},
@@ -76,7 +76,8 @@ static const Column outcome_columns[] = {
     [OUTCOME_USER] = {"user", COLUMN_DURATION, "ns", "User time by rusage, children included"},
     [OUTCOME_SYSTEM] = {"system", COLUMN_DURATION, "ns", "System time, likewise"},
 };
-const Table outcome_table = {"kymo_outcome", "How the command ended", WITH_COUNT(outcome_columns)};
+const Table outcome_table = {"kymo_outcome", "How the command ended", WITH_COUNT(outcome_columns),
+                             .ignores_pause = true};
 
 const TableSet run_table_set = {TABLES(&settings_table, &process_events_table, &thread_events_table,
                                        &losses_table, &warnings_table, &outcome_table)};

@@ -64,6 +64,7 @@ typedef struct Table {
     /* The rest is not stored in the file. A table that is read from one gets its shape by name. */
     RowShape shape;
     const Lasting *lasting; /* or NULL */
+    bool ignores_pause;     /* see writer_pause */
 } Table;
 
 /* Fills an array member and its count in an initializer. */

@@ -13,12 +13,8 @@ static const Column image_columns[] = {
 const Table images_table = {"kymo_images", "Executables and libraries that were mapped",
                             WITH_COUNT(image_columns), .is_dictionary = true};
 
-static const EnumState frame_kinds[] = {
-    [FRAME_NATIVE] = {"native", "Code in an image"},
-    [FRAME_GENERATED] = {"generated", "Code made at run time"},
-    [FRAME_JAVA] = {"java", "A Java method"},
-    [FRAME_SYNTHETIC] = {"synthetic", "A label in square brackets, such as [kernel]"},
-};
+#define STATE(constant, name, doc) {name, doc},
+static const EnumState frame_kinds[] = {EACH_FRAME_KIND(STATE)};
 static const Column frame_columns[] = {
     [FRAME_ID] = {"id", COLUMN_U32, "", "Id of the frame"},
     [FRAME_KIND] = {"kind", COLUMN_ENUM, "", "What sort of code it is", WITH_COUNT(frame_kinds)},

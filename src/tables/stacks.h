@@ -6,7 +6,18 @@
 enum { IMAGE_ID, IMAGE_PATH, IMAGE_BUILD_ID, IMAGE_SIZE, IMAGE_MODIFIED };
 extern const Table images_table;
 
-typedef enum FrameKind { FRAME_NATIVE, FRAME_GENERATED, FRAME_JAVA, FRAME_SYNTHETIC } FrameKind;
+/* Files store a kind by its place in this list, so a new one goes at the end. */
+/* clang-format off */
+#define EACH_FRAME_KIND(KIND)                                       \
+    KIND(FRAME_NATIVE, "native", "Code in an image")                \
+    KIND(FRAME_GENERATED, "generated", "Code made at run time")     \
+    KIND(FRAME_JAVA, "java", "A Java method")                       \
+    KIND(FRAME_SYNTHETIC, "synthetic", "A label in square brackets, such as [kernel]")
+/* clang-format on */
+
+#define FRAME_KIND_CONSTANT(constant, name, doc) constant,
+typedef enum FrameKind { EACH_FRAME_KIND(FRAME_KIND_CONSTANT) } FrameKind;
+
 enum { FRAME_ID, FRAME_KIND, FRAME_IMAGE, FRAME_OFFSET };
 extern const Table frames_table;
 

@@ -29,13 +29,12 @@ static void write_records(Channel *channel, Cursor input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    RecordOptions options = {.command = (char *[]){"true", NULL},
+    RecordOptions options = {.target.command = (char *[]){"true", NULL},
                              .rate_hz = DEFAULT_RATE_HZ,
                              .sampler = SAMPLER_TIMER,
                              .interval_ns = DEFAULT_INTERVAL_NS,
                              .heap_interval_bytes = HEAP_EXACT,
-                             .traces_locks = true,
-                             .traces_io = true};
+                             .flags = {"locks", "io", "openmp", "gc"}};
     g_autoptr(GPtrArray) counters = g_ptr_array_new();
     Session session = {&options, .root_pid = getpid(), .counters = counters};
     FileHeader header = file_header_for_now();

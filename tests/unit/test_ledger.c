@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "query/scan/scan.h"
-#include "record/session/tasks.h"
+#include "record/cpu/ledger.h"
 #include "tables/cpu.h"
 
 #include <sys/mman.h>
@@ -22,7 +22,7 @@ static uint64_t total_of(const uint64_t runs_ns[PROCESSES], FinalAccount account
     uint64_t time = header.monotonic_ns;
     for (uint32_t i = 0; i < PROCESSES; i++) {
         Thread thread = {i + 1, .process = &(Process){i + 1}};
-        ledger_add_run(ledger, &thread, (TimeSlice){0, time, time + runs_ns[i], i % 2});
+        ledger_add_slice(ledger, &thread, (TimeSlice){0, time, time + runs_ns[i], i % 2});
         time += runs_ns[i];
         ledger_add_sample(ledger, &thread, 0, time, resolver_label(resolver, 0, "work"), false);
         ledger_close_thread(ledger, &thread, time);

@@ -76,8 +76,13 @@ bool parse_choice(const Option *option, const char *text, GError **error)
 GPtrArray *options_list(const Option *options)
 {
     GPtrArray *all = g_ptr_array_new();
-    for (const Option *option = options; option && option->name; option++)
-        g_ptr_array_add(all, (void *)option);
+    for (const Option *option = options; option && (option->name || option->more); option++) {
+        if (option->name)
+            g_ptr_array_add(all, (void *)option);
+        for (const Option *other = option->more ? option->more() : NULL; other && other->name;
+             other++)
+            g_ptr_array_add(all, (void *)other);
+    }
     g_ptr_array_add(all, (void *)&help_option);
     return all;
 }

@@ -21,6 +21,8 @@ struct Option {
     double most;
     const char *const *choices; /* for parse_choice; ends with NULL */
     bool value_is_optional;     /* it is then given only as --name=value */
+    /* In a row that has nothing else: returns the options that stand in its place. */
+    const Option *(*more)(void);
 };
 
 OptionParser parse_flag;    /* bool */

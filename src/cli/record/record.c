@@ -6,7 +6,7 @@
 #include "cli/record/name_pipe.h"
 #include "cli/record/record_control.h"
 #include "cli/record/record_series.h"
-#include "languages/java/record/java_tracer.h"
+#include "record/link/handler_options.h"
 #include "record/recorder.h"
 #include "ui/progress_line.h"
 #include "ui/summary.h"
@@ -21,17 +21,46 @@ static ProgressLine line;
 static const char *const samplers[] = {
     [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
 
+static void add_flag(const char *name)
+{
+    if (!g_strv_contains(settings.flags, name))
+        settings.flags[g_strv_length((char **)settings.flags)] = name;
+}
+
+static bool parse_source_flag(const Option *option, const char *text, GError **error)
+{
+    (void)text, (void)error;
+    add_flag(option->name);
+    return true;
+}
+
 static bool parse_all(const Option *option, const char *text, GError **error)
 {
-    (void)text;
-    (void)error;
-    RecordOptions *all = option->target;
-    all->heap_interval_bytes = MAX(all->heap_interval_bytes, 1);
-    all->traces_locks = true;
-    all->traces_io = true;
-    all->traces_openmp = true;
-    all->traces_gc = true;
+    (void)option, (void)text, (void)error;
+    settings.heap_interval_bytes = MAX(settings.heap_interval_bytes, 1);
+    g_autoptr(GPtrArray) flags = handler_flags();
+    for (guint i = 0; i < flags->len; i++)
+        if (((const SourceFlag *)flags->pdata[i])->is_in_all)
+            add_flag(((const SourceFlag *)flags->pdata[i])->name);
     return true;
+}
+
+/* The sources' own flags, and --all. */
+static const Option *source_options(void)
+{
+    static Option all[MAX_SOURCE_FLAGS + 2];
+    if (all[0].name)
+        return all;
+    g_autoptr(GPtrArray) flags = handler_flags();
+    g_autoptr(GString) help = g_string_new("The same as --heap");
+    for (guint i = 0; i < flags->len; i++) {
+        const SourceFlag *flag = flags->pdata[i];
+        all[i] = (Option){flag->name, .help = flag->help, .parse = parse_source_flag};
+        if (flag->is_in_all)
+            g_string_append_printf(help, " --%s", flag->name);
+    }
+    all[flags->len] = (Option){"all", .help = g_intern_string(help->str), .parse = parse_all};
+    return all;
 }
 
 static const Option options[] = {
@@ -42,7 +71,8 @@ static const Option options[] = {
      parse_text, &settings.output_path},
     {"quiet", 'q', NULL, "Print no summary", parse_flag, &is_quiet},
     {"rate", 0, "HZ",
-     "Take HZ samples in each second of CPU time (default: 999, or the kernel's tick for a JVM)",
+     "Take HZ samples in each second of CPU time (default: 999, or less where a language needs "
+     "that)",
      parse_integer, &settings.rate_hz, 1, MAX_RATE_HZ},
     {"sampler", 0, "NAME",
      "Sample with perf, timer, or auto (the default): perf where it is allowed", parse_choice,
@@ -53,13 +83,9 @@ static const Option options[] = {
     {"no-cpu", 0, NULL, "Take no samples of CPU time", parse_flag, &settings.omits_cpu},
     {"heap", 0, "BYTES", "Trace every allocation and free; with BYTES, sample once in so many",
      parse_heap_interval, &settings.heap_interval_bytes, .value_is_optional = true},
-    {"locks", 0, NULL, "Record waits on locks and conditions, and who held each lock", parse_flag,
-     &settings.traces_locks},
+    {.more = source_options},
     {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us",
      parse_duration, &settings.lock_threshold_ns},
-    {"io", 0, NULL, "Record each call on files, pipes and sockets", parse_flag,
-     &settings.traces_io},
-    {"all", 0, NULL, "The same as --heap --locks --io --openmp --gc", parse_all, &settings},
     {"archive", 0, NULL, "Keep the source and code that were hit, to read them on another machine",
      parse_flag, &settings.keeps_archive},
     {"events", 0, "KINDS",
@@ -79,20 +105,13 @@ static const Option options[] = {
      parse_integer, &settings.keep_count, 1, INT_MAX},
     {"tag", 0, "KEY=VALUE", "Label the recording, as with a service or a version; may be repeated",
      parse_tag, &settings.tags},
-    {"openmp", 0, NULL,
-     "Record OpenMP's regions, tasks and waits, and fold its runtime out of stacks", parse_flag,
-     &settings.traces_openmp},
-    {"openmp-frames", 0, NULL, "As --openmp, but keep the runtime's own frames", parse_flag,
-     &settings.keeps_openmp_frames},
-    {"gc", 0, NULL, "Record garbage collections, and follow the JVMs that scripts start",
-     parse_flag, &settings.traces_gc},
     {"counters", 0, "LIST",
      "Sample these counters, each as NAME or NAME/PERIOD; 'list' shows them all", parse_text,
      &settings.counters},
     {"interval", 0, "TIME", "Note each process's resource use this often (default: 200ms)",
      parse_duration, &settings.interval_ns, 0.01},
     {"pid", 'p', "PID", "Attach to a running process, until it ends or kymo is interrupted",
-     parse_integer, &settings.attach_pid, 1, INT_MAX},
+     parse_integer, &settings.target.running_pid, 1, INT_MAX},
     {"delay", 0, "TIME", "Start to record after TIME, such as 2s or 300ms", parse_duration,
      &settings.delay_ns},
     {"duration", 0, "TIME", "Stop recording after TIME; the program runs on", parse_duration,
@@ -102,7 +121,7 @@ static const Option options[] = {
     {"toggle-signal", 0, "SIGNAL", "Pause or resume whenever kymo gets this signal",
      parse_toggle_signal, &settings.toggle_signal},
     {"no-children", 0, NULL, "Leave out the processes that the program starts", parse_flag,
-     &settings.omits_children},
+     &settings.target.omits_children},
     {"comment", 0, "TEXT", "Keep TEXT in the recording, for 'kymo info' to show", parse_text,
      &settings.comment},
     {NULL},
@@ -143,9 +162,9 @@ static int run(const Arguments *arguments, GError **error)
         print_counters(error);
         return 0;
     }
-    settings.command = arguments->count ? arguments->operands : NULL;
+    settings.target.command = arguments->count ? arguments->operands : NULL;
     if (!settings.rate_hz)
-        settings.rate_hz = java_fitting_rate_hz(settings.command, DEFAULT_RATE_HZ);
+        settings.rate_hz = default_rate_hz(settings.target.command);
     if (!record_options_check(&settings, error) || !record_series_check(&settings, error))
         return 0;
     settings.on_file = on_file;

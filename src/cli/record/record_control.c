@@ -38,11 +38,11 @@ bool parse_toggle_signal(const Option *option, const char *text, GError **error)
 bool record_options_check(RecordOptions *options, GError **error)
 {
     const char *problem = NULL;
-    if (!options->command && !options->attach_pid)
+    if (!options->target.command && !options->target.running_pid)
         problem = "no command to record; try: kymo record -- ./my-program";
-    else if (options->command && options->attach_pid)
+    else if (options->target.command && options->target.running_pid)
         problem = "give either -p or a command, not both";
-    else if (options->attach_pid && options->sampler == SAMPLER_TIMER)
+    else if (options->target.running_pid && options->sampler == SAMPLER_TIMER)
         problem = "-p needs the perf sampler, as timers cannot be put into a running process";
     else if (options->counters && options->sampler == SAMPLER_TIMER)
         problem = "--counters needs the perf sampler; leave out --sampler timer";

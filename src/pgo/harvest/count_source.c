@@ -1,8 +1,7 @@
 /* Keeps an area open for counted programs to find among the recorder's descriptors. */
-#include "pgo/harvest/count_source.h"
-
 #include "pgo/area/count_area.h"
 #include "pgo/harvest/count_harvest.h"
+#include "record/session/session.h"
 
 #include <unistd.h>
 
@@ -13,20 +12,15 @@ typedef struct CountSource {
 
 static bool is_wanted(const Session *session)
 {
-    return session->options->command;
+    return session->options->target.command;
 }
 
 static void *open_source(Session *session, GError **error)
 {
     (void)error;
-    CountSource source = {session, count_area_create(getpid(), session->options->omits_children)};
+    CountSource source = {session,
+                          count_area_create(getpid(), session->options->target.omits_children)};
     return g_memdup2(&source, sizeof source);
-}
-
-static void drain(void *state, uint64_t time)
-{
-    (void)state;
-    (void)time;
 }
 
 static void close_source(void *state)
@@ -41,4 +35,4 @@ static void close_source(void *state)
     close(source->fd);
 }
 
-const Source count_source = {is_wanted, open_source, drain, close_source};
+const Source count_source = {.is_wanted = is_wanted, .open = open_source, .close = close_source};

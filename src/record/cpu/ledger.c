@@ -3,21 +3,20 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
-#include "record/session/tasks.h"
 #include "tables/cpu.h"
 
 #define NOTABLE_UNSAMPLED_NS (100 * NS_PER_MS)
 
 enum { JITTER_DIVISOR = 128 };
 
-typedef struct Owner {
+typedef struct RowOwner {
     uint32_t process;
     uint32_t thread;
-} Owner;
+} RowOwner;
 
 /* Time that no sample saw. */
 typedef struct Gap {
-    Owner owner;
+    RowOwner owner;
     int cpu;
     bool is_kernel;
     uint64_t time;
@@ -32,13 +31,12 @@ struct Ledger {
     int cpu_limit;
     uint64_t tick_ns;
     bool uses_timers;
-    bool is_paused;
 
     GArray *gaps; /* those that are in no row yet */
     uint64_t charged_ns;
     uint64_t kernel_ns;
     uint64_t unsampled_ns;
-    Owner last_leader; /* the main thread that ended last */
+    RowOwner last_leader; /* the main thread that ended last */
 };
 
 Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int cpu_limit)
@@ -58,22 +56,12 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
-void ledger_pause(Ledger *ledger, bool is_paused)
+static RowOwner owner_of(const Thread *thread)
 {
-    ledger->is_paused = is_paused;
+    return (RowOwner){thread->process->id, thread->id};
 }
 
-static bool is_writing(const Ledger *ledger)
-{
-    return ledger->samples && !ledger->is_paused;
-}
-
-static Owner owner_of(const Thread *thread)
-{
-    return (Owner){thread->process->id, thread->id};
-}
-
-static void write_row(Ledger *ledger, Owner owner, int cpu, uint64_t time, uint32_t stack,
+static void write_row(Ledger *ledger, RowOwner owner, int cpu, uint64_t time, uint32_t stack,
                       uint64_t weight_ns)
 {
     const uint64_t row[] = {
@@ -84,10 +72,10 @@ static void write_row(Ledger *ledger, Owner owner, int cpu, uint64_t time, uint3
     table_writer_append(ledger->samples, row);
 }
 
-static void add_gap(Ledger *ledger, Owner owner, int cpu, uint64_t time, bool is_kernel,
+static void add_gap(Ledger *ledger, RowOwner owner, int cpu, uint64_t time, bool is_kernel,
                     uint64_t weight_ns)
 {
-    if (weight_ns && is_writing(ledger))
+    if (weight_ns && ledger->samples)
         g_array_append_vals(ledger->gaps, &(Gap){owner, cpu, is_kernel, time, weight_ns}, 1);
     ledger->charged_ns += weight_ns;
     ledger->kernel_ns += is_kernel ? weight_ns : 0;
@@ -127,7 +115,7 @@ static void charge_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time
 {
     charge(thread, stack, weight_ns);
     ledger->charged_ns += weight_ns;
-    if (is_writing(ledger))
+    if (ledger->samples)
         write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
 }
 
@@ -148,20 +136,20 @@ static int64_t add_unexplained(const Ledger *ledger, Thread *thread, int cpu, in
     return thread->account.unexplained_ns[cpu] += change_ns;
 }
 
-void ledger_add_run(Ledger *ledger, Thread *thread, TimeSlice run)
+void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
 {
     int64_t period_ns = ledger->period_ns;
-    int64_t length_ns = (int64_t)(run.end - run.start);
+    int64_t length_ns = (int64_t)(slice.end - slice.start);
     if (!period_ns) {
         charge(thread, 0, (uint64_t)length_ns);
         return;
     }
-    int64_t unexplained_ns = add_unexplained(ledger, thread, run.cpu, length_ns);
+    int64_t unexplained_ns = add_unexplained(ledger, thread, slice.cpu, length_ns);
     /* A sample that is half a period late is not coming. */
     while (!thread->account.is_timed && unexplained_ns >= period_ns + period_ns / 2) {
-        unexplained_ns = add_unexplained(ledger, thread, run.cpu, -period_ns);
-        uint64_t due_time = run.end - (uint64_t)MIN(unexplained_ns, length_ns);
-        charge_gap(ledger, thread, run.cpu, due_time, run.gaps_are_kernel, (uint64_t)period_ns);
+        unexplained_ns = add_unexplained(ledger, thread, slice.cpu, -period_ns);
+        uint64_t due_time = slice.end - (uint64_t)MIN(unexplained_ns, length_ns);
+        charge_gap(ledger, thread, slice.cpu, due_time, slice.gaps_are_kernel, (uint64_t)period_ns);
     }
 }
 
@@ -217,6 +205,25 @@ void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
         ledger->last_leader = owner_of(thread);
 }
 
+static void on_thread_began(void *ledger, Thread *thread, uint64_t time)
+{
+    (void)ledger, (void)time;
+    thread->account.last_stack = 0;
+    thread->account.is_timed = false;
+}
+
+static void on_thread_ending(void *ledger, Thread *thread, uint64_t time)
+{
+    ledger_close_thread(ledger, thread, time);
+}
+
+void ledger_observe(Ledger *ledger, Tasks *tasks)
+{
+    tasks_observe(tasks, (TaskObserver){.thread_began = on_thread_began,
+                                        .thread_ending = on_thread_ending,
+                                        .context = ledger});
+}
+
 void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
 {
     /* A timer that is late still brings all of its time. */
@@ -237,7 +244,7 @@ void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
     if (used_ns <= known_ns + lag_ns)
         return;
     Thread *first = process->threads->pdata[0];
-    Owner owner = owner_of(first);
+    RowOwner owner = owner_of(first);
     if (process->threads->len == 1) {
         charge(first, 0, used_ns - known_ns);
     } else {
@@ -289,7 +296,7 @@ void ledger_finish(Ledger *ledger, FinalAccount account, bool is_one_process, ui
     /* The rest of an excess is true: rusage lacks the children that nobody waited for. */
     lighten_gaps(ledger, MIN(excess_ns, account.stolen_ns));
     draw(&account.system_ns, ledger->uses_timers ? account.system_ns : ledger->kernel_ns);
-    Owner owner = is_one_process ? ledger->last_leader : (Owner){0};
+    RowOwner owner = is_one_process ? ledger->last_leader : (RowOwner){0};
     add_gap(ledger, owner, -1, time, true, draw(&missing_ns, account.system_ns));
     add_gap(ledger, owner, -1, time, false, missing_ns);
     ledger_settle(ledger);

@@ -5,25 +5,7 @@
  * ledger adds [kernel] and [unsampled] rows for the first, and lightens rows for the second. */
 #pragma once
 
-#include "stacks/resolver.h"
-
-struct Process;
-struct Thread;
-
-typedef struct ThreadAccount {
-    int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
-    uint64_t charged_ns;     /* in rows, since the fork */
-    uint32_t last_stack;     /* of its latest row, or 0 */
-    uint64_t timed_ns;       /* in the rows of timer samples */
-    uint64_t clock_ns;       /* its CPU clock near its end, if the runtime has told it */
-    bool is_timed;           /* a timer samples it, although perf reports its runs */
-} ThreadAccount;
-
-typedef struct ProcessAccount {
-    uint64_t charged_ns;    /* in rows, since the fork */
-    int64_t unexplained_ns; /* the sum of its threads' */
-    uint64_t excess_ns;     /* by which its rows were last seen to exceed its CPU clock */
-} ProcessAccount;
+#include "stacks/tasks.h"
 
 /* A stretch of time in which a thread held a processor. */
 typedef struct TimeSlice {
@@ -40,32 +22,32 @@ typedef struct Ledger Ledger;
 Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int cpu_limit);
 void ledger_free(Ledger *ledger);
 
-/* While paused, it keeps its accounts and writes no rows. */
-void ledger_pause(Ledger *ledger, bool is_paused);
+/* Has the ledger close each thread's account as it ends. It must be the first observer. */
+void ledger_observe(Ledger *ledger, Tasks *tasks);
 
-/* Adds a row for each period of the run that has brought no sample. */
-void ledger_add_run(Ledger *ledger, struct Thread *thread, TimeSlice run);
+/* Adds a row for each period of the slice that has brought no sample. */
+void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice);
 
-/* Adds a sample that stands for one period. Report the run up to it first. */
-void ledger_add_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
-                       uint32_t stack, bool is_in_kernel);
+/* Adds a sample that stands for one period. Report the time slice up to it first. */
+void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
+                       bool is_in_kernel);
 
-/* Says that samples come from CPU timers, which see time in the kernel too, and that no runs will
+/* Says that samples come from CPU timers, which see time in the kernel too, and that no time slices will
  * be reported. */
 void ledger_use_timers(Ledger *ledger);
 
 /* Adds a timer's sample, which stands for all of the periods since the one before. */
-void ledger_add_timed_sample(Ledger *ledger, struct Thread *thread, int cpu, uint64_t time,
-                             uint32_t stack, uint64_t weight_ns);
+void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
+                             uint64_t weight_ns);
 
 /* Returns the time that a thread has run, and that is in no row yet. */
-int64_t ledger_unexplained_ns(const Ledger *ledger, const struct Thread *thread);
+int64_t ledger_unexplained_ns(const Ledger *ledger, const Thread *thread);
 
 /* Adds a row for the thread's last part of a period, when it exits or calls exec. */
-void ledger_close_thread(Ledger *ledger, struct Thread *thread, uint64_t time);
+void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time);
 
 /* Compares a live process's rows, which are up to date as of `time`, with its CPU clock. */
-void ledger_check_process(Ledger *ledger, struct Process *process, uint64_t time);
+void ledger_check_process(Ledger *ledger, Process *process, uint64_t time);
 
 /* The [kernel] and [unsampled] rows wait for this, so that the latest can still be lightened. Call
  * it before each flush. */

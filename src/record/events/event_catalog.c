@@ -7,11 +7,11 @@
 
 #include <kymo/abi.h>
 
-typedef struct Part {
+typedef struct DeclarationPart {
     PartData head;
     char *name;
     char *doc;
-} Part;
+} DeclarationPart;
 
 typedef struct Storage {
     ColumnType type;
@@ -33,7 +33,7 @@ enum { MAX_EVENT_TABLES = MAX_TABLES - 1000, MAX_PARTS = 4096 };
 
 static void clear_part(void *pointer)
 {
-    Part *part = pointer;
+    DeclarationPart *part = pointer;
     g_free(part->name);
     g_free(part->doc);
 }
@@ -93,7 +93,8 @@ static const char *claim_table_name(EventCatalog *catalog, const char *declared)
     return name;
 }
 
-static void add_field(EventType *type, Column *column, const Part *part, GHashTable *names)
+static void add_field(EventType *type, Column *column, const DeclarationPart *part,
+                      GHashTable *names)
 {
     uint32_t code = part->head.code < G_N_ELEMENTS(storages) ? part->head.code : KYMO_CODE_U64_;
     *column = (Column){claim_name(names, part->name), storages[code].type, storages[code].unit,
@@ -103,7 +104,7 @@ static void add_field(EventType *type, Column *column, const Part *part, GHashTa
     type->field_count++;
 }
 
-static void add_state(Column *column, const Part *part)
+static void add_state(Column *column, const DeclarationPart *part)
 {
     EnumState *states = g_renew(EnumState, (void *)column->states, column->state_count + 1);
     states[column->state_count++] =
@@ -112,7 +113,7 @@ static void add_state(Column *column, const Part *part)
 }
 
 /* The table is never freed, since the writer outlives every source. */
-static EventType *declare(EventCatalog *catalog, const Part *parts, size_t count)
+static EventType *declare(EventCatalog *catalog, const DeclarationPart *parts, size_t count)
 {
     bool has_stack = parts[0].head.code & KYMO_FLAG_STACK_;
     g_autoptr(GHashTable) names = text_map(NULL);
@@ -125,7 +126,7 @@ static EventType *declare(EventCatalog *catalog, const Part *parts, size_t count
     if (has_stack)
         claim_name(names, stack_column.name);
     EventType *type = g_new0(EventType, 1);
-    for (const Part *part = parts; part < parts + count; part++) {
+    for (const DeclarationPart *part = parts; part < parts + count; part++) {
         if (part->head.part == PART_FIELD && type->field_count < KYMO_MAX_FIELDS_)
             add_field(type, &columns[column_count++], part, names);
         else if (part->head.part == PART_STATE && type->field_count)
@@ -147,10 +148,10 @@ static EventType *declare(EventCatalog *catalog, const Part *parts, size_t count
 }
 
 /* Declarations that differ only in their docs are the same event. */
-static char *signature_of(const Part *parts, size_t count)
+static char *signature_of(const DeclarationPart *parts, size_t count)
 {
     GString *signature = g_string_new(NULL);
-    for (const Part *part = parts; part < parts + count; part++)
+    for (const DeclarationPart *part = parts; part < parts + count; part++)
         g_string_append_printf(signature, "%u %u %s\n", part->head.part, part->head.code,
                                part->name);
     return g_string_free(signature, false);
@@ -176,7 +177,7 @@ void event_catalog_add_built_ins(EventCatalog *catalog)
     for (size_t id = 1; id < G_N_ELEMENTS(tables) && !event_catalog_find(catalog, id); id++) {
         const Table *table = tables[id];
         EventType *type = g_new(EventType, 1);
-        *type = (EventType){writer_table(catalog->writer, table), table->lasting,
+        *type = (EventType){writer_table(catalog->writer, table),
                             .field_count = table->column_count - EVENT_FIRST_FIELD};
         for (size_t i = 0; i < type->field_count; i++)
             type->string_fields |=
@@ -188,7 +189,7 @@ void event_catalog_add_built_ins(EventCatalog *catalog)
 
 static void finish_draft(EventCatalog *catalog, uint64_t id, const GArray *draft)
 {
-    const Part *parts = (const void *)draft->data;
+    const DeclarationPart *parts = (const void *)draft->data;
     if (draft->len < 2 || parts[0].head.part != PART_EVENT || parts[1].head.part != PART_KIND)
         return;
     g_autofree char *signature = signature_of(parts, draft->len);
@@ -210,7 +211,7 @@ void event_catalog_take(EventCatalog *catalog, uint64_t id, const char *name, Cu
     void *key = GSIZE_TO_POINTER(id);
     GArray *draft = g_hash_table_lookup(catalog->drafts, key);
     if (!draft) {
-        draft = g_array_new(false, false, sizeof(Part));
+        draft = g_array_new(false, false, sizeof(DeclarationPart));
         g_array_set_clear_func(draft, clear_part);
         g_hash_table_insert(catalog->drafts, key, draft);
     }
@@ -218,7 +219,7 @@ void event_catalog_take(EventCatalog *catalog, uint64_t id, const char *name, Cu
         finish_draft(catalog, id, draft);
         g_hash_table_remove(catalog->drafts, key);
     } else if (draft->len < MAX_PARTS) {
-        g_array_append_vals(draft, &(Part){head, g_strdup(name), g_strdup(doc)}, 1);
+        g_array_append_vals(draft, &(DeclarationPart){head, g_strdup(name), g_strdup(doc)}, 1);
     }
 }
 

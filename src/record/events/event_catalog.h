@@ -8,7 +8,6 @@
 /* Its columns are event_columns, the fields, and perhaps the stack. */
 typedef struct EventType {
     TableWriter *rows;
-    bool is_lasting;    /* later rows need it, so it is kept during a pause */
     RowBuffer *bulk;    /* once the event has proved frequent */
     uint64_t row_count; /* until then */
     size_t field_count;

@@ -29,7 +29,7 @@ static void put_if_full(const EventType *type)
         table_writer_put(type->rows);
 }
 
-bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event, bool is_paused)
+bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event)
 {
     uint64_t id = cursor_u64(&event->body);
     if (id <= LAST_BUILT_IN_EVENT_ID)
@@ -37,7 +37,7 @@ bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event
     EventType *type = event_catalog_find(catalog, id);
     if (!type || cursor_left(&event->body) < type->field_count * sizeof(uint64_t))
         return false;
-    if (is_paused && !type->is_lasting)
+    if (!table_writer_is_taking(type->rows))
         return true;
     uint64_t row[EVENT_FIRST_FIELD + KYMO_MAX_FIELDS_ + 1];
     row[EVENT_TIME_COLUMN] = event->time;

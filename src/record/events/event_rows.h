@@ -7,7 +7,7 @@
 
 /* `interned` leads from the program's hash of a string to its id. Returns false for a record that
  * makes no sense. */
-bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event, bool is_paused);
+bool event_rows_take(EventCatalog *catalog, IdMap *interned, RuntimeEvent *event);
 
 /* Takes the run's first records, for as long as they are of one frequent event that has only
  * numbers. Returns their size. */

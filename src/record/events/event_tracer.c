@@ -25,21 +25,22 @@ typedef struct EventTracer {
 } EventTracer;
 
 /* What one ring has left unfinished. */
-typedef struct Sender {
+typedef struct RingProgress {
     ZoneStack *zones; /* or NULL */
     GArray *lines;    /* of the code that is being registered, or NULL */
     char *file;
-} Sender;
+} RingProgress;
 
-static bool is_wanted(const Session *session)
+/* A program that uses kymo.h loads the runtime by itself. */
+static SourceNeed need(const Session *session)
 {
-    return session->options->command;
+    return session->options->target.running_pid ? NEED_NOTHING : NEED_CHANNEL;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
     const Channel *channel = (const void *)((char *)settings - offsetof(Channel, settings));
-    EventHost *host = session->options->event_host;
+    EventHost *host = session->options->target.host;
     const char *kinds = session->options->event_kinds;
     int id;
     EventTracer *tracer = g_new(EventTracer, 1);
@@ -71,7 +72,7 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
 static void answer(EventTracer *tracer, const RuntimeEvent *event, Request request)
 {
     Session *session = tracer->session;
-    const EventHost *host = session->options->event_host;
+    const EventHost *host = session->options->target.host;
     if (request == REQUEST_FLUSH) {
         /* Other sources may have older rows to come, so this promises nothing. */
         writer_flush(session->writer, 0);
@@ -86,64 +87,64 @@ static void answer(EventTracer *tracer, const RuntimeEvent *event, Request reque
                      MAX(tracer->beacon->answered_ticks, event->ticks), __ATOMIC_RELEASE);
 }
 
-static Sender *sender_of(const RuntimeEvent *event)
+static RingProgress *progress_of(const RuntimeEvent *event)
 {
     if (!*event->thread_state)
-        *event->thread_state = g_new0(Sender, 1);
+        *event->thread_state = g_new0(RingProgress, 1);
     return *event->thread_state;
 }
 
 static void take_zone(EventTracer *tracer, RuntimeEvent *event, uint64_t depth, const char *name)
 {
     Writer *writer = tracer->session->writer;
-    Sender *sender = sender_of(event);
-    if (!sender->zones) {
-        sender->zones = zone_stack_new(writer, event);
-        g_hash_table_add(tracer->zone_stacks, sender->zones);
+    RingProgress *progress = progress_of(event);
+    if (!progress->zones) {
+        progress->zones = zone_stack_new(writer, event);
+        g_hash_table_add(tracer->zone_stacks, progress->zones);
     }
     if (event->kind == RECORD_ZONE_END)
-        zone_stack_end(sender->zones, depth, event->time);
-    else if (!tracer->session->is_paused)
-        zone_stack_begin(sender->zones, depth, name, event->time);
+        zone_stack_end(progress->zones, depth, event->time);
+    else
+        zone_stack_begin(progress->zones, depth, name, event->time);
 }
 
-static void forget_code_parts(Sender *sender)
+static void forget_code_parts(RingProgress *progress)
 {
-    g_clear_pointer(&sender->lines, g_array_unref);
-    g_clear_pointer(&sender->file, g_free);
+    g_clear_pointer(&progress->lines, g_array_unref);
+    g_clear_pointer(&progress->file, g_free);
 }
 
 /* The runtime's stacks and perf's are named in different spaces. */
 static void change_code(EventTracer *tracer, RuntimeEvent *event, uint64_t start, const char *name)
 {
-    Sender *sender = sender_of(event);
+    RingProgress *progress = progress_of(event);
     const Thread *thread = tasks_find(tracer->session->tasks, event->tid);
     bool is_live = thread && thread->process->id == event->process;
     AddressSpace *spaces[] = {event->space, is_live ? thread->process->space : NULL};
-    CodeNames names = {start, cursor_u64(&event->body), name, sender->file, sender->lines};
+    CodeNames names = {start, cursor_u64(&event->body), name, progress->file, progress->lines};
     for (size_t i = 0; i < G_N_ELEMENTS(spaces) && spaces[i]; i++) {
         if (event->kind == RECORD_CODE_NAME)
             generated_code_register(spaces[i]->generated, &names);
         else
             generated_code_retire(spaces[i]->generated, start);
     }
-    forget_code_parts(sender);
+    forget_code_parts(progress);
 }
 
 static void take_code_part(RuntimeEvent *event, uint64_t count, const char *file)
 {
-    Sender *sender = sender_of(event);
+    RingProgress *progress = progress_of(event);
     if (event->kind == RECORD_CODE_FILE) {
-        g_free(sender->file);
-        sender->file = g_strdup(file);
+        g_free(progress->file);
+        progress->file = g_strdup(file);
         return;
     }
-    if (!sender->lines)
-        sender->lines = g_array_new(false, false, sizeof(LineStart));
+    if (!progress->lines)
+        progress->lines = g_array_new(false, false, sizeof(LineStart));
     for (; count && cursor_left(&event->body) >= 2 * sizeof(uint32_t); count--) {
         LineStart entry = {.offset = cursor_u32(&event->body)};
         entry.line = cursor_u32(&event->body);
-        g_array_append_val(sender->lines, entry);
+        g_array_append_val(progress->lines, entry);
     }
 }
 
@@ -200,7 +201,7 @@ static void take_note(EventTracer *tracer, RuntimeEvent *event)
         take_code_part(event, number, text);
     else if (kind == RECORD_CODE_NAME || kind == RECORD_CODE_END)
         change_code(tracer, event, number, text);
-    else if (kind == RECORD_LABEL || !tracer->session->is_paused)
+    else
         add_note_row(tracer, event, number, text);
 }
 
@@ -212,14 +213,13 @@ static void take(void *state, RuntimeEvent *event)
     if (event->kind != RECORD_EVENT)
         take_note(tracer, event);
     else
-        tracer->unreadable_count += !event_rows_take(&tracer->catalog, &tracer->interned, event,
-                                                     tracer->session->is_paused);
+        tracer->unreadable_count += !event_rows_take(&tracer->catalog, &tracer->interned, event);
 }
 
 static size_t take_run(void *state, RecordRun *run)
 {
     EventTracer *tracer = state;
-    return tracer->session->is_paused ? 0 : event_rows_take_run(&tracer->catalog, run);
+    return event_rows_take_run(&tracer->catalog, run);
 }
 
 static void settle(void *state, uint64_t time)
@@ -228,17 +228,17 @@ static void settle(void *state, uint64_t time)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tracer->zone_stacks);
     for (void *zones; g_hash_table_iter_next(&iterator, &zones, NULL);)
-        zone_stack_settle(zones, time, tracer->session->is_paused);
+        zone_stack_settle(zones, time);
 }
 
 static void forget_thread(void *state, void *thread_state)
 {
     EventTracer *tracer = state;
-    Sender *sender = thread_state;
-    if (g_hash_table_remove(tracer->zone_stacks, sender->zones))
-        zone_stack_free(sender->zones, clock_now_ns());
-    forget_code_parts(sender);
-    g_free(sender);
+    RingProgress *progress = thread_state;
+    if (g_hash_table_remove(tracer->zone_stacks, progress->zones))
+        zone_stack_free(progress->zones, clock_now_ns());
+    forget_code_parts(progress);
+    g_free(progress);
 }
 
 static void close_tracer(void *state)
@@ -258,7 +258,7 @@ static void close_tracer(void *state)
     if (!kinds && tracer->catalog.by_id->len)
         kinds = g_getenv("KYMO_EVENTS");
     event_catalog_check_kinds(&tracer->catalog, kinds ? kinds : "");
-    if (beacon && !options->event_host)
+    if (beacon && !options->target.host)
         shmdt(beacon);
     event_catalog_clear(&tracer->catalog);
     id_map_clear(&tracer->interned);
@@ -270,12 +270,13 @@ const RuntimeHandler event_tracer_handler = {
     .subject = "own events",
     .first_kind = RECORD_EVENT,
     .last_kind = RECORD_CODE_END,
-    .is_wanted = is_wanted,
+    .need = need,
     .open = open_tracer,
     .take = take,
     .take_run = take_run,
     .settle = settle,
     .close = close_tracer,
     .forget_thread = forget_thread,
-    .needs_no_preload = true,
+    .dropped_in_pause =
+        (const RecordKind[]){RECORD_ZONE_BEGIN, RECORD_MARK, RECORD_COUNTER, RECORD_USAGE, 0},
 };

@@ -13,5 +13,3 @@ typedef struct EventHost {
     Beacon *beacon;
     int beacon_id;
 } EventHost;
-
-extern const RuntimeHandler event_tracer_handler;

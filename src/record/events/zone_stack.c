@@ -76,16 +76,15 @@ void zone_stack_begin(ZoneStack *zones, uint64_t depth, const char *name, uint64
     g_string_append_len(zones->names, name, (gssize)strlen(name) + 1);
 }
 
-void zone_stack_settle(ZoneStack *zones, uint64_t time, bool is_paused)
+void zone_stack_settle(ZoneStack *zones, uint64_t time)
 {
     for (guint i = 0; i < zones->open->len; i++) {
         OpenZone *zone = &g_array_index(zones->open, OpenZone, i);
         if (zone->start + LONG_ZONE_NS > time || zone->settled_time >= time)
             return;
-        if (!is_paused)
-            writer_add_row(zones->writer, &open_zones_table, zone->settled_time, zones->process,
-                           zones->thread, name_of(zones, zone), time - zone->settled_time,
-                           zone->depth - 1);
+        writer_add_row(zones->writer, &open_zones_table, zone->settled_time, zones->process,
+                       zones->thread, name_of(zones, zone), time - zone->settled_time,
+                       zone->depth - 1);
         zone->settled_time = time;
     }
 }

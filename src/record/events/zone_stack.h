@@ -17,4 +17,4 @@ void zone_stack_begin(ZoneStack *zones, uint64_t depth, const char *name, uint64
 void zone_stack_end(ZoneStack *zones, uint64_t depth, uint64_t time);
 
 /* Writes the pieces of long zones up to `time`. */
-void zone_stack_settle(ZoneStack *zones, uint64_t time, bool is_paused);
+void zone_stack_settle(ZoneStack *zones, uint64_t time);

@@ -1,10 +1,8 @@
 /* Keeps each thread's open collection, and writes it when it ends. */
-#include "record/gc/gc_tracer.h"
-
 #include "base/clock.h"
 #include "channel/gc_records.h"
-#include "record/events/event_tracer.h"
 #include "record/link/built_in_runtimes.h"
+#include "record/link/runtime_handler.h"
 #include "tables/gc.h"
 
 typedef struct GcTracer {
@@ -32,7 +30,7 @@ static void change_phase(const GcTracer *tracer, Collection *collection, const c
 {
     Writer *writer = tracer->session->writer;
     const uint64_t *row = collection->row;
-    if (collection->phase && !tracer->session->is_paused)
+    if (collection->phase)
         writer_add_row(writer, &gc_phases_table, [GC_TIME] = collection->phase_time,
                        [GC_DURATION] = time - MIN(time, collection->phase_time),
                        [GC_PROCESS] = row[GC_PROCESS], [GC_THREAD] = row[GC_THREAD],
@@ -55,8 +53,7 @@ static void end_collection(const GcTracer *tracer, Collection *collection, GcRec
         row[GC_RECLAIMED] = (uint64_t)MAX(collection->last_known_bytes - record.heap_bytes, 0);
         collection->last_known_bytes = GC_UNKNOWN;
     }
-    if (!tracer->session->is_paused)
-        table_writer_append(writer_table(tracer->session->writer, &gc_table), row);
+    table_writer_append(writer_table(tracer->session->writer, &gc_table), row);
     collection->is_open = false;
 }
 
@@ -111,24 +108,22 @@ static void forget_thread(void *state, void *thread_state)
     g_free(thread_state);
 }
 
-static bool is_asked_for(const Session *session)
+/* A program may tell of its own collections through kymo.h. */
+static SourceNeed need(const Session *session)
 {
-    return session->options->traces_gc;
-}
-
-static bool serves_only_spans(const Session *session)
-{
-    return !is_asked_for(session) && event_tracer_handler.is_wanted(session);
+    return session->options->target.running_pid ? NEED_NOTHING : NEED_CHANNEL;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
+    (void)settings;
+    static const RuntimeSigns libgc = {"libgc", "GC Warning: ", "Out of Memory!",
+                                       "garbage collections"};
     GcTracer *tracer = g_new(GcTracer, 1);
     *tracer = (GcTracer){session};
-    settings->traces_gc = is_asked_for(session);
-    if (settings->traces_gc) {
+    if (session_has_flag(session, "gc")) {
         declare_tables(session->writer);
-        tracer->built_in = built_in_runtimes_watch(session, BUILT_IN_LIBGC);
+        tracer->built_in = built_in_runtimes_watch(session, &libgc);
     }
     return tracer;
 }
@@ -141,22 +136,15 @@ static void close_tracer(void *state)
 }
 
 const RuntimeHandler gc_tracer_handler = {
-    "garbage collections", RECORD_GC_BEGIN,
-    RECORD_GC_END,         is_asked_for,
-    open_tracer,           take,
-    close_tracer,          .forget_thread = forget_thread,
-    .option = "--gc",      .keeps_stacks = true,
-};
-
-const RuntimeHandler gc_span_handler = {
-    "own collections",
-    RECORD_GC_BEGIN,
-    RECORD_GC_END,
-    serves_only_spans,
-    open_tracer,
-    take,
-    close_tracer,
+    .subject = "garbage collections",
+    .first_kind = RECORD_GC_BEGIN,
+    .last_kind = RECORD_GC_END,
+    .flags = {{"gc", "Record garbage collections, also in the virtual machines that scripts start",
+               .is_in_all = true}},
+    .need = need,
+    .open = open_tracer,
+    .take = take,
+    .close = close_tracer,
     .forget_thread = forget_thread,
-    .needs_no_preload = true,
     .keeps_stacks = true,
 };

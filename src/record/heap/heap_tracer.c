@@ -1,9 +1,8 @@
 /* Matches each free with its allocation, so that the file needs no addresses. */
-#include "record/heap/heap_tracer.h"
-
 #include "base/page.h"
 #include "format/notes.h"
 #include "record/heap/mapped_ranges.h"
+#include "record/link/runtime_handler.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
 
@@ -281,9 +280,9 @@ static void forget_thread(void *state, void *thread_state)
     g_free(thread_state);
 }
 
-static bool is_wanted(const Session *session)
+static SourceNeed need(const Session *session)
 {
-    return session->options->heap_interval_bytes;
+    return session->options->heap_interval_bytes ? NEED_PRELOAD : NEED_NOTHING;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)
@@ -312,7 +311,7 @@ const RuntimeHandler heap_tracer_handler = {
                         "then counts as a leak; record it to its end",
     .first_kind = RECORD_ALLOCATE,
     .last_kind = RECORD_OWN_ALLOCATOR,
-    .is_wanted = is_wanted,
+    .need = need,
     .open = open_tracer,
     .take = take,
     .take_run = take_run,

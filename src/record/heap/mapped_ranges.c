@@ -3,11 +3,11 @@
 
 #include "base/search.h"
 
-typedef struct Range {
+typedef struct MappedRange {
     uint64_t start;
     uint64_t end;
     uint64_t id;
-} Range;
+} MappedRange;
 
 static int compare_starts(const void *left, const void *right, void *unused)
 {
@@ -23,14 +23,14 @@ MappedRanges *mapped_ranges_new(void)
 void mapped_ranges_add(MappedRanges *ranges, uint64_t start, uint64_t end, uint64_t id)
 {
     if (start < end)
-        g_tree_insert(ranges, g_memdup2(&(Range){start, end, id}, sizeof(Range)), NULL);
+        g_tree_insert(ranges, g_memdup2(&(MappedRange){start, end, id}, sizeof(MappedRange)), NULL);
 }
 
 uint64_t mapped_ranges_cut(MappedRanges *ranges, uint64_t start, uint64_t end, uint64_t *id)
 {
     GTreeNode *after = g_tree_lower_bound(ranges, &end);
     GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(ranges);
-    Range range = node ? *(const Range *)g_tree_node_key(node) : (Range){0};
+    MappedRange range = node ? *(const MappedRange *)g_tree_node_key(node) : (MappedRange){0};
     if (start >= end || range.end <= start)
         return 0;
     g_tree_remove(ranges, &range);

@@ -1,9 +1,8 @@
 /* Keeps what each descriptor of each process refers to, and writes the calls. */
-#include "record/io/io_tracer.h"
-
 #include "channel/io_records.h"
 #include "format/notes.h"
 #include "record/io/io_names.h"
+#include "record/link/runtime_handler.h"
 #include "tables/io.h"
 
 enum { MAX_ERRNO = 4095 };
@@ -90,8 +89,7 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
     IoRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     IoCall call = record.call;
-    if (tracer->session->is_paused || event->body.failed || call > CALL_COPY_SOURCE ||
-        record.result < -MAX_ERRNO)
+    if (event->body.failed || call > CALL_COPY_SOURCE || record.result < -MAX_ERRNO)
         return;
     Opening opening = opening_of(event, &record);
     /* What follows an address is only padding. */
@@ -139,14 +137,9 @@ static void take(void *state, RuntimeEvent *event)
                      "their kin moved is missing; the 'resources' view has the kernel's totals");
 }
 
-static bool is_wanted(const Session *session)
-{
-    return session->options->traces_io;
-}
-
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
-    settings->traces_io = true;
+    (void)settings;
     return g_memdup2(&(IoTracer){session, writer_table(session->writer, &io_calls_table)},
                      sizeof(IoTracer));
 }
@@ -158,6 +151,13 @@ static void forget_process(void *state, void *descriptors)
 }
 
 const RuntimeHandler io_tracer_handler = {
-    "I/O",  RECORD_IO_DESCRIPTOR, RECORD_IO_NO_STDIO, is_wanted, open_tracer, take,
-    g_free, forget_process,       .option = "--io",
+    .subject = "I/O",
+    .first_kind = RECORD_IO_DESCRIPTOR,
+    .last_kind = RECORD_IO_NO_STDIO,
+    .flags = {{"io", "Record each call on files, pipes and sockets", .is_in_all = true}},
+    .open = open_tracer,
+    .take = take,
+    .close = g_free,
+    .forget_process = forget_process,
+    .dropped_in_pause = (const RecordKind[]){RECORD_IO_CALL, 0},
 };

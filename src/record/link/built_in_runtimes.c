@@ -1,31 +1,18 @@
-/* Knows a runtime by one of its messages, which stripping does not remove. */
+/* Searches each image's read-only data, once. */
 #include "record/link/built_in_runtimes.h"
 
 #include "format/notes.h"
-
-typedef struct Signs {
-    const char *library;
-    /* In two parts, or kymo's own file would have it. */
-    const char *message_start;
-    const char *message_end;
-    const char *subject;
-} Signs;
-
-static const Signs all_signs[] = {
-    [BUILT_IN_LIBGOMP] = {"libgomp", "\nlib", "gomp: ", "OpenMP regions"},
-    [BUILT_IN_LIBGC] = {"libgc", "GC Warning: ", "Out of Memory!", "garbage collections"},
-};
 
 /* Of read-only data; more would hold up the recorder. */
 enum { MAX_SEARCHED_FILE_BYTES = 256 << 20 };
 
 struct BuiltInRuntimes {
     Session *session;
-    const Signs *signs;
+    const RuntimeSigns *signs;
     GHashTable *seen; /* of Image */
 };
 
-static bool has_message(const Signs *signs, const Binary *binary)
+static bool has_message(const RuntimeSigns *signs, const Binary *binary)
 {
     g_autoptr(GBytes) data = binary->size <= MAX_SEARCHED_FILE_BYTES
                                  ? binary_read_section(binary, ".rodata", &(uint64_t){0})
@@ -37,7 +24,7 @@ static bool has_message(const Signs *signs, const Binary *binary)
 
 static void look_at(BuiltInRuntimes *watch, const Process *process)
 {
-    const Signs *signs = watch->signs;
+    const RuntimeSigns *signs = watch->signs;
     const GArray *mappings = process->space->mappings;
     for (guint i = 0; i < mappings->len; i++) {
         Image *image = g_array_index(mappings, Mapping, i).image;
@@ -62,11 +49,12 @@ static void on_thread_ending(void *state, Thread *thread, uint64_t time)
         look_at(state, thread->process);
 }
 
-BuiltInRuntimes *built_in_runtimes_watch(Session *session, BuiltInRuntime runtime)
+BuiltInRuntimes *built_in_runtimes_watch(Session *session, const RuntimeSigns *signs)
 {
     BuiltInRuntimes *watch = g_new(BuiltInRuntimes, 1);
-    *watch = (BuiltInRuntimes){session, &all_signs[runtime], g_hash_table_new(NULL, NULL)};
-    tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, watch});
+    *watch = (BuiltInRuntimes){session, signs, g_hash_table_new(NULL, NULL)};
+    tasks_observe(session->tasks,
+                  (TaskObserver){.thread_ending = on_thread_ending, .context = watch});
     return watch;
 }
 

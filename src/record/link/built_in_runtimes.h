@@ -4,10 +4,17 @@
 
 #include "record/session/session.h"
 
-typedef enum BuiltInRuntime { BUILT_IN_LIBGOMP, BUILT_IN_LIBGC } BuiltInRuntime;
+/* A runtime is known by one of its messages, which stripping does not remove. */
+typedef struct RuntimeSigns {
+    const char *library;
+    /* In two parts, or kymo's own file would have it. */
+    const char *message_start;
+    const char *message_end;
+    const char *subject;
+} RuntimeSigns;
 
 typedef struct BuiltInRuntimes BuiltInRuntimes;
 
 /* Looks at each process's files as it ends, until it is freed. */
-BuiltInRuntimes *built_in_runtimes_watch(Session *session, BuiltInRuntime runtime);
+BuiltInRuntimes *built_in_runtimes_watch(Session *session, const RuntimeSigns *signs);
 void built_in_runtimes_free(BuiltInRuntimes *watch);

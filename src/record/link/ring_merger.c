@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "record/link/runtime_preload.h"
 #include "record/link/runtime_stacks.h"
-#include "record/openmp/openmp_tracer.h"
 
 static void take_skip(RingMerger *merger, const Peer *peer, Cursor body)
 {
@@ -40,7 +39,8 @@ static inline void take_record(RingMerger *merger, Feed *feed)
         take_core_record(merger, feed, body, time);
         return;
     }
-    if (!merger->handler_of[record->kind])
+    if (!merger->handler_of[record->kind] ||
+        (G_UNLIKELY(merger->session->is_paused) && merger->is_dropped_in_pause[record->kind]))
         return;
     if (!feed->thread)
         peers_identify(&merger->peers, feed, time);
@@ -65,12 +65,11 @@ static inline void take_record(RingMerger *merger, Feed *feed)
         .thread_state = &feed->states[index],
     };
     const OpenHandler *open = &merger->peers.handlers[index];
-    struct OmpTracer *openmp = merger->session->openmp;
-    if (open->state == openmp) {
-        merger->session->has_met_openmp = true;
-    } else if (G_UNLIKELY(merger->session->has_met_openmp) && event.stack) {
+    if (G_UNLIKELY(peer->space->attachments->places) && event.stack &&
+        !open->handler->provides_frames) {
+        StackOrigin origin = runtime_stacks_origin(feed, time);
         stack_writer_lease(merger->stacks, true);
-        event.stack = openmp_place_stack(openmp, event.thread, event.stack);
+        event.stack = resolver_place(merger->session->resolver, &origin, event.stack);
         stack_writer_lease(merger->stacks, false);
     }
     if (G_UNLIKELY(open->handler->keeps_stacks))
@@ -104,7 +103,7 @@ static inline bool take_run(RingMerger *merger, size_t count, uint64_t limit)
     Feed *feed = merger->queue[0];
     size_t index = merger->handler_of[feed->next.kind];
     if (!index-- || !merger->peers.handlers[index].handler->take_run || !feed->thread ||
-        feed->peer->exit_time)
+        feed->peer->exit_time || merger->session->is_paused)
         return false;
     for (size_t i = 1; i < MIN(count, 3); i++)
         limit = MIN(limit, merger->queue[i]->next.ticks);
@@ -117,7 +116,7 @@ static inline bool take_run(RingMerger *merger, size_t count, uint64_t limit)
         .process = feed->peer->process,
         .thread = feed->thread,
         .process_state = feed->peer->states[index],
-        .stacks = merger->session->has_met_openmp ? NULL : feed->stacks,
+        .stacks = feed->peer->space->attachments->places ? NULL : feed->stacks,
     };
     const OpenHandler *open = &merger->peers.handlers[index];
     size_t size = open->handler->take_run(open->state, &run);

@@ -10,10 +10,11 @@ typedef struct RingMerger {
     StackWriter *stacks;
     Peers peers;
     uint8_t handler_of[RECORD_KIND_COUNT]; /* 1 + an index into the peers' handlers, or 0 */
-    char *subjects;                        /* what the handlers are about, for warnings */
-    uint64_t last_time;                    /* no later event is older */
-    uint64_t gather_time;                  /* all that was committed before it is in the queue */
-    uint64_t most_unread_bytes;            /* of any ring, since it was last set to 0 */
+    bool is_dropped_in_pause[RECORD_KIND_COUNT];
+    char *subjects;             /* what the handlers are about, for warnings */
+    uint64_t last_time;         /* no later event is older */
+    uint64_t gather_time;       /* all that was committed before it is in the queue */
+    uint64_t most_unread_bytes; /* of any ring, since it was last set to 0 */
     size_t queued_count;
     Feed *queue[CHANNEL_RINGS];
 } RingMerger;

@@ -41,36 +41,60 @@ typedef struct RecordRun {
     const uint32_t *stacks; /* by token; NULL if a stack is not to be used as it is */
 } RecordRun;
 
-/* The runtime is preloaded if any handler that needs that is wanted. */
+/* An option of `kymo record` that takes no value, and asks for its source. */
+typedef struct SourceFlag {
+    const char *name;
+    const char *help;
+    bool is_in_all; /* --all gives it */
+} SourceFlag;
+
+enum { MAX_HANDLER_FLAGS = 2 };
+
+typedef enum SourceNeed {
+    NEED_NOTHING,
+    NEED_CHANNEL, /* it takes what comes, but the runtime is not preloaded for its sake */
+    NEED_PRELOAD, /* the runtime is preloaded, and runtime_wants is true for its kinds */
+} SourceNeed;
+
+/* It is listed in record/sources.c. */
 typedef struct RuntimeHandler {
     const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */
     RecordKind first_kind;
     RecordKind last_kind;
-    bool (*is_wanted)(const Session *session);
     /* Declares its tables and sets its settings, before the program starts. Returns its state. */
     void *(*open)(Session *session, ChannelSettings *settings);
     void (*take)(void *state, RuntimeEvent *event);
+
+    /* The rest may be left out. */
+    SourceFlag flags[MAX_HANDLER_FLAGS];
+    SourceNeed (*need)(const Session *session); /* asked only if none of the flags is given */
+    const char *option; /* that asks for it, for messages, if it has no flag */
     void (*close)(void *state);
-    /* These may be NULL. They get a state that is not NULL, after its owner's last event. */
+    /* These get a state that is not NULL, after its owner's last event. */
     void (*forget_process)(void *state, void *process_state);
     void (*forget_thread)(void *state, void *thread_state);
-    /* May be NULL. Comes just before forget_process, for rows that need the time. */
+    /* Comes just before forget_process, for rows that need the time. */
     void (*end_process)(void *state, void *process_state, uint64_t time);
-    /* May be NULL. Comes after each run of events, for a handler that takes them in batches. */
+    /* Comes after each run of events, for a handler that takes them in batches. */
     void (*catch_up)(void *state);
-    bool needs_no_preload; /* the programs that it serves load the runtime themselves */
-    const char *option;    /* that asks for it, for messages; may be NULL */
-    /* Follows the name of a process that has state and outlives the recording; may be NULL. */
+    /* Follows the name of a process that has state and outlives the recording. */
     const char *survivor_warning;
-    /* May be NULL. For records that come too fast to take one by one: it is offered each of its
-     * kinds, with what follows, and returns how many bytes it has taken. If none, `take` gets one. */
+    /* For records that come too fast to take one by one: it is offered each of its kinds, with what
+     * follows, and returns how many bytes it has taken. If none, `take` gets one. */
     size_t (*take_run)(void *state, RecordRun *run);
-    /* May be NULL. As Source.settle. */
-    void (*settle)(void *state, uint64_t time);
+    void (*settle)(void *state, uint64_t time); /* as Source.settle */
+    /* Returns the command to run with the runtime, which lives as long as the state; or NULL. */
+    char **(*edit_command)(void *state, const char *runtime_path);
+    int (*limit_rate_hz)(char *const *command, int rate_hz); /* lowers the default rate */
+    /* The kinds that it does not get while the recording is paused. It ends with 0. */
+    const RecordKind *dropped_in_pause;
     bool keeps_stacks; /* it needs an event's stack after its rows have been settled */
+    /* It is a frame provider's source. Its records decide how stacks are placed, so they are read
+     * before any later sample, and their own stacks are not placed. */
+    bool provides_frames;
 } RuntimeHandler;
 
-enum { MAX_RUNTIME_HANDLERS = 12 };
+enum { MAX_RUNTIME_HANDLERS = 16 };
 
-/* It ends with NULL. To add a handler, write its file and list it in runtime_handlers.c. */
+/* It ends with NULL. */
 extern const RuntimeHandler *const all_runtime_handlers[];

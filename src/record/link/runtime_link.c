@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "format/notes.h"
 #include "record/link/doorbell.h"
+#include "record/link/handler_options.h"
 #include "record/link/ring_merger.h"
 #include "record/link/runtime_preload.h"
 #include "record/link/runtime_stacks.h"
-#include "record/samplers/timer_sampler.h"
 #include "util/failure.h"
 
 #include <errno.h>
@@ -122,17 +122,22 @@ static void warn_of_gaps(RuntimeLink *link)
                      link->merger.subjects);
     if (link->preloads && link->has_drained && !link->merger.peers.has_seen_any &&
         link->skip_reason == SKIP_NONE)
-        warn_of_skip(writer, SKIP_NONE, link->session->options->command[0], link->merger.subjects);
+        warn_of_skip(writer, SKIP_NONE, link->session->options->target.command[0],
+                     link->merger.subjects);
 }
 
 static void close_link(void *state)
 {
     RuntimeLink *link = state;
     tasks_stop_observing(link->session->tasks, link);
+    observers_remove(&link->session->observers, link);
     peers_sweep(&link->merger.peers, link->merger.last_time, true);
     peers_clear(&link->merger.peers, link->merger.last_time);
-    for (size_t i = 0; i < link->merger.peers.handler_count; i++)
-        link->merger.peers.handlers[i].handler->close(link->merger.peers.handlers[i].state);
+    for (size_t i = 0; i < link->merger.peers.handler_count; i++) {
+        const OpenHandler *open = &link->merger.peers.handlers[i];
+        if (open->handler->close)
+            open->handler->close(open->state);
+    }
     warn_of_gaps(link);
     doorbell_close(&link->doorbell);
     channel_close(link->channel);
@@ -142,53 +147,78 @@ static void close_link(void *state)
     g_free(link);
 }
 
+/* Returns the first handler that needs as much, or NULL. */
+static const RuntimeHandler *first_to_need(const Session *session, SourceNeed need)
+{
+    const RuntimeHandler *const *handler = all_runtime_handlers;
+    while (*handler && handler_need(*handler, session) < need)
+        handler++;
+    return *handler;
+}
+
 static bool is_wanted(const Session *session)
 {
-    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
-        if ((*handler)->is_wanted(session))
-            return true;
-    return false;
+    return first_to_need(session, NEED_CHANNEL);
 }
 
 static bool is_optional(const Session *session)
 {
-    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
-        if (!(*handler)->needs_no_preload && (*handler)->is_wanted(session))
-            return false;
-    return true;
+    return !first_to_need(session, NEED_PRELOAD);
 }
 
 static void open_handlers(RuntimeLink *link)
 {
+    Session *session = link->session;
     Peers *peers = &link->merger.peers;
+    ChannelSettings *settings = &link->channel->settings;
     GString *subjects = g_string_new(NULL);
-    link->preloads = !is_optional(link->session);
+    link->preloads = !is_optional(session);
+    bool provides_frames = false;
     for (const RuntimeHandler *const *entry = all_runtime_handlers; *entry; entry++) {
         const RuntimeHandler *handler = *entry;
-        if (!handler->is_wanted(link->session))
+        SourceNeed need = handler_need(handler, session);
+        if (need == NEED_NOTHING)
             continue;
         peers->handlers[peers->handler_count++] =
-            (OpenHandler){handler, handler->open(link->session, &link->channel->settings)};
-        for (RecordKind kind = handler->first_kind; kind <= handler->last_kind; kind++)
+            (OpenHandler){handler, handler->open(session, settings)};
+        for (RecordKind kind = handler->first_kind; kind <= handler->last_kind; kind++) {
             link->merger.handler_of[kind] = (uint8_t)peers->handler_count;
-        if (link->preloads && handler->needs_no_preload)
-            continue;
-        g_string_append_printf(subjects, "%s%s", subjects->len ? " or " : "", handler->subject);
+            settings->wanted[kind] = need == NEED_PRELOAD;
+        }
+        for (const RecordKind *kind = handler->dropped_in_pause; kind && *kind; kind++)
+            link->merger.is_dropped_in_pause[*kind] = true;
+        provides_frames |= handler->provides_frames;
+        if (need == NEED_PRELOAD)
+            g_string_append_printf(subjects, "%s%s", subjects->len ? " or " : "", handler->subject);
     }
-    link->merger.subjects = g_string_free(subjects, false);
+    link->merger.subjects =
+        g_string_free(subjects->len ? subjects : g_string_append(subjects, "own events"), false);
+    if (provides_frames)
+        observers_add(&session->observers,
+                      (CpuObserver){.before_sample = read_until, .context = link});
 }
 
-static const char *option_that_preloads(const Session *session)
+static bool may_preload(const Session *session, GError **error)
 {
-    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
-        if ((*handler)->option && (*handler)->is_wanted(session))
-            return (*handler)->option;
-    return "this kind of recording";
+    const RuntimeHandler *handler = first_to_need(session, NEED_PRELOAD);
+    if (!handler)
+        return true;
+    g_autofree char *flag = g_strconcat("--", handler->flags[0].name, NULL);
+    return session_may_preload(session, handler->option ? handler->option : flag, error);
+}
+
+static void edit_command(const RuntimeLink *link)
+{
+    const Peers *peers = &link->merger.peers;
+    for (size_t i = 0; !link->session->command && i < peers->handler_count; i++)
+        if (peers->handlers[i].handler->edit_command)
+            link->session->command = peers->handlers[i].handler->edit_command(
+                peers->handlers[i].state, link->channel->runtime_path);
 }
 
 static void *open_link(Session *session, GError **error)
 {
-    if (!session_may_preload(session, option_that_preloads(session), error))
+    if (!may_preload(session, error))
         return NULL;
     int id;
     Channel *channel = channel_create(&id);
@@ -204,8 +234,7 @@ static void *open_link(Session *session, GError **error)
         session, channel, doorbell_for(channel), .library_fd = -1,
         .merger = {session, tick_clock_new(), resolver_stack_writer(session->resolver)}};
     channel->counts_cycles = link->merger.clock.counts_cycles;
-    channel->settings.times_user_only = timer_can_interrupt_calls();
-    channel->only_parent = session->options->omits_children ? getpid() : 0;
+    channel->only_parent = session->options->target.omits_children ? getpid() : 0;
     peers_init(&link->merger.peers, session, channel);
     open_handlers(link);
     if (link->preloads && !runtime_preload(session, channel, link->merger.subjects,
@@ -214,17 +243,20 @@ static void *open_link(Session *session, GError **error)
         return NULL;
     }
     session_watch(session, link->doorbell.fd);
-    session->read_runtime = read_until;
-    session->link = link;
-    if (session->sampler == SAMPLER_PERF)
-        tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, link});
+    if (g_environ_getenv(session->environment, CHANNEL_VARIABLE) && link->skip_reason == SKIP_NONE)
+        edit_command(link);
+    if (session->has_switches)
+        tasks_observe(session->tasks,
+                      (TaskObserver){.thread_ending = on_thread_ending, .context = link});
     return link;
 }
 
-const Source runtime_link_source = {is_wanted,
-                                    open_link,
-                                    drain,
-                                    close_link,
-                                    is_optional,
-                                    .settle = settle,
-                                    .renew_stacks = renew_stacks};
+const Source runtime_link_source = {
+    .is_wanted = is_wanted,
+    .open = open_link,
+    .drain = drain,
+    .close = close_link,
+    .is_optional = is_optional,
+    .settle = settle,
+    .renew_stacks = renew_stacks,
+};

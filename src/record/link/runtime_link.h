@@ -3,5 +3,4 @@
 
 #include "record/session/session.h"
 
-/* It comes after the perf sampler, which may be the one that follows processes and threads. */
 extern const Source runtime_link_source;

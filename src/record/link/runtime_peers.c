@@ -21,7 +21,7 @@ void peers_init(Peers *peers, Session *session, Channel *channel)
 
 static bool follows_tasks(const Peers *peers)
 {
-    return peers->session->sampler != SAMPLER_PERF;
+    return !peers->session->has_switches;
 }
 
 static void add_feed(Peers *peers, size_t index)
@@ -37,7 +37,7 @@ static void add_feed(Peers *peers, size_t index)
     peer->feed_count++;
     Feed *feed = g_new(Feed, 1);
     *feed = (Feed){ring_reader_for(peers->channel, index), .peer = peer, .tid = MAX(ring->tid, 1),
-                   .frames = g_array_new(false, false, sizeof(uint64_t)),
+                   .frames = g_array_new(false, false, sizeof(RawFrame)),
                    .interned = thread_stacks_new()};
     g_ptr_array_add(peers->feeds, feed);
     peers->known_rings[index / 64] |= 1ULL << index % 64;
@@ -74,6 +74,7 @@ void peers_identify(Peers *peers, Feed *feed, uint64_t time)
     peer->process = thread->process->id;
     g_strlcpy(peer->name, thread->process->name, sizeof peer->name);
     peer->space = resolver_open_space(session->resolver, peer->pid, time, NULL);
+    address_space_share_providers(peer->space, thread->process->space);
 }
 
 /* Returns the thread that a feed belongs to, or NULL if it has ended. */

@@ -3,7 +3,6 @@
 
 #include "channel/preload.h"
 #include "format/notes.h"
-#include "languages/java/record/java_tracer.h"
 #include "util/failure.h"
 
 #include <errno.h>
@@ -48,7 +47,7 @@ static const Explanation explanations[SKIP_REASON_COUNT] = {
     [SKIP_OWN_DISPATCH] = {"intercepts its own system calls", USE_PERF, "its %s from then on"},
     [SKIP_SHARED_THREAD] = {"called clone with CLONE_VM and no thread state of its own",
                             "add CLONE_VFORK, or use pthread_create",
-                            "its heap, locks or I/O from then on"},
+                            "the calls that it makes from then on"},
     [SKIP_NO_CLOCK] = {"turned off the cycle counter", USE_PERF, "its %s from then on"},
     [SKIP_NO_TIMER] = {"had threads that got no CPU timer",
                        "raise its 'ulimit -i' to 8 for each thread, and let it call timer_create",
@@ -92,7 +91,7 @@ bool runtime_preload(Session *session, Channel *channel, const char *subjects, i
     else
         g_strlcpy(channel->runtime_path, library, PATH_MAX);
 
-    const char *name = session->options->command[0];
+    const char *name = session->options->target.command[0];
     char found[PATH_MAX];
     ProgramFacts program =
         inspect_program(AT_FDCWD, find_program(name, g_getenv("PATH"), found, sizeof found));
@@ -100,10 +99,8 @@ bool runtime_preload(Session *session, Channel *channel, const char *subjects, i
     if (*skip_reason != SKIP_NONE)
         warn_of_skip(session->writer, *skip_reason, name, subjects);
     if (*skip_reason != SKIP_NONE ||
-        preload_would_be_listed(&program, session->options->command, session->environment))
+        preload_would_be_listed(&program, session->options->target.command, session->environment))
         return true;
-    if (session->java)
-        session->command = java_command(session->java, channel->runtime_path);
     g_auto(GStrv) own = session->environment;
     g_autofree void *room = g_malloc(preload_environment_bytes(channel, own));
     session->environment = g_strdupv(preload_environment(channel, &program, own, room));

@@ -1,12 +1,9 @@
 /* Hands the runtime's segments and walked stacks to the resolver. */
 #include "record/link/runtime_stacks.h"
 
-#include "record/openmp/openmp_stacks.h"
-
 #include "base/hex.h"
 #include "base/page.h"
 #include "format/notes.h"
-#include "languages/java/frames.h"
 
 void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time)
 {
@@ -22,9 +19,8 @@ void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time
     MapEvent event = {code.start, code.size, code.file_offset, path, *build_id ? build_id : NULL,
                       code.inode, time};
     resolver_map(session->resolver, peer->space, &event);
-    session->has_met_openmp |= session->openmp && is_openmp_runtime(path);
     const Thread *leader = tasks_find(session->tasks, peer->pid);
-    if (session->sampler != SAMPLER_PERF && leader && leader->process->id == peer->process)
+    if (!session->has_switches && leader && leader->process->id == peer->process)
         resolver_map(session->resolver, leader->process->space, &event);
 }
 
@@ -34,8 +30,8 @@ static void map_generated_code(Session *session, AddressSpace *space, const GArr
 {
     const Mapping *mapping = NULL;
     for (guint i = 0; i < frames->len; i++) {
-        uint64_t address = g_array_index(frames, uint64_t, i);
-        if (space->java && is_java_word(address))
+        uint64_t address = g_array_index(frames, RawFrame, i).address;
+        if (g_array_index(frames, RawFrame, i).language != LANGUAGE_NATIVE)
             continue;
         if (!mapping || address < mapping->start || address >= mapping->end)
             mapping = address_space_find(space, address);
@@ -49,7 +45,7 @@ static void map_generated_code(Session *session, AddressSpace *space, const GArr
 static void warn_of_missing_cfi(Session *session, const AddressSpace *space, const GArray *frames)
 {
     const Mapping *mapping =
-        address_space_find(space, g_array_index(frames, uint64_t, frames->len - 1));
+        address_space_find(space, g_array_index(frames, RawFrame, frames->len - 1).address);
     Image *image = mapping ? mapping->image : NULL;
     if (!image || image->has_warned_of_cfi)
         return;
@@ -79,7 +75,7 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     if (record.first > MIN(frames->len, MAX_RUNTIME_DEPTH) || token - 1 >= STACK_TOKENS)
         return;
     g_array_set_size(frames, record.first);
-    g_array_append_vals(frames, body.at, (guint)(cursor_left(&body) / sizeof(uint64_t)));
+    g_array_append_vals(frames, body.at, (guint)(cursor_left(&body) / sizeof(RawFrame)));
     if (record.end == FRAMES_GO_ON)
         return;
     AddressSpace *space = feed->peer->space;
@@ -93,9 +89,10 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
         feed->stacks = g_new0(uint32_t, STACK_TOKENS + 1);
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
-    feed->stacks[token] =
-        resolver_intern(session->resolver, space, feed->interned, (const void *)frames->data,
-                        frames->len, record.end == FRAMES_WHOLE, time);
+    StackOrigin origin = runtime_stacks_origin(feed, time);
+    RawStack raw = {(void *)frames->data, .count = frames->len,
+                    .end = record.end == FRAMES_WHOLE ? STACK_WHOLE : STACK_CUT};
+    feed->stacks[token] = resolver_intern(session->resolver, &origin, &raw);
     stack_writer_lease(stacks, false);
 }
 

@@ -16,3 +16,8 @@ static inline uint32_t runtime_stacks_get(const Feed *feed, uint32_t token)
 {
     return feed->stacks && token <= STACK_TOKENS ? feed->stacks[token] : 0;
 }
+
+static inline StackOrigin runtime_stacks_origin(const Feed *feed, uint64_t time)
+{
+    return (StackOrigin){feed->peer->space, feed->interned, feed->thread, time, WALK_IN_THREAD};
+}

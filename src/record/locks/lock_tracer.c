@@ -1,9 +1,7 @@
 /* Keeps each process's locks and each thread's wait, and writes a wait when it ends. */
-#include "record/locks/lock_tracer.h"
-
 #include "base/clock.h"
 #include "format/notes.h"
-#include "languages/java/record/java_code.h"
+#include "record/link/runtime_handler.h"
 #include "record/locks/deadlock.h"
 #include "record/locks/lock_names.h"
 
@@ -84,7 +82,7 @@ static void end_wait(LockTracer *tracer, LockWait *wait, LockOutcome outcome, ui
     const Session *session = tracer->session;
     time = MAX(time, wait->start + 1);
     const Lock *lock = lock_wait_stop(wait, outcome, time);
-    if (session->is_paused)
+    if (!table_writer_is_taking(tracer->waits))
         return;
     if (time - wait->start >= session->options->lock_threshold_ns) {
         write_wait(tracer, wait, lock, outcome, time);
@@ -97,7 +95,7 @@ static void end_wait(LockTracer *tracer, LockWait *wait, LockOutcome outcome, ui
 static void take_wait(LockTracer *tracer, RuntimeEvent *event, const LockRecord *record)
 {
     LockWait *wait = wait_of(tracer, event);
-    /* The JVM waits for a monitor with locks and conditions of its own. */
+    /* A virtual machine waits for a monitor with locks and conditions of its own. */
     if (wait->lock && wait->kind == KIND_MONITOR && record->kind != KIND_MONITOR)
         return;
     /* The last one was left by cancellation, by longjmp or for a signal handler. */
@@ -135,11 +133,11 @@ static void take_wait_end(LockTracer *tracer, RuntimeEvent *event, const LockRec
 }
 
 /* The collector moves objects, so an address may be another monitor each time. */
-static void take_class(LockTracer *tracer, RuntimeEvent *event, const LockRecord *record)
+static void take_name(LockTracer *tracer, RuntimeEvent *event, const LockRecord *record)
 {
     Lock *lock = lock_at(event, record->address);
     g_free(lock->symbol);
-    lock->symbol = java_class_name(cursor_string(&event->body));
+    lock->symbol = g_strdup(cursor_string(&event->body));
     lock->symbol_id = writer_string(tracer->session->writer, lock->symbol);
     lock->has_sought_symbol = true;
 }
@@ -159,8 +157,8 @@ static void take(void *state, RuntimeEvent *event)
         take_wait(state, event, &record);
     } else if (event->kind == RECORD_LOCK_WAIT_END) {
         take_wait_end(state, event, &record);
-    } else if (event->kind == RECORD_LOCK_CLASS) {
-        take_class(state, event, &record);
+    } else if (event->kind == RECORD_LOCK_NAME) {
+        take_name(state, event, &record);
     } else if (event->kind == RECORD_LOCK_RELEASE) {
         lock_release(lock_at(event, record.address), event->thread, event->stack, event->time);
     } else if (event->kind == RECORD_LOCK_TAKEN) {
@@ -203,19 +201,20 @@ static void forget_process(void *state, void *process_state)
     g_free(process);
 }
 
-static bool is_wanted(const Session *session)
+static SourceNeed need(const Session *session)
 {
-    return session->options->traces_locks || session->options->lock_threshold_ns;
+    return session->options->lock_threshold_ns ? NEED_PRELOAD : NEED_NOTHING;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
-    settings->traces_locks = true;
+    (void)settings;
     LockTracer *tracer = g_new(LockTracer, 1);
     *tracer = (LockTracer){session, writer_table(session->writer, &lock_waits_table),
                            writer_table(session->writer, &lock_blames_table), lock_names_new(),
                            g_hash_table_new(NULL, NULL)};
-    tasks_observe(session->tasks, (TaskObserver){NULL, on_thread_ending, tracer});
+    tasks_observe(session->tasks,
+                  (TaskObserver){.thread_ending = on_thread_ending, .context = tracer});
     uint64_t threshold_ns = session->options->lock_threshold_ns;
     note_setting(session->writer, "lock_threshold_ns", "%" G_GUINT64_FORMAT, threshold_ns);
     if (threshold_ns)
@@ -243,15 +242,16 @@ static void close_tracer(void *state)
 }
 
 const RuntimeHandler lock_tracer_handler = {
-    "locks",
-    RECORD_LOCK_FIRST_USE,
-    RECORD_LOCK_RELEASE,
-    is_wanted,
-    open_tracer,
-    take,
-    close_tracer,
-    forget_process,
-    forget_thread,
-    .option = "--locks",
+    .subject = "locks",
+    .first_kind = RECORD_LOCK_FIRST_USE,
+    .last_kind = RECORD_LOCK_RELEASE,
+    .flags = {{"locks", "Record waits on locks and conditions, and who held each lock",
+               .is_in_all = true}},
+    .need = need,
+    .open = open_tracer,
+    .take = take,
+    .close = close_tracer,
+    .forget_process = forget_process,
+    .forget_thread = forget_thread,
     .keeps_stacks = true,
 };

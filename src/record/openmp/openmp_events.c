@@ -43,8 +43,9 @@ static uint32_t body_of(const OmpEvent *omp)
         GPOINTER_TO_UINT(g_hash_table_lookup(process->bodies, GSIZE_TO_POINTER(address)));
     if (body || !address || !address_space_find(space, address))
         return body;
-    body = resolver_intern(omp->tracer->books.session->resolver, space, process->stacks, &address,
-                           1, true, omp->event->time);
+    StackOrigin origin = {space, process->stacks, omp->event->thread, omp->event->time};
+    body = resolver_intern(omp->tracer->books.session->resolver, &origin,
+                           &(RawStack){&(RawFrame){address}, .count = 1});
     g_hash_table_insert(process->bodies, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(body));
     return body;
 }

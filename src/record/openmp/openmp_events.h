@@ -2,17 +2,18 @@
 #pragma once
 
 #include "record/link/built_in_runtimes.h"
+#include "record/link/runtime_handler.h"
 #include "record/openmp/openmp_team.h"
-#include "record/openmp/openmp_tracer.h"
 
-struct OmpTracer {
+typedef struct OmpTracer {
     OmpBooks books;
     Stitcher *stitcher;
     GHashTable *threads; /* by id */
     BuiltInRuntimes *built_in;
     uint32_t wait_frames[OMP_WAIT_KIND_COUNT];
     uint64_t settle_time;
-};
+    bool keeps_frames;
+} OmpTracer;
 
 /* As in RuntimeHandler; `state` is the tracer. */
 void openmp_take_event(void *state, RuntimeEvent *event);

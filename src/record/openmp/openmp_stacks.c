@@ -4,7 +4,13 @@
 #include "tables/openmp.h"
 #include "util/id_map.h"
 
-typedef enum Owner { OWNER_UNKNOWN, OWNER_PROGRAM, OWNER_SYSTEM, OWNER_OPENMP, OWNER_KYMO } Owner;
+typedef enum FrameOwner {
+    OWNER_UNKNOWN,
+    OWNER_PROGRAM,
+    OWNER_SYSTEM,
+    OWNER_OPENMP,
+    OWNER_KYMO
+} FrameOwner;
 
 struct Stitcher {
     Resolver *resolver;
@@ -51,7 +57,7 @@ bool is_openmp_runtime(const char *path)
     return g_regex_match_simple("/lib(gomp|omp|iomp5)(-\\w+)?\\.so[.\\d]*$", path, 0, 0);
 }
 
-static Owner owner_of_image(const Image *image)
+static FrameOwner owner_of_image(const Image *image)
 {
     if (!image)
         return OWNER_PROGRAM;
@@ -62,7 +68,7 @@ static Owner owner_of_image(const Image *image)
                : OWNER_PROGRAM;
 }
 
-static Owner owner_of(Stitcher *stitcher, uint32_t frame)
+static FrameOwner owner_of(Stitcher *stitcher, uint32_t frame)
 {
     while (stitcher->owners->len <= frame)
         g_byte_array_append(stitcher->owners, &(guint8){OWNER_UNKNOWN}, 1);
@@ -74,7 +80,7 @@ static Owner owner_of(Stitcher *stitcher, uint32_t frame)
     return *owner;
 }
 
-static bool is_runtime(Owner owner)
+static bool is_runtime(FrameOwner owner)
 {
     return owner == OWNER_OPENMP || owner == OWNER_KYMO;
 }
@@ -150,7 +156,7 @@ static Stitched rewrite(Stitcher *stitcher, Stitch stitch, uint32_t stack)
     bool calls_block = stitch.depth;
     for (bool is_past_site = false; left; calls_block = false) {
         uint32_t frame = frame_at(stitcher, left - 1);
-        Owner owner = owner_of(stitcher, frame);
+        FrameOwner owner = owner_of(stitcher, frame);
         if (is_runtime(owner)) {
             left = add_run(stitcher, left, calls_block, &result);
             is_past_site = true;

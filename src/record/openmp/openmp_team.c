@@ -18,8 +18,7 @@ static void write_row(const OmpThread *thread, TableWriter *table, uint64_t *row
 {
     row[OMP_PROCESS] = thread->process;
     row[OMP_THREAD] = row[OMP_THREAD] ? row[OMP_THREAD] : thread->id;
-    if (!thread->books->session->is_paused)
-        table_writer_append(table, row);
+    table_writer_append(table, row);
 }
 
 OmpThread *omp_thread_new(OmpBooks *books, uint32_t process, uint32_t id, uint64_t time)
@@ -84,7 +83,7 @@ void omp_thread_book(OmpThread *thread, uint64_t time)
         top->member->phase_ns += length_ns;
         top->member->done_time = time;
         Unpaid *unpaid = unpaid_of(thread, top->stitch.base);
-        unpaid->work_ns += thread->books->session->is_paused ? 0 : length_ns;
+        unpaid->work_ns += length_ns;
         unpaid->time = time - 1;
     }
 }
@@ -227,8 +226,7 @@ void omp_region_end(OmpRegion *region, uint64_t time)
     close_phase(region);
     row[OMP_REGION_SLOWEST] = region->slowest_ns;
     row[OMP_REGION_SAVING] = region->saving_ns;
-    if (!region->books->session->is_paused)
-        table_writer_append(region->books->regions, row);
+    table_writer_append(region->books->regions, row);
     g_ptr_array_unref(region->members);
     g_clear_pointer(&region->tasks, g_hash_table_unref);
     g_free(region);

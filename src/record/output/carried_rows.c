@@ -14,11 +14,11 @@ typedef union Value {
     char *text;
 } Value;
 
-typedef struct HeldRow {
+typedef struct CarriedRow {
     GList link;
     GBytes *key; /* or NULL */
     Value values[];
-} HeldRow;
+} CarriedRow;
 
 typedef struct HeldTable {
     const Table *table;
@@ -31,7 +31,7 @@ struct CarriedRows {
     GHashTable *ended_processes; /* since the last move */
 };
 
-static void drop_row(HeldTable *held, HeldRow *row)
+static void drop_row(HeldTable *held, CarriedRow *row)
 {
     g_queue_unlink(&held->rows, &row->link);
     if (row->key)
@@ -98,7 +98,7 @@ static GBytes *key_of(const Table *table, const Value *values)
     return g_byte_array_free_to_bytes(key);
 }
 
-static bool is_end(const Table *table, const HeldRow *row)
+static bool is_end(const Table *table, const CarriedRow *row)
 {
     const Lasting *lasting = table->lasting;
     if (!lasting)
@@ -114,10 +114,10 @@ static bool lingers(const Table *table)
     return table == &process_events_table || table == &thread_events_table;
 }
 
-static HeldRow *copy_row(const Batch *batch, size_t index)
+static CarriedRow *copy_row(const Batch *batch, size_t index)
 {
     const Table *table = batch->table;
-    HeldRow *row = g_malloc0(sizeof *row + table->column_count * sizeof *row->values);
+    CarriedRow *row = g_malloc0(sizeof *row + table->column_count * sizeof *row->values);
     row->link.data = row;
     for (size_t i = 0; i < table->column_count; i++) {
         uint64_t value = batch->rows->columns[i][index];
@@ -134,12 +134,12 @@ void carried_rows_take(CarriedRows *carried, const Batch *batch)
     const Table *table = batch->table;
     HeldTable *held = held_table(carried, table);
     for (size_t i = 0; i < batch->rows->count; i++) {
-        HeldRow *row = copy_row(batch, i);
+        CarriedRow *row = copy_row(batch, i);
         g_queue_push_tail_link(&held->rows, &row->link);
         if (!table->lasting)
             continue;
         row->key = key_of(table, row->values);
-        HeldRow *earlier = g_hash_table_lookup(held->by_key, row->key);
+        CarriedRow *earlier = g_hash_table_lookup(held->by_key, row->key);
         if (earlier)
             drop_row(held, earlier);
         g_hash_table_insert(held->by_key, row->key, row);
@@ -158,7 +158,7 @@ static void sweep(const CarriedRows *carried, HeldTable *held, uint64_t time)
     if (!lingers(table) && (process < 0 || !g_hash_table_size(carried->ended_processes)))
         return;
     for (GList *link = held->rows.head; link;) {
-        HeldRow *row = link->data;
+        CarriedRow *row = link->data;
         link = link->next;
         if (lingers(table) ? is_end(table, row) && row->values[0].number + LINGER_NS < time
                            : g_hash_table_contains(carried->ended_processes,
@@ -174,7 +174,7 @@ void carried_rows_move_to(CarriedRows *carried, uint64_t time)
     g_hash_table_remove_all(carried->ended_processes);
 }
 
-static void append_row(const Batch *batch, const HeldRow *row, uint64_t time)
+static void append_row(const Batch *batch, const CarriedRow *row, uint64_t time)
 {
     const Table *table = batch->table;
     uint64_t values[MAX_COLUMNS] = {0};

@@ -17,7 +17,7 @@
 /* The window is forgotten a slice at a time, and so is longer by up to one of them. */
 enum { SLICES_PER_WINDOW = 20 };
 
-struct Series {
+struct FileSeries {
     const RecordOptions *options;
     char *pattern;
     char *last_pattern; /* for the file that ends the run */
@@ -41,7 +41,7 @@ struct Series {
 
 static void take_rows(void *context, const Batch *batch)
 {
-    Series *series = context;
+    FileSeries *series = context;
     if (stack_dictionary_take(series->dictionary, batch->table, batch->rows))
         return;
     if (series->backlog) {
@@ -55,7 +55,7 @@ static void take_rows(void *context, const Batch *batch)
 
 static void take_watermark(void *context, uint64_t watermark, const StringSet *brief)
 {
-    Series *series = context;
+    FileSeries *series = context;
     if (series->backlog) {
         backlog_take_watermark(series->backlog, watermark, brief);
         return;
@@ -64,7 +64,7 @@ static void take_watermark(void *context, uint64_t watermark, const StringSet *b
     writer_flush(series->current->writer, watermark);
 }
 
-static Part *begin_part(Series *series, const char *pattern, Moment start, uint64_t name_time)
+static Part *begin_part(FileSeries *series, const char *pattern, Moment start, uint64_t name_time)
 {
     uint64_t realtime_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - name_time);
     Part *part =
@@ -75,14 +75,14 @@ static Part *begin_part(Series *series, const char *pattern, Moment start, uint6
     return part;
 }
 
-Series *series_open(const RecordOptions *options, GError **error)
+FileSeries *series_open(const RecordOptions *options, GError **error)
 {
     g_autofree char *pattern = name_pattern(options, true, error);
     if (!pattern)
         return NULL;
     Moment start = {clock_now_ns()};
-    Series *series = g_new(Series, 1);
-    *series = (Series){
+    FileSeries *series = g_new(FileSeries, 1);
+    *series = (FileSeries){
         .options = options,
         .pattern = g_steal_pointer(&pattern),
         .last_pattern = name_pattern(options, options->rotate_ns, NULL),
@@ -110,7 +110,7 @@ Series *series_open(const RecordOptions *options, GError **error)
     return series;
 }
 
-void series_free(Series *series)
+void series_free(FileSeries *series)
 {
     g_queue_clear_full(&series->closing, (GDestroyNotify)part_free);
     g_clear_pointer(&series->current, part_free);
@@ -125,12 +125,12 @@ void series_free(Series *series)
     g_free(series);
 }
 
-Writer *series_writer(const Series *series)
+Writer *series_writer(const FileSeries *series)
 {
     return series->writer;
 }
 
-void series_start(Series *series, int pid)
+void series_start(FileSeries *series, int pid)
 {
     series->pid = pid;
     if (!series->current)
@@ -139,18 +139,18 @@ void series_start(Series *series, int pid)
     part_commit(series->current);
 }
 
-void series_ask_for_dump(Series *series)
+void series_ask_for_dump(FileSeries *series)
 {
     series->wants_dump = series->backlog;
 }
 
-static bool can_dump(const Series *series)
+static bool can_dump(const FileSeries *series)
 {
     return series->wants_dump && !series->closing.length &&
            clock_now_ns() >= series->dump_time + MIN_DUMP_GAP_NS;
 }
 
-bool series_is_due(const Series *series, Moment now)
+bool series_is_due(const FileSeries *series, Moment now)
 {
     if (!series->backlog)
         return now.recorded_ns >= series->rotation_ns;
@@ -158,7 +158,7 @@ bool series_is_due(const Series *series, Moment now)
                                    series->options->last_ns / SLICES_PER_WINDOW;
 }
 
-static void end_part(Series *series, Part *part, Moment end, bool is_last)
+static void end_part(FileSeries *series, Part *part, Moment end, bool is_last)
 {
     const RecordOptions *options = series->options;
     part->end = end;
@@ -171,7 +171,7 @@ static void end_part(Series *series, Part *part, Moment end, bool is_last)
                      "without --rotate and --last to find true leaks");
 }
 
-static void dump(Series *series, Moment now, bool is_last)
+static void dump(FileSeries *series, Moment now, bool is_last)
 {
     const RecordOptions *options = series->options;
     Moment start = backlog_start(series->backlog);
@@ -190,7 +190,7 @@ static void dump(Series *series, Moment now, bool is_last)
     series->wants_dump = false;
 }
 
-static void rotate(Series *series, Moment now)
+static void rotate(FileSeries *series, Moment now)
 {
     uint64_t rotate_ns = series->options->rotate_ns;
     end_part(series, series->current, now, false);
@@ -200,7 +200,7 @@ static void rotate(Series *series, Moment now)
     series->rotation_ns = MAX(series->rotation_ns + rotate_ns, now.recorded_ns + rotate_ns / 2);
 }
 
-void series_move_to(Series *series, Moment now)
+void series_move_to(FileSeries *series, Moment now)
 {
     series->moved_to = now;
     if (series->backlog) {
@@ -235,7 +235,7 @@ static bool fill(Part *part, uint64_t deadline, bool is_ending)
     return true;
 }
 
-static void retire(Series *series, bool is_last)
+static void retire(FileSeries *series, bool is_last)
 {
     Part *part = g_queue_pop_head(&series->closing);
     g_autofree char *glob = name_glob(part->pattern, &part->facts, series->options->rank.count);
@@ -250,7 +250,7 @@ static void retire(Series *series, bool is_last)
     part_free(part);
 }
 
-uint64_t series_work(Series *series)
+uint64_t series_work(FileSeries *series)
 {
     Part *part = g_queue_peek_head(&series->closing);
     if (part && !part->is_sealing && fill(part, clock_now_ns() + WORK_NS, false))
@@ -262,7 +262,7 @@ uint64_t series_work(Series *series)
     return series->closing.length || series->wants_dump ? SEALING_REST_NS : UINT64_MAX;
 }
 
-uint64_t series_horizon(const Series *series)
+uint64_t series_horizon(const FileSeries *series)
 {
     const Part *dump = series->closing.head ? series->closing.head->data : NULL;
     if (dump && dump->replay)
@@ -270,12 +270,12 @@ uint64_t series_horizon(const Series *series)
     return series->backlog ? backlog_start(series->backlog).time : series->current->start.time;
 }
 
-bool series_has_forgotten(const Series *series)
+bool series_has_forgotten(const FileSeries *series)
 {
     return series->backlog && backlog_start(series->backlog).time != series->start_time;
 }
 
-bool series_finish(Series *series, Moment end, GError **error)
+bool series_finish(FileSeries *series, Moment end, GError **error)
 {
     writer_flush(series->writer, end.time);
     if (series->backlog) {

@@ -1,9 +1,7 @@
 /* Turns the running totals of processes into rows, which add up to the command's rusage. */
-#include "record/resources/resources.h"
-
 #include "base/clock.h"
 #include "record/resources/resource_reader.h"
-#include "record/waits/waits.h"
+#include "record/session/session.h"
 
 /* A process that its own parent reaps is mostly gone before it can be read for the last time. So
  * while it is young it is read between its rows too, at a fraction of its age. */
@@ -22,6 +20,7 @@ typedef struct Tracked {
     uint64_t glance_time;
     Usage usage;
     Usage written;
+    SwitchCounts counted; /* of those in the process's account */
 } Tracked;
 
 typedef struct Resources {
@@ -52,8 +51,7 @@ static void append(Resources *resources, const Usage *row)
     Session *session = resources->session;
     for (size_t i = RESOURCE_USER; i < RESOURCE_RESIDENT; i++)
         resources->written.values[i] += row->values[i];
-    if (!session->is_paused)
-        table_writer_append(writer_table(session->writer, &resources_table), row->values);
+    table_writer_append(writer_table(session->writer, &resources_table), row->values);
 }
 
 static void write_row(Resources *resources, Tracked *tracked, uint64_t time)
@@ -72,13 +70,15 @@ static void write_row(Resources *resources, Tracked *tracked, uint64_t time)
     tracked->usage.values[RESOURCE_THREADS] = tracked->process ? tracked->process->threads->len : 0;
 }
 
-static void count_switches(Resources *resources, Tracked *tracked, uint64_t time)
+static void count_switches(Tracked *tracked)
 {
-    SwitchCounts counts = waits_take_switches(resources->session->waits, tracked->process, time);
-    if (tracked->is_reaped)
-        return;
-    tracked->usage.values[RESOURCE_VOLUNTARY_SWITCHES] += counts.voluntary;
-    tracked->usage.values[RESOURCE_INVOLUNTARY_SWITCHES] += counts.involuntary;
+    SwitchCounts counts = tracked->process->account.switches;
+    if (!tracked->is_reaped) {
+        uint64_t *values = tracked->usage.values;
+        values[RESOURCE_VOLUNTARY_SWITCHES] += counts.voluntary - tracked->counted.voluntary;
+        values[RESOURCE_INVOLUNTARY_SWITCHES] += counts.involuntary - tracked->counted.involuntary;
+    }
+    tracked->counted = counts;
 }
 
 static Tracked *track(Resources *resources, pid_t pid, uint64_t time)
@@ -113,6 +113,8 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
     uint64_t *values = tracked->usage.values;
     if (tracked->id && tracked->id != process->id)
         values[RESOURCE_PEAK_RESIDENT] = 0;
+    if (!tracked->process)
+        tracked->counted = process->account.switches;
     tracked->process = process;
     tracked->id = process->id;
     tracked->reading = READING_INTERVAL;
@@ -127,7 +129,7 @@ static void thread_ending(void *context, Thread *thread, uint64_t time)
     Tracked *tracked = find(resources, process->pid);
     if (process->threads->len > 1)
         return;
-    count_switches(resources, tracked, time);
+    count_switches(tracked);
     tracked->process = NULL;
     tracked->end_time = time;
     tracked->reading = READING_EXIT;
@@ -174,7 +176,7 @@ static void write_rows(Resources *resources, uint64_t time)
             continue;
         if (!tracked->is_reaped)
             resource_reader_read(&tracked->reader, &tracked->usage, false);
-        count_switches(resources, tracked, time);
+        count_switches(tracked);
         write_row(resources, tracked, time);
     }
 }
@@ -244,7 +246,7 @@ static void write_remainder(Resources *resources)
 {
     Session *session = resources->session;
     if (!resources->is_root_reaped || session->was_paused || session->has_forgotten ||
-        session->options->omits_children || tasks_seen_count(session->tasks) == 1)
+        session->options->target.omits_children || tasks_seen_count(session->tasks) == 1)
         return;
     const uint64_t *reaped = resources->reaped.values;
     const uint64_t *written = resources->written.values;
@@ -260,7 +262,7 @@ static void write_remainder(Resources *resources)
 
 static bool is_wanted(const Session *session)
 {
-    return session->waits;
+    return session->sampler != SAMPLER_AUTO;
 }
 
 static void *open_resources(Session *session, GError **error)
@@ -271,7 +273,9 @@ static void *open_resources(Session *session, GError **error)
                              .next_row_time = clock_now_ns() + session->options->interval_ns,
                              .next_glance_time = UINT64_MAX};
     writer_table(session->writer, &resources_table);
-    tasks_observe(session->tasks, (TaskObserver){thread_began, thread_ending, resources});
+    tasks_observe(session->tasks, (TaskObserver){.thread_began = thread_began,
+                                                 .thread_ending = thread_ending,
+                                                 .context = resources});
     return resources;
 }
 
@@ -297,5 +301,13 @@ static void close_resources(void *state)
     g_free(resources);
 }
 
-const Source resources_source = {is_wanted, open_resources, drain,   close_resources,    NULL,
-                                 start,     settle,         reaping, .closes_last = true};
+const Source resources_source = {
+    .is_wanted = is_wanted,
+    .open = open_resources,
+    .drain = drain,
+    .close = close_resources,
+    .start = start,
+    .settle = settle,
+    .reaping = reaping,
+    .closes_last = true,
+};

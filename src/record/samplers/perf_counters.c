@@ -1,8 +1,7 @@
-/* Parses counter samples, as perf_event_open(2) lays them out. */
+/* Writes the rows of counters, and checks them against the totals that the kernel has counted. */
 #include "record/samplers/perf_counters.h"
 
 #include "format/notes.h"
-#include "record/samplers/perf_stack.h"
 
 #include <inttypes.h>
 
@@ -48,24 +47,19 @@ DataSource data_source_of(uint64_t bits)
     return SOURCE_OTHER;
 }
 
-void perf_counters_take(Session *session, Counter *counter, Thread *thread, uint64_t time,
-                        Cursor body, bool is_in_kernel)
+void perf_counters_take(Session *session, Counter *counter, const Thread *thread, uint64_t time,
+                        const PerfSample *sample, uint32_t stack)
 {
     counter->sampled += counter->period;
-    if (session->is_paused)
-        return;
-    uint64_t address = cursor_u64(&body);
-    uint32_t stack = perf_stack_read(session, thread, &body, time, is_in_kernel);
-    uint32_t latency = (uint32_t)cursor_u64(&body);
     const uint64_t row[] = {
         [COUNTER_TIME] = time,
         [COUNTER_PROCESS] = thread->process->id,
         [COUNTER_THREAD] = thread->id,
         [COUNTER_STACK] = stack,
         [COUNTER_WEIGHT] = counter->period,
-        [COUNTER_ADDRESS] = address,
-        [COUNTER_LATENCY] = latency,
-        [COUNTER_SOURCE] = data_source_of(cursor_u64(&body)),
+        [COUNTER_ADDRESS] = sample->address,
+        [COUNTER_LATENCY] = sample->latency,
+        [COUNTER_SOURCE] = data_source_of(sample->data_source),
     };
     table_writer_append(writer_table(session->writer, &counter->table.table), row);
 }
@@ -101,7 +95,7 @@ void perf_counters_finish(Session *session, const PerfEvents *events, uint64_t t
                          counter->name, counter->name, counter->period * 10 + 1);
         /* The count runs on through pauses and in children. */
         if (totals.value <= counter->sampled || session->was_paused ||
-            session->options->omits_children)
+            session->options->target.omits_children)
             continue;
         writer_add_row(session->writer, &counter->table.table, [COUNTER_TIME] = time,
                        [COUNTER_STACK] = resolver_label(session->resolver, 0, NAME_UNSAMPLED),

@@ -1,15 +1,14 @@
 /* Turns the samples of counters into rows, which add up to the kernel's counts. */
 #pragma once
 
-#include "base/cursor.h"
+#include "perf/sample.h"
 #include "record/samplers/perf_events.h"
 #include "record/session/session.h"
 
 void perf_counters_declare(Session *session);
 
-/* `body` is a sample, from just after its time. */
-void perf_counters_take(Session *session, Counter *counter, Thread *thread, uint64_t time,
-                        Cursor body, bool is_in_kernel);
+void perf_counters_take(Session *session, Counter *counter, const Thread *thread, uint64_t time,
+                        const PerfSample *sample, uint32_t stack);
 
 /* Adds a row for what each counter has counted, and no sample stands for. */
 void perf_counters_finish(Session *session, const PerfEvents *events, uint64_t time);

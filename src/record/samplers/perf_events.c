@@ -2,7 +2,7 @@
 #include "record/samplers/perf_events.h"
 
 #include "base/clock.h"
-#include "perf/registers.h"
+#include "perf/sample.h"
 #include "record/samplers/perf_allowance.h"
 #include "record/session/machine.h"
 #include "util/failure.h"
@@ -128,10 +128,10 @@ static int open_rings(PerfEvents *events, const GArray *cpus, size_t ring_bytes,
 {
     for (size_t i = 0; i < (size_t)cpus->len * events->role_count; i++) {
         RingRole role = i % events->role_count;
-        struct perf_event_attr attributes = attributes_for(events, role, ring_bytes);
+        events->attributes[role] = attributes_for(events, role, ring_bytes);
         int cpu = g_array_index(cpus, int, i / events->role_count);
         PerfRing *ring = &events->rings[events->ring_count++];
-        *ring = (PerfRing){perf_event_open(&attributes, 0, cpu), cpu};
+        *ring = (PerfRing){perf_event_open(&events->attributes[role], 0, cpu), cpu};
         *is_unmapped = ring->fd >= 0;
         if (ring->fd < 0 ||
             !perf_ring_map(ring, role == RING_TASKS ? task_ring_bytes(ring_bytes) : ring_bytes))
@@ -155,8 +155,9 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GP
     *events = (PerfEvents){
         .rings = g_new(PerfRing, (size_t)cpus->len * role_count),
         .role_count = role_count,
+        .attributes = g_new(struct perf_event_attr, role_count),
         .counters = counters,
-        .followers = options->attach_pid ? g_array_new(false, false, sizeof(int)) : NULL,
+        .followers = options->target.running_pid ? g_array_new(false, false, sizeof(int)) : NULL,
         .period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz,
         .counter_stack_bytes =
             options->stack_bytes ? (size_t)options->stack_bytes / 8 * 8 : MIN_DEFAULT_STACK_BYTES,
@@ -199,13 +200,13 @@ void perf_events_close(PerfEvents *events)
     g_clear_pointer(&events->followers, g_array_unref);
     close_rings(events);
     g_clear_pointer(&events->rings, g_free);
+    g_clear_pointer(&events->attributes, g_free);
 }
 
 static bool open_follower(const PerfEvents *events, size_t ring, pid_t tid, int *fd)
 {
     const PerfRing *output = &events->rings[ring];
-    struct perf_event_attr attributes =
-        attributes_for(events, ring % events->role_count, output->size);
+    struct perf_event_attr attributes = events->attributes[ring % events->role_count];
     attributes.disabled = 0;
     attributes.inherit = 1;
     *fd = perf_event_open(&attributes, tid, output->cpu);

@@ -18,6 +18,7 @@ typedef struct PerfEvents {
     PerfRing *rings; /* for each processor, one of each role in turn */
     size_t ring_count;
     size_t role_count;
+    struct perf_event_attr *attributes; /* by role */
     const GPtrArray *counters;
     GArray *followers;  /* descriptors: for each followed thread, one for each ring, or -1 */
     uint64_t period_ns; /* 0: switches, but no samples */

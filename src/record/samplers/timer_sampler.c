@@ -1,9 +1,8 @@
-/* Turns the runtime's timer records into rows of CPU time. */
-#include "record/samplers/timer_sampler.h"
-
+/* The recorder's half of the timer sampler. It takes over where perf has not opened, and otherwise
+ * serves the threads that a language has chosen. */
 #include "base/clock.h"
 #include "format/notes.h"
-#include "record/openmp/openmp_tracer.h"
+#include "record/link/runtime_handler.h"
 
 #include <sys/utsname.h>
 
@@ -17,7 +16,7 @@
 #define FIRST_SAFE_KERNEL "5.16"
 #endif
 
-bool timer_can_interrupt_calls(void)
+static bool timer_can_interrupt_calls(void)
 {
     struct utsname system = {0};
     uname(&system);
@@ -30,13 +29,18 @@ static uint64_t period_ns_of(const Session *session)
 }
 
 /* With --no-cpu it sets no timer, but the runtime still follows the threads for other sources. */
-static bool is_wanted(const Session *session)
+static SourceNeed need(const Session *session)
 {
-    return session->sampler != SAMPLER_PERF;
+    if (session->options->target.running_pid)
+        return NEED_NOTHING;
+    return session->sampler == SAMPLER_PERF ? NEED_CHANNEL : NEED_PRELOAD;
 }
 
 static void *open_sampler(Session *session, ChannelSettings *settings)
 {
+    settings->times_user_only = timer_can_interrupt_calls();
+    if (session->sampler == SAMPLER_PERF)
+        return session;
     session->sampler = SAMPLER_TIMER;
     ledger_use_timers(session->ledger);
     if (!session->options->omits_cpu)
@@ -45,8 +49,9 @@ static void *open_sampler(Session *session, ChannelSettings *settings)
     return session;
 }
 
-void timer_sampler_take(Session *session, RuntimeEvent *event)
+static void take(void *state, RuntimeEvent *event)
 {
+    Session *session = state;
     TimerRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     Thread *thread = tasks_find(session->tasks, event->tid);
@@ -60,21 +65,15 @@ void timer_sampler_take(Session *session, RuntimeEvent *event)
                                 resolver_label(session->resolver, 0, NAME_KERNEL),
                                 MIN(record.kernel_ns, MOST_SAMPLE_NS));
     ledger_add_timed_sample(session->ledger, thread, record.cpu, event->time, stack, weight_ns);
-    if (session->openmp)
-        openmp_take_sample(session->openmp, thread->id, event->time, stack, weight_ns);
-}
-
-static void take(void *state, RuntimeEvent *event)
-{
-    timer_sampler_take(state, event);
-}
-
-static void close_sampler(void *state)
-{
-    (void)state;
+    observers_sampled(&session->observers, &(CpuSample){thread, event->time, stack, weight_ns});
 }
 
 const RuntimeHandler timer_sampler_handler = {
-    "CPU time", RECORD_TIMER_SAMPLE, RECORD_TIMER_SAMPLE,           is_wanted, open_sampler,
-    take,       close_sampler,       .option = "the timer sampler",
+    .subject = "CPU time",
+    .first_kind = RECORD_TIMER_SAMPLE,
+    .last_kind = RECORD_TIMER_SAMPLE,
+    .need = need,
+    .option = "the timer sampler",
+    .open = open_sampler,
+    .take = take,
 };

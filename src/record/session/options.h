@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/session/rank.h"
+#include "record/session/target.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -9,6 +10,7 @@
 
 enum {
     DEFAULT_RATE_HZ = 999,
+    MAX_SOURCE_FLAGS = 32,
     MAX_RATE_HZ = 50000,
     DEFAULT_INTERVAL_NS = 200 * 1000 * 1000,
     MIN_STACK_COPY_BYTES = 1024,
@@ -27,11 +29,7 @@ typedef struct FileNews {
 } FileNews;
 
 typedef struct RecordOptions {
-    /* Whom to record */
-    char **command; /* NULL if `attach_pid` is given */
-    int attach_pid;
-    bool omits_children;
-    struct EventHost *event_host; /* NULL unless the program started the recorder */
+    Target target;
 
     /* What */
     bool omits_cpu;
@@ -43,11 +41,7 @@ typedef struct RecordOptions {
     uint64_t interval_ns;    /* between rows of resource use */
     int heap_interval_bytes; /* 0: no heap; 1: every block */
     uint64_t lock_threshold_ns;
-    bool traces_locks;
-    bool traces_io;
-    bool traces_gc;
-    bool traces_openmp;
-    bool keeps_openmp_frames;
+    const char *flags[MAX_SOURCE_FLAGS + 1]; /* the names of the sources' own that were given */
     bool keeps_archive;
 
     /* When */

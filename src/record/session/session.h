@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/clock.h"
+#include "record/cpu/ledger.h"
+#include "record/session/observers.h"
 #include "record/session/options.h"
-#include "record/session/tasks.h"
 
 #include <sys/resource.h>
 
@@ -20,13 +21,15 @@ typedef struct Session {
     Resolver *resolver;
     Ledger *ledger;
     Tasks *tasks;
+    CpuObservers observers;
     SamplerChoice sampler; /* the one that has opened; SAMPLER_AUTO while none has */
+    bool has_switches;     /* that sampler sees each switch, task and mapping, from outside */
     int poll_fd;
     uint64_t drain_delay_ns; /* see session_drain_within */
     pid_t root_pid;          /* of the program, once it has started or been attached to */
     bool is_attaching;       /* the threads that begin now were there before */
-    /* While this is set, sources take their records but write no rows. It changes only between two
-     * drains, after the sources have settled with `is_pausing` set. */
+    /* While this is set, sources take their records, and the writer drops their rows. It changes
+     * only between two drains, after the sources have settled with `is_pausing` set. */
     bool is_paused;
     bool is_pausing;
     bool is_ending;      /* the sources are settling for the last time, and will then be closed */
@@ -35,27 +38,22 @@ typedef struct Session {
     bool has_forgotten;  /* under --last, rows have been dropped, and the rest sum to no total */
     bool was_paused;     /* at any time */
     GPtrArray *counters; /* of Counter */
-    struct Waits *waits; /* while that source is open */
-    struct OmpTracer *openmp; /* likewise */
-    struct JavaTracer *java;
-    bool has_met_openmp; /* until its code or a record of it is seen, no stack needs placing */
-    /* While either is open: takes the runtime's records up to a time, ahead of their drain. */
-    void (*read_runtime)(void *link, uint64_t time);
-    void *link;
 } Session;
 
-/* One kind of data. To add one, write its file and list it in sources.c. */
+/* One kind of data. It is listed in record/sources.c. */
 typedef struct Source {
-    bool (*is_wanted)(const Session *session);
     /* Called before the program starts. Returns the source's state, or NULL on failure. */
     void *(*open)(Session *session, GError **error);
-    /* Records all that happened up to `time`. It must not block. */
-    void (*drain)(void *state, uint64_t time);
     /* Called after the last drain, or when the start or the recording has failed. */
     void (*close)(void *state);
-    /* May be NULL. If it gives true after a failed open, recording goes on without the source. */
+
+    /* The rest may be NULL. */
+    bool (*is_wanted)(const Session *session);
+    /* If it gives true after a failed open, recording goes on without the source. */
     bool (*is_optional)(const Session *session);
-    /* These may be NULL too. `start` is called once all sources are open and `root_pid` is set. */
+    /* Records all that happened up to `time`. It must not block. */
+    void (*drain)(void *state, uint64_t time);
+    /* Called once all sources are open and `root_pid` is set. */
     bool (*start)(void *state, GError **error);
     /* Writes what it has held back up to `time`, that of the last drain: before each flush, pause
      * and resumption, and before the sources close. */
@@ -74,8 +72,14 @@ extern const Source *const all_sources[];
 /* Whether a process is to be recorded: under --no-children, only the first is. */
 static inline bool session_follows(const Session *session, pid_t pid)
 {
-    return !session->options->omits_children || pid == session->root_pid;
+    return !session->options->target.omits_children || pid == session->root_pid;
 }
+
+/* Whether the user has given one of the sources' own flags. */
+bool session_has_flag(const Session *session, const char *name);
+
+/* Pauses the recording, or resumes it. */
+void session_toggle_pause(Session *session, uint64_t time);
 
 /* For a source that needs the preloaded runtime: fails if the program is running already.
  * `option` is the one that asked for the source. */

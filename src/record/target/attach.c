@@ -2,7 +2,7 @@
 #include "record/target/attach.h"
 
 #include "record/session/task_files.h"
-#include "record/session/tasks.h"
+#include "stacks/tasks.h"
 #include "util/failure.h"
 #include "util/secrets/command_line.h"
 

@@ -30,7 +30,7 @@ bool launch_prepare(Launch *launch, const RecordOptions *options, GError **error
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
     /* Orphans become the recorder's children, which it may read under Yama and can account for. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    JobOptions job_options = {.has_child = options->command,
+    JobOptions job_options = {.has_child = options->target.command,
                               .toggle_signal = options->toggle_signal,
                               .dump_signal = options->dump_signal};
     return job_open(&launch->job, job_options, error);

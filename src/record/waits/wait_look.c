@@ -2,8 +2,6 @@
 #include "record/waits/wait_look.h"
 
 #include "base/clock.h"
-#include "languages/java/record/java_tracer.h"
-#include "record/openmp/openmp_tracer.h"
 #include "record/waits/wait_causes.h"
 #include "stacks/frame_search.h"
 
@@ -83,48 +81,43 @@ static bool read_further(void *context, uint64_t address, uint64_t *word)
     return stack_memory_read(&further->window, address, word);
 }
 
-static uint32_t unwind_once(const ThreadInspector *inspector, RawSample sample)
+static ResolvedStack unwind_once(Resolver *resolver, const StackOrigin *origin, RawSample sample)
 {
-    Thread *thread = inspector->thread;
-    AddressSpace *space = thread->process->space;
-    frame_search_recover(space, &sample.registers, &sample.stack);
-    return resolver_unwind(inspector->session->resolver, space, thread->stacks, &sample);
+    frame_search_recover(origin->space, &sample.registers, &sample.stack);
+    return resolver_unwind(resolver, origin, &sample);
 }
 
 /* Without perf, nothing tells of a library that was loaded and has had no sample. */
-static uint32_t unwind(ThreadInspector *inspector, RawSample sample)
+static ResolvedStack unwind(ThreadInspector *inspector, const StackOrigin *origin, RawSample sample)
 {
     Resolver *resolver = inspector->session->resolver;
     uint64_t truncated = resolver_counts(resolver)->truncated;
-    uint32_t stack = unwind_once(inspector, sample);
-    if (inspector->session->sampler == SAMPLER_PERF ||
-        resolver_counts(resolver)->truncated == truncated || stack == inspector->hopeless_stack)
+    ResolvedStack stack = unwind_once(resolver, origin, sample);
+    if (inspector->session->has_switches || resolver_counts(resolver)->truncated == truncated ||
+        stack.id == inspector->hopeless_stack)
         return stack;
-    resolver_map_live(resolver, inspector->thread->process->space);
-    return inspector->hopeless_stack = unwind_once(inspector, sample);
+    resolver_map_live(resolver, origin->space);
+    stack = unwind_once(resolver, origin, sample);
+    inspector->hopeless_stack = stack.id;
+    return stack;
 }
 
-/* Returns 0 if the thread has moved, since its stack may then be a mixture of two. */
-static uint32_t walk_stack(ThreadInspector *inspector, const BlockedCall *call, uint64_t time)
+/* Returns no stack if the thread has moved, since its stack may then be a mixture of two. */
+static ResolvedStack walk_stack(ThreadInspector *inspector, const StackOrigin *origin,
+                                const BlockedCall *call)
 {
-    Thread *thread = inspector->thread;
+    pid_t tid = inspector->thread->tid;
     uint8_t copy[FIRST_COPY_BYTES];
-    size_t size = live_process_read(thread->tid, call->sp, copy, sizeof copy);
+    size_t size = live_process_read(tid, call->sp, copy, sizeof copy);
     if (!has_stood_still(inspector))
-        return 0;
+        return (ResolvedStack){0};
     FurtherStack further;
-    further.tid = thread->tid;
+    further.tid = tid;
     further.window = (StackMemory){0};
-    RawSample sample = {time,
-                        thread->tid,
-                        blocked_call_registers(call),
-                        {call->sp, size, copy, read_further, &further}};
-    uint32_t stack = unwind(inspector, sample);
-    if (inspector->session->java)
-        stack = java_complete_wait(inspector->session->java, thread->id, stack);
-    if (inspector->session->openmp)
-        stack = openmp_place_stack(inspector->session->openmp, thread->id, stack);
-    return !further.window.bytes || has_stood_still(inspector) ? stack : 0;
+    RawSample sample = {
+        tid, blocked_call_registers(call), {call->sp, size, copy, read_further, &further}};
+    ResolvedStack stack = unwind(inspector, origin, sample);
+    return !further.window.bytes || has_stood_still(inspector) ? stack : (ResolvedStack){0};
 }
 
 static WaitSite *find_site(ThreadInspector *inspector, const BlockedCall *call)
@@ -141,7 +134,7 @@ static WaitState cause_of(const ThreadInspector *inspector, const BlockedCall *c
     const Thread *thread = inspector->thread;
     /* A timed call that was stopped goes on under this number. */
     if (call->number == SYS_restart_syscall && site)
-        return site->place.state;
+        return site->state;
     /* A 32-bit program numbers its calls in another way. */
     const Mapping *mapping = address_space_find(thread->process->space, call->pc);
     if (call->number >= 0 && mapping && mapping->image && mapping->image->binary &&
@@ -152,18 +145,20 @@ static WaitState cause_of(const ThreadInspector *inspector, const BlockedCall *c
 
 static WaitPlace place_of(ThreadInspector *inspector, const BlockedCall *call, uint64_t time)
 {
-    Thread *thread = inspector->thread;
+    Resolver *resolver = inspector->session->resolver;
+    StackOrigin origin = thread_origin(inspector->thread, time, WALK_STILL_THREAD);
     WaitSite *site = find_site(inspector, call);
-    WaitPlace place = {walk_stack(inspector, call, time), cause_of(inspector, call, site)};
-    if (place.stack) {
-        bool is_ambiguous = site && (site->is_ambiguous || site->place.stack != place.stack);
+    ResolvedStack stack = walk_stack(inspector, &origin, call);
+    WaitPlace place = {stack.id, cause_of(inspector, call, site)};
+    if (stack.id) {
+        bool is_ambiguous = site && site->stack != stack.reusable;
         site = site ? site : &inspector->sites[inspector->site_count++ % REMEMBERED_SITES];
-        *site = (WaitSite){call->sp, call->pc, place, is_ambiguous};
-    } else if (site && !site->is_ambiguous) {
-        place.stack = site->place.stack;
+        *site = (WaitSite){call->sp, call->pc, place.state, is_ambiguous ? 0 : stack.reusable};
+    } else if (site && site->stack) {
+        place.stack = resolver_place(resolver, &origin, site->stack);
     } else {
-        place.stack = resolver_intern(inspector->session->resolver, thread->process->space,
-                                      thread->stacks, &call->pc, 1, false, time);
+        RawStack leaf = {&(RawFrame){call->pc}, .count = 1, .end = STACK_CUT};
+        place.stack = resolver_intern(resolver, &origin, &leaf);
     }
     return place;
 }

@@ -15,17 +15,12 @@ typedef struct SchedulerTimes {
     uint64_t slices; /* how often it was given a processor */
 } SchedulerTimes;
 
-typedef struct SwitchCounts {
-    uint64_t voluntary;
-    uint64_t involuntary;
-} SwitchCounts;
-
 /* A place at which the thread stayed blocked for all of a look. */
 typedef struct WaitSite {
     uint64_t sp;
     uint64_t pc;
-    WaitPlace place;
-    bool is_ambiguous; /* it has been reached through different callers */
+    WaitState state;
+    uint32_t stack; /* not placed; 0 if different stacks lead here */
 } WaitSite;
 
 /* The process that was last seen not to be stopped. A stop takes all of a process's threads, so

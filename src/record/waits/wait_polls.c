@@ -107,6 +107,7 @@ void wait_polls_count_switches(WaitingThread *waiting, uint64_t time)
     else
         inspector_read_switches(&waiting->inspector, &waiting->switches);
     waiting->has_woken |= waiting->switches.voluntary != voluntary;
+    waits_publish_switches(waiting);
 }
 
 /* Time that is in no total was spent blocked, unless the thread never blocks: then it is still in
@@ -145,4 +146,4 @@ static void catch_up(Waits *waits, WaitingThread *waiting, uint64_t time, bool i
     waits_share_unseen(waits, waiting);
 }
 
-const WaitTracker poll_tracker = {need, look, catch_up};
+const WaitTracker poll_tracker = {.need = need, .look = look, .catch_up = catch_up};

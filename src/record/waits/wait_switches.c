@@ -59,23 +59,7 @@ static void change_activity(Waits *waits, WaitingThread *waiting, Activity activ
         waits_enqueue(waits, waiting);
 }
 
-void waits_note_running(Waits *waits, pid_t tid, uint64_t time)
-{
-    WaitingThread *waiting = waits_find(waits, tid);
-    if (waiting && waiting->activity != ACTIVITY_RUNNING)
-        change_activity(waits, waiting, ACTIVITY_RUNNING, time);
-}
-
-void waits_note_leaving(Waits *waits, pid_t tid, uint64_t time, bool is_preempted)
-{
-    WaitingThread *waiting = waits_find(waits, tid);
-    if (!waiting)
-        return;
-    change_activity(waits, waiting, is_preempted ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED, time);
-    *(is_preempted ? &waiting->switches.involuntary : &waiting->switches.voluntary) += 1;
-}
-
-void waits_note_loss(Waits *waits, uint64_t time)
+static void take_loss(Waits *waits, uint64_t time)
 {
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, waits->threads);
@@ -85,6 +69,22 @@ void waits_note_loss(Waits *waits, uint64_t time)
         /* It may have blocked for good. If not, its next record will say so. */
         if (waiting->activity != ACTIVITY_BLOCKED)
             change_activity(waits, waiting, ACTIVITY_BLOCKED, time);
+    }
+}
+
+void wait_switches_take(void *state, pid_t tid, CpuChange change, uint64_t time)
+{
+    Waits *waits = state;
+    WaitingThread *waiting = waits_find(waits, tid);
+    if (change == SWITCHES_LOST) {
+        take_loss(waits, time);
+    } else if (waiting && change != THREAD_RUNS) {
+        bool is_preempted = change == THREAD_PREEMPTED;
+        change_activity(waits, waiting, is_preempted ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED, time);
+        *(is_preempted ? &waiting->switches.involuntary : &waiting->switches.voluntary) += 1;
+        waits_publish_switches(waiting);
+    } else if (waiting && waiting->activity != ACTIVITY_RUNNING) {
+        change_activity(waits, waiting, ACTIVITY_RUNNING, time);
     }
 }
 
@@ -163,4 +163,4 @@ static void catch_up(Waits *waits, WaitingThread *waiting, uint64_t time, bool i
                              waits);
 }
 
-const WaitTracker switch_tracker = {need, look, catch_up};
+const WaitTracker switch_tracker = {.need = need, .look = look, .catch_up = catch_up};

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/clock.h"
-#include "record/waits/waits.h"
+#include "record/waits/wait_look.h"
 
 /* Waits shorter than this call for frequent looks. */
 #define BRIEF_WAIT_NS (20 * NS_PER_MS)
+
+typedef struct Waits Waits;
 
 typedef enum Activity { ACTIVITY_RUNNABLE, ACTIVITY_RUNNING, ACTIVITY_BLOCKED } Activity;
 
@@ -38,8 +40,8 @@ typedef struct WaitingThread {
     bool has_gaps;    /* some of its switches are unknown */
 
     SwitchCounts switches;
-    SwitchCounts taken_switches;
-    uint64_t switches_time; /* when they were read, where they are not counted */
+    SwitchCounts published_switches; /* those that are in its process's account */
+    uint64_t switches_time;          /* when they were read, where they are not counted */
     uint64_t switches_slices;
 } WaitingThread;
 
@@ -59,12 +61,12 @@ extern const WaitTracker poll_tracker;
 struct Waits {
     Session *session;
     const WaitTracker *tracker;
-    GHashTable *threads;        /* by tid */
-    GHashTable *ended_switches; /* by process id: those of ended threads, until they are taken */
-    WaitingThread *last_ended;  /* kept, since it goes on under a new id if that was by exec */
+    GHashTable *threads;       /* by tid */
+    WaitingThread *last_ended; /* kept, since it goes on under a new id if that was by exec */
     GQueue queue;
     Unstopped unstopped;
     uint64_t drain_time;
+    uint64_t publish_time;    /* when the counts of switches are next brought up to date */
     uint64_t full_round_time; /* when every thread that needed a look last had one */
     int64_t budget_ns;        /* of the recorder's CPU time, for looks */
     uint64_t brief_ns;        /* time lately spent in brief waits */
@@ -93,3 +95,9 @@ int64_t waits_shortfall_ns(const WaitingThread *waiting, uint64_t time);
 
 /* Under the poll tracker, brings the thread's counts of switches up to date. */
 void wait_polls_count_switches(WaitingThread *waiting, uint64_t time);
+
+/* Under the switch tracker, a CpuObserver's `switched`. */
+void wait_switches_take(void *state, pid_t tid, CpuChange change, uint64_t time);
+
+/* Adds the thread's new switches to its process's account. */
+void waits_publish_switches(WaitingThread *waiting);

@@ -1,4 +1,6 @@
-/* The waits source: keeps a book for each thread, paces the looks, and writes the rows. */
+/* Accounts for the time in which threads do not run. Its length comes from the sampler's switches
+ * or the scheduler's totals, and its stack and cause from looks at the blocked thread. This file
+ * keeps a book for each thread, paces the looks, and writes the rows. */
 #include "base/hash.h"
 #include "format/notes.h"
 #include "record/waits/wait_thread.h"
@@ -50,8 +52,6 @@ static void write_entry(void *context, const WaitEntry *entry)
     WaitingThread *waiting = context;
     Session *session = waiting->inspector.session;
     const Thread *thread = waiting->inspector.thread;
-    if (session->is_paused)
-        return;
     const uint64_t row[] = {
         [WAIT_TIME] = entry->time ? entry->time : waiting->settle_time,
         [WAIT_PROCESS] = thread->process->id,
@@ -119,7 +119,7 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
     if (earlier && earlier->inspector.thread == thread && earlier->settle_time == time) {
         waiting->start_times.run_ns = MAX(earlier->inspector.times.run_ns, waiting->start_cpu_ns);
         waiting->start_times.queue_ns = earlier->start_times.queue_ns + earlier->book.runnable_ns;
-        waiting->switches = waiting->taken_switches = earlier->switches;
+        waiting->switches = waiting->published_switches = earlier->switches;
     } else if (waits->session->is_attaching) {
         inspector_read_times(&waiting->inspector);
         waiting->start_times = waiting->inspector.times;
@@ -129,11 +129,12 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
     waits_enqueue(waits, waiting);
 }
 
-static void take_switches(WaitingThread *waiting, SwitchCounts *sum)
+void waits_publish_switches(WaitingThread *waiting)
 {
-    sum->voluntary += waiting->switches.voluntary - waiting->taken_switches.voluntary;
-    sum->involuntary += waiting->switches.involuntary - waiting->taken_switches.involuntary;
-    waiting->taken_switches = waiting->switches;
+    SwitchCounts *sum = &waiting->inspector.thread->process->account.switches;
+    sum->voluntary += waiting->switches.voluntary - waiting->published_switches.voluntary;
+    sum->involuntary += waiting->switches.involuntary - waiting->published_switches.involuntary;
+    waiting->published_switches = waiting->switches;
 }
 
 static void thread_ending(void *context, Thread *thread, uint64_t time)
@@ -141,11 +142,6 @@ static void thread_ending(void *context, Thread *thread, uint64_t time)
     Waits *waits = context;
     WaitingThread *waiting = waits_find(waits, thread->tid);
     settle_thread(waits, waiting, time, true);
-    void *process = GUINT_TO_POINTER(thread->process->id);
-    if (!g_hash_table_contains(waits->ended_switches, process))
-        g_hash_table_insert(waits->ended_switches, process, g_new0(SwitchCounts, 1));
-    take_switches(waiting, g_hash_table_lookup(waits->ended_switches, process));
-
     if (waiting->link.data)
         g_queue_unlink(&waits->queue, &waiting->link);
     g_hash_table_remove(waits->threads, GINT_TO_POINTER(thread->tid));
@@ -155,23 +151,19 @@ static void thread_ending(void *context, Thread *thread, uint64_t time)
     waits->last_ended = waiting;
 }
 
-SwitchCounts waits_take_switches(Waits *waits, const Process *process, uint64_t time)
+/* Without switch records, the counts are read as often as resource use is. */
+static void count_switches(Waits *waits, uint64_t time)
 {
-    void *id = GUINT_TO_POINTER(process->id);
-    const SwitchCounts *ended = g_hash_table_lookup(waits->ended_switches, id);
-    SwitchCounts sum = ended ? *ended : (SwitchCounts){0};
-    g_hash_table_remove(waits->ended_switches, id);
+    uint64_t interval_ns = waits->session->options->interval_ns;
+    waits->publish_time = MAX(waits->publish_time + interval_ns, time + interval_ns / 2);
     uint64_t rest_ns = g_hash_table_size(waits->threads) * SWITCHES_REST_NS;
-    for (guint i = 0; i < process->threads->len; i++) {
-        WaitingThread *waiting = waits_find(waits, ((Thread *)process->threads->pdata[i])->tid);
-        if (!waiting)
-            continue;
-        if (waits->tracker == &poll_tracker &&
-            time >= MAX(waiting->switches_time, waiting->start_time) + rest_ns)
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, waits->threads);
+    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        WaitingThread *waiting = value;
+        if (time >= MAX(waiting->switches_time, waiting->start_time) + rest_ns)
             wait_polls_count_switches(waiting, time);
-        take_switches(waiting, &sum);
     }
-    return sum;
 }
 
 /* Looks at the threads in turn, as far as the budget goes. Returns whether all had their turn. */
@@ -213,6 +205,8 @@ static void drain(void *state, uint64_t time)
     if (waits->session->is_paused)
         return;
     bool is_full = waits->budget_ns > 0 && make_round(waits, time);
+    if (!waits->session->has_switches && time >= waits->publish_time)
+        count_switches(waits, time);
     waits->full_round_time = is_full ? time : waits->full_round_time;
 
     uint64_t pace_ns = FASTEST_PACE_NS * (BRIEF_MEMORY_NS / 10) / MAX(waits->brief_ns, 1);
@@ -235,15 +229,18 @@ static void *open_waits(Session *session, GError **error)
     Waits *waits = g_new(Waits, 1);
     *waits = (Waits){
         .session = session,
-        .tracker = session->sampler == SAMPLER_PERF ? &switch_tracker : &poll_tracker,
+        .tracker = session->has_switches ? &switch_tracker : &poll_tracker,
         .threads = g_hash_table_new(NULL, NULL),
-        .ended_switches = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .publish_time = clock_now_ns() + session->options->interval_ns,
         .drain_time = clock_now_ns(),
         .budget_ns = MAX_BUDGET_NS,
     };
     writer_table(session->writer, &waits_table);
-    tasks_observe(session->tasks, (TaskObserver){thread_began, thread_ending, waits});
-    session->waits = waits;
+    tasks_observe(session->tasks, (TaskObserver){.thread_began = thread_began,
+                                                 .thread_ending = thread_ending,
+                                                 .context = waits});
+    observers_add(&session->observers,
+                  (CpuObserver){.switched = wait_switches_take, .context = waits});
     return waits;
 }
 
@@ -257,13 +254,18 @@ static void close_waits(void *state)
         thread_ending(waits, thread, waits->drain_time);
     }
     tasks_stop_observing(waits->session->tasks, waits);
-    waits->session->waits = NULL;
+    observers_remove(&waits->session->observers, waits);
     g_hash_table_unref(waits->threads);
-    g_hash_table_unref(waits->ended_switches);
     g_free(waits->last_ended);
     g_free(waits);
 }
 
-const Source waits_source = {is_wanted,          open_waits,       drain,
-                             close_waits,        .settle = settle, .renew_stacks = renew_stacks,
-                             .closes_last = true};
+const Source waits_source = {
+    .is_wanted = is_wanted,
+    .open = open_waits,
+    .drain = drain,
+    .close = close_waits,
+    .settle = settle,
+    .renew_stacks = renew_stacks,
+    .closes_last = true,
+};

@@ -128,7 +128,7 @@ static void forget_code(void)
 {
     segments_forget();
     rule_cache_clear(&runtime_process->rules);
-    __atomic_fetch_add(&runtime_process->unload_count, 1, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&runtime_process->stack_epoch, 1, __ATOMIC_RELEASE);
 }
 
 void event_declare(KymoEvent *event)

@@ -5,10 +5,9 @@
 #include "base/page.h"
 #include "base/system_call.h"
 #include "channel/preload.h"
-#include "languages/java/launcher.h"
-#include "runtime/confinement.h"
 #include "runtime/environment.h"
 #include "runtime/process.h"
+#include "runtime/system/call_gate.h"
 #include "runtime/threads.h"
 
 #include <alloca.h>
@@ -19,11 +18,12 @@
 
 enum { FOUND_PATH_BYTES = 512, SMALL_ROOM_BYTES = 1024, SPARE_STACK_BYTES = 64 << 10 };
 
-typedef struct Plan {
+typedef struct ExecPlan {
     bool follows;
     ProgramFacts program;
-    JavaLauncher launcher;
-} Plan;
+    const ArgumentEditor *editor; /* or NULL */
+    int choice;
+} ExecPlan;
 
 /* For lists that the stack has no room for. The thread keeps it, since a vfork's child that has
  * called exec cannot give it back. */
@@ -99,12 +99,21 @@ static bool is_wanted(const ProgramStart *start)
            (!start->is_in_child && system_call(SYS_getpid) == runtime.channel->only_pid);
 }
 
-static __attribute__((noinline)) Plan make_plan(const ProgramStart *start)
+static void choose_editor(ExecPlan *plan, int folder_fd, const char *path)
 {
-    Plan plan = {0};
+    FOR_EACH_RUNTIME_SOURCE (source) {
+        const ArgumentEditor *editor = (*source)->arguments;
+        if (editor && !plan->editor && (plan->choice = editor->choose(folder_fd, path)))
+            plan->editor = editor;
+    }
+}
+
+static __attribute__((noinline)) ExecPlan make_plan(const ProgramStart *start)
+{
+    ExecPlan plan = {0};
     if (!is_wanted(start))
         return plan;
-    if (confinement_forbids_any()) {
+    if (gate_forbids_any()) {
         process_report(SKIP_INHERITED_FILTER, "");
         return plan;
     }
@@ -129,31 +138,28 @@ static __attribute__((noinline)) Plan make_plan(const ProgramStart *start)
     if (plan.program.skip_reason)
         process_report(plan.program.skip_reason, path);
     plan.follows = !plan.program.skip_reason;
-    if (plan.follows && !plan.program.is_script && runtime.settings.traces_gc)
-        plan.launcher = java_launcher_at(start->folder_fd, path);
+    if (plan.follows && !plan.program.is_script)
+        choose_editor(&plan, start->folder_fd, path);
     return plan;
 }
 
 int follow_program(const ProgramStart *start)
 {
-    Plan plan = make_plan(start);
+    ExecPlan plan = make_plan(start);
     if (!plan.follows)
         return start->run(start, start->arguments, start->variables);
-    const char *agent = runtime.channel->runtime_path;
     size_t variables_bytes =
         (preload_environment_bytes(runtime.channel, start->variables) + 15) & -(size_t)16;
-    size_t size =
-        variables_bytes + (plan.launcher ? java_arguments_bytes(start->arguments, agent) : 0);
+    size_t size = variables_bytes + (plan.editor ? plan.editor->room_bytes(start->arguments) : 0);
     bool fits_on_stack = size <= SMALL_ROOM_BYTES || thread_has_stack(size + SPARE_STACK_BYTES);
     char *room = fits_on_stack ? alloca(size) : take_large_room(size);
     int error = E2BIG;
     if (room)
-        error =
-            start->run(start,
-                       plan.launcher ? java_add_agent(plan.launcher, start->arguments, agent,
-                                                      room + variables_bytes)
-                                     : start->arguments,
-                       preload_environment(runtime.channel, &plan.program, start->variables, room));
+        error = start->run(
+            start,
+            plan.editor ? plan.editor->edit(plan.choice, start->arguments, room + variables_bytes)
+                        : start->arguments,
+            preload_environment(runtime.channel, &plan.program, start->variables, room));
     if (error != E2BIG)
         return error;
     process_report(SKIP_LONG_COMMAND, start->path);

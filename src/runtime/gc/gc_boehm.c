@@ -90,7 +90,7 @@ static void on_event(Event event)
 /* Returns whether this is the copy that is followed. */
 static bool take_callback(const LibraryCopy *copy)
 {
-    if (!copy || followed || !runtime_settings()->traces_gc)
+    if (!copy || followed || !runtime_wants(RECORD_GC_BEGIN))
         return copy && copy == followed;
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
         if (!copy->functions[i])
@@ -125,8 +125,8 @@ static __attribute__((constructor)) void follow_from_start(void)
     hide_own_data(copy);
     take_callback(copy);
     if (!copy)
-        (runtime_settings()->traces_gc ? linkage_withdraw_until_dlopen
-                                       : linkage_withdraw)(names, FUNCTION_COUNT);
+        (runtime_wants(RECORD_GC_BEGIN) ? linkage_withdraw_until_dlopen
+                                        : linkage_withdraw)(names, FUNCTION_COUNT);
 }
 
 void GC_init(void)

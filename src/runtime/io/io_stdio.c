@@ -115,7 +115,7 @@ static bool redirect_stdio(void)
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
-    if (!is_fork && runtime.settings.traces_io && !redirect_stdio() &&
+    if (!is_fork && runtime_wants(RECORD_IO_CALL) && !redirect_stdio() &&
         runtime_reserve(thread, RECORD_IO_NO_STDIO, 0, 0))
         runtime_commit(thread);
 }

@@ -25,7 +25,7 @@ static Descriptors *descriptors;
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
-    if (!is_fork && runtime.settings.traces_io) {
+    if (!is_fork && runtime_wants(RECORD_IO_CALL)) {
         descriptors = runtime_map_per_process(sizeof *descriptors);
         if (!descriptors)
             __atomic_fetch_add(&runtime.channel->unseen_threads, 1, __ATOMIC_RELAXED);

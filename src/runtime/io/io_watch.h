@@ -3,7 +3,7 @@
 #pragma once
 
 #include "channel/io_records.h"
-#include "languages/java/runtime/jvm_stack.h"
+#include "runtime/runtime.h"
 
 #include <sys/socket.h>
 
@@ -19,7 +19,7 @@ typedef struct IoSpan {
 
 ALWAYS_INLINE bool watches_io(void)
 {
-    return runtime_settings()->traces_io;
+    return runtime_wants(RECORD_IO_CALL);
 }
 
 /* `fd` is -1 for a call that has no descriptor yet. */
@@ -47,7 +47,7 @@ void io_forget(unsigned first_fd, unsigned last_fd);
     DECLARE_NEXT(name);                                        \
     RUNTIME_EXPORT Type name parameters                        \
     {                                                          \
-        jvm_may_block(BLOCKING_ON_IO);                         \
+        runtime_may_block(BLOCKING_ON_IO);                     \
         if (!watches_io())                                     \
             return NEXT(name) arguments;                       \
         IoSpan span = begin;                                   \

@@ -6,7 +6,7 @@ LockWatch *lock_watch;
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
-    if (is_fork || !runtime.settings.traces_locks)
+    if (is_fork || !runtime_wants(RECORD_LOCK_WAIT))
         return;
     lock_watch = runtime_map_per_process(sizeof *lock_watch);
     if (!lock_watch)

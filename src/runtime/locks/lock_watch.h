@@ -18,7 +18,7 @@ extern RUNTIME_HIDDEN LockWatch *lock_watch;
 
 ALWAYS_INLINE bool watches_locks(void)
 {
-    return runtime_settings()->traces_locks && lock_watch;
+    return runtime_wants(RECORD_LOCK_WAIT) && lock_watch;
 }
 
 ALWAYS_INLINE size_t lock_slot(const volatile void *lock)

@@ -1,6 +1,5 @@
 /* Hooks on the calls that wait for an event: conditions, semaphores, barriers and joins.
  * A wait that is cancelled sends no end, and the recorder ends it with its thread. */
-#include "languages/java/runtime/jvm_stack.h"
 #include "runtime/locks/lock_watch.h"
 
 #include <errno.h>
@@ -18,7 +17,7 @@
     DECLARE_NEXT(name);                                                       \
     RUNTIME_EXPORT int name parameters                                        \
     {                                                                         \
-        jvm_may_block(BLOCKING_ON_EVENT);                                     \
+        runtime_may_block(BLOCKING_ON_EVENT);                                 \
         if (!watches_locks())                                                 \
             return NEXT(name) arguments;                                      \
         const void *held = mutex;                                             \

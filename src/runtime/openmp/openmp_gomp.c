@@ -8,17 +8,17 @@ _Static_assert((int)GOMP_SLOT_COUNT <= (int)MAX_DEPENDENCY_FUNCTIONS, "raise the
 
 Dependency libgomp = {names, GOMP_SLOT_COUNT};
 
-typedef struct Region {
+typedef struct GompRegion {
     void *reductions; /* GOMP_parallel_reductions reads the first word of the body's data */
     GompBody *body;
     void *data;
     const LibraryCopy *copy;
     uint64_t key;
-} Region;
+} GompRegion;
 
 static void run_region(void *pointer)
 {
-    const Region *region = pointer;
+    const GompRegion *region = pointer;
     int (*number)(void) = region->copy->functions[SLOT_omp_get_thread_num];
     int (*team_size)(void) = region->copy->functions[SLOT_omp_get_num_threads];
     /* So that a hook which the body reaches by a tail call knows this thread's copy. */
@@ -29,9 +29,9 @@ static void run_region(void *pointer)
     omp_report(RECORD_OMP_WAIT_BEGIN, OMP_WAIT_BARRIER, 0);
 }
 
-static Region begin_region(const LibraryCopy *copy, GompBody *body, void *data)
+static GompRegion begin_region(const LibraryCopy *copy, GompBody *body, void *data)
 {
-    Region region = {NULL, body, data, copy, omp_new_key()};
+    GompRegion region = {NULL, body, data, copy, omp_new_key()};
     omp_report_with_stack(RECORD_OMP_REGION_BEGIN, region.key, (uintptr_t)body);
     return region;
 }
@@ -46,7 +46,7 @@ static Region begin_region(const LibraryCopy *copy, GompBody *body, void *data)
             real(body, data, UNPACK arguments);                             \
             return;                                                         \
         }                                                                   \
-        Region region = begin_region(copy, body, data);                     \
+        GompRegion region = begin_region(copy, body, data);                 \
         real(run_region, &region, UNPACK arguments);                        \
         omp_report(RECORD_OMP_REGION_END, region.key, 0);                   \
     }
@@ -135,7 +135,7 @@ GOMP_HOOK(unsigned, GOMP_parallel_reductions,
     GOMP_FIND(GOMP_parallel_reductions, body);
     if (!gomp_is_traced(copy))
         return real(body, data, threads, flags);
-    Region region = begin_region(copy, body, data);
+    GompRegion region = begin_region(copy, body, data);
     region.reductions = *(void **)data;
     unsigned team_size = real(run_region, &region, threads, flags);
     omp_report(RECORD_OMP_REGION_END, region.key, 0);

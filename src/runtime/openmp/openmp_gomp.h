@@ -36,7 +36,7 @@ typedef void GompBody(void *data);
 /* libomp has these entry points too, and reports through its tool interface. */
 ALWAYS_INLINE bool gomp_is_traced(const LibraryCopy *copy)
 {
-    return runtime_settings()->traces_openmp && !copy->functions[SLOT___kmpc_fork_call] &&
+    return runtime_wants(RECORD_OMP_ENTER) && !copy->functions[SLOT___kmpc_fork_call] &&
            copy->functions[SLOT_GOMP_parallel];
 }
 

@@ -154,7 +154,7 @@ Tool *ompt_start_tool(unsigned version, const char *runtime_name)
     static Tool tool = {initialize, finalize};
     __typeof__(&ompt_start_tool) next = find_next_tool();
     Tool *other = next ? next(version, runtime_name) : NULL;
-    if (!runtime_settings()->traces_openmp)
+    if (!runtime_wants(RECORD_OMP_ENTER))
         return other;
     const char *libraries = environment_get(environ, "OMP_TOOL_LIBRARIES");
     if (!other && !(libraries && *libraries))
@@ -166,7 +166,7 @@ Tool *ompt_start_tool(unsigned version, const char *runtime_name)
 /* In these two cases libomp never asks for kymo's tool. */
 static __attribute__((constructor)) void check_for_refusal(void)
 {
-    if (!runtime_settings()->traces_openmp || !exports_find_next("__kmpc_fork_call", NULL))
+    if (!runtime_wants(RECORD_OMP_ENTER) || !exports_find_next("__kmpc_fork_call", NULL))
         return;
     const char *choice = environment_get(environ, "OMP_TOOL");
     if (choice && *choice && strcasecmp(choice, "enabled") != 0)

@@ -1,11 +1,10 @@
 /* Keeps what the agent has told of each method, and names a frame when a stack first has it. */
 #include "languages/java/record/java_code.h"
 
+#include "languages/java/names.h"
 #include "util/id_map.h"
 
 #define NAME_JAVA_CODE "[java code]"
-
-enum { SURROGATE_BYTES = 3, PAIR_BYTES = 6 };
 
 struct JavaClass {
     const char *signature;
@@ -18,10 +17,10 @@ typedef struct Method {
     size_t body_bytes;
 } Method;
 
-typedef struct Range {
+typedef struct CodeRange {
     JavaCodeRecord code;
     const char *name; /* of a stub */
-} Range;
+} CodeRange;
 
 struct JavaCode {
     StackWriter *stacks;
@@ -29,7 +28,7 @@ struct JavaCode {
     GPtrArray *classes;
     GArray *methods;
     IdMap positions; /* in `methods`, from 1; by id */
-    IdMap frames;    /* by word and position; a stub's by name */
+    IdMap frames;    /* a method's by position and index; a stub's by name */
     GTree *ranges;
     uint64_t mount_id; /* of the method beneath a virtual thread's frames, or 0 */
     uint64_t entry_id; /* of the first of those frames */
@@ -46,7 +45,7 @@ static int compare_ranges(const void *left_pointer, const void *right_pointer, v
 
 JavaCode *java_code_new(StackWriter *stacks)
 {
-    JavaCode *code = g_rc_box_new(JavaCode);
+    JavaCode *code = g_new(JavaCode, 1);
     *code = (JavaCode){stacks, g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(g_free),
                        g_array_new(false, true, sizeof(Method)),
                        .ranges = g_tree_new_full(compare_ranges, NULL, g_free, NULL)};
@@ -54,59 +53,15 @@ JavaCode *java_code_new(StackWriter *stacks)
     return code;
 }
 
-JavaCode *java_code_ref(JavaCode *code)
+void java_code_free(JavaCode *code)
 {
-    return g_rc_box_acquire(code);
-}
-
-static void clear(void *pointer)
-{
-    JavaCode *code = pointer;
     g_string_chunk_free(code->text);
     g_ptr_array_unref(code->classes);
     g_array_unref(code->methods);
     id_map_clear(&code->positions);
     id_map_clear(&code->frames);
     g_tree_unref(code->ranges);
-}
-
-void java_code_unref(JavaCode *code)
-{
-    g_rc_box_release_full(code, clear);
-}
-
-/* Returns the ten bits of a surrogate whose second byte is of this kind, or -1. */
-static int surrogate_at(const uint8_t *at, uint8_t kind)
-{
-    return at[0] == 0xed && (at[1] & 0xf0) == kind && at[2] ? (at[1] & 0xf) << 6 | (at[2] & 0x3f)
-                                                            : -1;
-}
-
-char *java_text_to_utf8(const char *text)
-{
-    GString *out = g_string_new(NULL);
-    for (const uint8_t *at = (const uint8_t *)text; *at;) {
-        int high = surrogate_at(at, 0xa0);
-        int low = high < 0 ? -1 : surrogate_at(at + SURROGATE_BYTES, 0xb0);
-        if (low < 0) {
-            g_string_append_c(out, (char)*at++);
-            continue;
-        }
-        g_string_append_unichar(out, (gunichar)(0x10000 + (high << 10 | low)));
-        at += PAIR_BYTES;
-    }
-    return g_string_free(out, false);
-}
-
-char *java_class_name(const char *signature)
-{
-    char *name = java_text_to_utf8(signature + (*signature == 'L'));
-    /* A hidden class, such as a lambda's, ends in a dot and an address that no two runs share. */
-    name[strcspn(name, ".;")] = '\0';
-    char *lambda = strstr(name, "$$Lambda$");
-    if (lambda)
-        lambda[strlen("$$Lambda")] = '\0';
-    return g_strdelimit(name, "/", '.');
+    g_free(code);
 }
 
 const JavaClass *java_code_add_class(JavaCode *code, const char *signature, const char *file)
@@ -147,25 +102,19 @@ void java_code_add_method(JavaCode *code, const JavaClass *owner, Cursor body)
         note_continuation(code, cursor_over(copy, size));
 }
 
-bool java_code_has_gap(const JavaCode *code, uint64_t caller, uint64_t callee)
-{
-    return code->mount_id && caller & callee & JAVA_WORD_METHOD &&
-           java_word_id(caller) == code->mount_id && java_word_id(callee) != code->entry_id;
-}
-
 void java_code_add_range(JavaCode *code, JavaCodeRecord range, const char *name)
 {
     if (range.start + range.size <= range.start)
         return;
-    Range *added = g_new(Range, 1);
-    *added = (Range){range, g_string_chunk_insert_const(code->text, name)};
+    CodeRange *added = g_new(CodeRange, 1);
+    *added = (CodeRange){range, g_string_chunk_insert_const(code->text, name)};
     while (g_tree_remove(code->ranges, added))
         continue;
     g_tree_insert(code->ranges, added, added);
 }
 
 /* The entries need not be in order. With no index, it gives the method's first line. */
-static uint32_t line_at(Cursor lines, uint64_t index)
+static uint32_t line_at(Cursor lines, uint32_t index)
 {
     JavaLine best = {0};
     while (cursor_left(&lines)) {
@@ -177,16 +126,16 @@ static uint32_t line_at(Cursor lines, uint64_t index)
     return best.line;
 }
 
-static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uint64_t index)
+static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uint32_t index)
 {
     Cursor body = cursor_over(method->body, method->body_bytes);
     JavaMethodRecord record;
     Cursor lines = take_lines(&body, &record);
-    g_autofree char *name = java_text_to_utf8(cursor_string(&body));
-    g_autofree char *signature = java_text_to_utf8(cursor_string(&body));
+    g_autofree char *name = java_text_to_utf8(g_strdup(cursor_string(&body)));
+    g_autofree char *signature = java_text_to_utf8(g_strdup(cursor_string(&body)));
     if (body.failed)
         return;
-    g_autofree char *owner = java_class_name(method->owner->signature);
+    g_autofree char *owner = java_class_name(g_strdup(method->owner->signature));
     g_autofree char *function = g_strconcat(owner, ".", name, NULL);
     g_autofree char *exact = g_strconcat(function, signature, NULL);
     /* The file lies in its package's folder. */
@@ -199,22 +148,15 @@ static void name_frame(JavaCode *code, uint32_t frame, const Method *method, uin
     stack_writer_name_frame(code->stacks, frame, &symbol, 1);
 }
 
-static uint32_t method_frame(JavaCode *code, uint64_t word)
+static uint32_t method_frame(JavaCode *code, uint64_t id, uint32_t index)
 {
-    static const char *const labels[JAVA_LABEL_COUNT] = {[JAVA_UNKNOWN] = NAME_UNKNOWN,
-                                                         [JAVA_UNWALKED] = NAME_JAVA_UNWALKED,
-                                                         [JAVA_UNSEEN] = NAME_JAVA};
-    uint64_t id = java_word_id(word);
-    if (id < JAVA_LABEL_COUNT)
-        return stack_writer_label(code->stacks, labels[id]);
     uint32_t *position = id_map_slot(&code->positions, id, 0);
     *position = MAX(*position, 1);
     const Method *method = &g_array_index(code->methods, Method, *position - 1);
     if (!method->owner)
         return stack_writer_label(code->stacks, NAME_UNKNOWN);
-    uint32_t *frame = id_map_slot(&code->frames, word, *position);
+    uint32_t *frame = id_map_slot(&code->frames, index, *position);
     if (!*frame) {
-        uint64_t index = word >> JAVA_ID_BITS & JAVA_NO_INDEX;
         *frame =
             stack_writer_add_frame(code->stacks, FRAME_JAVA, 0, index == JAVA_NO_INDEX ? 0 : index);
         name_frame(code, *frame, method, index);
@@ -222,16 +164,15 @@ static uint32_t method_frame(JavaCode *code, uint64_t word)
     return *frame;
 }
 
-uint32_t java_code_frame(JavaCode *code, uint64_t word)
+/* Returns 0 if the JVM has given a frame of its own for this code. */
+static uint32_t code_frame(JavaCode *code, uint64_t address, bool is_unframed)
 {
-    if (word & JAVA_WORD_METHOD)
-        return method_frame(code, word);
-    const Range *range = g_tree_lookup(code->ranges, &(JavaCodeRecord){java_word_id(word), 1});
+    const CodeRange *range = g_tree_lookup(code->ranges, &(JavaCodeRecord){address, 1});
     bool is_stub = range && !range->code.method && !g_str_equal(range->name, "Interpreter");
-    if (!is_stub && !(word & JAVA_WORD_UNFRAMED))
+    if (!is_stub && !is_unframed)
         return 0;
     if (range && range->code.method)
-        return method_frame(code, java_word(java_word_id(range->code.method), JAVA_NO_INDEX));
+        return method_frame(code, range->code.method, JAVA_NO_INDEX);
     if (!is_stub)
         return stack_writer_label(code->stacks, NAME_JAVA_CODE);
     uint32_t *frame = id_map_slot(&code->frames, (uintptr_t)range->name, 0);
@@ -240,4 +181,34 @@ uint32_t java_code_frame(JavaCode *code, uint64_t word)
         stack_writer_name_frame(code->stacks, *frame, &(Symbol){.function = range->name}, 1);
     }
     return *frame;
+}
+
+static uint32_t frame_id(JavaCode *code, const RawFrame *frame)
+{
+    if (frame->kind == JAVA_METHOD)
+        return method_frame(code, frame->address, frame->detail);
+    if (frame->kind == JAVA_CODE || frame->kind == JAVA_UNFRAMED_CODE)
+        return code_frame(code, frame->address, frame->kind == JAVA_UNFRAMED_CODE);
+    if (frame->kind == JAVA_UNSEEN)
+        return stack_writer_label(code->stacks, NAME_JAVA);
+    return stack_writer_label(code->stacks,
+                              frame->kind == JAVA_UNWALKED ? NAME_JAVA_UNWALKED : NAME_UNKNOWN);
+}
+
+/* A virtual thread that has blocked gets its frames back from the heap only as it returns to them. */
+static bool has_gap(const JavaCode *code, const RawFrame *frame, const RawFrame *caller)
+{
+    return code->mount_id && caller && caller->language == LANGUAGE_JAVA &&
+           caller->kind == JAVA_METHOD && caller->address == code->mount_id &&
+           frame->kind == JAVA_METHOD && frame->address != code->entry_id;
+}
+
+uint32_t java_code_push(JavaCode *code, uint32_t stack, const RawFrame *frame,
+                        const RawFrame *caller)
+{
+    if (has_gap(code, frame, caller))
+        stack = stack_writer_push(code->stacks, stack,
+                                  stack_writer_label(code->stacks, NAME_TRUNCATED));
+    uint32_t id = frame_id(code, frame);
+    return id ? stack_writer_push(code->stacks, stack, id) : stack;
 }

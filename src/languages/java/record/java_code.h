@@ -10,14 +10,7 @@
 typedef struct JavaCode JavaCode;
 
 JavaCode *java_code_new(StackWriter *stacks);
-JavaCode *java_code_ref(JavaCode *code);
-void java_code_unref(JavaCode *code);
-
-/* Turns "Ljava/util/Map$Entry;" into "java.util.Map$Entry". Free it with g_free. */
-char *java_class_name(const char *signature);
-
-/* The JVM's text has surrogate pairs where UTF-8 has four bytes. Free the result with g_free. */
-char *java_text_to_utf8(const char *text);
+void java_code_free(JavaCode *code);
 
 typedef struct JavaClass JavaClass;
 
@@ -30,9 +23,6 @@ void java_code_add_method(JavaCode *code, const JavaClass *owner, Cursor body);
 /* Takes the place of any code that it overlaps. */
 void java_code_add_range(JavaCode *code, JavaCodeRecord range, const char *name);
 
-/* Returns the frame that a word of a stack stands for, or 0 if it stands for none. */
-uint32_t java_code_frame(JavaCode *code, uint64_t word);
-
-/* Whether frames are missing between two words. A virtual thread that has blocked gets its frames
- * back from the heap only as it returns to them. */
-bool java_code_has_gap(const JavaCode *code, uint64_t caller, uint64_t callee);
+/* As FrameProvider's `push`. */
+uint32_t java_code_push(JavaCode *code, uint32_t stack, const RawFrame *frame,
+                        const RawFrame *caller);

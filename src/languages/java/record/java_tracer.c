@@ -1,22 +1,21 @@
-/* Gives each JVM's address spaces their methods, and each Java thread its name and its timer. */
-#include "languages/java/record/java_tracer.h"
-
+/* Loads kymo's agent into JVMs, takes what it tells of methods and threads, and provides their frames. */
 #include "base/clock.h"
 #include "channel/skip_reason.h"
 #include "format/notes.h"
 #include "languages/java/launcher.h"
+#include "languages/java/names.h"
 #include "languages/java/record/java_code.h"
 #include "languages/java/records.h"
-#include "record/samplers/timer_sampler.h"
+#include "record/link/runtime_handler.h"
 
 #include <fcntl.h>
 #include <limits.h>
 
-struct JavaTracer {
+typedef struct JavaTracer {
     Session *session;
     GHashTable *threads; /* of JavaThread, by id */
     void *command;       /* the room for its copy, or NULL */
-};
+} JavaTracer;
 
 typedef struct JavaThread {
     uint32_t id;
@@ -36,7 +35,7 @@ static JavaLauncher launcher_of(char *const *command)
 
 /* Perf cannot spare single threads. At a higher rate it would interrupt Java's, which are most of
  * a JVM's work, for samples that are thrown away. The coarse clock's step is the kernel's tick. */
-int java_fitting_rate_hz(char *const *command, int rate_hz)
+static int limit_rate_hz(char *const *command, int rate_hz)
 {
     struct timespec tick;
     if (launcher_of(command) == LAUNCHER_NONE || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
@@ -45,26 +44,93 @@ int java_fitting_rate_hz(char *const *command, int rate_hz)
     return MIN(rate_hz, (int)(NS_PER_SECOND / (uint64_t)tick.tv_nsec) - 1);
 }
 
-char **java_command(JavaTracer *tracer, const char *agent)
+static char **edit_command(void *state, const char *agent)
 {
-    char **command = tracer->session->options->command;
+    JavaTracer *tracer = state;
+    char **command = tracer->session->options->target.command;
     JavaLauncher launcher = launcher_of(command);
     if (launcher == LAUNCHER_NONE)
-        return command;
+        return NULL;
     tracer->command = g_malloc(java_arguments_bytes(command, agent));
     return (char **)java_add_agent(launcher, command, agent, tracer->command);
 }
 
+/* Only the JVM can walk its frames, so from outside they are one label. */
+static bool claims(void *code, uint64_t address, bool is_in_image)
+{
+    (void)code, (void)address;
+    return !is_in_image;
+}
+
+static bool edit(void *code, StackWalk *walk)
+{
+    (void)code;
+    if (walk->claimed.address) {
+        walk->stack.frames[walk->stack.count - 1] = java_frame(JAVA_UNSEEN, 0, 0);
+        walk->stack.end = STACK_WHOLE;
+    }
+    return false;
+}
+
+static uint32_t push(void *state, void *code, uint32_t stack, const RawFrame *frame,
+                     const RawFrame *caller)
+{
+    return code ? java_code_push(code, stack, frame, caller)
+                : resolver_label(((JavaTracer *)state)->session->resolver, stack, NAME_JAVA);
+}
+
+/* Gives a blocked thread's stack the Java frames that the thread sent before it blocked. The two
+ * stacks are joined where they have the same call, made by the outermost native frame. */
+static uint32_t place(void *state, void *code, const StackOrigin *origin, uint32_t stack)
+{
+    (void)code;
+    JavaTracer *tracer = state;
+    if (origin->moment != WALK_STILL_THREAD)
+        return stack;
+    const JavaThread *thread =
+        g_hash_table_lookup(tracer->threads, GUINT_TO_POINTER(origin->thread));
+    if (!thread || !thread->blocking_stack)
+        return stack;
+    StackWriter *stacks = resolver_stack_writer(tracer->session->resolver);
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t rest = stack; rest;)
+        g_array_append_vals(frames, &(uint32_t){stack_writer_pop(stacks, &rest)}, 1);
+    const uint32_t *ids = (const void *)frames->data;
+    if (frames->len < 2 || ids[frames->len - 1] != stack_writer_label(stacks, NAME_JAVA))
+        return stack;
+    for (uint32_t joined = thread->blocking_stack; joined;) {
+        if (stack_writer_pop(stacks, &joined) != ids[frames->len - 2])
+            continue;
+        for (guint i = frames->len - 1; i-- > 0;)
+            joined = stack_writer_push(stacks, joined, ids[i]);
+        return joined;
+    }
+    return stack;
+}
+
+static void detach(void *code)
+{
+    java_code_free(code);
+}
+
+/* It recognises no image, since a JVM without the agent is walked as any generated code is. */
+static const FrameProvider provider = {
+    .language = LANGUAGE_JAVA,
+    .detach = detach,
+    .editor = {.claims = claims, .edit = edit},
+    .push = push,
+    .place = place,
+};
+
 static JavaCode *code_of(Session *session, const RuntimeEvent *event)
 {
-    if (event->space->java)
-        return event->space->java;
-    event->space->java = java_code_new(resolver_stack_writer(session->resolver));
-    /* Perf's samples and the looks at blocked threads are resolved in the other one. */
-    const Thread *thread = tasks_find(session->tasks, event->tid);
-    if (thread && thread->process->id == event->process && !thread->process->space->java)
-        thread->process->space->java = java_code_ref(event->space->java);
-    return event->space->java;
+    Attachments *attachments = event->space->attachments;
+    JavaCode *code = attachments_find(attachments, &provider);
+    if (code)
+        return code;
+    code = java_code_new(resolver_stack_writer(session->resolver));
+    provider_set_attach(resolver_providers(session->resolver), attachments, &provider, code);
+    return code;
 }
 
 static void take_thread(Session *session, RuntimeEvent *event)
@@ -72,7 +138,7 @@ static void take_thread(Session *session, RuntimeEvent *event)
     JavaThreadRecord record;
     cursor_copy(&event->body, &record, sizeof record);
     record.kernel_name[sizeof record.kernel_name - 1] = '\0';
-    g_autofree char *name = java_text_to_utf8(cursor_string(&event->body));
+    g_autofree char *name = java_text_to_utf8(g_strdup(cursor_string(&event->body)));
     Thread *thread = tasks_find(session->tasks, event->tid);
     if (!thread || thread->id != event->thread)
         return;
@@ -106,9 +172,7 @@ static void take(void *state, RuntimeEvent *event)
     Session *session = tracer->session;
     JavaCode *code = code_of(session, event);
     Cursor *body = &event->body;
-    if (event->kind == RECORD_JAVA_SAMPLE) {
-        timer_sampler_take(session, event);
-    } else if (event->kind == RECORD_JAVA_METHOD && thread_of(tracer, event)->last_class) {
+    if (event->kind == RECORD_JAVA_METHOD && thread_of(tracer, event)->last_class) {
         java_code_add_method(code, thread_of(tracer, event)->last_class, *body);
     } else if (event->kind == RECORD_JAVA_CLASS) {
         const char *signature = cursor_string(body);
@@ -128,29 +192,6 @@ static void take(void *state, RuntimeEvent *event)
     }
 }
 
-/* The two stacks are joined where they have the same call, made by the outermost native frame. */
-uint32_t java_complete_wait(JavaTracer *tracer, uint32_t thread_id, uint32_t stack)
-{
-    const JavaThread *thread = g_hash_table_lookup(tracer->threads, GUINT_TO_POINTER(thread_id));
-    if (!thread || !thread->blocking_stack)
-        return stack;
-    StackWriter *stacks = resolver_stack_writer(tracer->session->resolver);
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t rest = stack; rest;)
-        g_array_append_vals(frames, &(uint32_t){stack_writer_pop(stacks, &rest)}, 1);
-    const uint32_t *ids = (const void *)frames->data;
-    if (frames->len < 2 || ids[frames->len - 1] != stack_writer_label(stacks, NAME_JAVA))
-        return stack;
-    for (uint32_t joined = thread->blocking_stack; joined;) {
-        if (stack_writer_pop(stacks, &joined) != ids[frames->len - 2])
-            continue;
-        for (guint i = frames->len - 1; i-- > 0;)
-            joined = stack_writer_push(stacks, joined, ids[i]);
-        return joined;
-    }
-    return stack;
-}
-
 static void forget_thread(void *state, void *thread_state)
 {
     const JavaThread *thread = thread_state;
@@ -158,33 +199,45 @@ static void forget_thread(void *state, void *thread_state)
     g_free(thread_state);
 }
 
-static bool is_wanted(const Session *session)
+static SourceNeed need(const Session *session)
 {
-    return session->options->traces_gc || launcher_of(session->options->command) != LAUNCHER_NONE;
+    const Target *target = &session->options->target;
+    bool may_run_jvm = target->command && (session_has_flag(session, "gc") ||
+                                           launcher_of(target->command) != LAUNCHER_NONE);
+    return may_run_jvm ? NEED_PRELOAD : NEED_NOTHING;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
     const RecordOptions *options = session->options;
-    settings->follows_java = true;
-    settings->java_period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
+    settings->chosen_period_ns =
+        options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
     JavaTracer *tracer = g_new(JavaTracer, 1);
     *tracer = (JavaTracer){session, g_hash_table_new(NULL, NULL)};
-    return session->java = tracer;
+    provider_set_add(resolver_providers(session->resolver), &provider, tracer);
+    return tracer;
 }
 
 static void close_tracer(void *state)
 {
     JavaTracer *tracer = state;
-    tracer->session->java = NULL;
+    provider_set_remove(resolver_providers(tracer->session->resolver), &provider);
     g_hash_table_unref(tracer->threads);
     g_free(tracer->command);
     g_free(tracer);
 }
 
 const RuntimeHandler java_tracer_handler = {
-    "Java frames",      RECORD_JAVA_START,
-    RECORD_JAVA_SAMPLE, is_wanted,
-    open_tracer,        take,
-    close_tracer,       .forget_thread = forget_thread,
+    .subject = "Java frames",
+    .first_kind = RECORD_JAVA_START,
+    .last_kind = RECORD_JAVA_BLOCKING,
+    .need = need,
+    .option = "Java's agent",
+    .open = open_tracer,
+    .take = take,
+    .close = close_tracer,
+    .forget_thread = forget_thread,
+    .edit_command = edit_command,
+    .limit_rate_hz = limit_rate_hz,
+    .provides_frames = true,
 };

@@ -1,9 +1,10 @@
 /* The runtime is its own JVMTI agent: -agentpath names the library that is already preloaded. */
+#include "languages/java/launcher.h"
 #include "languages/java/runtime/jvm_gc.h"
 #include "languages/java/runtime/jvm_names.h"
 #include "languages/java/runtime/jvm_stack.h"
 #include "languages/java/runtime/jvm_structs.h"
-#include "runtime/timer.h"
+#include "runtime/timer/timer.h"
 
 RUNTIME_EXPORT int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved);
 
@@ -44,11 +45,12 @@ static void on_thread_start(JavaInterface jvmti, JavaInterface jni, JavaObject j
                                                 (void *)((char *)jni + anchor_pc_offset)}
                                   : (JvmAnchor){0};
     __atomic_store_n(&jvm_thread.jni, jni, __ATOMIC_SEQ_CST);
+    runtime_local.before_blocking = jvm_report_blocking;
     jvm_name_thread(jvmti, jni, java_thread);
     RuntimeThread *thread = runtime_enter();
     if (!thread)
         return;
-    timer_start_for_java(thread);
+    timer_choose_thread(thread);
     runtime_leave();
 }
 
@@ -56,6 +58,7 @@ static void on_thread_end(JavaInterface jvmti, JavaInterface jni, JavaObject jav
 {
     if (jvm_thread.jni)
         jvm_name_thread(jvmti, jni, java_thread);
+    runtime_local.before_blocking = NULL;
     __atomic_store_n(&jvm_thread.jni, NULL, __ATOMIC_SEQ_CST);
 }
 
@@ -89,8 +92,10 @@ static void on_class_load(void)
 }
 
 /* Returns false if the JVM refuses. */
-static bool follow(JavaInterface jvmti, const ChannelSettings *settings)
+static bool follow(JavaInterface jvmti)
 {
+    bool traces_locks = runtime_wants(RECORD_LOCK_WAIT);
+    bool traces_gc = runtime_wants(RECORD_GC_BEGIN);
     void *callbacks[JVM_EVENT_LIMIT] = {
         [JVM_INIT] = on_init,
         [JVM_THREAD_START] = on_thread_start,
@@ -99,15 +104,15 @@ static bool follow(JavaInterface jvmti, const ChannelSettings *settings)
         [JVM_CLASS_PREPARE] = jvm_name_class,
         [JVM_METHOD_COMPILED] = jvm_name_compiled_method,
         [JVM_STUB_GENERATED] = on_stub,
-        [JVM_MONITOR_ASKED] = settings->traces_locks ? jvm_monitor_asked : NULL,
-        [JVM_MONITOR_ENTERED] = settings->traces_locks ? jvm_monitor_entered : NULL,
-        [JVM_GC_START] = settings->traces_gc ? jvm_gc_start : NULL,
-        [JVM_GC_FINISH] = settings->traces_gc ? jvm_gc_finish : NULL,
+        [JVM_MONITOR_ASKED] = traces_locks ? jvm_monitor_asked : NULL,
+        [JVM_MONITOR_ENTERED] = traces_locks ? jvm_monitor_entered : NULL,
+        [JVM_GC_START] = traces_gc ? jvm_gc_start : NULL,
+        [JVM_GC_FINISH] = traces_gc ? jvm_gc_finish : NULL,
     };
     /* Following the compiler also has it keep lines and inlined calls between safepoints. */
     uint64_t wanted = 1ULL << CAN_GET_SOURCE_FILE | 1ULL << CAN_GET_LINES |
                       1ULL << CAN_SEE_COMPILING | 1ULL << CAN_SEE_GC |
-                      (uint64_t)settings->traces_locks << CAN_SEE_MONITORS;
+                      (uint64_t)traces_locks << CAN_SEE_MONITORS;
     if (jvmti_add_capabilities(jvmti, (uint64_t[2]){wanted}) != 0 ||
         jvmti_set_callbacks(jvmti, callbacks + JVM_INIT,
                             (JVM_EVENT_LIMIT - JVM_INIT) * sizeof *callbacks) != 0)
@@ -125,14 +130,13 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
 {
     (void)options, (void)reserved;
     static bool has_loaded;
-    const ChannelSettings *settings = runtime_settings();
-    if (has_loaded || !settings->follows_java)
+    if (has_loaded || !runtime_wants(RECORD_JAVA_START))
         return 0;
     has_loaded = true;
     const struct link_map *library = object_at(*vm);
     jvm_structs_open(library);
     JavaInterface jvmti = NULL;
-    if (vm_get_env(vm, &jvmti, JVMTI_VERSION) != 0 || !follow(jvmti, settings))
+    if (vm_get_env(vm, &jvmti, JVMTI_VERSION) != 0 || !follow(jvmti))
         report(RECORD_JAVA_REFUSAL, JAVA_LACKS_JVMTI);
     else if (!jvm_stack_open(library))
         report(RECORD_JAVA_REFUSAL, JAVA_LACKS_WALKER);
@@ -140,3 +144,23 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
         report(RECORD_JAVA_START, 0);
     return 0;
 }
+
+/* Reading every program to see if it is a JVM has a cost, so only --gc asks for that. */
+static int choose_launcher(int folder_fd, const char *path)
+{
+    return runtime_wants(RECORD_GC_BEGIN) ? (int)java_launcher_at(folder_fd, path) : LAUNCHER_NONE;
+}
+
+static size_t agent_room_bytes(char *const *arguments)
+{
+    return java_arguments_bytes(arguments, runtime.channel->runtime_path);
+}
+
+static char *const *add_agent(int launcher, char *const *arguments, void *room)
+{
+    return java_add_agent((JavaLauncher)launcher, arguments, runtime.channel->runtime_path, room);
+}
+
+static const ArgumentEditor agent_option = {
+    .choose = choose_launcher, .room_bytes = agent_room_bytes, .edit = add_agent};
+RUNTIME_SOURCE(.arguments = &agent_option);

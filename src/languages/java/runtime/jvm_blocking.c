@@ -36,14 +36,14 @@ DECLARE_NEXT(epoll_wait);
 RUNTIME_EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
     if (timeout_ms)
-        jvm_may_block(BLOCKING_ON_EVENT);
+        runtime_may_block(BLOCKING_ON_EVENT);
     return NEXT(poll)(fds, count, timeout_ms);
 }
 
 RUNTIME_EXPORT int epoll_wait(int fd, struct epoll_event *events, int count, int timeout_ms)
 {
     if (timeout_ms)
-        jvm_may_block(BLOCKING_ON_EVENT);
+        runtime_may_block(BLOCKING_ON_EVENT);
     return NEXT(epoll_wait)(fd, events, count, timeout_ms);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -11,7 +11,7 @@
 enum { MAX_COLLECTORS = 4, MAX_SPACES = 3, OLDEST_GENERATION = 1, MAX_RUNS = 8, NAME_BYTES = 64 };
 
 /* Times are nanoseconds on the JVM's clock. */
-typedef struct Collector {
+typedef struct JvmCollector {
     char name[NAME_BYTES];
     const int64_t *runs;
     const int64_t *total_time;
@@ -19,7 +19,7 @@ typedef struct Collector {
     const int64_t *exit_time;
     int64_t reported_runs;
     int64_t reported_time;
-} Collector;
+} JvmCollector;
 
 /* One line of the JVM's log. */
 typedef struct CollectorRun {
@@ -37,7 +37,7 @@ typedef struct Heap {
 } Heap;
 
 static bool has_looked;
-static Collector collectors[MAX_COLLECTORS];
+static JvmCollector collectors[MAX_COLLECTORS];
 static size_t collector_count;
 static const char *present_cause;
 static const char *last_cause;
@@ -57,10 +57,10 @@ static void find_collectors(void)
     present_cause = jvm_counter("sun.gc.cause");
     last_cause = jvm_counter("sun.gc.lastCause");
     for (size_t i = 0; present_cause && last_cause && i < MAX_COLLECTORS; i++) {
-        Collector found = {.runs = collector_counter(i, "invocations"),
-                           .total_time = collector_counter(i, "time"),
-                           .entry_time = collector_counter(i, "lastEntryTime"),
-                           .exit_time = collector_counter(i, "lastExitTime")};
+        JvmCollector found = {.runs = collector_counter(i, "invocations"),
+                              .total_time = collector_counter(i, "time"),
+                              .entry_time = collector_counter(i, "lastEntryTime"),
+                              .exit_time = collector_counter(i, "lastExitTime")};
         const char *name = collector_counter(i, "name");
         if (!name || !found.runs || !found.total_time || !found.entry_time || !found.exit_time)
             continue;
@@ -161,7 +161,7 @@ static size_t take_runs(CollectorRun runs[MAX_RUNS])
 {
     size_t count = 0;
     for (size_t i = 0; i < collector_count; i++) {
-        Collector *collector = &collectors[i];
+        JvmCollector *collector = &collectors[i];
         int64_t left = *collector->runs - collector->reported_runs;
         int64_t left_ns = *collector->total_time - collector->reported_time;
         collector->reported_runs += left;

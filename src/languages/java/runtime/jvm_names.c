@@ -4,6 +4,7 @@
 
 #include "base/system_call.h"
 #include "channel/lock_records.h"
+#include "languages/java/names.h"
 #include "languages/java/records.h"
 #include "runtime/runtime.h"
 
@@ -73,7 +74,7 @@ static void name_method(RuntimeThread *thread, JavaInterface jvmti, JavaMethod m
 void jvm_name_class(JavaInterface jvmti, JavaInterface jni, JavaObject java_thread, JavaObject type)
 {
     (void)jni, (void)java_thread;
-    RuntimeThread *thread = runtime_settings()->follows_java ? runtime_enter() : NULL;
+    RuntimeThread *thread = runtime_wants(RECORD_JAVA_START) ? runtime_enter() : NULL;
     if (!thread)
         return;
     int32_t count = 0;
@@ -188,7 +189,8 @@ void jvm_monitor_asked(JavaInterface jvmti, JavaInterface jni, JavaObject java_t
         char *name = class_name_of(jvmti, jni, monitor);
         awaited_monitor = *(const uint64_t *)monitor;
         LockRecord record = {awaited_monitor, KIND_MONITOR};
-        send(thread, RECORD_LOCK_CLASS, &record, sizeof record, name, NULL);
+        send(thread, RECORD_LOCK_NAME, &record, sizeof record, name ? java_class_name(name) : NULL,
+             NULL);
         runtime_send(thread, RECORD_LOCK_WAIT, runtime_stack(thread), &record, sizeof record);
         jvmti_free(jvmti, name);
     }

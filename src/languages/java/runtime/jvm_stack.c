@@ -7,7 +7,6 @@
 
 #include <signal.h>
 
-/* The JVM's frames are put at the end of the sender's addresses, and moved to their place. */
 enum { MAX_NATIVE_LEAF = 1024, MAX_JAVA_DEPTH = 3500 };
 enum { FIRST_FRAME_ERROR = -3, LAST_FRAME_ERROR = -6 }; /* the top frame is unknown or unwalkable */
 enum { MAX_ROOT_SEARCH_BYTES = 256 << 10 };
@@ -23,20 +22,14 @@ typedef struct CallTrace {
     CallFrame *frames;
 } CallTrace;
 
-enum { FRAMES_START = MAX_RUNTIME_DEPTH - MAX_JAVA_DEPTH * sizeof(CallFrame) / sizeof(uint64_t) };
-_Static_assert(MAX_NATIVE_LEAF + 2 <= (int)FRAMES_START, "the two would overlap");
+_Static_assert(sizeof(CallFrame) == sizeof(RawFrame), "each becomes the other in place");
+_Static_assert(MAX_NATIVE_LEAF + MAX_JAVA_DEPTH + 2 <= MAX_RUNTIME_DEPTH, "they must all fit");
 
 __thread JvmThread jvm_thread;
 JvmCode jvm_code;
 
 static void (*get_call_trace)(CallTrace *trace, int32_t depth, void *context);
 static uint64_t call_stub_return; /* what the outermost Java frame returns to */
-
-bool jvm_stack_open(const struct link_map *library)
-{
-    get_call_trace = exports_find(library, "AsyncGetCallTrace", NULL);
-    return get_call_trace;
-}
 
 void jvm_stack_find_code(void)
 {
@@ -93,89 +86,105 @@ static int32_t ask_from_caller(CallFrame *frames, const Registers *top, const St
     return count;
 }
 
-static void append(Backtrace *trace, uint64_t word)
+/* Returns how many frames the JVM gave, or an error. */
+static int32_t add_java_frames(StackWalk *walk)
 {
-    trace->addresses[trace->count++] = word;
-}
-
-/* Returns how many frames the JVM gave, or 0. */
-static int32_t add_java_frames(Sender *sender, const StackMemory *memory, uint64_t top)
-{
-    Backtrace *trace = &sender->trace;
-    CallFrame *frames = (CallFrame *)(void *)(sender->addresses + FRAMES_START);
+    RawStack *stack = &walk->stack;
+    RawFrame *first = &stack->frames[stack->count++];
+    CallFrame *frames = (CallFrame *)(void *)(first + 1);
     /* The walker probes memory by catching faults, and a blocked fault would kill. */
     uint64_t faults = 1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1);
     system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
-    int32_t count = top ? ask_at(frames, &sender->java_top) : ask(frames, &sender->java_top);
-    bool is_unframed = top && count <= FIRST_FRAME_ERROR && count >= LAST_FRAME_ERROR;
+    const ClaimedFrame *top = &walk->claimed;
+    int32_t count = top->address ? ask_at(frames, &top->registers) : ask(frames, walk->registers);
+    bool is_unframed = top->address && count <= FIRST_FRAME_ERROR && count >= LAST_FRAME_ERROR;
     if (is_unframed)
-        count = ask_from_caller(frames, &sender->java_top, memory);
-    append(trace, top ? JAVA_WORD_CODE | (is_unframed ? JAVA_WORD_UNFRAMED : 0) | top
-                      : java_word(JAVA_UNKNOWN, 0));
+        count = ask_from_caller(frames, &top->registers, walk->memory);
+    JavaFrameKind kind = is_unframed ? JAVA_UNFRAMED_CODE : JAVA_CODE;
+    *first = java_frame(top->address ? kind : JAVA_UNKNOWN, top->address, 0);
     for (int32_t i = 0; i < count; i++) {
         CallFrame frame;
         memcpy(&frame, &frames[i], sizeof frame);
-        uint64_t method = (uintptr_t)frame.method;
-        bool has_index = frame.index >= 0 && frame.index < JAVA_NO_INDEX;
-        append(trace, java_word(method == java_word_id(method) ? method : JAVA_UNKNOWN,
-                                has_index ? (uint64_t)frame.index : JAVA_NO_INDEX));
+        stack->frames[stack->count++] =
+            java_frame(JAVA_METHOD, (uintptr_t)frame.method,
+                       frame.index < 0 ? JAVA_NO_INDEX : (uint32_t)frame.index);
     }
     if (count <= 0)
-        append(trace, java_word(JAVA_UNWALKED, 0));
+        stack->frames[stack->count++] = java_frame(JAVA_UNWALKED, 0, 0);
     return count;
 }
 
-/* The walker stops without a word at a frame that awaits deoptimization. Where an id is the address
- * of a pointer to its method, that shows. */
-static bool is_cut_short(uint64_t last_word, uint64_t first_method, const StackMemory *memory)
+/* The JVM's walker stops at a frame that awaits deoptimization, and reports no error. A method's id
+ * is the address of a pointer to it, so the last frame can be checked against the stub's callee. */
+static bool is_cut_short(RawFrame last, uint64_t first_method, const StackMemory *memory)
 {
     uint64_t method;
-    return java_word_id(last_word) >= JAVA_LABEL_COUNT &&
-           stack_memory_read(memory, java_word_id(last_word), &method) && method != first_method;
+    return last.kind == JAVA_METHOD && last.address &&
+           stack_memory_read(memory, last.address, &method) && method != first_method;
 }
 
-/* The outermost call from native code into Java is the first from the top of the stack whose
- * callers can be walked to their end. */
-static FramesEnd add_native_root(Sender *sender, const Unwinder *unwinder,
-                                 const StackMemory *memory)
+/* Adds the native frames that made the outermost call into Java. That call is the first, from the
+ * top of the stack, whose callers can be walked to their end. */
+static StackEnd add_native_root(StackWalk *walk)
 {
-    Backtrace *trace = &sender->trace;
+    const StackMemory *memory = walk->memory;
+    size_t java_count = walk->stack.count;
     uint64_t size = memory->size < MAX_ROOT_SEARCH_BYTES ? memory->size : MAX_ROOT_SEARCH_BYTES;
     uint64_t end = (memory->start + memory->size) & -sizeof(uint64_t);
     for (uint64_t slot = end - sizeof slot; slot > end - size + sizeof slot; slot -= sizeof slot) {
         Registers caller;
         uint64_t method;
         if (*(const uint64_t *)slot != call_stub_return ||
-            !jvm_frames_leave_call_stub(slot, memory, &caller, &method))
+            !jvm_frames_leave_call_stub(slot, memory, &caller, &method) ||
+            !stack_walk_resume(walk, &caller))
             continue;
-        Backtrace root = {trace->addresses + trace->count,
-                          .capacity = trace->capacity - trace->count};
-        if (unwind_walk(unwinder, &caller, memory, &root) != WALK_COMPLETE)
-            continue;
-        if (is_cut_short(trace->addresses[trace->count - 1], method, memory))
-            return FRAMES_CUT;
-        trace->count += root.count;
-        return FRAMES_WHOLE;
+        if (!is_cut_short(walk->stack.frames[java_count - 1], method, memory))
+            return STACK_WHOLE;
+        walk->stack.count = java_count;
+        break;
     }
-    return FRAMES_CUT;
+    return STACK_CUT;
 }
 
-FramesEnd jvm_stack_finish(Sender *sender, const Unwinder *unwinder, const StackMemory *memory)
+static StackEnd finish_walk(StackWalk *walk)
 {
-    Backtrace *trace = &sender->trace;
-    uint64_t last = trace->addresses[trace->count - 1];
-    uint64_t top = jvm_has_generated(last) ? last : 0;
+    RawStack *stack = &walk->stack;
     if (!jvm_thread.jni || !get_call_trace) {
-        trace->addresses[trace->count - 1] = java_word(JAVA_UNSEEN, 0);
-        return FRAMES_WHOLE;
+        stack->frames[stack->count - 1] = java_frame(JAVA_UNSEEN, 0, 0);
+        return STACK_WHOLE;
     }
     /* With no anchor, there may be no Java frame at all. */
-    if (trace->count > MAX_NATIVE_LEAF ||
-        (!top && !(jvm_thread.anchor.sp && *jvm_thread.anchor.sp)))
-        return FRAMES_CUT;
-    trace->count -= top != 0;
-    if (add_java_frames(sender, memory, top) == MAX_JAVA_DEPTH)
-        return FRAMES_TOO_DEEP;
+    if (stack->count > MAX_NATIVE_LEAF ||
+        (!walk->claimed.address && !(jvm_thread.anchor.sp && *jvm_thread.anchor.sp)))
+        return STACK_CUT;
+    stack->count -= walk->claimed.address != 0;
+    if (add_java_frames(walk) == MAX_JAVA_DEPTH)
+        return STACK_TOO_DEEP;
     /* Another JVM's root cannot be found, but the stack has all of the program's frames. */
-    return call_stub_return ? add_native_root(sender, unwinder, memory) : FRAMES_WHOLE;
+    return call_stub_return ? add_native_root(walk) : STACK_WHOLE;
+}
+
+static bool claims(void *process, uint64_t address, bool is_in_image)
+{
+    (void)process, (void)is_in_image;
+    return jvm_has_generated(address);
+}
+
+/* A native walk that has reached its root has met no Java frame. */
+static bool edit(void *process, StackWalk *walk)
+{
+    (void)process;
+    if (walk->stack.end == STACK_WHOLE ||
+        !(jvm_thread.jni || jvm_has_generated(walk->claimed.address)))
+        return false;
+    walk->stack.end = finish_walk(walk);
+    return true;
+}
+
+bool jvm_stack_open(const struct link_map *library)
+{
+    static const FrameEditor editor = {.claims = claims, .edit = edit};
+    get_call_trace = exports_find(library, "AsyncGetCallTrace", NULL);
+    stack_add_editor(&editor, NULL);
+    return get_call_trace;
 }

@@ -33,25 +33,12 @@ ALWAYS_INLINE bool jvm_has_generated(uint64_t address)
     return address - jvm_code.start < size;
 }
 
-/* Finds the JVM's stack walker. Returns false if it has none. */
+/* Finds the JVM's stack walker, and starts to edit stacks. Returns false if it has none. */
 bool jvm_stack_open(const struct link_map *library);
 
 /* Call once the JVM has generated its first code. */
 void jvm_stack_find_code(void);
 
-/* Goes on with a walk that has stopped at the JVM's code, with `sender->java_top` as its state there,
- * or anywhere else in a Java thread. It needs about 32 KiB of stack. */
-FramesEnd jvm_stack_finish(Sender *sender, const Unwinder *unwinder, const StackMemory *memory);
-
-typedef enum Blocking { BLOCKING_ON_EVENT, BLOCKING_ON_IO, BLOCKING_KINDS } Blocking;
-
-/* Private to this header. */
-void jvm_report_blocking(Blocking kind);
-
-/* The recorder can walk a blocked thread only down to its Java frames, so the thread tells those
+/* The recorder can walk a blocked thread only down to its Java frames, so the thread sends those
  * before each call that may block. */
-ALWAYS_INLINE void jvm_may_block(Blocking kind)
-{
-    if (UNLIKELY(jvm_thread.jni))
-        jvm_report_blocking(kind);
-}
+void jvm_report_blocking(Blocking kind);

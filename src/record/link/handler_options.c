@@ -1,0 +1,28 @@
+/* Asks each handler in the list. */
+#include "record/link/handler_options.h"
+
+GPtrArray *handler_flags(void)
+{
+    GPtrArray *flags = g_ptr_array_new();
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        for (size_t i = 0; i < MAX_HANDLER_FLAGS && (*handler)->flags[i].name; i++)
+            g_ptr_array_add(flags, (void *)&(*handler)->flags[i]);
+    return flags;
+}
+
+int default_rate_hz(char *const *command)
+{
+    int rate_hz = DEFAULT_RATE_HZ;
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        if ((*handler)->limit_rate_hz)
+            rate_hz = (*handler)->limit_rate_hz(command, rate_hz);
+    return rate_hz;
+}
+
+SourceNeed handler_need(const RuntimeHandler *handler, const Session *session)
+{
+    for (size_t i = 0; i < MAX_HANDLER_FLAGS && handler->flags[i].name; i++)
+        if (session_has_flag(session, handler->flags[i].name))
+            return NEED_PRELOAD;
+    return handler->need ? handler->need(session) : NEED_NOTHING;
+}

@@ -1,0 +1,12 @@
+/* What the sources inside the program add to the command line. */
+#pragma once
+
+#include "record/link/runtime_handler.h"
+
+/* Returns the SourceFlags of every handler. */
+GPtrArray *handler_flags(void);
+
+/* Returns the sampling rate for a command, unless the user gives one. `command` may be NULL. */
+int default_rate_hz(char *const *command);
+
+SourceNeed handler_need(const RuntimeHandler *handler, const Session *session);

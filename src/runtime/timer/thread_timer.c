@@ -1,0 +1,91 @@
+/* Makes and deletes timers, within a small part of the limit on queued signals. */
+#include "runtime/timer/thread_timer.h"
+
+#include "base/system_call.h"
+#include "runtime/process.h"
+#include "runtime/system/interruption.h"
+#include "runtime/timer/signal_stack.h"
+
+#include <sys/resource.h>
+
+/* The calling thread's clocks that count by ticks, as the kernel's posix-timers.h numbers them. */
+enum { CLOCK_OWN_TICKS = -4, CLOCK_OWN_USER_TICKS = -3 };
+
+enum { SHARE_OF_LIMIT = 8 };
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    system_call(SYS_clock_gettime, clock, &time);
+    return timespec_ns(time);
+}
+
+static void read_clocks(ThreadTimer *timer)
+{
+    timer->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    timer->user_ticks_ns = read_clock(CLOCK_OWN_USER_TICKS);
+    timer->all_ticks_ns = read_clock(CLOCK_OWN_TICKS);
+}
+
+/* Each timer holds one of the signals that `ulimit -i` lets a user have queued. */
+static bool count_timer(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    system_call(SYS_prlimit64, 0, RLIMIT_SIGPENDING, NULL, &limit);
+    return __atomic_add_fetch(&runtime_process->timer_count, 1, __ATOMIC_RELAXED) <=
+           limit.rlim_cur / SHARE_OF_LIMIT;
+}
+
+bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only)
+{
+    ThreadTimer *timer = &home->timer;
+    struct sigevent event = {.sigev_value.sival_int = home->index,
+                             .sigev_signo = TIMER_SIGNAL,
+                             .sigev_notify = SIGEV_THREAD_ID};
+    event._sigev_un._tid = home->tid;
+    clockid_t clock = is_user_only ? CLOCK_OWN_USER_TICKS : CLOCK_THREAD_CPUTIME_ID;
+    if (!count_timer() || system_call(SYS_timer_create, clock, &event, &timer->id) != 0) {
+        __atomic_fetch_sub(&runtime_process->timer_count, 1, __ATOMIC_RELAXED);
+        return false;
+    }
+    timer->is_user_only = is_user_only;
+    timer->thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    if (is_user_only)
+        read_clocks(timer);
+    __atomic_store_n(&timer->exists, true, __ATOMIC_SEQ_CST);
+    struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
+                              (long)(period_ns % NS_PER_SECOND)};
+    struct itimerspec schedule = {period, period};
+    return system_call(SYS_timer_settime, timer->id, 0, &schedule) == 0;
+}
+
+bool thread_timer_stop(ThreadHome *home)
+{
+    if (!__atomic_exchange_n(&home->timer.exists, false, __ATOMIC_SEQ_CST))
+        return false;
+    __atomic_fetch_sub(&runtime_process->timer_count, 1, __ATOMIC_RELAXED);
+    return system_call(SYS_timer_delete, home->timer.id) == 0;
+}
+
+TimerRecord thread_timer_weigh(ThreadHome *home, uint64_t timed_ns)
+{
+    ThreadTimer *timer = &home->timer;
+    if (!timer->is_user_only)
+        return (TimerRecord){timed_ns};
+    ThreadTimer last = *timer;
+    read_clocks(timer);
+    uint64_t all_ns = timer->all_ticks_ns - last.all_ticks_ns;
+    if (timer->all_ticks_ns <= last.all_ticks_ns || timer->cpu_ns < last.cpu_ns)
+        return (TimerRecord){timed_ns};
+    /* Ticks tell where the time went, and the thread's clock how much there was. */
+    uint64_t used_ns = timer->cpu_ns - last.cpu_ns;
+    uint64_t user_ns = (uint64_t)((unsigned __int128)used_ns *
+                                  (timer->user_ticks_ns - last.user_ticks_ns) / all_ns);
+    user_ns = user_ns < used_ns ? user_ns : used_ns;
+    return (TimerRecord){user_ns, used_ns - user_ns};
+}
+
+bool thread_timer_has_libc_state(const ThreadHome *home)
+{
+    return read_thread_register(home->timer.thread_pointer) == home->timer.thread_pointer;
+}
