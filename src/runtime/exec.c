@@ -111,6 +111,7 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
     return -1;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPAWN_HOOK(name, next, searches)                                                        \
     RUNTIME_EXPORT __typeof__(posix_spawn) name;                                                \
     int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,           \
@@ -121,6 +122,7 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
                                               searches, arguments, variables, 0, true, pid,     \
                                               actions, attributes});                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 SPAWN_HOOK(posix_spawn, next_posix_spawn, false)
 SPAWN_HOOK(posix_spawnp, next_posix_spawnp, true)
 

@@ -167,7 +167,7 @@ static const InitialObjects *initial_objects(void)
     if (LIKELY(__atomic_load_n(&initial.last, __ATOMIC_ACQUIRE)))
         return &initial;
     const struct link_map *object = initial.runtime = object_at(__ehdr_start);
-    while (object->l_prev)
+    while (object->l_prev) // NOLINT(clang-analyzer-core.NullDereference): the runtime is loaded
         object = object->l_prev;
     initial.first = object;
     for (;; object = object->l_next) {
