@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import MS, ROOT
+from test_timeline import on_the_page
 
 pytestmark = pytest.mark.costly
 
@@ -68,6 +69,8 @@ def test_a_new_kind_of_data_is_on_the_timelines(extended):
     trace = json.loads(extended.run("export", "--to", "chrome").stdout)
     names = [event["name"] for event in trace["traceEvents"] if event.get("cat") == "lookups"]
     assert names == ["127.0.0.1", "127.0.0.2"]
+    drawn = on_the_page(extended, "profile.kymo")
+    assert sorted(name for table, _, name, _, _ in drawn if table == "lookups") == names
 
 
 @pytest.mark.timeout(600)

@@ -29,6 +29,7 @@ STAND_INS = {
     "tests/programs/": "",
     "examples/fleet/query.py": f"{sys.executable} query.py",
     "examples/fleet/local_spark.sh": ": test_warehouse.py runs this",
+    "cmake ": ": cmake ",
     "./dev test": ":",
 }
 PRELUDE = """set -e -o pipefail

@@ -31,7 +31,7 @@ static uint64_t period_ns_of(const Session *session)
 /* With --no-cpu it sets no timer, but the runtime still follows the threads for other sources. */
 static SourceNeed need(const Session *session)
 {
-    if (session->options->target.running_pid)
+    if (!session->options->target.command)
         return NEED_NOTHING;
     return session->sampler == SAMPLER_PERF ? NEED_CHANNEL : NEED_PRELOAD;
 }
