@@ -34,6 +34,7 @@ typedef struct ThreadHome {
     int destructor_rounds;
     ThreadLaunch launch;
     ThreadTimer timer;
+    bool is_in_handler; /* the timer's, which has the work stack */
 } ThreadHome;
 
 /* Which homes have an owner. A fork zeroes it. */

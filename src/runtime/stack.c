@@ -186,11 +186,15 @@ static void run_walk_call(void *sender, void *pointer)
  * the timer uses the same work stack, and the kernel would take an alternate stack to be free. */
 static __attribute__((noinline)) uint32_t walk_call_aside(Sender *sender, WalkCall call)
 {
+    ThreadHome *home = home_of(runtime_local.thread);
+    /* A leak checker stops a thread anywhere, and goes on in a task that shares its variables. */
+    if (home->is_in_handler)
+        return 0;
     /* The switch itself may be what overflows the stack, which the program may want to catch. */
     uint64_t mask = ~(1ULL << (SIGSEGV - 1));
     if (system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask) != 0)
         return 0;
-    call_on_stack(sender, &call, run_walk_call, home_work_stack(home_of(runtime_local.thread)));
+    call_on_stack(sender, &call, run_walk_call, home_work_stack(home));
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return call.token;
 }

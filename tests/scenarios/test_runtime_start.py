@@ -99,6 +99,9 @@ def test_a_sanitizer_still_finds_a_leak(kymo):
     kymo.shell("cc -g -fsanitize=leak leaky.c -o leaky")
     unlimited = f"prlimit --data=unlimited $KYMO record {' '.join(WAYS['all'])} ./leaky"
     assert "4242 byte(s) leaked in 1 allocation" in kymo.shell(unlimited, status=23).stderr
+    # On a busy machine, the checker often stops the thread just after a tick.
+    runs = f"for i in $(seq 10); do {unlimited}; echo $?; done"
+    assert set(kymo.shell(f"({runs}) & ({runs}) & ({runs}); wait").stdout.split()) == {"23"}
 
 
 def copy_glibc_as_older(kymo):

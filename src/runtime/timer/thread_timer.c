@@ -53,10 +53,15 @@ bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only)
     if (is_user_only)
         read_clocks(timer);
     __atomic_store_n(&timer->exists, true, __ATOMIC_SEQ_CST);
+    return thread_timer_set(home, period_ns);
+}
+
+bool thread_timer_set(ThreadHome *home, uint64_t period_ns)
+{
     struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
                               (long)(period_ns % NS_PER_SECOND)};
     struct itimerspec schedule = {period, period};
-    return system_call(SYS_timer_settime, timer->id, 0, &schedule) == 0;
+    return system_call(SYS_timer_settime, home->timer.id, 0, &schedule) == 0;
 }
 
 bool thread_timer_stop(ThreadHome *home)

@@ -18,3 +18,6 @@ TimerRecord thread_timer_weigh(ThreadHome *home, uint64_t timed_ns);
 
 /* Whether the calling thread's register still leads to the C library's state for it. */
 bool thread_timer_has_libc_state(const ThreadHome *home);
+
+/* Gives a timer another period. With 0 it does not fire. */
+bool thread_timer_set(ThreadHome *home, uint64_t period_ns);

@@ -112,7 +112,9 @@ static void on_timer(siginfo_t *info, ucontext_t *context)
     if (!thread_timer_has_libc_state(home))
         return;
     /* It may be on an alternate stack of the program's, which has little room. */
+    home->is_in_handler = true;
     call_on_stack(info, context, take_sample, home_work_stack(home));
+    home->is_in_handler = false;
     InterruptedCall call;
     bool was_in_uring = !home->timer.is_user_only && uring_find_call(context, &call);
     if (was_in_uring)
@@ -256,6 +258,15 @@ void timers_stop_for_good(void)
         ThreadHome *home = home_at(index);
         if (home)
             thread_timer_stop(home);
+    }
+}
+
+void timers_hold(bool holds)
+{
+    for (int index = 0; runtime_process && index < MAX_HOMES; index++) {
+        ThreadHome *home = home_at(index);
+        if (home && home->timer.exists)
+            thread_timer_set(home, holds ? 0 : period_ns());
     }
 }
 

@@ -25,3 +25,6 @@ void timer_swap_action(const RawAction *action, RawAction *old);
 
 /* Deletes the timer of every thread, and makes no more. */
 void timers_stop_for_good(void);
+
+/* Keeps the timer of every thread from firing, or lets them go on. */
+void timers_hold(bool holds);
