@@ -71,9 +71,11 @@ typedef struct RuntimeSource {
 extern RUNTIME_HIDDEN const RuntimeSource *const __start_kymo_sources[];
 extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define FOR_EACH_RUNTIME_SOURCE(source)                                                           \
     for (const RuntimeSource *const *source = __start_kymo_sources; source < __stop_kymo_sources; \
          source++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Registers a source: RUNTIME_SOURCE(.thread_began = begin); at most once in a file. */
 #define RUNTIME_SOURCE(...)                                                             \
