@@ -2,9 +2,11 @@
 #include "record/target/orphans.h"
 
 #include "record/session/task_files.h"
+#include "record/target/process_state.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool read_file(pid_t pid, pid_t tid, const char *name, char text[TASK_FILE_BYTES])
@@ -30,13 +32,33 @@ static bool has_parent_in_session(pid_t group)
     return false;
 }
 
-static void hang_up_if_orphaned(pid_t child)
+/* Until its last thread has stopped, a process has no news for its parent. */
+static bool is_stopped_throughout(pid_t pid)
 {
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    for (const char *name; threads && (name = g_dir_read_name(threads));)
+        if (process_state((pid_t)strtol(name, NULL, 10)) != 'T')
+            return false;
+    return threads;
+}
+
+/* The recorder never takes the news of an orphan's stop. If that is gone, the earlier parent took it. */
+static bool has_stopped_before_adoption(pid_t child, bool is_after_signal)
+{
+    bool is_stopped = is_stopped_throughout(child);
+    siginfo_t change = {0};
+    waitid(P_PID, (id_t)child, &change, WSTOPPED | WNOHANG | WNOWAIT);
     sigset_t pending;
     sigpending(&pending);
+    return change.si_pid ? !is_after_signal && !sigismember(&pending, SIGCHLD)
+                         : is_stopped && process_state(child) == 'T';
+}
+
+static void hang_up_if_orphaned(pid_t child)
+{
     pid_t group = getpgid(child);
-    if (group <= 0 || getsid(child) != getsid(0) || sigismember(&pending, SIGCHLD) ||
-        has_parent_in_session(group))
+    if (group <= 0 || getsid(child) != getsid(0) || has_parent_in_session(group))
         return;
     killpg(group, SIGHUP);
     killpg(group, SIGCONT);
@@ -56,7 +78,8 @@ void orphans_look(Orphans *orphans, pid_t program, bool is_after_signal)
             !read_file(child, 0, "stat", text) || *task_stat_field(text, STAT_STATE) != 'T')
             continue;
         g_hash_table_add(orphans->judged, GINT_TO_POINTER(child));
-        if (!is_after_signal && !(before && g_hash_table_contains(before, GINT_TO_POINTER(child))))
+        if (!(before && g_hash_table_contains(before, GINT_TO_POINTER(child))) &&
+            has_stopped_before_adoption(child, is_after_signal))
             hang_up_if_orphaned(child);
     }
 }
