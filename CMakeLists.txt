@@ -95,6 +95,16 @@ list(FILTER recorder_language_sources EXCLUDE REGEX "/src/languages/[^/]+/runtim
 list(FILTER runtime_language_sources EXCLUDE REGEX "/src/languages/[^/]+/record/")
 target_sources(kymo_record PRIVATE ${recorder_language_sources})
 
+# The names of the system calls, from the kernel's headers.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd.h -x c /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "define __NR_[a-z0-9_]+ " calls "${macros}")
+list(FILTER calls EXCLUDE REGEX "__NR_(syscalls|arch_specific_syscall) ")
+list(TRANSFORM calls REPLACE "define __NR_(.+) " "[__NR_\\1] = \"[syscall \\1]\",\n")
+list(JOIN calls "" calls)
+file(CONFIGURE OUTPUT generated/system_call_names.inc CONTENT "${calls}")
+target_include_directories(kymo_record PRIVATE ${CMAKE_BINARY_DIR}/generated)
+
 # Heap tracing sends millions of rows a second through its loops, which -O2 does not vectorize.
 set_source_files_properties(src/format/column_codec.c PROPERTIES COMPILE_OPTIONS -O3)
 

@@ -21,6 +21,7 @@ test_packages=(
     libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
     # These are recorded, or give a second opinion.
     git xz-utils ffmpeg openmpi-bin strace valgrind linux-perf llvm lcov fish zsh mandoc
+    bubblewrap musl-tools postgresql
     busybox fakeroot gawk gdb guile-3.0 jq lua5.4 nodejs perl ruby zstd
 )
 # CPython's tests are packaged for one version, which must be that of Debian's python3.
@@ -29,7 +30,7 @@ stress_packages=(stress-ng "lib$python_name-testsuite")
 fuzz_packages=(clang libclang-rt-dev)
 bench_packages=(
     "${page_packages[@]}"
-    python3 clang llvm libclang-rt-dev libomp-dev default-jdk-headless make xz-utils
+    python3 clang llvm libclang-rt-dev libomp-dev default-jdk-headless golang-go make xz-utils
     tcl # makes SQLite's amalgamation
     linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev
 )

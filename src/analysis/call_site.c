@@ -39,9 +39,9 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 /* Returns the innermost function at a frame that is the program's own, or NULL. */
 static const SymbolEntry *own_symbol(Recording *recording, const FrameEntry *frame)
 {
-    static const char *const images[] = {"libc.so",   "libstdc++.so", "libc++.so",
-                                         "libkymo",   "libjvm.so",    "libjava.so",
-                                         "libnio.so", "libnet.so",    NULL};
+    static const char *const images[] = {
+        "libc.so",    "libstdc++.so", "libc++.so", "libkymo",           "libjvm.so",
+        "libjava.so", "libnio.so",    "libnet.so", KERNEL_IMAGE_PREFIX, NULL};
     static const char *const functions[] = {"std::", "__gthread", "__gnu_cxx::", "__libcpp",
                                             "java.", "jdk.",      "sun.",        NULL};
     const StackDictionary *dictionary = recording_stacks(recording);

@@ -18,7 +18,7 @@
 #define CHANNEL_MAGIC 0x6c6e68636f6d796bULL
 
 enum {
-    CHANNEL_VERSION = 2,
+    CHANNEL_VERSION = 3,
     CHANNEL_RINGS = 4096,
     NARROW_RINGS = 256,
     /* Each pool has more pages than rings, so idle rings can never hold them all. */
@@ -57,6 +57,7 @@ typedef struct Channel {
     int32_t id; /* what channel_attach takes */
     ChannelSettings settings;
     bool counts_cycles;
+    int64_t time_offset_ns; /* of the recorder's time namespace */
     uint64_t pid_namespace; /* the inode of the recorder's */
     int32_t only_parent;    /* if not 0, only the first child of this process is recorded */
     int32_t only_pid;       /* that child, once it has started */

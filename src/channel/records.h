@@ -87,6 +87,7 @@ typedef enum RecordKind {
 /* Zero is "off". */
 typedef struct ChannelSettings {
     uint64_t timer_period_ns;     /* of a timer in every thread */
+    bool times_only_kernel;       /* another sampler has the rest, except in chosen threads */
     uint64_t chosen_period_ns;    /* of one in the threads that a language chooses */
     bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
     uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
@@ -116,6 +117,7 @@ enum {
 typedef struct StartRecord {
     int32_t creator; /* the id of the thread or process that made it, or 0 */
     uint32_t is_exec;
+    uint64_t stack_start; /* of a process; /proc tells it too, and it changes at each exec */
     char name[RECORD_NAME_BYTES];
 } StartRecord;
 
@@ -154,10 +156,16 @@ typedef struct FramesRecord {
     uint32_t end;   /* a FramesEnd */
 } FramesRecord;
 
+/* Where a sample found a thread. From 0 up, it is the number of a system call. */
+enum { IN_PROGRAM = -1, IN_KERNEL = -2 };
+
 typedef struct TimerRecord {
     uint64_t weight_ns;
     uint64_t kernel_ns; /* since the last sample, and not under this stack */
+    uint64_t clock_ns;  /* the thread's CPU clock, or 0 */
+    uint64_t ticked_ns; /* how much of that the ticks are known to have covered */
     int32_t cpu;
+    int32_t call;
 } TimerRecord;
 
 /* Records of a free or a resize stop after the address. */

@@ -8,6 +8,7 @@
 #include "record/session_life.h"
 #include "record/target/attach.h"
 #include "record/target/program_files.h"
+#include "stacks/proc_folder.h"
 #include "tables/run.h"
 #include "util/amount.h"
 
@@ -62,7 +63,7 @@ static char *reach_output(const char *path, pid_t pid, int *kept_fd)
     int fd = destination ? destination->descriptor : -1;
     *kept_fd = -1;
     if (fd >= 0 && (fd <= STDOUT_FILENO || fcntl(fd, F_GETFD) != 0))
-        return g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+        return proc_path(pid, 0, "fd/%d", fd);
     *kept_fd = fd;
     return g_strdup(path);
 }

@@ -195,7 +195,7 @@ static FirefoxCategory category_of(const Catalog *catalog, const CatalogLine *li
 {
     const CatalogFrame *frame = catalog_frame(catalog, line->frame);
     if (g_str_equal(catalog_function(catalog, line->function)->name, NAME_KERNEL) ||
-        g_str_equal(catalog_image_name(catalog, frame->image), NAME_KERNEL))
+        g_str_has_prefix(catalog_image_name(catalog, frame->image), KERNEL_IMAGE_PREFIX))
         return CATEGORY_KERNEL;
     if (frame->kind == FRAME_SYNTHETIC)
         return CATEGORY_OTHER;

@@ -6,7 +6,7 @@
 #include "stacks/resolver.h"
 #include "tables/cpu.h"
 
-/* Every imported table starts with the columns of samples_table. */
+/* Every imported table starts with the columns of samples_table, up to its weight. */
 enum { FIRST_EXTRA_COLUMN = SAMPLE_WEIGHT + 1, MAX_IMPORTED_METRICS = 1024 };
 
 typedef struct ImportedMetric {

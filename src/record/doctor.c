@@ -5,6 +5,7 @@
 #include "record/link/runtime_preload.h"
 #include "record/samplers/perf_events.h"
 #include "record/session/machine.h"
+#include "record/stops/stopped_thread.h"
 #include "stacks/live_process.h"
 #include "symbols/debug_file.h"
 #include "util/failure.h"
@@ -12,6 +13,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,31 +57,31 @@ static bool try_timer(GError **error)
 
 static void report_timer(GArray *findings, const GError *error)
 {
-    struct timespec tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     if (error)
         add(findings, "timer sampler", VERDICT_LIMITED, "", "%s", error->message);
     else
         add(findings, "timer sampler", VERDICT_OK, "",
             "works, as does --heap; the kernel's tick allows %.0f samples a second",
-            (double)NS_PER_SECOND / (double)timespec_ns(tick));
+            (double)NS_PER_SECOND / (double)machine_tick_ns());
 }
 
 static void check_perf(GArray *findings, bool has_timer)
 {
     PerfEvents events;
     g_autoptr(GError) error = NULL;
-    if (!perf_events_open(&events, &(RecordOptions){.rate_hz = DEFAULT_RATE_HZ}, NULL, &error)) {
+    if (!perf_events_open(&events, &(RecordOptions){.rate_hz = DEFAULT_RATE_HZ},
+                          NS_PER_SECOND / DEFAULT_RATE_HZ, NULL, &error)) {
         add(findings, "perf sampler", has_timer ? VERDICT_LIMITED : VERDICT_FAILED,
-            has_timer ? "meanwhile, kymo record uses the timer sampler" : "", "%s", error->message);
+            has_timer ? "meanwhile, kymo record uses the timer and ptrace samplers" : "", "%s",
+            error->message);
         return;
     }
     add(findings, "perf sampler", VERDICT_OK, "", "allowed, with kernel.perf_event_paranoid at %ld",
         machine_setting("kernel/perf_event_paranoid", 0));
     add(findings, "kernel time", limited_unless(events.sees_kernel),
-        "to see who calls the kernel, run as root, or: sudo sysctl kernel.perf_event_paranoid=1",
-        events.sees_kernel ? "shown as [kernel], under its callers"
-                           : "shown as [kernel] for each thread, without its callers");
+        "to see the kernel's own functions, run as root",
+        events.sees_kernel ? "shown with the kernel's functions, under its callers"
+                           : "shown as [kernel] and the system call, under its callers");
     size_t ring_bytes = events.rings[RING_SAMPLES].size;
     add(findings, "sample buffers", limited_unless(ring_bytes >= AMPLE_RING_BYTES),
         "raise the limit on locked memory ('ulimit -l'), for longer copies and fewer losses",
@@ -90,6 +92,21 @@ static void check_perf(GArray *findings, bool has_timer)
         "lower --rate, or raise kernel.perf_event_max_sample_rate", "up to %ld Hz",
         MIN(most_hz, MAX_RATE_HZ));
     perf_events_close(&events);
+}
+
+static void report_ptrace(GArray *findings, int trace_error)
+{
+    long scope = machine_setting("kernel/yama/ptrace_scope", 0);
+    if (!stops_are_harmless)
+        add(findings, "ptrace sampler", VERDICT_LIMITED, "", "not for this architecture");
+    else if (trace_error)
+        add(findings, "ptrace sampler", VERDICT_LIMITED,
+            "set kernel.yama.ptrace_scope to 1 or less; in a container, allow ptrace",
+            "refused (%s)", g_strerror(trace_error));
+    else
+        add(findings, "ptrace sampler", limited_unless(!scope || geteuid() == 0),
+            "for -p, run as root, or: sudo sysctl kernel.yama.ptrace_scope=0", "%s",
+            scope && geteuid() != 0 ? "works on programs that kymo starts" : "works");
 }
 
 static void check_memory_access(GArray *findings)
@@ -103,6 +120,8 @@ static void check_memory_access(GArray *findings)
     char copy;
     bool can_read = child > 0 && live_process_read(child, (uintptr_t)&probe, &copy, 1) == 1;
     int read_error = errno;
+    bool can_trace = child > 0 && ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0;
+    report_ptrace(findings, can_trace ? 0 : errno);
     if (child > 0) {
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);

@@ -3,7 +3,8 @@
 
 #include "base/clock.h"
 #include "record/session/machine.h"
-#include "record/target/process_state.h"
+#include "record/session/running.h"
+#include "record/session/task_files.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -16,7 +17,7 @@
 #define BRIEF_RUN_NS (100 * NS_PER_MS)
 #define FLUSH_NAMING_WAIT_NS (2 * NS_PER_MS)
 
-enum { CHECK_REST_FACTOR = 200 };
+enum { CHECK_REST_FACTOR = 200, COUNT_REST_FACTOR = 500 };
 enum { FD_SIGNALS, FD_ATTACHED, FD_SOURCES, FD_COUNT };
 
 static void drain(Follower *follower)
@@ -33,6 +34,9 @@ static void check_processes(Follower *follower)
     g_autoptr(GList) processes = tasks_processes(session->tasks);
     for (GList *link = processes; link; link = link->next)
         ledger_check_process(session->ledger, link->data, follower->drain_time);
+    for (GList *link = processes; link && clock_now_ns() < check_start + NS_PER_MS;
+         link = link->next)
+        tasks_refresh_title(session->tasks, link->data, follower->drain_time);
     follower->check_time =
         follower->drain_time +
         MAX(CHECK_INTERVAL_NS, (clock_now_ns() - check_start) * CHECK_REST_FACTOR);
@@ -78,16 +82,31 @@ static void forget_stacks(Follower *follower)
     stack_writer_sweep(stacks, series_horizon(follower->series) - LATE_ROW_MARGIN_NS);
 }
 
+/* It is read all along, since a process that has ended no longer tells. */
+static void count_running_target(Follower *follower)
+{
+    /* The time of reaped children is rounded down to a hundredth of a second, twice. */
+    const uint64_t rounding_ns = 20 * NS_PER_MS;
+    uint64_t start = clock_now_ns();
+    uint64_t cpu_ns = follower->first_cpu_ns ? running_cpu_ns(&follower->session) : 0;
+    follower->user_ns =
+        MAX(follower->user_ns, cpu_ns - MIN(cpu_ns, follower->first_cpu_ns + rounding_ns));
+    follower->count_time =
+        start + MAX(IDLE_DRAIN_DELAY_NS, (clock_now_ns() - start) * COUNT_REST_FACTOR);
+}
+
 static void do_chores(Follower *follower)
 {
     Session *session = &follower->session;
     uint64_t time = follower->drain_time;
     if (time >= follower->check_time)
         check_processes(follower);
+    if (follower->first_cpu_ns && time >= follower->count_time)
+        count_running_target(follower);
     bool is_flush_due = is_series_due(follower) || time >= follower->flush_time;
     if (is_flush_due) {
         source_set_settle(&follower->sources, time);
-        ledger_settle(session->ledger);
+        ledger_settle(session->ledger, time, false);
         orphans_look(&follower->launch.orphans, follower->launch.job.child, false);
     }
     if (!follower_is_brief(follower))
@@ -136,8 +155,15 @@ static bool has_running_process(void *context)
     return false;
 }
 
+static void on_stop(void *context, bool is_stopping)
+{
+    source_set_stopping(&((Follower *)context)->sources, is_stopping);
+}
+
 void follower_begin(Follower *follower)
 {
+    follower->session.own_children = proc_children(getpid(), getpid());
+    follower->launch.job.options.on_stop = on_stop;
     follower->launch.job.options.has_work = has_running_process;
     follower->launch.job.options.context = follower;
     follower->start_stolen_ns = machine_stolen_ns();
@@ -150,33 +176,60 @@ void follower_begin(Follower *follower)
 }
 
 /* Returns a child that has ended, which stays a zombie; or 0. Only the bare call gives its usage. */
-static pid_t peek_at_child(struct rusage *usage)
+static pid_t peek_at_child(Follower *follower, struct rusage *usage)
 {
     siginfo_t child = {0};
-    syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT, usage);
-    return child.si_pid;
+    syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD, usage);
+    follower->must_reap = child.si_code == CLD_TRAPPED;
+    return follower->must_reap ? 0 : child.si_pid;
+}
+
+/* Whatever the program has left behind has come to the recorder, or descends from one that has. */
+static bool has_orphans(const Follower *follower)
+{
+    g_autoptr(GArray) children = proc_children(getpid(), getpid());
+    for (guint i = 0; i < children->len; i++)
+        if (!ids_have(follower->session.own_children, id_at(children, i)))
+            return true;
+    return false;
 }
 
 static void reap(Follower *follower)
 {
     struct rusage usage;
-    for (pid_t pid; (pid = peek_at_child(&usage));) {
+    for (pid_t pid; (pid = peek_at_child(follower, &usage));) {
         bool is_root = pid == follower->launch.job.child;
-        if (is_root)
+        if (is_root || follower->has_root_ended)
             follower->end_time = clock_now_ns();
         drain(follower);
         /* A shell that ran kymo by exec may have left it children of its own. */
-        if (is_root || tasks_has_seen(follower->session.tasks, pid)) {
+        if (!ids_have(follower->session.own_children, pid)) {
             source_set_reaping(&follower->sources, pid, &usage);
             follower->user_ns += timeval_ns(usage.ru_utime);
             follower->system_ns += timeval_ns(usage.ru_stime);
         }
         if (is_root) {
             job_end(&follower->launch.job);
-            follower->has_ended = true;
+            follower->has_root_ended = true;
         }
         waitpid(pid, is_root ? &follower->wait_status : NULL, 0);
     }
+    if (follower->has_root_ended)
+        follower->has_ended |=
+            !follower->session.options->target.waits_for_all || !has_orphans(follower);
+}
+
+static void check_attached(Follower *follower)
+{
+    Session *session = &follower->session;
+    if (!attachment_has_ended(&follower->attachment))
+        return;
+    g_autoptr(GList) processes =
+        session->options->target.waits_for_all ? tasks_processes(session->tasks) : NULL;
+    for (GList *link = processes; link; link = link->next)
+        if (!process_has_ended(((Process *)link->data)->pid))
+            return;
+    follower->has_ended = true;
 }
 
 /* Returns whether a signal came, or an attached process ended. */
@@ -193,9 +246,10 @@ static bool wait_until(struct pollfd *fds, nfds_t count, uint64_t deadline)
 static bool rest(Follower *follower)
 {
     Session *session = &follower->session;
-    struct pollfd fds[] = {[FD_SIGNALS] = {follower->launch.job.fd, POLLIN},
-                           [FD_ATTACHED] = {follower->attach_fd, POLLIN},
-                           [FD_SOURCES] = {session->poll_fd, POLLIN}};
+    struct pollfd fds[] = {
+        [FD_SIGNALS] = {follower->launch.job.fd, POLLIN},
+        [FD_ATTACHED] = {follower->attachment.target ? follower->attachment.fd : -1, POLLIN},
+        [FD_SOURCES] = {session->poll_fd, POLLIN}};
     uint64_t latest =
         MIN(follower->drain_time + session->drain_delay_ns, control_deadline(&follower->control));
     uint64_t earliest = MIN(latest, follower->drain_time + MIN_DRAIN_DELAY_NS);
@@ -206,20 +260,27 @@ static bool rest(Follower *follower)
     }
     if (!has_news && clock_now_ns() < earliest)
         has_news = wait_until(fds, FD_SOURCES, earliest);
-    if (!has_news)
+    if (!has_news && !session->may_miss_stop && !follower->must_reap)
         return false;
+    session->may_miss_stop = false;
     SignalNews news = launch_relay_signals(&follower->launch);
     session->asks_dump |= news.asks_for_dump;
-    if (news.child_changed)
+    if (news.child_changed || follower->must_reap)
         reap(follower);
-    bool lets_go = news.asked_to_stop || news.asked_to_leave || fds[FD_ATTACHED].revents;
-    if (follower->attach_fd >= 0 && lets_go)
+    if (fds[FD_ATTACHED].revents)
+        check_attached(follower);
+    if (!follower->launch.job.child && !follower->has_ended &&
+        (news.asked_to_stop || news.asked_to_leave)) {
         follower->has_ended = true;
+        follower->end_time = clock_now_ns();
+    }
     return news.is_toggled;
 }
 
 void follower_follow(Follower *follower)
 {
+    if (follower->attachment.target)
+        follower->first_cpu_ns = running_cpu_ns(&follower->session);
     for (bool is_toggled = false;; is_toggled = rest(follower)) {
         drain(follower);
         if (follower->has_ended || follower->drain_time >= follower->control.stop_time)
@@ -229,10 +290,17 @@ void follower_follow(Follower *follower)
         follower->session.asks_toggle = false;
         obey_control(follower);
         do_chores(follower);
+        /* No descriptor tells that a cgroup is empty, or that the last descendant has ended. */
+        if (follower->attachment.target && !follower->attachment.pidfds->len &&
+            follower->drain_time >= follower->attach_check_time) {
+            follower->attach_check_time = follower->drain_time + IDLE_DRAIN_DELAY_NS;
+            check_attached(follower);
+        }
     }
+    count_running_target(follower);
     follower->session.is_ending = true;
     settle_for_good(follower);
-    if (follower->attach_fd >= 0) {
+    if (follower->attachment.target) {
         follower->has_ended = true;
         follower->end_time = follower->drain_time;
     }
@@ -246,8 +314,10 @@ void follower_wait(Follower *follower)
         poll(&(struct pollfd){follower->launch.job.fd, POLLIN}, 1,
              (int)(session->drain_delay_ns / NS_PER_MS));
         SignalNews news = launch_relay_signals(&follower->launch);
-        if (news.child_changed)
+        if (news.child_changed || follower->must_reap)
             reap(follower);
+        follower->has_ended |=
+            follower->has_root_ended && (news.asked_to_stop || news.asked_to_leave);
         orphans_look(&follower->launch.orphans, follower->launch.job.child, false);
         follower->drain_time = last_drain_time;
         session->drain_delay_ns = FLUSH_INTERVAL_NS;

@@ -4,6 +4,7 @@
 #include "record/control.h"
 #include "record/output/series.h"
 #include "record/source_set.h"
+#include "record/target/attach.h"
 #include "record/target/launch.h"
 
 typedef struct Follower {
@@ -11,17 +12,22 @@ typedef struct Follower {
     SourceSet sources;
     Launch launch;
     Control control;
-    FileSeries *series; /* NULL if the run has one file */
-    int attach_fd;      /* readable once an attached process has ended; or -1 */
-    bool has_ended;     /* the program has, or kymo has let go of it */
+    FileSeries *series;    /* NULL if the run has one file */
+    Attachment attachment; /* zeroed for a command */
+    bool has_ended;        /* the program has, or kymo has let go of it */
+    bool has_root_ended;
+    bool must_reap; /* a stop by ptrace has hidden whether children have ended */
     int wait_status;
     uint64_t start_time;
     uint64_t start_stolen_ns;
     uint64_t end_time;
     uint64_t user_ns; /* by rusage, of the processes reaped so far */
     uint64_t system_ns;
+    uint64_t first_cpu_ns; /* of a running target, as running_cpu_ns gives it */
+    uint64_t count_time;   /* when that is next read */
     uint64_t drain_time;
     uint64_t check_time;
+    uint64_t attach_check_time;
     uint64_t flush_time;
 } Follower;
 

@@ -10,6 +10,7 @@
 #include "record/follower.h"
 #include "record/output/file_name.h"
 #include "record/session/machine.h"
+#include "record/session/task_files.h"
 #include "record/session_life.h"
 #include "record/target/attach.h"
 #include "record/target/program_files.h"
@@ -23,7 +24,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MIN_NOTABLE_TRUNCATED = 10 };
+enum { MIN_NOTABLE_TRUNCATED = 10, MAX_NAMED_SURVIVORS = 5 };
 
 typedef struct Recorder {
     Follower follower;
@@ -49,19 +50,34 @@ static void note_labels(Writer *writer, const RecordOptions *options)
     }
 }
 
-static void note_settings(Writer *writer, const RecordOptions *options)
+static void note_attachment(Writer *writer, const Attachment *attachment)
 {
-    g_autofree char *command = options->target.command
-                                   ? quote_command(options->target.command)
-                                   : attach_command(options->target.running_pid);
+    g_autoptr(GString) pids = g_string_new(NULL);
+    for (guint i = 0; i < attachment->pids->len; i++)
+        g_string_append_printf(pids, "%s%d", i ? "," : "", id_at(attachment->pids, i));
+    if (attachment->target->cgroup)
+        note_setting(writer, "cgroup", "%s", attachment->target->cgroup);
+    else
+        note_setting(writer, "attached_pid", "%s", pids->str);
+    for (guint i = 0; i < attachment->problems->len; i++)
+        note_warning(writer, "%s", (const char *)attachment->problems->pdata[i]);
+}
+
+static void note_settings(Writer *writer, const RecordOptions *options,
+                          const Attachment *attachment)
+{
+    const Target *target = &options->target;
+    g_autofree char *command = target->command  ? quote_command(target->command)
+                               : target->cgroup ? g_strconcat("cgroup ", target->cgroup, NULL)
+                                                : attach_command(id_at(attachment->pids, 0));
     struct utsname system = {0};
     uname(&system);
     note_command(writer, command);
     note_setting(writer, "kernel", "%s %s", system.release, system.machine);
     note_setting(writer, "cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
     note_setting(writer, "rate_hz", "%d", options->rate_hz);
-    if (options->target.running_pid)
-        note_setting(writer, "attached_pid", "%d", options->target.running_pid);
+    if (attachment->target)
+        note_attachment(writer, attachment);
     if (options->target.omits_children)
         note_setting(writer, "children", "not recorded");
     note_labels(writer, options);
@@ -79,7 +95,7 @@ static bool open_session(Recorder *recorder, GError **error)
         series ? series_writer(series) : writer_new(output_fd(recorder->output), &header);
     if (!session_open(session, writer, error))
         return false;
-    note_settings(writer, session->options);
+    note_settings(writer, session->options, &recorder->follower.attachment);
     if (!source_set_open(&recorder->follower.sources, session, error))
         return false;
     writer_flush(session->writer, header.monotonic_ns);
@@ -101,17 +117,29 @@ static void close_session(Recorder *recorder)
 static uint64_t end_survivors(Session *session, uint64_t time, bool has_command_ended)
 {
     uint64_t charged_ns = 0;
+    unsigned survivors = 0;
+    g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GList) processes = tasks_processes(session->tasks);
     for (GList *link = processes; link; link = link->next) {
         Process *process = link->data;
-        charged_ns +=
-            process->account.charged_ns + (uint64_t)MAX(process->account.unexplained_ns, 0);
-        if (has_command_ended && kill(process->pid, 0) == 0)
-            note_warning(session->writer,
-                         "%s was still running when the command ended, and was not recorded past "
-                         "that; have the command wait for it",
-                         process->name);
+        /* One that has been reaped is in the kernel's account. */
+        if (process_state(process->pid))
+            charged_ns +=
+                process->account.charged_ns + (uint64_t)MAX(process->account.unexplained_ns, 0);
+        if (has_command_ended && !process_has_ended(process->pid) &&
+            survivors++ < MAX_NAMED_SURVIVORS)
+            g_string_append_printf(names, "%s%s (pid %d)", names->len ? ", " : "", process->name,
+                                   process->pid);
     }
+    if (survivors > MAX_NAMED_SURVIVORS)
+        g_string_append_printf(names, " and %u more", survivors - MAX_NAMED_SURVIVORS);
+    if (survivors)
+        note_warning(session->writer,
+                     "%s %s still running when the %s ended, and %s not recorded past that%s",
+                     names->str, survivors > 1 ? "were" : "was",
+                     session->options->target.waits_for_all ? "recording" : "command",
+                     survivors > 1 ? "were" : "was",
+                     session->options->target.waits_for_all ? "" : "; record with --wait-for-all");
     tasks_exit_all(session->tasks, time);
     return charged_ns;
 }
@@ -119,7 +147,8 @@ static uint64_t end_survivors(Session *session, uint64_t time, bool has_command_
 static void warn_of_blind_spots(const Recorder *recorder)
 {
     const Session *session = &recorder->follower.session;
-    if (session->sampler == SAMPLER_PERF && !tasks_has_seen(session->tasks, session->root_pid))
+    if (session->has_switches && session->options->target.command &&
+        !tasks_has_seen(session->tasks, session->root_pid))
         note_warning(session->writer,
                      "%s could not be observed, as it is set-uid or unreadable; record it as root, "
                      "or record a plain copy",
@@ -169,11 +198,15 @@ static void close_books(Recorder *recorder)
     source_set_close(&follower->sources);
     uint64_t unreaped_ns = end_survivors(session, time, saw_end);
     /* The kernel's final account is of the whole tree, for the whole of its life. */
-    bool is_comparable = saw_end && !options->target.omits_children && !session->has_forgotten;
+    bool is_running = target_is_running(&options->target);
+    bool is_comparable = (saw_end || (is_running && !session->was_paused)) &&
+                         !options->target.omits_children && !session->has_forgotten;
     FinalAccount account = {follower->user_ns, follower->system_ns, unreaped_ns,
                             machine_stolen_ns() - follower->start_stolen_ns};
+    if (is_running)
+        account = (FinalAccount){follower->user_ns};
     ledger_finish(session->ledger, is_comparable ? account : (FinalAccount){0},
-                  tasks_seen_count(session->tasks) == 1, time);
+                  tasks_seen_count(session->tasks) == 1 && !is_running, time);
     warn_of_blind_spots(recorder);
     uint64_t recorded_ns = control_on_ns(&follower->control, time);
     if (session->was_paused || !saw_end)
@@ -253,8 +286,9 @@ static bool open_output(Recorder *recorder, GError **error)
     const RecordOptions *options = recorder->follower.session.options;
     if (options->target.command)
         protect_files_of_command(options->target.command);
-    else
-        protect_files_of_process(options->target.running_pid);
+    const GArray *pids = recorder->follower.attachment.pids;
+    for (guint i = 0; pids && i < pids->len; i++)
+        protect_files_of_process(id_at(pids, i));
     if (wants_series(options))
         return (recorder->follower.series = series_open(options, error));
     recorder->pattern = name_pattern(options, false, error);
@@ -295,7 +329,7 @@ static bool run_program(Recorder *recorder, Progress *progress, int *wait_status
     follower_begin(follower);
     if (command && !launch_start(&follower->launch, command, session->environment, error))
         return false;
-    session->root_pid = command ? follower->launch.job.child : session->options->target.running_pid;
+    session->root_pid = command ? follower->launch.job.child : id_at(follower->attachment.pids, 0);
     if (!source_set_start(&follower->sources, error)) {
         source_set_close(&follower->sources);
         end_survivors(session, clock_now_ns(), false);
@@ -314,9 +348,10 @@ static bool prepare(Recorder *recorder, GError **error)
     const RecordOptions *options = follower->session.options;
     if (!launch_prepare(&follower->launch, options, error))
         return false;
-    if (options->target.running_pid &&
-        (follower->attach_fd = attach_open(options->target.running_pid, error)) < 0)
+    if (target_is_running(&options->target) &&
+        !attachment_open(&follower->attachment, &options->target, error))
         return false;
+    follower->session.attached = options->target.pids ? follower->attachment.pids : NULL;
     return counters_parse(options->counters, follower->session.counters, error) &&
            open_output(recorder, error);
 }
@@ -327,7 +362,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *wait_
     *wait_status = 0;
     crash_guard_begin();
     g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(counter_free);
-    Recorder recorder = {{{options, .counters = counters}, .attach_fd = -1}};
+    Recorder recorder = {{{options, .counters = counters}}};
     bool succeeded = prepare(&recorder, error);
     int write_error = 0;
     if (succeeded) {
@@ -345,8 +380,7 @@ bool record_command(const RecordOptions *options, Progress *progress, int *wait_
     if (recorder.output)
         succeeded &= output_close(recorder.output, succeeded ? error : NULL);
     crash_guard_end();
-    if (recorder.follower.attach_fd >= 0)
-        close(recorder.follower.attach_fd);
+    attachment_close(&recorder.follower.attachment);
     if (succeeded && recorder.path)
         tell_of_output(&recorder, read_fd);
     if (read_fd >= 0)

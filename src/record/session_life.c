@@ -2,6 +2,7 @@
 #include "record/session_life.h"
 
 #include "base/clock.h"
+#include "record/cpu/sampling_period.h"
 #include "record/session/machine.h"
 #include "util/failure.h"
 
@@ -12,10 +13,14 @@
 bool session_open(Session *session, Writer *writer, GError **error)
 {
     const RecordOptions *options = session->options;
-    uint64_t period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)clock_now_ns());
+    if (!options->omits_cpu && !session->period_ns)
+        session->period_ns =
+            sampling_period_near(NS_PER_SECOND / (uint64_t)options->rate_hz, random);
     session->writer = writer;
     session->resolver = resolver_new(writer);
-    session->ledger = ledger_new(writer, session->resolver, period_ns, machine_cpu_limit());
+    session->ledger =
+        ledger_new(writer, session->resolver, session->period_ns, machine_cpu_limit());
     session->tasks = tasks_new(writer, session->resolver, true);
     ledger_observe(session->ledger, session->tasks);
     session->environment = g_get_environ();
@@ -28,6 +33,8 @@ void session_close(Session *session)
     if (session->poll_fd >= 0)
         close(session->poll_fd);
     g_strfreev(session->environment);
+    g_clear_pointer(&session->toggle_times, g_array_unref);
+    g_clear_pointer(&session->own_children, g_array_unref);
     tasks_free(session->tasks);
     ledger_free(session->ledger);
     resolver_free(session->resolver);

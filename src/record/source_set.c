@@ -18,6 +18,7 @@ static const OpenSource *source_at(const SourceSet *set, guint index)
 bool source_set_open(SourceSet *set, Session *session, GError **error)
 {
     set->open = g_array_new(false, false, sizeof(OpenSource));
+    bool has_noted_reason = false;
     for (const Source *const *source = all_sources; *source; source++) {
         if ((*source)->is_wanted && !(*source)->is_wanted(session))
             continue;
@@ -28,7 +29,9 @@ bool source_set_open(SourceSet *set, Session *session, GError **error)
         }
         if (!(*source)->is_optional || !(*source)->is_optional(session))
             return false;
-        note_setting(session->writer, "fallback_reason", "%s", (*error)->message);
+        if (!has_noted_reason)
+            note_setting(session->writer, "fallback_reason", "%s", (*error)->message);
+        has_noted_reason = true;
         g_clear_error(error);
     }
     return true;
@@ -85,4 +88,12 @@ void source_set_reaping(const SourceSet *set, pid_t pid, const struct rusage *us
     for (guint i = 0; (opened = source_at(set, i)); i++)
         if (opened->source->reaping)
             opened->source->reaping(opened->state, pid, usage);
+}
+
+void source_set_stopping(const SourceSet *set, bool is_stopping)
+{
+    const OpenSource *opened;
+    for (guint i = 0; (opened = source_at(set, i)); i++)
+        if (opened->source->stopping)
+            opened->source->stopping(opened->state, is_stopping);
 }

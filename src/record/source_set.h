@@ -16,4 +16,5 @@ bool source_set_start(const SourceSet *set, GError **error);
 void source_set_drain(const SourceSet *set, uint64_t time);
 void source_set_settle(const SourceSet *set, uint64_t time);
 void source_set_renew_stacks(const SourceSet *set, StackWriter *stacks);
+void source_set_stopping(const SourceSet *set, bool is_stopping);
 void source_set_reaping(const SourceSet *set, pid_t pid, const struct rusage *usage);

@@ -3,10 +3,14 @@
 
 /* clang-format off */
 /* Those that the recorder reads by itself, in the order in which they are opened and drained. The
- * link comes after the perf sampler, which may be the one that follows processes and threads. */
+ * samplers have the link read up to each of their samples, so it comes after them. The finder takes
+ * in only the tasks that the link has not. */
 #define EACH_SOURCE(X)      \
     X(perf_sampler_source)  \
+    X(ptrace_sampler_source) \
     X(runtime_link_source)  \
+    X(task_finder_source)   \
+    X(kernel_source)        \
     X(count_source)         \
     X(waits_source)         \
     X(resources_source)

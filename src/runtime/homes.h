@@ -19,11 +19,15 @@ typedef struct ThreadLaunch {
 typedef struct ThreadTimer {
     bool exists;
     bool is_user_only;
+    bool is_chosen; /* by a language */
     int id;
     uintptr_t thread_pointer; /* the C library's */
-    uint64_t cpu_ns;          /* these three are the thread's clocks at the last sample, */
-    uint64_t user_ticks_ns;   /* if the timer is_user_only */
+    uint64_t period_ns;
+    unsigned user_samples; /* in a row, while only the kernel is wanted */
+    uint64_t cpu_ns;       /* these three are the thread's clocks, as last read */
+    uint64_t user_ticks_ns;
     uint64_t all_ticks_ns;
+    uint64_t kernel_ns; /* of the samples since those two were read, what was in the kernel */
 } ThreadTimer;
 
 /* A fork zeroes it. */

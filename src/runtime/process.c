@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/system_call.h"
 #include "channel/preload.h"
+#include "channel/time_offset.h"
 #include "runtime/environment.h"
 #include "runtime/exports.h"
 #include "runtime/fork_in_hook.h"
@@ -21,6 +22,8 @@ __thread RuntimeLocal runtime_local;
 
 static bool has_announced_program; /* so a later announcement is that of a fork */
 static int forking_tid;
+
+extern void *__libc_stack_end;
 
 DECLARE_NEXT(_exit);
 
@@ -94,6 +97,8 @@ bool process_begin(void)
         __atomic_fetch_add(&channel->foreign_processes, 1, __ATOMIC_RELAXED);
         return false;
     }
+    if (!runtime.ticks.counts_cycles)
+        runtime.ticks.shift_ns = channel->time_offset_ns - own_time_offset_ns();
     runtime_process->pid = (int)system_call(SYS_getpid);
     runtime_process->instance = __atomic_add_fetch(&channel->last_instance, 1, __ATOMIC_RELAXED);
     return runtime_process->pid > 0;
@@ -104,7 +109,7 @@ void process_announce(RuntimeThread *thread)
     bool is_fork = has_announced_program;
     has_announced_program = true;
     StartRecord start = {is_fork && forking_tid ? forking_tid : (int)system_call(SYS_getppid),
-                         .is_exec = !is_fork};
+                         .is_exec = !is_fork, .stack_start = (uintptr_t)__libc_stack_end};
     forking_tid = 0;
     system_call(SYS_prctl, PR_GET_NAME, start.name);
     runtime_send(thread, RECORD_PROCESS_START, 0, &start, sizeof start);
@@ -169,7 +174,7 @@ static void attach(int id)
         return;
     }
     runtime.channel = channel;
-    runtime.counts_cycles = channel->counts_cycles;
+    runtime.ticks.counts_cycles = channel->counts_cycles;
     runtime.settings = channel->settings;
     memory_claim(__ehdr_start, (size_t)(_end - __ehdr_start));
     memory_limits_prepare();

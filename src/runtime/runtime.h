@@ -39,7 +39,7 @@ typedef struct RuntimeLocal {
 
 typedef struct Runtime {
     bool has_started;
-    bool counts_cycles;
+    TickSource ticks;
     bool is_narrow; /* see channel.h */
     bool stands_aside;
     ChannelSettings settings; /* all zero while nothing is recorded */
@@ -138,7 +138,7 @@ ALWAYS_INLINE void runtime_leave(void)
 /* The time, in ticks that the recorder converts. Works outside runtime_enter too. */
 ALWAYS_INLINE uint64_t runtime_now(void)
 {
-    return ticks_now(runtime.counts_cycles);
+    return ticks_now(&runtime.ticks);
 }
 
 /* Returns a token for the caller's stack, less the runtime's own frames. It is valid for this

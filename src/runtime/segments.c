@@ -87,7 +87,8 @@ static void find_path(const LoadedSegment *segment, char path[PATH_BYTES])
     const char *name = segment->object->l_name;
     long length = system_call(SYS_readlinkat, AT_FDCWD, link, path, PATH_BYTES - 1);
     if (length < 0 && !*name)
-        length = system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_BYTES - 1);
+        length =
+            system_call(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, PATH_BYTES - 1);
     if (length < 0) {
         if (segment->start - getauxval(AT_SYSINFO_EHDR) < PAGE_BYTES)
             name = "[vdso]";

@@ -13,10 +13,20 @@ typedef struct SwitchCounts {
 typedef struct ThreadAccount {
     int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
     uint64_t charged_ns;     /* in rows, since the fork */
-    uint32_t last_stack;     /* of its latest row, or 0 */
-    uint64_t timed_ns;       /* in the rows of timer samples */
-    uint64_t clock_ns;       /* its CPU clock near its end, if the runtime has told it */
-    bool is_timed;           /* a timer samples it, although perf reports its runs */
+    uint32_t last_stack;     /* of its latest sample, or 0 */
+    struct HeldTime *held;   /* what the ledger has yet to write; or NULL */
+
+    /* Where perf reports its runs. */
+    uint64_t switches;     /* since its process's clock was last checked */
+    uint64_t kernel_ns;    /* of those, what brought perf no sample */
+    uint64_t unclaimed_ns; /* of that, since a timer last found it in the kernel */
+
+    /* Where a timer samples it, or stops do. */
+    uint64_t timed_ns;     /* the reading of its CPU clock up to which it is in rows */
+    uint64_t clock_ns;     /* the latest reading that is known */
+    bool is_timed;         /* a language samples it by a timer, and no other sampler may */
+    bool is_kernel_worker; /* it never runs the program's code */
+    bool is_found;         /* it is known from /proc, and the runtime has not announced it */
 } ThreadAccount;
 
 typedef struct ProcessAccount {
@@ -24,4 +34,6 @@ typedef struct ProcessAccount {
     int64_t unexplained_ns; /* the sum of its threads' */
     uint64_t excess_ns;     /* by which its rows were last seen to exceed its CPU clock */
     SwitchCounts switches;
+    uint32_t entered_id;  /* the process's id, once the runtime has announced itself in it */
+    uint64_t stack_start; /* where its program's stack begins, which changes at exec; or 0 */
 } ProcessAccount;

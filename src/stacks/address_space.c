@@ -25,6 +25,7 @@ void address_space_free(AddressSpace *space)
     generated_code_unref(space->generated);
     g_clear_pointer(&space->inherited, generated_code_unref);
     attachments_unref(space->attachments);
+    id_map_clear(&space->live_marks);
     g_free(space->rules);
     g_free(space);
 }
@@ -80,6 +81,7 @@ void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
     }
     g_array_insert_val(mappings, at, added);
     space->version++;
+    space->replace_time = changes_meaning ? event->time : space->replace_time;
     if (changes_meaning && space->rules)
         rule_cache_clear(space->rules);
 }

@@ -6,6 +6,7 @@
 #include "stacks/live_process.h"
 #include "stacks/provider_set.h"
 #include "unwind/rule.h"
+#include "util/id_map.h"
 
 typedef struct Mapping {
     uint64_t start;
@@ -17,7 +18,11 @@ typedef struct Mapping {
 typedef struct AddressSpace {
     pid_t pid; /* 0 if there is no live process to read */
     GArray *mappings;
-    uint64_t version; /* changes when an address comes to mean something else */
+    uint64_t version;      /* changes when an address comes to mean something else */
+    uint64_t replace_time; /* when code last took the place of other code; or 0 */
+    IdMap live_marks;      /* by start: a hash of each mapping that /proc has shown */
+    uint64_t refresh_time; /* when a sampler last asked /proc, and how long that took */
+    uint64_t refresh_cost_ns;
     RuleCache *rules; /* NULL until the first walk */
     GeneratedCode *generated;
     GeneratedCode *inherited; /* the parent's, for code generated before a fork; or NULL */

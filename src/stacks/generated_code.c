@@ -5,9 +5,11 @@
 #include "base/search.h"
 #include "stacks/jit_dump.h"
 #include "stacks/live_process.h"
+#include "stacks/proc_folder.h"
 #include "symbols/perf_map.h"
 #include "util/id_map.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,6 +31,8 @@ struct GeneratedCode {
     uid_t owner;
     uint64_t start_time;
     PerfMap *map;
+    pid_t live_pid;            /* once it has been searched */
+    int folder_fd;             /* its own /tmp, which outlasts it this way; or -1 */
     JitDump *dump;             /* or NULL */
     uint64_t next_search_time; /* for that, among the live mappings */
     IdMap frames;              /* by address and the serial of the entry that covered it */
@@ -65,15 +69,16 @@ static const Registered *find_registered(const GeneratedCode *code, uint64_t fir
 GeneratedCode *generated_code_new(StackWriter *stacks, pid_t pid, uint64_t start_time)
 {
     g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
-    g_autofree char *proc_path = g_strdup_printf("/proc/%d", pid);
+    g_autofree char *folder = geteuid() == 0 ? proc_path(pid, 0, ".") : NULL;
     struct stat process;
-    uid_t owner = geteuid() == 0 && stat(proc_path, &process) == 0 ? process.st_uid : geteuid();
+    uid_t owner = folder && stat(folder, &process) == 0 ? process.st_uid : geteuid();
     uint64_t started_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_time);
     GeneratedCode *code = g_rc_box_new0(GeneratedCode);
     code->stacks = stacks;
     code->owner = owner;
     code->start_time = start_time;
     code->map = perf_map_new(path, owner, started_ns);
+    code->folder_fd = -1;
     code->unnamed = g_array_new(false, false, sizeof(UnnamedFrame));
     code->registered = g_tree_new_full(compare_starts, NULL, NULL, free_registered);
     code->last_serial = FIRST_OWN_SERIAL;
@@ -89,6 +94,8 @@ static void clear(void *pointer)
 {
     GeneratedCode *code = pointer;
     perf_map_free(code->map);
+    if (code->folder_fd >= 0)
+        close(code->folder_fd);
     g_clear_pointer(&code->dump, jit_dump_free);
     id_map_clear(&code->frames);
     g_array_unref(code->unnamed);
@@ -107,8 +114,13 @@ static void name_frame(GeneratedCode *code, uint32_t frame, const PerfMapEntry *
 
 void generated_code_note_mapping(GeneratedCode *code, const char *path)
 {
-    if (!code->dump && is_jit_dump_path(path))
-        code->dump = jit_dump_open(path, code->owner);
+    if (code->dump || !is_jit_dump_path(path))
+        return;
+    g_autofree char *in_its_root =
+        code->live_pid ? proc_path(code->live_pid, 0, "root%s", path) : NULL;
+    code->dump = jit_dump_open(path, code->owner);
+    if (!code->dump && in_its_root)
+        code->dump = jit_dump_open(in_its_root, code->owner);
 }
 
 static void note_live_mapping(void *code, const MapEvent *event)
@@ -116,13 +128,28 @@ static void note_live_mapping(void *code, const MapEvent *event)
     generated_code_note_mapping(code, event->path);
 }
 
+/* A process in a container names its map by its inner pid, and writes it to its own /tmp. */
+static void find_own_map(GeneratedCode *code, pid_t pid)
+{
+    g_autofree char *folder = proc_path(pid, 0, "root/tmp");
+    code->live_pid = pid;
+    code->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (code->folder_fd < 0)
+        return;
+    g_autofree char *path =
+        g_strdup_printf("/proc/self/fd/%d/perf-%d.map", code->folder_fd, proc_inner_id(pid));
+    perf_map_move(code->map, path);
+}
+
 void generated_code_search(GeneratedCode *code, pid_t pid)
 {
+    if (!code->live_pid)
+        find_own_map(code, pid);
     uint64_t now = clock_now_ns();
     if (code->dump || now < code->next_search_time)
         return;
     code->next_search_time = now + (now - code->start_time);
-    live_process_code(pid, note_live_mapping, code);
+    live_process_code(pid, 0, note_live_mapping, code);
 }
 
 /* A program may write a line some time after its code first runs, or only when it exits. */

@@ -20,7 +20,8 @@ void generated_code_unref(GeneratedCode *code);
 /* Follows a file that the process has mapped, if that is a jitdump. */
 void generated_code_note_mapping(GeneratedCode *code, const char *path);
 
-/* Looks for one in a live process, ever more rarely, since the timer sampler hears of no mappings. */
+/* Finds where a live process keeps its perf map. It also looks for a jitdump, ever more rarely, since
+ * without perf nothing tells of mappings. */
 void generated_code_search(GeneratedCode *code, pid_t pid);
 
 /* Catches up with the perf map, and names the frames that had to wait for it. */

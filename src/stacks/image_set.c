@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "stacks/proc_folder.h"
 #include "tables/stacks.h"
 
 #include <errno.h>
@@ -60,10 +61,10 @@ static bool is_same_file(const Binary *binary, const MapEvent *event)
 
 static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *path)
 {
-    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", task, path);
-    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", task);
-    g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task,
-                                              event->start, event->start + event->size);
+    g_autofree char *in_its_root = proc_path(task, 0, "root%s", path);
+    g_autofree char *executable = proc_path(task, 0, "exe");
+    g_autofree char *mapped = proc_path(task, 0, "map_files/%" PRIx64 "-%" PRIx64, event->start,
+                                        event->start + event->size);
     const char *const locations[] = {path, in_its_root, executable, mapped};
     g_autoptr(Binary) copy = event->copy ? binary_open(event->copy, path) : NULL;
     if (copy && is_same_file(copy, event))
@@ -125,12 +126,23 @@ static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const 
     /* Compilers at run time map their code from plain or in-memory files. */
     if (!binary && !event->build_id && (open_error == ENOEXEC || g_str_has_prefix(path, "/memfd:")))
         return NULL;
+    /* /proc tells a file by its inode, and the runtime by its build id. It is one image. */
+    g_autofree char *identity =
+        binary && binary->build_id ? g_strconcat(binary->build_id, " ", path, NULL) : NULL;
+    Image *known = identity ? g_hash_table_lookup(set->by_identity, identity) : NULL;
+    if (known && known->binary && !binary_has_changed(known->binary)) {
+        binary_close(binary);
+        return known;
+    }
     copy_if_small(set, binary, COPY_ON_MAP_BYTES);
-    return list_image(set,
-                      (Image){0, g_strdup(path), is_vdso, binary, open_error,
-                              .is_past = event->is_past,
-                              .is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so")},
-                      event->build_id);
+    Image *image = list_image(set,
+                              (Image){0, g_strdup(path), is_vdso, binary, open_error,
+                                      .is_past = event->is_past,
+                                      .is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so")},
+                              event->build_id);
+    if (identity)
+        g_hash_table_insert(set->by_identity, g_steal_pointer(&identity), image);
+    return image;
 }
 
 static char *identity_of(const MapEvent *event, const char *path)

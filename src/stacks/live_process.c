@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/page.h"
+#include "stacks/proc_folder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -40,12 +41,16 @@ size_t live_process_read(pid_t task, uint64_t address, void *out, size_t size)
 }
 
 /* Returns an array of MapsEntry, whose paths point into `*text`. */
-static GArray *read_regions(pid_t task, char **text)
+static GArray *read_regions(pid_t pid, pid_t tid, char **text)
 {
     GArray *regions = g_array_new(false, false, sizeof(MapsEntry));
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
-    if (!g_file_get_contents(path, text, NULL, NULL))
-        return regions;
+    *text = proc_read(pid, tid, "maps", NULL);
+    /* A main thread that has ended has no memory, but the others do. */
+    g_autoptr(GArray) tids = *text && !**text && !tid ? proc_threads(pid) : NULL;
+    if (tids && tids->len > 1) {
+        g_free(*text);
+        *text = proc_read(pid, id_at(tids, 1), "maps", NULL);
+    }
     uint64_t now = clock_now_ns();
     char *rest = *text;
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -67,11 +72,11 @@ static GArray *read_regions(pid_t task, char **text)
     return regions;
 }
 
-void live_process_code(pid_t task, void (*visit)(void *context, const MapEvent *event),
+void live_process_code(pid_t pid, pid_t tid, void (*visit)(void *context, const MapEvent *event),
                        void *context)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GArray) regions = read_regions(task, &text);
+    g_autoptr(GArray) regions = read_regions(pid, tid, &text);
     for (guint i = 0; i < regions->len; i++)
         if (g_array_index(regions, MapsEntry, i).is_executable)
             visit(context, &g_array_index(regions, MapsEntry, i).event);
@@ -80,7 +85,7 @@ void live_process_code(pid_t task, void (*visit)(void *context, const MapEvent *
 Binary *live_process_binary(pid_t task, uint64_t address, const char *path)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GArray) regions = read_regions(task, &text);
+    g_autoptr(GArray) regions = read_regions(task, 0, &text);
     uint64_t inode = 0;
     for (guint i = 0; i < regions->len; i++) {
         const MapEvent *region = &g_array_index(regions, MapsEntry, i).event;

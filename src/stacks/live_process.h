@@ -23,8 +23,8 @@ typedef struct MapEvent {
  * read; if none, errno says why. `task` is the id of any of the process's threads. */
 size_t live_process_read(pid_t task, uint64_t address, void *out, size_t size);
 
-/* Calls `visit` for each executable mapping that the process has now. */
-void live_process_code(pid_t task, void (*visit)(void *context, const MapEvent *event),
+/* Calls `visit` for each executable mapping that the process has now. `tid` is one of its threads, or 0. */
+void live_process_code(pid_t pid, pid_t tid, void (*visit)(void *context, const MapEvent *event),
                        void *context);
 
 /* Pieces a mapped file together from the process's memory, for when the file itself is gone.

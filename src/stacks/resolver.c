@@ -2,6 +2,8 @@
 #include "stacks/resolver.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/page.h"
 #include "format/notes.h"
 #include "stacks/code_describer.h"
 #include "stacks/long_stack.h"
@@ -14,6 +16,13 @@ typedef struct InternedFrame {
     uint64_t address;
     uint32_t stack;
 } InternedFrame;
+
+typedef struct FrameKeys {
+    uint16_t function; /* never 0 for a frame of code */
+    uint16_t part;
+} FrameKeys;
+
+enum { PART_BYTES = 64 };
 
 struct ThreadStacks {
     /* The outer part of the last stack, root first: the next one mostly begins the same way. */
@@ -32,6 +41,7 @@ struct Resolver {
     ProviderSet providers;
     IdMap native_frames; /* by address in the file, and image */
     GPtrArray *frame_images;
+    GArray *frame_keys; /* of FrameKeys, by id */
     Backtrace trace;
     uint64_t *slots;
     RawFrame *frames;
@@ -52,6 +62,7 @@ Resolver *resolver_new(Writer *writer)
     resolver->images = image_set_new(writer);
     resolver->namer = namer_new(writer, resolver->stacks);
     resolver->frame_images = g_ptr_array_new();
+    resolver->frame_keys = g_array_new(false, true, sizeof(FrameKeys));
     resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
     resolver->trace.capacity = MAX_STACK_DEPTH;
     resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
@@ -66,6 +77,7 @@ void resolver_free(Resolver *resolver)
     stack_writer_free(resolver->stacks);
     id_map_clear(&resolver->native_frames);
     g_ptr_array_unref(resolver->frame_images);
+    g_array_unref(resolver->frame_keys);
     g_free(resolver->trace.addresses);
     g_free(resolver->slots);
     g_free(resolver->frames);
@@ -118,7 +130,7 @@ void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *p
         note_warning(resolver->writer,
                      "%s ran generated code that it did not name, shown as " NAME_GENERATED
                      "; have it write a perf map or a jitdump file (for node: --perf-basic-prof), "
-                     "or for a JVM that another program starts, record with --gc",
+                     "or for a JVM, make it the command that kymo starts",
                      program);
     address_space_free(space);
 }
@@ -140,7 +152,57 @@ static void map_live(void *context, const MapEvent *event)
 
 void resolver_map_live(Resolver *resolver, AddressSpace *space)
 {
-    live_process_code(space->pid, map_live, &(LiveMapping){resolver, space});
+    live_process_code(space->pid, 0, map_live, &(LiveMapping){resolver, space});
+}
+
+static void map_if_new(void *context, const MapEvent *event)
+{
+    LiveMapping *target = context;
+    uint64_t mark = hash_pair(hash_pair(event->inode, event->file_offset), event->size);
+    uint32_t *known = id_map_slot(&target->space->live_marks, event->start, 0);
+    if (*known != (uint32_t)(mark | 1))
+        resolver_map(target->resolver, target->space, event);
+    *known = (uint32_t)(mark | 1);
+}
+
+bool resolver_refresh_live(Resolver *resolver, AddressSpace *space, pid_t tid)
+{
+    uint64_t version = space->version;
+    live_process_code(space->pid, tid, map_if_new, &(LiveMapping){resolver, space});
+    return space->version != version;
+}
+
+static void set_keys(Resolver *resolver, uint32_t frame, uint64_t function, uint64_t address)
+{
+    if (frame >= resolver->frame_keys->len)
+        g_array_set_size(resolver->frame_keys, frame + 1);
+    g_array_index(resolver->frame_keys, FrameKeys, frame) =
+        (FrameKeys){(uint16_t)(hash_pair(function, 0) | 1), (uint16_t)(address / PART_BYTES)};
+}
+
+void resolver_path(const Resolver *resolver, uint32_t stack, StackPath *path)
+{
+    enum { ROOM = STACK_PATH_KEYS / 2 };
+    /* The frames come innermost first, so the ring ends up with the outermost. */
+    FrameKeys ring[ROOM];
+    uint64_t inner_hash = 0;
+    size_t count = 0;
+    while (stack) {
+        uint32_t frame = stack_writer_pop(resolver->stacks, &stack);
+        if (frame >= resolver->frame_keys->len ||
+            !g_array_index(resolver->frame_keys, FrameKeys, frame).function)
+            continue;
+        if (count >= ROOM)
+            inner_hash = hash_pair(inner_hash, ring[count % ROOM].function);
+        ring[count++ % ROOM] = g_array_index(resolver->frame_keys, FrameKeys, frame);
+    }
+    for (path->count = 0; count && path->count < STACK_PATH_KEYS;) {
+        FrameKeys keys = ring[--count % ROOM];
+        path->keys[path->count++] = keys.function;
+        path->keys[path->count++] = keys.part;
+    }
+    if (count)
+        path->keys[STACK_PATH_KEYS - 1] = (uint16_t)inner_hash;
 }
 
 /* Returns the address in the file where CFI says that the function starts, or 0. */
@@ -163,7 +225,9 @@ static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_
         g_ptr_array_set_size(resolver->frame_images, (int)*frame);
         g_ptr_array_add(resolver->frame_images, image);
         image_set_use(resolver->images, image);
-        namer_request(resolver->namer, *frame, image, offset, function_start(mapping, address));
+        uint64_t start = function_start(mapping, address);
+        set_keys(resolver, *frame, hash_pair(image->id, start), offset);
+        namer_request(resolver->namer, *frame, image, offset, start);
     }
     return *frame;
 }
@@ -175,7 +239,9 @@ static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping 
         return stack_writer_label(resolver->stacks, NAME_UNKNOWN);
     if (mapping->image)
         return native_frame(resolver, mapping, address);
-    return generated_code_frame(address_space_generated(space, address, time), address);
+    uint32_t frame = generated_code_frame(address_space_generated(space, address, time), address);
+    set_keys(resolver, frame, address / PAGE_BYTES, address);
+    return frame;
 }
 
 static bool is_in_runtime(const Mapping *mapping)

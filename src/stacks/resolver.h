@@ -6,8 +6,6 @@
 #include "stacks/address_space.h"
 #include "unwind/memory.h"
 
-#define NAME_RUNTIME "[kymo]"
-
 /* A stack with more frames keeps its innermost ones, under [truncated]. */
 enum { MAX_STACK_DEPTH = 1 << 16 };
 
@@ -29,6 +27,15 @@ typedef struct ResolvedStack {
      * use; or 0 if a provider says that they may be another stack next time. */
     uint32_t reusable;
 } ResolvedStack;
+
+enum { STACK_PATH_KEYS = 126 };
+
+/* A stack in brief, to tell how alike two are. From the root on, each frame has a key for its function
+ * and one for its part of that function. The last key stands for all that has no room. */
+typedef struct StackPath {
+    uint16_t count;
+    uint16_t keys[STACK_PATH_KEYS];
+} StackPath;
 
 typedef struct ResolverCounts {
     uint64_t walked;
@@ -59,6 +66,9 @@ void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event
 /* Maps whatever the live process has now: for one that was found running, or after a loss. */
 void resolver_map_live(Resolver *resolver, AddressSpace *space);
 
+/* The same, unless it has all that already. Returns whether anything was new. */
+bool resolver_refresh_live(Resolver *resolver, AddressSpace *space, pid_t tid);
+
 /* Takes a sample along the whole path: it walks, edits, interns and places its stack. */
 ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
                               const RawSample *sample);
@@ -74,6 +84,9 @@ uint32_t resolver_push(Resolver *resolver, const StackOrigin *origin, uint32_t s
 
 /* Returns the id of `parent` (0 for none) with a synthetic frame, such as [kernel], as its leaf. */
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name);
+
+/* It leaves out the frames that are no code of the program's, such as [kernel]. */
+void resolver_path(const Resolver *resolver, uint32_t stack, StackPath *path);
 
 /* For sources that build stacks out of others. */
 StackWriter *resolver_stack_writer(Resolver *resolver);

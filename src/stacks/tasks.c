@@ -1,11 +1,18 @@
 /* Tracks the life of processes and threads, and writes it to the recording. */
 #include "stacks/tasks.h"
 
+#include "base/clock.h"
 #include "format/notes.h"
+#include "stacks/proc_folder.h"
 #include "tables/run.h"
 #include "util/secrets/command_line.h"
 
+#include <unistd.h>
+
 enum { MAX_COMMAND_BYTES = 4096 };
+
+#define FIRST_TITLE_REST_NS (50 * NS_PER_MS)
+#define LAST_TITLE_REST_NS (4 * NS_PER_SECOND)
 
 struct Tasks {
     Writer *writer;
@@ -81,6 +88,11 @@ void tasks_observe(Tasks *tasks, TaskObserver observer)
     g_array_append_val(tasks->observers, observer);
 }
 
+void tasks_observe_first(Tasks *tasks, TaskObserver observer)
+{
+    g_array_prepend_val(tasks->observers, observer);
+}
+
 void tasks_stop_observing(Tasks *tasks, const void *context)
 {
     for (guint i = tasks->observers->len; i-- > 0;)
@@ -108,18 +120,10 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, name));
 }
 
-static char *read_proc_file(pid_t task, const char *name, gsize *size)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", task, name);
-    char *text = NULL;
-    g_file_get_contents(path, &text, size, NULL);
-    return text;
-}
-
-static char *live_name(pid_t task)
+static char *live_name(pid_t pid, pid_t tid)
 {
     gsize size = 0;
-    char *name = read_proc_file(task, "comm", &size);
+    char *name = proc_read(pid, tid, "comm", &size);
     if (name && size)
         name[size - 1] = '\0';
     return name ? name : g_strdup(NAME_UNKNOWN);
@@ -129,13 +133,16 @@ static void begin_process(Tasks *tasks, Process *process, const Process *parent,
                           TaskChange change, uint64_t time)
 {
     process->id = ++tasks->last_process_id;
+    process->title_time = time;
+    process->start_time = process->start_time && change == TASK_START ? process->start_time : time;
     g_free(process->command);
     process->command = g_strdup(parent ? parent->command : NULL);
     process->has_sought_command = process->command;
     const AddressSpace *inherited = parent ? parent->space : NULL;
-    process->space = tasks->is_live
-                         ? resolver_open_space(tasks->resolver, process->pid, time, inherited)
-                         : resolver_open_past_space(tasks->resolver, process->pid, inherited);
+    process->space =
+        tasks->is_live
+            ? resolver_open_space(tasks->resolver, process->pid, process->start_time, inherited)
+            : resolver_open_past_space(tasks->resolver, process->pid, inherited);
     g_strlcpy(process->name, name, sizeof process->name);
     write_process(tasks, process, change, time);
 }
@@ -194,21 +201,41 @@ Thread *tasks_find(const Tasks *tasks, pid_t tid)
     return g_hash_table_lookup(tasks->threads, GINT_TO_POINTER(tid));
 }
 
-static Process *find_process(const Tasks *tasks, pid_t pid)
+Process *tasks_find_process(const Tasks *tasks, pid_t pid)
 {
     return g_hash_table_lookup(tasks->processes, GINT_TO_POINTER(pid));
+}
+
+/* Returns when a live process began. That may be before the clock's 0, and then it wraps round. */
+static uint64_t live_start_time(pid_t pid, uint64_t time)
+{
+    enum { FIELDS_BEFORE_START = 20 }; /* after the name */
+    g_autofree char *text = proc_read(pid, 0, "stat", NULL);
+    const char *at = text ? strrchr(text, ')') : NULL;
+    for (int i = 0; at && i < FIELDS_BEFORE_START; i++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return time;
+    uint64_t ticks = g_ascii_strtoull(at, NULL, 10);
+    uint64_t since_boot_ns = ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return clock_now_ns() - (clock_read_ns(CLOCK_BOOTTIME) - since_boot_ns);
 }
 
 /* Takes in a thread whose start was missed. */
 static Thread *take_in(Tasks *tasks, pid_t pid, pid_t tid, const Process *parent, uint64_t time)
 {
-    Process *process = find_process(tasks, pid);
+    Process *process = tasks_find_process(tasks, pid);
     const char *past_name = pid ? "" : "swapper";
     g_autofree char *name =
-        tasks->is_live ? live_name(tid) : g_strdup(process ? process->name : past_name);
+        tasks->is_live ? live_name(pid, tid) : g_strdup(process ? process->name : past_name);
     if (!process) {
-        process = add_process(tasks, (Process){.pid = pid, .parent_id = parent ? parent->id : 0},
-                              NULL, name, time);
+        process =
+            add_process(tasks,
+                        (Process){.pid = pid,
+                                  .parent_id = parent ? parent->id : 0,
+                                  .start_time = tasks->is_live ? live_start_time(pid, time) : 0},
+                        NULL, name, time);
+        process->start_time = time;
         if (tasks->is_live)
             resolver_map_live(tasks->resolver, process->space);
     }
@@ -218,7 +245,7 @@ static Thread *take_in(Tasks *tasks, pid_t pid, pid_t tid, const Process *parent
 /* If these ids are still taken, the exits of their earlier owners were lost. */
 static void free_ids(Tasks *tasks, pid_t pid, pid_t tid, uint64_t time)
 {
-    for (Process *stale; pid == tid && (stale = find_process(tasks, pid));)
+    for (Process *stale; pid == tid && (stale = tasks_find_process(tasks, pid));)
         tasks_exit(tasks, stale->threads->pdata[0], time);
     if (tasks_find(tasks, tid))
         tasks_exit(tasks, tasks_find(tasks, tid), time);
@@ -239,7 +266,7 @@ void tasks_fork(Tasks *tasks, pid_t pid, pid_t tid, pid_t creator_tid, uint64_t 
 {
     free_ids(tasks, pid, tid, time);
     const Thread *creator = tasks_find(tasks, creator_tid);
-    Process *process = find_process(tasks, pid);
+    Process *process = tasks_find_process(tasks, pid);
     if (creator && pid == tid)
         process = add_process(tasks, (Process){.pid = pid, .parent_id = creator->process->id},
                               creator->process, creator->name, time);
@@ -249,10 +276,11 @@ void tasks_fork(Tasks *tasks, pid_t pid, pid_t tid, pid_t creator_tid, uint64_t 
         take_in(tasks, pid, tid, NULL, time);
 }
 
-void tasks_add_running(Tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid, uint64_t time)
+Thread *tasks_add_running(Tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid, uint64_t time)
 {
-    free_ids(tasks, pid, tid, time);
-    take_in(tasks, pid, tid, find_process(tasks, parent_pid), time);
+    if (!tasks->is_live)
+        free_ids(tasks, pid, tid, time);
+    return take_in(tasks, pid, tid, tasks_find_process(tasks, parent_pid), time);
 }
 
 Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time)
@@ -260,7 +288,7 @@ Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time)
     Thread *thread = tasks_find(tasks, pid);
     if (thread && thread->process->pid != pid)
         tasks_exit(tasks, g_steal_pointer(&thread), time);
-    Process *process = find_process(tasks, pid);
+    Process *process = tasks_find_process(tasks, pid);
     if (!process)
         return add_thread(tasks, add_process(tasks, (Process){.pid = pid}, NULL, name, time), pid,
                           name, time);
@@ -341,18 +369,23 @@ void tasks_exit_all(Tasks *tasks, uint64_t time)
     }
 }
 
-void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
+/* Returns NULL if it cannot be read. */
+static char *live_command(const Tasks *tasks, const Process *process)
 {
-    if (process->has_sought_command)
-        return;
-    process->has_sought_command = true;
     gsize size = 0;
-    g_autofree char *text = read_proc_file(process->pid, "cmdline", &size);
+    g_autofree char *text = proc_read(process->pid, 0, "cmdline", &size);
     /* By now the process may be running yet another program. */
-    g_autofree char *name = live_name(process->pid);
+    g_autofree char *name = live_name(process->pid, 0);
     const Thread *leader = tasks_find(tasks, process->pid);
-    if (!text || !leader || strcmp(name, leader->name) != 0)
-        return;
+    if (!text || !size || !leader || strcmp(name, leader->name) != 0)
+        return NULL;
+    /* A title is one word, which is padded to the length of the line that it has replaced. */
+    gsize first_bytes = strlen(text);
+    bool is_title = strchr(text, ' ') && first_bytes < MAX_COMMAND_BYTES - 1;
+    for (gsize at = first_bytes; at < size; at++)
+        is_title &= !text[at];
+    if (is_title)
+        return mask_secrets(g_strchomp(text));
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     gsize at = 0;
     /* The kernel cuts a title at this length, perhaps within a secret, so such a word is left out. */
@@ -360,10 +393,37 @@ void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
         g_ptr_array_add(words, text + at);
     if (at < size)
         g_ptr_array_add(words, "...");
+    while (words->len > 2 && !*(char *)words->pdata[words->len - 1] &&
+           !*(char *)words->pdata[words->len - 2])
+        g_ptr_array_set_size(words, (int)words->len - 1);
     g_ptr_array_add(words, NULL);
     g_autofree char *line = quote_command((char **)words->pdata);
-    process->command = mask_secrets(line);
+    return mask_secrets(line);
+}
+
+static void read_command(Tasks *tasks, Process *process, uint64_t time)
+{
+    process->has_sought_command = true;
+    process->title_time = time;
+    g_autofree char *command = live_command(tasks, process);
+    if (!command || g_strcmp0(command, process->command) == 0)
+        return;
+    g_free(process->command);
+    process->command = g_steal_pointer(&command);
     write_process(tasks, process, TASK_RENAME, time);
+}
+
+void tasks_note_command(Tasks *tasks, Process *process, uint64_t time)
+{
+    if (!process->has_sought_command)
+        read_command(tasks, process, time);
+}
+
+void tasks_refresh_title(Tasks *tasks, Process *process, uint64_t time)
+{
+    uint64_t age_ns = process->title_time - MIN(process->title_time, process->start_time);
+    if (time >= process->title_time + CLAMP(age_ns, FIRST_TITLE_REST_NS, LAST_TITLE_REST_NS))
+        read_command(tasks, process, time);
 }
 
 GList *tasks_processes(const Tasks *tasks)

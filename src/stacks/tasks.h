@@ -14,6 +14,8 @@ typedef struct Process {
     char name[TASK_NAME_BYTES];
     char *command; /* or NULL */
     bool has_sought_command;
+    uint64_t start_time;
+    uint64_t title_time; /* when its command line was last read */
     AddressSpace *space;
     GPtrArray *threads;
     ProcessAccount account;
@@ -28,6 +30,12 @@ typedef struct Thread {
     ThreadStacks *stacks;
     ThreadAccount account;
 } Thread;
+
+/* Whether the runtime has announced itself in the program that the process now runs. */
+static inline bool process_is_entered(const Process *process)
+{
+    return process->account.entered_id == process->id;
+}
 
 typedef struct Tasks Tasks;
 
@@ -53,10 +61,13 @@ typedef struct TaskObserver {
 } TaskObserver;
 
 void tasks_observe(Tasks *tasks, TaskObserver observer);
+void tasks_observe_first(Tasks *tasks, TaskObserver observer);
 void tasks_stop_observing(Tasks *tasks, const void *context);
 
 /* Returns NULL if there is no such live thread. A Thread is freed when it ends. */
 Thread *tasks_find(const Tasks *tasks, pid_t tid);
+
+Process *tasks_find_process(const Tasks *tasks, pid_t pid);
 
 /* As tasks_find, but takes in a thread or process whose start was missed. In another
  * tool's profile samples can follow an exit, so there it also finds a thread that has ended. */
@@ -66,7 +77,7 @@ Thread *tasks_get(Tasks *tasks, pid_t pid, pid_t tid, uint64_t time);
 void tasks_fork(Tasks *tasks, pid_t pid, pid_t tid, pid_t creator_tid, uint64_t time);
 
 /* A thread that was running before, and so inherits nothing. */
-void tasks_add_running(Tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid, uint64_t time);
+Thread *tasks_add_running(Tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid, uint64_t time);
 
 /* Returns the process's one remaining thread. */
 Thread *tasks_exec(Tasks *tasks, pid_t pid, const char *name, uint64_t time);
@@ -84,6 +95,10 @@ void tasks_exit_all(Tasks *tasks, uint64_t time);
 
 /* Records the process's command line, the first time. Call once it is running its own code. */
 void tasks_note_command(Tasks *tasks, Process *process, uint64_t time);
+
+/* Reads it again, since a server writes a title over it. It does so as often as the process's age
+ * calls for. */
+void tasks_refresh_title(Tasks *tasks, Process *process, uint64_t time);
 
 /* The live processes, valid until one starts or ends. Free the list with g_list_free. */
 GList *tasks_processes(const Tasks *tasks);

@@ -56,6 +56,12 @@ void perf_map_free(PerfMap *map)
     g_free(map);
 }
 
+void perf_map_move(PerfMap *map, const char *path)
+{
+    g_free(map->path);
+    map->path = g_strdup(path);
+}
+
 static void parse_line(PerfMap *map, char *line)
 {
     char *after_start;

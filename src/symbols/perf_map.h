@@ -20,6 +20,9 @@ typedef struct PerfMap PerfMap;
 PerfMap *perf_map_new(const char *path, uid_t owner, uint64_t started_ns);
 void perf_map_free(PerfMap *map);
 
+/* Has it looked for under another path, unless it is open already. */
+void perf_map_move(PerfMap *map, const char *path);
+
 /* Reads the lines that are new, and returns whether there were any. With `is_final`, the program
  * is done, so that a last line without a newline is whole. */
 bool perf_map_refresh(PerfMap *map, bool is_final);

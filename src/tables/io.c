@@ -44,7 +44,8 @@ static const Column columns[] = {
 const Table io_calls_table = {
     "kymo_io_calls", "Calls that work on files, pipes and sockets", WITH_COUNT(columns),
     .shape = {ROWS_SPANS, .title = "I/O calls", .label = {{"call"}, .object = "file"},
-              .length = "duration"}};
+              .length = "duration"},
+    .ignores_pause = true};
 
 #define REMEDY "record it with --io"
 

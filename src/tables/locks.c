@@ -47,12 +47,13 @@ static const Column columns[] = {
 
 const Table lock_waits_table = {
     "kymo_lock_waits", "Waits on locks and conditions, each with its longest holder",
-    WITH_COUNT(columns), .shape = {ROWS_SPANS, .label = LOCK_LABEL, .length = "duration"}};
+    WITH_COUNT(columns), .shape = {ROWS_SPANS, .label = LOCK_LABEL, .length = "duration"},
+    .ignores_pause = true};
 
 /* Its rows repeat the time in kymo_lock_waits. */
 const Table lock_blames_table = {
     "kymo_lock_blames", "Contended waits, with a row for each holder's part", WITH_COUNT(columns),
-    .shape = {ROWS_HELPERS, .label = LOCK_LABEL, .length = "duration"}};
+    .shape = {ROWS_HELPERS, .label = LOCK_LABEL, .length = "duration"}, .ignores_pause = true};
 
 #define REMEDY "record it with --locks"
 

@@ -51,12 +51,14 @@ static const Column thread_columns[] = {
     [OMP_MEMBER_DONE] = {"done", COLUMN_TIME, "ns", "When it last worked in the region"},
     [OMP_MEMBER_WORK] = {"work", COLUMN_DURATION, "ns", "Its work, less nested regions"},
     [OMP_MEMBER_WAIT] = {"wait", COLUMN_DURATION, "ns", "Its waits, less nested regions"},
+    [OMP_MEMBER_BODY] = {"body", COLUMN_STACK, "", "The region's block, if that is known"},
 };
 const Table omp_threads_table = {
     "kymo_omp_threads", "Each thread's stay in an OpenMP region", WITH_COUNT(thread_columns),
-    .shape = {ROWS_SPANS, .title = "OpenMP teams",
-              .label = {{"stack"}, .heading = "region", .function_of_block = function_of_block},
-              .length = "duration"}};
+    .shape = {
+        ROWS_SPANS, .title = "OpenMP teams",
+        .label = {{"body", "stack"}, .heading = "region", .function_of_block = function_of_block},
+        .length = "duration"}};
 
 static const Column task_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When it began to run"},

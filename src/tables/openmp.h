@@ -18,7 +18,13 @@ enum {
 };
 extern const Table omp_regions_table;
 
-enum { OMP_MEMBER_NUMBER = OMP_REGION + 1, OMP_MEMBER_DONE, OMP_MEMBER_WORK, OMP_MEMBER_WAIT };
+enum {
+    OMP_MEMBER_NUMBER = OMP_REGION + 1,
+    OMP_MEMBER_DONE,
+    OMP_MEMBER_WORK,
+    OMP_MEMBER_WAIT,
+    OMP_MEMBER_BODY
+};
 extern const Table omp_threads_table;
 
 enum {

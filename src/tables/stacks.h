@@ -37,6 +37,8 @@ enum {
 extern const Table symbols_table;
 
 /* The names of the synthetic frames. */
+#define KERNEL_IMAGE_PREFIX "[kernel" /* of its own image, and of each module's */
+#define NAME_RUNTIME "[kymo]"
 #define NAME_KERNEL "[kernel]"
 #define NAME_UNSAMPLED "[unsampled]"
 #define NAME_TRUNCATED "[truncated]"

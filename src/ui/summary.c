@@ -12,8 +12,11 @@ static void print_outcome(const Screen *screen, Recording *recording)
     Outcome outcome = recording_outcome(recording);
     const char *pid = recording_setting(recording, "attached_pid");
     Amount length = format_amount((double)recording_recorded_ns(recording), "ns");
-    if (pid) {
-        g_autofree char *text = g_strdup_printf("recorded process %s for %s", pid, length.text);
+    const char *cgroup = recording_setting(recording, "cgroup");
+    if (pid || cgroup) {
+        const char *kind = cgroup ? "the cgroup" : strchr(pid, ',') ? "processes" : "process";
+        g_autofree char *text =
+            g_strdup_printf("recorded %s %s for %s", kind, cgroup ? cgroup : pid, length.text);
         screen_paragraph(screen, STYLE_BOLD, "kymo: ", text);
         return;
     }

@@ -21,7 +21,7 @@ static void write_records(Channel *channel, Cursor input)
         RingWriter *writer = &writers[header.ticks == 1];
         Record *record = ring_reserve(writer, header.kind, size);
         record->stack = header.stack;
-        record->ticks = ticks_now(channel->counts_cycles);
+        record->ticks = ticks_now(&(TickSource){channel->counts_cycles});
         cursor_copy(&input, record + 1, size);
         ring_commit(writer);
     }

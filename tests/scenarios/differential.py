@@ -26,7 +26,8 @@ class Way(NamedTuple):
 DEFAULT_WITHOUT_PERF = Way("by default, with perf refused", (), True)
 ALL = Way("under --all", ("--all",), False)
 ALL_WITHOUT_PERF = Way("under --all, with perf refused", ("--all",), True)
-WAYS = (DEFAULT_WITHOUT_PERF, ALL, ALL_WITHOUT_PERF)
+PTRACE = Way("under ptrace", ("--sampler", "ptrace"), False)
+WAYS = (PTRACE, DEFAULT_WITHOUT_PERF, ALL, ALL_WITHOUT_PERF)
 
 
 class Outcome(NamedTuple):
@@ -89,7 +90,6 @@ class Comparison:
         if not is_entered:
             return faults
         rows = Counter(info["tables"])
-        # With perf refused, only the runtime can tell of a thread.
         if way.refuses_perf and not (info["sampler"] == "timer" and rows["kymo_thread_events"]):
             faults.append(f"the timer did not run: {info['warnings']}")
         if "--all" in way.flags and not rows["kymo_io_calls"] + rows["kymo_heap_events"]:

@@ -206,3 +206,16 @@ def test_what_cannot_be_done_to_a_running_process_is_refused(kymo, perf_allowed,
 def test_bad_options_are_refused_before_anything_starts(kymo, flags, cause):
     assert cause in kymo.refuses("record", *flags, "touch", "ran", status=125)
     assert not list(kymo.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    "flags, part_ms", [(["--paused"], 200), (["--toggle-signal", "USR2"], 400)]
+)
+def test_a_span_that_crosses_a_pause_counts_for_its_recorded_part(kymo, flags, part_ms):
+    kymo.record(kymo.build("across_pause.c"), flags=["--locks", "--io", *flags])
+    metrics = {"lock_wait": "lock", "io_time": "receive", "wait": "receive"}
+    totals = [kymo.stacks("--metric", name).total(place) for name, place in metrics.items()]
+    assert all(totals)
+    assert not [row for row in kymo.rows("waits") if "[kymo]" in row["where"]]
+    with measured_time():
+        assert totals == pytest.approx([part_ms * MS] * 3, rel=0.1)

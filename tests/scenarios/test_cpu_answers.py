@@ -85,7 +85,8 @@ def test_debuglink(profile):
     with measured_time():
         assert stacks.self_percent("hidden_spin") > 90
     if profile.is_timer:
-        assert stacks.is_always("[truncated]", "hidden_spin")
+        whole = stacks.total("main", "hidden_caller", "hidden_spin")
+        assert whole + stacks.total("[truncated]", "hidden_spin") == stacks.total("hidden_spin")
         assert_warns(profile.kymo, "-fasynchronous-unwind-tables")
     else:
         assert stacks.is_always("main", "hidden_caller", "hidden_spin")
@@ -182,11 +183,6 @@ def test_signal_frames(profile):
 
 def test_static_binary(profile):
     stacks = profile("static_binary.c")
-    if profile.is_timer:
-        with measured_time():
-            assert stacks.own("[unsampled]") == pytest.approx(400 * MS, rel=0.1)
-        assert_warns(profile.kymo, "statically linked")
-        return
     with measured_time():
         assert stacks.self_percent("static_spin") > 90
     assert stacks.is_always("main", "static_caller", "static_spin")
@@ -207,7 +203,7 @@ def test_thread_churn(profile):
         assert 30 <= 100 * steady / stacks.whole <= 60
         assert stacks.total("brief_spin") + stacks.total("[unsampled]") >= 0.85 * steady
     if profile.is_timer:
-        assert_warns(profile.kymo, "ended before the kernel's next tick")
+        assert_warns(profile.kymo, "too few milliseconds to be sampled")
 
 
 def test_vdso_plt(profile):

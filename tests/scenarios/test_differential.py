@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from differential import ALL, ALL_WITHOUT_PERF, MALLOC_CHECKS, Comparison
+from differential import ALL_WITHOUT_PERF, MALLOC_CHECKS, Comparison, Way
 from harness import PROGRAMS
 from real_commands import SCRIPTS
 
@@ -169,13 +169,15 @@ MEMCHECK = [
     # The runtime's stacks are neighbours. Without this, a switch between them looks like a return.
     "--max-stackframe=32768",
 ]
+# In libc's own threads the timer leads to probes of the stack, which memcheck takes for reads.
+HOOKS_ALONE = Way("under --all, with no timer", ("--all", "--no-cpu"), False)
 
 
 @pytest.mark.parametrize(
     "command, way",
     [
         ("own_view.c errors stacks", ALL_WITHOUT_PERF),
-        ("rare_calls.c misused_locks library_threads", ALL),
+        ("rare_calls.c misused_locks library_threads", HOOKS_ALONE),
     ],
     ids=["threads", "locks"],
 )

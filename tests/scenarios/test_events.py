@@ -67,8 +67,9 @@ def test_the_listing_takes_filters_and_limits(kymo, built):
     assert "kye" in kymo.run("report", "--view", "events", "--where", "kye", status=2).stderr
 
 
-def test_other_programs_get_no_runtime_and_no_variables(kymo, perf_allowed):
-    assert "kymo-runtime" not in kymo.record("cat", "/proc/self/maps").stdout
+def test_other_programs_get_no_variables_and_under_perf_alone_no_runtime(kymo, perf_allowed):
+    maps = kymo.record("cat", "/proc/self/maps", flags=["--sampler", "perf"]).stdout
+    assert "kymo-runtime" not in maps
     assert kymo.record("env").stdout == kymo.execute("env").stdout
     assert "libkymo" in kymo.refuses("report", "--view", "events", status=1)
 

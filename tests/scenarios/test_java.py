@@ -135,11 +135,10 @@ def test_stack_overflows_are_still_caught(jdk):
     assert jdk.stacks().total("[truncated]", "Habits.descend")
 
 
-@pytest.mark.parametrize("flags, is_followed", [(["--gc"], True), ([], False)])
-def test_a_jvm_that_a_script_starts_is_followed_under_gc(jdk, flags, is_followed):
-    done = jdk.record("sh", "-c", "java -Xmx128m Habits compress; true", flags=flags)
+def test_a_jvm_that_a_script_starts_is_followed(jdk):
+    done = jdk.record("sh", "-c", "java -Xmx128m Habits compress; true")
     assert done.stdout == "ok\n"
-    assert bool(jdk.stacks().total("Habits.compress")) == is_followed
+    assert jdk.stacks().total("Habits.main", "Habits.compress")
 
 
 @pytest.mark.costly

@@ -2,11 +2,11 @@
 
 import os
 import pty
+import re
 import signal
 
 import pytest
 from harness import MS, Started, measured_time, wait_for
-from machine import allows_perf
 
 COUNT_SIGNALS = """
 import signal, sys, time
@@ -32,13 +32,10 @@ def rusage_ns(kymo, *command):
 @pytest.mark.costly
 def test_time_in_system_calls_is_kept(any_kymo):
     expected = rusage_ns(any_kymo, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=40000")
-    stacks, is_perf = any_kymo.stacks(), allows_perf(any_kymo)
+    stacks = any_kymo.stacks()
     with measured_time():
         assert stacks.whole == pytest.approx(expected, rel=0.03)
-        assert stacks.self_percent("[kernel]" if is_perf else "read") > 70
-    if any_kymo.uid == 0 and is_perf:
-        with measured_time():
-            assert stacks.percent("read", "[kernel]") > 60
+        assert stacks.percent("read", "[kernel]") > 60
 
 
 @pytest.mark.parametrize(
@@ -163,7 +160,7 @@ def test_an_orphan_is_followed_and_one_that_outlives_the_command_is_named(kymo):
     kymo.write("go", "")
     with measured_time():
         assert kymo.stacks().total("spin_b") == pytest.approx(300 * MS, rel=0.2)
-    assert any("sh was still running" in warning for warning in kymo.info()["warnings"])
+    assert re.search(r"\bsh \(pid \d+\).* still running", "".join(kymo.info()["warnings"]))
 
 
 def test_a_program_that_cannot_be_observed_says_so_and_keeps_its_total(kymo, perf_allowed):

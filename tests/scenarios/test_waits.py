@@ -218,5 +218,3 @@ def test_where_perf_is_refused_waits_are_recorded_and_what_needs_perf_says_so(ky
     assert waits_of(kymo).total("main", "take_nap") >= 0.85 * 300 * MS
     done = kymo.execute(*record, "--counters", "page-faults", "true", status=125)
     assert "counters need perf" in done.stderr
-    done = kymo.shell(f"{' '.join(record)} -p $$; exit", status=125)
-    assert "-p needs perf" in done.stderr

@@ -24,7 +24,8 @@ static uint64_t total_of(const uint64_t runs_ns[PROCESSES], FinalAccount account
         Thread thread = {i + 1, .process = &(Process){i + 1}};
         ledger_add_slice(ledger, &thread, (TimeSlice){0, time, time + runs_ns[i], i % 2});
         time += runs_ns[i];
-        ledger_add_sample(ledger, &thread, 0, time, resolver_label(resolver, 0, "work"), false);
+        uint32_t stack = resolver_label(resolver, 0, "work");
+        ledger_add_sample(ledger, &thread, (ClockSample){SAMPLED_BY_PERF, 0, time, stack, stack});
         ledger_close_thread(ledger, &thread, time);
     }
     ledger_finish(ledger, account, false, time);

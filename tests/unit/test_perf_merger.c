@@ -133,7 +133,8 @@ TEST(records_come_in_order_and_add_up_however_the_rings_are_drained)
         int fd = memfd_create("merger", 0);
         FileHeader header = file_header_for_now();
         Writer *writer = writer_new(fd, &header);
-        Session session = {&(RecordOptions){.rate_hz = 1000}, .root_pid = PID};
+        Session session = {&(RecordOptions){.rate_hz = 1000}, .period_ns = NS_PER_MS,
+                           .root_pid = PID};
         assert_true(session_open(&session, writer, NULL));
         Heard heard = {0};
         observers_add(
@@ -148,7 +149,7 @@ TEST(records_come_in_order_and_add_up_however_the_rings_are_drained)
             perf_merger_read_until(merger, time += random_below(random, 5 * NS_PER_MS));
         perf_merger_finish(merger);
         tasks_exit_all(session.tasks, time);
-        ledger_settle(session.ledger);
+        ledger_settle(session.ledger, time, true);
         writer_finish(writer, time);
         session_close(&session);
         writer_free(writer);

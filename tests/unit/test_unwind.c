@@ -50,7 +50,7 @@ static int map_own_process(G_GNUC_UNUSED void **state)
     stacks = stack_writer_new(writer);
     describer.images = image_set_new(writer);
     describer.space = address_space_new(stacks, getpid(), 0, NULL);
-    live_process_code(getpid(), add_mapping, NULL);
+    live_process_code(getpid(), 0, add_mapping, NULL);
     chance = g_rand_new_with_seed(1);
     return 0;
 }

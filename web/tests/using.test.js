@@ -72,7 +72,9 @@ pageTest("the drill-down goes from the run to an instruction", "split", async (v
         [expected[0].level, "self", "of_parent"],
         ["name", "self", "of_parent"],
       );
-    await viewer.click("#items a");
+    // Whether it has more time than its callers depends on the processor.
+    const hasMix = rows.some((row) => row.function === "mix");
+    await viewer.click(hasMix ? '#items a:text-is("mix")' : "#items a");
   }
   const instructions = await viewer.rows("#items");
   assertSameRows(instructions, await viewer.reported(), ["instruction", "self"], ["name", "self"]);

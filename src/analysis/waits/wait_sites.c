@@ -33,14 +33,20 @@ static bool is_in_system_library(const FrameName *frame)
            g_str_has_prefix(name, "__");
 }
 
+static bool is_machinery(const FrameName *frame)
+{
+    return g_str_has_prefix(frame->image, KERNEL_IMAGE_PREFIX) ||
+           g_str_equal(frame->function, NAME_KERNEL) || g_str_equal(frame->function, NAME_RUNTIME);
+}
+
 static bool is_root(const char *name)
 {
     return g_str_equal(name, "_start") || g_str_equal(name, "start_thread") ||
            strstr(name, "__libc_start");
 }
 
-/* Returns the FrameName of each function of a stack, innermost first, without those that start a
- * thread. */
+/* Returns the FrameName of each function of a stack, innermost first, without the kernel's, kymo's and those
+ * that start a thread. */
 static GArray *list_functions(const FrameStyle *style, Recording *recording, uint64_t stack)
 {
     const StackDictionary *dictionary = recording_stacks(recording);
@@ -51,7 +57,8 @@ static GArray *list_functions(const FrameStyle *style, Recording *recording, uin
             FrameName name = frame_name(style, recording, entry->frame, depth);
             if (is_root(name.function))
                 return names;
-            g_array_append_val(names, name);
+            if (!is_machinery(&name))
+                g_array_append_val(names, name);
         }
         stack = entry->parent;
     }

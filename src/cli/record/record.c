@@ -18,8 +18,11 @@ static RecordOptions settings = {.output_path = DEFAULT_RECORDING,
 static bool is_quiet;
 static ProgressLine line;
 
-static const char *const samplers[] = {
-    [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
+static const char *const samplers[] = {[SAMPLER_AUTO] = "auto",
+                                       [SAMPLER_PERF] = "perf",
+                                       [SAMPLER_TIMER] = "timer",
+                                       [SAMPLER_PTRACE] = "ptrace",
+                                       NULL};
 
 static void add_flag(const char *name)
 {
@@ -75,8 +78,8 @@ static const Option options[] = {
      "that)",
      parse_integer, &settings.rate_hz, 1, MAX_RATE_HZ},
     {"sampler", 0, "NAME",
-     "Sample with perf, timer, or auto (the default): perf where it is allowed", parse_choice,
-     &settings.sampler, .choices = samplers},
+     "Sample with perf, timer or ptrace alone, or auto (the default): each where it sees best",
+     parse_choice, &settings.sampler, .choices = samplers},
     {"stack-bytes", 0, "BYTES",
      "Copy this much stack with each perf sample (default: 8192 to 32768, as memory allows)",
      parse_integer, &settings.stack_bytes, MIN_STACK_COPY_BYTES, MAX_STACK_COPY_BYTES},
@@ -110,8 +113,12 @@ static const Option options[] = {
      &settings.counters},
     {"interval", 0, "TIME", "Note each process's resource use this often (default: 200ms)",
      parse_duration, &settings.interval_ns, 0.01},
-    {"pid", 'p', "PID", "Attach to a running process, until it ends or kymo is interrupted",
-     parse_integer, &settings.target.running_pid, 1, INT_MAX},
+    {"pid", 'p', "PID[,PID...]",
+     "Attach to running processes and their children, until they end or kymo is interrupted; may "
+     "be repeated",
+     parse_pids, &settings.target.pids},
+    {"cgroup", 0, "FOLDER", "Attach to every process of a cgroup, and those that join it",
+     parse_text, &settings.target.cgroup},
     {"delay", 0, "TIME", "Start to record after TIME, such as 2s or 300ms", parse_duration,
      &settings.delay_ns},
     {"duration", 0, "TIME", "Stop recording after TIME; the program runs on", parse_duration,
@@ -120,8 +127,10 @@ static const Option options[] = {
      &settings.starts_paused},
     {"toggle-signal", 0, "SIGNAL", "Pause or resume whenever kymo gets this signal",
      parse_toggle_signal, &settings.toggle_signal},
-    {"no-children", 0, NULL, "Leave out the processes that the program starts", parse_flag,
+    {"no-children", 0, NULL, "Leave out the processes that the program has or starts", parse_flag,
      &settings.target.omits_children},
+    {"wait-for-all", 0, NULL, "Record until the last descendant has ended, as for a daemon",
+     parse_flag, &settings.target.waits_for_all},
     {"comment", 0, "TEXT", "Keep TEXT in the recording, for 'kymo info' to show", parse_text,
      &settings.comment},
     {NULL},
@@ -180,7 +189,7 @@ static int run(const Arguments *arguments, GError **error)
 const Verb record_verb = {
     .name = "record",
     .summary = "Run a command, and record where its time goes",
-    .synopsis = "[OPTION...] (-p PID | [--] COMMAND [ARGUMENT...])",
+    .synopsis = "[OPTION...] (-p PID[,PID...] | --cgroup FOLDER | [--] COMMAND [ARGUMENT...])",
     .options = options,
     .examples = "  kymo record -- sqlite3 data.db 'SELECT count(*) FROM orders'\n"
                 "  kymo record -o build.kymo -- make -j2\n"
@@ -188,7 +197,8 @@ const Verb record_verb = {
                 "  kymo record --counters page-faults -- ./my-program\n"
                 "  kymo record --last 30s -- ./crashes-now-and-then\n"
                 "  kymo record --rotate 60s --keep 60 --tag service=api -- ./server\n"
-                "  kymo record -p 4242 --duration 10s\n",
+                "  kymo record -p 4242 --duration 10s\n"
+                "  kymo record --cgroup /sys/fs/cgroup/system.slice/nginx.service\n",
     .runs_command = true,
     .run = run,
 };

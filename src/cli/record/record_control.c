@@ -35,17 +35,46 @@ bool parse_toggle_signal(const Option *option, const char *text, GError **error)
                                option->name, text);
 }
 
+bool parse_pids(const Option *option, const char *text, GError **error)
+{
+    GArray **pids = option->target;
+    *pids = *pids ? *pids : g_array_new(false, false, sizeof(pid_t));
+    guint earlier_count = (*pids)->len;
+    /* pidof parts them with spaces, and pgrep with lines. */
+    g_auto(GStrv) items = g_strsplit_set(text, ", \t\r\n", -1);
+    for (char **item = items; *item; item++) {
+        guint64 pid;
+        if (**item && !g_ascii_string_to_unsigned(*item, 10, 1, INT_MAX, &pid, NULL))
+            return fail_as(error, FAILURE_MISUSE,
+                           "--%s takes a whole number from 1 for each process, not '%s'",
+                           option->name, *item);
+        if (**item)
+            g_array_append_vals(*pids, &(pid_t){(pid_t)pid}, 1);
+    }
+    return (*pids)->len > earlier_count ||
+           fail_as(error, FAILURE_MISUSE, "--%s was given no id of a process", option->name);
+}
+
 bool record_options_check(RecordOptions *options, GError **error)
 {
+    const Target *target = &options->target;
+    int target_count = !!target->command + !!target->pids + !!target->cgroup;
     const char *problem = NULL;
-    if (!options->target.command && !options->target.running_pid)
+    if (!target_count)
         problem = "no command to record; try: kymo record -- ./my-program";
-    else if (options->target.command && options->target.running_pid)
-        problem = "give either -p or a command, not both";
-    else if (options->target.running_pid && options->sampler == SAMPLER_TIMER)
-        problem = "-p needs the perf sampler, as timers cannot be put into a running process";
-    else if (options->counters && options->sampler == SAMPLER_TIMER)
-        problem = "--counters needs the perf sampler; leave out --sampler timer";
+    else if (target_count > 1)
+        problem = target->cgroup ? "give only one of --cgroup, -p and a command"
+                                 : "give either -p or a command, not both";
+    else if (target_is_running(target) && options->sampler == SAMPLER_TIMER)
+        problem =
+            "a running process needs the perf sampler or ptrace, as timers cannot be put into it";
+    else if (target->omits_children && (target->cgroup || target->waits_for_all))
+        problem = target->cgroup ? "--cgroup records all of its processes; leave out --no-children"
+                                 : "give either --no-children or --wait-for-all, not both";
+    else if (options->counters && options->sampler > SAMPLER_PERF)
+        problem = options->sampler == SAMPLER_TIMER
+                      ? "--counters needs the perf sampler; leave out --sampler timer"
+                      : "--counters needs the perf sampler; leave out --sampler ptrace";
     else if (g_str_equal(options->output_path, "-"))
         problem = "cannot record to standard output, which is the program's; give -o a file name";
     else if (options->starts_paused && options->delay_ns)

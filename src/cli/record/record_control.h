@@ -9,3 +9,5 @@ OptionParser parse_toggle_signal;
 
 /* Refuses options that contradict each other, and fills in what follows from them. */
 bool record_options_check(RecordOptions *options, GError **error);
+
+OptionParser parse_pids; /* GArray * of pid_t, made at the first of any number of uses */

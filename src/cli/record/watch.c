@@ -20,6 +20,8 @@ static struct {
     GPtrArray *series;
     const char *output_path;
     const char *record_options;
+    GArray *pids;
+    const char *cgroup;
 } settings = {NS_PER_SECOND, USUAL_FUNCTIONS};
 
 static const Option options[] = {
@@ -34,9 +36,13 @@ static const Option options[] = {
      &settings.function_count, 0, G_MAXINT},
     {"format", 0, "FORMAT", "text (the default) or json", parse_choice, &settings.format,
      .choices = formats},
-    {"output", 'o', "FILE", "Record COMMAND to FILE (default: " DEFAULT_RECORDING ")", parse_text,
+    {"pid", 'p', "PID[,PID...]",
+     "Record these running processes and their children; may be repeated", parse_pids,
+     &settings.pids},
+    {"cgroup", 0, "FOLDER", "Record every process of a cgroup", parse_text, &settings.cgroup},
+    {"output", 'o', "FILE", "Record to FILE (default: " DEFAULT_RECORDING ")", parse_text,
      &settings.output_path},
-    {"record", 0, "OPTIONS", "Record COMMAND with these options, as in --record '--heap --locks'",
+    {"record", 0, "OPTIONS", "Record with these options, as in --record '--heap --locks'",
      parse_text, &settings.record_options},
     {NULL},
 };
@@ -85,20 +91,43 @@ static bool look_at_file(WatchJob *job, GError **error)
     return true;
 }
 
+/* Returns the recorder's arguments that say what it is to record, or NULL if there is nothing. */
+static char **spell_target(char **command)
+{
+    static GStrv words;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint i = 0; settings.pids && i < settings.pids->len; i++) {
+        g_autofree char *word = g_strdup_printf("--pid=%d", g_array_index(settings.pids, pid_t, i));
+        g_strv_builder_add(builder, word);
+    }
+    g_autofree char *cgroup =
+        settings.cgroup ? g_strconcat("--cgroup=", settings.cgroup, NULL) : NULL;
+    if (cgroup)
+        g_strv_builder_add(builder, cgroup);
+    if (command)
+        g_strv_builder_add(builder, "--");
+    for (char **word = command; word && *word; word++)
+        g_strv_builder_add(builder, *word);
+    words = g_strv_builder_end(builder);
+    return *words ? words : NULL;
+}
+
 static bool choose_subject(const Arguments *arguments, WatchJob *job, GError **error)
 {
     int file_count = arguments->count_before_dashes;
     bool has_command = arguments->count > file_count;
-    if (file_count > !has_command)
-        return fail_as(error, FAILURE_MISUSE, "watch takes one FILE, or -- and a command");
-    if (has_command) {
-        job->command = arguments->operands;
+    if (file_count + has_command + !!settings.pids + !!settings.cgroup > 1)
+        return fail_as(error, FAILURE_MISUSE,
+                       "watch takes one FILE, or -- and a command, or -p or --cgroup");
+    job->target = spell_target(has_command ? arguments->operands : NULL);
+    if (job->target) {
         job->path = settings.output_path ? settings.output_path : DEFAULT_RECORDING;
         return !destination_is_stream(job->path) ||
                fail(error, "%s: not a regular file; choose another with -o", job->path);
     }
     if (settings.output_path || settings.record_options)
-        return fail_as(error, FAILURE_MISUSE, "--%s applies only to a command, which follows --",
+        return fail_as(error, FAILURE_MISUSE,
+                       "--%s applies only to a command, which follows --, or to -p or --cgroup",
                        settings.output_path ? "output" : "record");
     job->path = file_count ? arguments->operands[0] : DEFAULT_RECORDING;
     if (look_at_file(job, error))
@@ -120,8 +149,9 @@ static int run(const Arguments *arguments, GError **error)
 
 const Verb watch_verb = {
     .name = "watch",
-    .summary = "Follow a command or a growing recording, window by window",
-    .synopsis = "[OPTION...] ([FILE] | -- COMMAND [ARGUMENT...])",
+    .summary = "Follow a command, running processes or a growing recording, window by window",
+    .synopsis =
+        "[OPTION...] ([FILE] | -p PID[,PID...] | --cgroup FOLDER | -- COMMAND [ARGUMENT...])",
     .options = options,
     .print_lists = print_lists,
     .examples = "  kymo watch -- ./server\n"

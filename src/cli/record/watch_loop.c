@@ -45,7 +45,7 @@ static void on_stop(void *context, bool is_stopping)
 
 static bool catch_signals(Loop *loop, GError **error)
 {
-    JobOptions options = {.has_child = loop->job->command,
+    JobOptions options = {.has_child = loop->job->target,
                           .keeps_group = loop->has_screen,
                           .on_stop = on_stop,
                           .context = loop};
@@ -141,7 +141,7 @@ static void show(Loop *loop, WatchWindow *window)
 /* Returns whether more windows may be ready. */
 static bool take_windows(Loop *loop)
 {
-    if (loop->job->command ? !loop->signals.child : watch_is_abandoned(loop->watch))
+    if (loop->job->target ? !loop->signals.child : watch_is_abandoned(loop->watch))
         watch_expect_no_more(loop->watch);
     int count = 0;
     for (WatchWindow *window;
@@ -158,7 +158,7 @@ static void draw(Loop *loop)
     const GError *failure = loop->watch ? watch_failure(loop->watch) : NULL;
     g_autofree char *cause =
         failure ? g_strndup(failure->message, strcspn(failure->message, "\n")) : NULL;
-    g_autofree char *output = job->command ? watched_run_tail(&loop->run) : NULL;
+    g_autofree char *output = job->target ? watched_run_tail(&loop->run) : NULL;
     watch_screen_draw(&loop->screen,
                       &(WatchCaption){loop->watch ? watch_subject(loop->watch) : job->path,
                                       job->is_finished ? "replaying" : "live",
@@ -170,7 +170,7 @@ static bool is_over(const Loop *loop)
 {
     if (!loop->watch)
         return !loop->signals.child;
-    bool has_failed = (watch_failure(loop->watch) || ferror(stdout)) && !loop->job->command;
+    bool has_failed = (watch_failure(loop->watch) || ferror(stdout)) && !loop->job->target;
     return loop->is_quitting || has_failed ||
            (watch_has_ended(loop->watch) && !loop->screen.is_frozen && !loop->signals.child);
 }
@@ -179,7 +179,7 @@ static bool is_over(const Loop *loop)
 static bool open_file(Loop *loop, GError **error)
 {
     const WatchJob *job = loop->job;
-    g_autofree char *path = job->command ? name_pipe_read(loop->name_fd) : g_strdup(job->path);
+    g_autofree char *path = job->target ? name_pipe_read(loop->name_fd) : g_strdup(job->path);
     return !path || (loop->watch = watch_open(path, job->request, error));
 }
 
@@ -233,10 +233,10 @@ int watch_run(const WatchJob *job, GError **error)
                  .needs_drawing = true,
                  .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .next_turn_time = clock_now_ns()};
-    loop.name_fd = job->command ? name_pipe_open(error) : -1;
+    loop.name_fd = job->target ? name_pipe_open(error) : -1;
     if (!*error && catch_signals(&loop, error) &&
-        (!job->command || watched_run_start(&loop.run, &loop.signals, job->path,
-                                            job->record_options, job->command, error))) {
+        (!job->target || watched_run_start(&loop.run, &loop.signals, job->path, job->record_options,
+                                           job->target, error))) {
         if (loop.has_screen) {
             watch_screen_init(&loop.screen);
             watch_screen_take(&loop.screen);

@@ -6,7 +6,7 @@
 typedef struct WatchJob {
     WatchRequest request;
     const char *path;
-    char **command;             /* to record to the path; or NULL */
+    char **target;              /* the recorder's arguments that say what it records; or NULL */
     const char *record_options; /* or NULL */
     bool is_json;
     bool

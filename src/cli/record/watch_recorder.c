@@ -17,7 +17,7 @@
 enum { TAIL_BYTES = 2048 };
 
 static GStrv spell_command(const char *program, const char *path, const char *options,
-                           char **command, GError **error)
+                           char **target, GError **error)
 {
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) failure = NULL;
@@ -28,7 +28,7 @@ static GStrv spell_command(const char *program, const char *path, const char *op
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     const char *const *const parts[] = {
         (const char *[]){program, "record", "-q", NULL}, (const char *const *)words,
-        (const char *[]){"-o", path, "--", NULL}, (const char *const *)command};
+        (const char *[]){"-o", path, NULL}, (const char *const *)target};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         for (const char *const *word = parts[i]; word && *word; word++)
             g_strv_builder_add(builder, *word);
@@ -59,17 +59,17 @@ static G_NORETURN void execute(const WatchedRun *run, char **words)
 }
 
 bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *options,
-                       char **command, GError **error)
+                       char **target, GError **error)
 {
     *run = (WatchedRun){job, .output_fd = -1};
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
-    g_auto(GStrv) words = program ? spell_command(program, path, options, command, error) : NULL;
+    g_auto(GStrv) words = program ? spell_command(program, path, options, target, error) : NULL;
     if (!words || (job->options.keeps_group && !open_output(run, error)))
         return false;
     pid_t pid = job_fork(job);
     if (pid == 0)
         execute(run, words);
-    return pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+    return pid > 0 || fail(error, "cannot start the recorder: %s", g_strerror(errno));
 }
 
 static bool has_ended(pid_t pid)

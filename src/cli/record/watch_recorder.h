@@ -1,4 +1,4 @@
-/* The `kymo record` that `kymo watch` runs for a command. */
+/* The `kymo record` that `kymo watch` runs. */
 #pragma once
 
 #include "record/target/job.h"
@@ -12,7 +12,7 @@ typedef struct WatchedRun {
 /* `options` are more options of `record`, as a shell would split them, or NULL. If `job` keeps its
  * group, the program neither reads from the terminal nor writes to it. */
 bool watched_run_start(WatchedRun *run, Job *job, const char *path, const char *options,
-                       char **command, GError **error);
+                       char **target, GError **error);
 
 /* Notes the run's end, if it has come. With `waits`, it tends the job until then. */
 void watched_run_reap(WatchedRun *run, bool waits);

@@ -14,7 +14,7 @@
 #define TOOL_PREFIX "-J"
 #define AGENT_OPTION "-agentpath:"
 
-enum { MAX_LAUNCHER_BYTES = 1 << 20, LINK_BYTES = 512 };
+enum { MAX_LAUNCHER_BYTES = 128 << 10, LINK_BYTES = 512 };
 
 static bool calls_libjli(long fd, size_t size)
 {

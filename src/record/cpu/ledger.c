@@ -1,43 +1,13 @@
 /* The bookkeeping of CPU time. */
-#include "record/cpu/ledger.h"
+#include "record/cpu/ledger_book.h"
 
 #include "base/clock.h"
 #include "format/notes.h"
-#include "tables/cpu.h"
 
+#define MOST_SWITCH_NS (50 * NS_PER_US)
 #define NOTABLE_UNSAMPLED_NS (100 * NS_PER_MS)
 
 enum { JITTER_DIVISOR = 128 };
-
-typedef struct RowOwner {
-    uint32_t process;
-    uint32_t thread;
-} RowOwner;
-
-/* Time that no sample saw. */
-typedef struct Gap {
-    RowOwner owner;
-    int cpu;
-    bool is_kernel;
-    uint64_t time;
-    uint64_t weight_ns;
-} Gap;
-
-struct Ledger {
-    Writer *writer;
-    Resolver *resolver;
-    TableWriter *samples; /* or NULL */
-    int64_t period_ns;
-    int cpu_limit;
-    uint64_t tick_ns;
-    bool uses_timers;
-
-    GArray *gaps; /* those that are in no row yet */
-    uint64_t charged_ns;
-    uint64_t kernel_ns;
-    uint64_t unsampled_ns;
-    RowOwner last_leader; /* the main thread that ended last */
-};
 
 Ledger *ledger_new(Writer *writer, Resolver *resolver, uint64_t period_ns, int cpu_limit)
 {
@@ -56,43 +26,74 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
-static RowOwner owner_of(const Thread *thread)
-{
-    return (RowOwner){thread->process->id, thread->id};
-}
-
-static void write_row(Ledger *ledger, RowOwner owner, int cpu, uint64_t time, uint32_t stack,
-                      uint64_t weight_ns)
+void ledger_write(Ledger *ledger, RowOwner owner, const ClockSample *sample)
 {
     const uint64_t row[] = {
-        [SAMPLE_TIME] = time,           [SAMPLE_PROCESS] = owner.process,
-        [SAMPLE_THREAD] = owner.thread, [SAMPLE_CPU] = (uint64_t)cpu,
-        [SAMPLE_STACK] = stack,         [SAMPLE_WEIGHT] = weight_ns,
+        [SAMPLE_TIME] = sample->time,       [SAMPLE_PROCESS] = owner.process,
+        [SAMPLE_THREAD] = owner.thread,     [SAMPLE_CPU] = (uint64_t)sample->cpu,
+        [SAMPLE_STACK] = sample->stack,     [SAMPLE_WEIGHT] = sample->weight_ns,
+        [SAMPLE_SAMPLER] = sample->sampler,
     };
-    table_writer_append(ledger->samples, row);
+    ledger->sampled_ns[sample->sampler] += sample->weight_ns;
+    if (ledger->samples && sample->weight_ns)
+        table_writer_append(ledger->samples, row);
 }
 
-static void add_gap(Ledger *ledger, RowOwner owner, int cpu, uint64_t time, bool is_kernel,
-                    uint64_t weight_ns)
+HeldTime *ledger_hold(Ledger *ledger, Thread *thread)
 {
-    if (weight_ns && ledger->samples)
-        g_array_append_vals(ledger->gaps, &(Gap){owner, cpu, is_kernel, time, weight_ns}, 1);
-    ledger->charged_ns += weight_ns;
-    ledger->kernel_ns += is_kernel ? weight_ns : 0;
+    HeldTime *held = thread->account.held;
+    if (!held) {
+        held = thread->account.held = g_new(HeldTime, 1);
+        guint item_bytes = ledger->uses_clocks ? sizeof(ClockSample) : sizeof(Gap);
+        *held = (HeldTime){thread, .items = g_array_new(false, false, item_bytes),
+                           .stops_since = UINT64_MAX};
+    }
+    if (!held->link.data) {
+        held->link.data = held;
+        g_queue_push_tail_link(&ledger->held, &held->link);
+    }
+    return held;
 }
 
-void ledger_settle(Ledger *ledger)
+static void release(Ledger *ledger, HeldTime *held, uint64_t time, bool is_final)
 {
+    if (ledger->uses_clocks)
+        ledger_release_samples(ledger, held);
+    else
+        ledger_release_gaps(ledger, held, time, is_final);
+    if (held->items->len || !held->link.data)
+        return;
+    g_queue_unlink(&ledger->held, &held->link);
+    held->link.data = NULL;
+}
+
+static void add_gap(Ledger *ledger, Gap gap)
+{
+    if (gap.weight_ns && ledger->samples)
+        g_array_append_val(ledger->gaps, gap);
+    ledger->charged_ns += gap.weight_ns;
+    ledger->kernel_ns += gap.is_kernel ? gap.weight_ns : 0;
+}
+
+void ledger_settle(Ledger *ledger, uint64_t time, bool is_final)
+{
+    for (GList *link = ledger->held.head, *next; link; link = next) {
+        next = link->next;
+        release(ledger, link->data, time, is_final);
+    }
     for (guint i = 0; i < ledger->gaps->len; i++) {
         const Gap *gap = &g_array_index(ledger->gaps, Gap, i);
         if (!gap->weight_ns)
             continue;
-        const char *name = gap->is_kernel ? NAME_KERNEL : NAME_UNSAMPLED;
-        write_row(ledger, gap->owner, gap->cpu, gap->time,
-                  resolver_label(ledger->resolver, 0, name), gap->weight_ns);
+        uint32_t stack =
+            resolver_label(ledger->resolver, 0, gap->is_kernel ? NAME_KERNEL : NAME_UNSAMPLED);
+        ledger_write(ledger, gap->owner,
+                     &(ClockSample){SAMPLED_BY_NONE, gap->cpu, MAX(gap->time, ledger->settle_time),
+                                    stack, .weight_ns = gap->weight_ns});
         ledger->unsampled_ns += gap->is_kernel ? 0 : gap->weight_ns;
     }
     g_array_set_size(ledger->gaps, 0);
+    ledger->settle_time = time;
 }
 
 /* Takes up to `most` out of a balance, and returns how much it took. */
@@ -103,28 +104,33 @@ static uint64_t draw(uint64_t *balance, uint64_t most)
     return taken;
 }
 
-static void charge(Thread *thread, uint32_t stack, uint64_t weight_ns)
+static void charge(Thread *thread, uint64_t weight_ns)
 {
     thread->process->account.charged_ns += weight_ns;
     thread->account.charged_ns += weight_ns;
-    thread->account.last_stack = stack;
 }
 
-static void charge_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
-                          uint64_t weight_ns)
+void ledger_charge_sample(Ledger *ledger, Thread *thread, const ClockSample *sample)
 {
-    charge(thread, stack, weight_ns);
-    ledger->charged_ns += weight_ns;
-    if (ledger->samples)
-        write_row(ledger, owner_of(thread), cpu, time, stack, weight_ns);
+    charge(thread, sample->weight_ns);
+    ledger->charged_ns += sample->weight_ns;
+    ledger_write(ledger, owner_of(thread), sample);
 }
 
-static void charge_gap(Ledger *ledger, Thread *thread, int cpu, uint64_t time, bool is_kernel,
-                       uint64_t gap_ns)
+void ledger_charge_gap(Ledger *ledger, Thread *thread, Gap gap)
 {
-    gap_ns -= draw(&thread->process->account.excess_ns, gap_ns);
-    charge(thread, 0, gap_ns);
-    add_gap(ledger, owner_of(thread), cpu, time, is_kernel, gap_ns);
+    gap.owner = owner_of(thread);
+    gap.weight_ns -= draw(&thread->process->account.excess_ns, gap.weight_ns);
+    charge(thread, gap.weight_ns);
+    if (!gap.is_kernel || !ledger->seeks_callers) {
+        add_gap(ledger, gap);
+        return;
+    }
+    ledger->charged_ns += gap.weight_ns;
+    ledger->kernel_ns += gap.weight_ns;
+    thread->account.kernel_ns += gap.weight_ns;
+    thread->account.unclaimed_ns += gap.weight_ns;
+    g_array_append_val(ledger_hold(ledger, thread)->items, gap);
 }
 
 /* Returns the new balance. The sampler has a timer for each thread on each processor. */
@@ -141,7 +147,7 @@ void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
     int64_t period_ns = ledger->period_ns;
     int64_t length_ns = (int64_t)(slice.end - slice.start);
     if (!period_ns) {
-        charge(thread, 0, (uint64_t)length_ns);
+        charge(thread, (uint64_t)length_ns);
         return;
     }
     int64_t unexplained_ns = add_unexplained(ledger, thread, slice.cpu, length_ns);
@@ -149,7 +155,10 @@ void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
     while (!thread->account.is_timed && unexplained_ns >= period_ns + period_ns / 2) {
         unexplained_ns = add_unexplained(ledger, thread, slice.cpu, -period_ns);
         uint64_t due_time = slice.end - (uint64_t)MIN(unexplained_ns, length_ns);
-        charge_gap(ledger, thread, slice.cpu, due_time, slice.gaps_are_kernel, (uint64_t)period_ns);
+        thread->account.last_stack = 0;
+        ledger_charge_gap(
+            ledger, thread,
+            (Gap){.cpu = slice.cpu, slice.gaps_are_kernel, due_time, (uint64_t)period_ns});
     }
 }
 
@@ -161,46 +170,59 @@ int64_t ledger_unexplained_ns(const Ledger *ledger, const Thread *thread)
     return sum_ns;
 }
 
-void ledger_add_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
-                       bool is_in_kernel)
+void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample)
 {
     /* When related threads take turns, the kernel hands the running timer from one to the next.
      * A thread is still charged for no more than it ran, give or take the timer's jitter. */
     int64_t most_ns = ledger_unexplained_ns(ledger, thread) +
                       (int64_t)thread->account.charged_ns / JITTER_DIVISOR;
     uint64_t weight_ns = (uint64_t)CLAMP(most_ns, 1, ledger->period_ns);
-    add_unexplained(ledger, thread, cpu, -(int64_t)weight_ns);
-    weight_ns -= draw(&thread->process->account.excess_ns, weight_ns / 2);
-    ledger->kernel_ns += is_in_kernel ? weight_ns : 0;
-    charge_sample(ledger, thread, cpu, time, stack, weight_ns);
+    add_unexplained(ledger, thread, sample.cpu, -(int64_t)weight_ns);
+    sample.weight_ns = weight_ns - draw(&thread->process->account.excess_ns, weight_ns / 2);
+    ledger->kernel_ns += sample.stack != sample.program_stack ? sample.weight_ns : 0;
+    thread->account.last_stack = sample.program_stack;
+    if (thread->account.held)
+        thread->account.held->user_time = sample.time;
+    ledger_charge_sample(ledger, thread, &sample);
 }
 
-void ledger_use_timers(Ledger *ledger)
+void ledger_use_clocks(Ledger *ledger)
 {
-    ledger->uses_timers = true;
+    ledger->uses_clocks = true;
 }
 
-void ledger_add_timed_sample(Ledger *ledger, Thread *thread, int cpu, uint64_t time, uint32_t stack,
-                             uint64_t weight_ns)
+void ledger_add_clock_sample(Ledger *ledger, Thread *thread, ClockSample sample)
 {
+    thread->account.last_stack = sample.program_stack;
+    if (ledger->uses_clocks) {
+        g_array_append_val(ledger_hold(ledger, thread)->items, sample);
+        return;
+    }
     /* The timer follows the CPU clock, so whatever more the runs show, a hypervisor took. */
-    if (!ledger->uses_timers)
-        add_unexplained(ledger, thread, 0, -ledger_unexplained_ns(ledger, thread));
-    thread->account.timed_ns += weight_ns;
-    charge_sample(ledger, thread, cpu, time, stack, weight_ns);
+    add_unexplained(ledger, thread, 0, -ledger_unexplained_ns(ledger, thread));
+    ledger_charge_sample(ledger, thread, &sample);
+}
+
+void ledger_explain(Ledger *ledger, uint64_t unsampled_ns)
+{
+    ledger->explained_ns += unsampled_ns;
 }
 
 void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
 {
-    ThreadAccount *account = &thread->account;
-    if (account->clock_ns > account->timed_ns)
-        charge_gap(ledger, thread, -1, time, false, account->clock_ns - account->timed_ns);
-    account->timed_ns = MAX(account->timed_ns, account->clock_ns);
+    if (ledger->uses_clocks)
+        ledger_write_off(ledger, thread, time, 0);
+    HeldTime *held = g_steal_pointer(&thread->account.held);
+    if (held) {
+        release(ledger, held, time, true);
+        g_array_unref(held->items);
+        g_free(held);
+    }
     int64_t rest_ns = ledger_unexplained_ns(ledger, thread);
     g_clear_pointer(&thread->account.unexplained_ns, g_free);
     thread->process->account.unexplained_ns -= rest_ns;
     if (rest_ns > 0)
-        charge_gap(ledger, thread, -1, time, false, (uint64_t)rest_ns);
+        ledger_charge_gap(ledger, thread, (Gap){.cpu = -1, .time = time, (uint64_t)rest_ns});
     if (thread->tid == thread->process->pid)
         ledger->last_leader = owner_of(thread);
 }
@@ -209,7 +231,8 @@ static void on_thread_began(void *ledger, Thread *thread, uint64_t time)
 {
     (void)ledger, (void)time;
     thread->account.last_stack = 0;
-    thread->account.is_timed = false;
+    thread->account.unclaimed_ns = 0;
+    thread->account.is_timed = thread->account.is_found = false;
 }
 
 static void on_thread_ending(void *ledger, Thread *thread, uint64_t time)
@@ -224,10 +247,28 @@ void ledger_observe(Ledger *ledger, Tasks *tasks)
                                         .context = ledger});
 }
 
+/* The scheduler charges a thread for the switches to and from it, which lie outside perf's slices.
+ * Returns how much of a shortfall that explains. */
+static uint64_t charge_switches(Ledger *ledger, Process *process, uint64_t time, uint64_t short_ns)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < process->threads->len; i++)
+        count += ((Thread *)process->threads->pdata[i])->account.switches;
+    uint64_t each_ns = MIN(short_ns / MAX(count, 1), MOST_SWITCH_NS);
+    for (guint i = 0; i < process->threads->len; i++) {
+        Thread *thread = process->threads->pdata[i];
+        if (thread->account.switches)
+            ledger_charge_gap(ledger, thread,
+                              (Gap){.cpu = -1, true, time, thread->account.switches * each_ns});
+        thread->account.switches = 0;
+    }
+    return count * each_ns;
+}
+
 void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
 {
     /* A timer that is late still brings all of its time. */
-    if (ledger->uses_timers)
+    if (ledger->uses_clocks)
         return;
     clockid_t clock;
     uint64_t used_ns = clock_getcpuclockid(process->pid, &clock) == 0 ? clock_read_ns(clock) : 0;
@@ -243,15 +284,18 @@ void ledger_check_process(Ledger *ledger, Process *process, uint64_t time)
     uint64_t known_ns = account->charged_ns + (uint64_t)MAX(account->unexplained_ns, 0) + lead_ns;
     if (used_ns <= known_ns + lag_ns)
         return;
+    known_ns += charge_switches(ledger, process, time, used_ns - known_ns);
+    if (used_ns <= known_ns + lag_ns)
+        return;
     Thread *first = process->threads->pdata[0];
     RowOwner owner = owner_of(first);
     if (process->threads->len == 1) {
-        charge(first, 0, used_ns - known_ns);
+        charge(first, used_ns - known_ns);
     } else {
         owner.thread = 0;
         account->charged_ns += used_ns - known_ns;
     }
-    add_gap(ledger, owner, -1, time, false, used_ns - known_ns);
+    add_gap(ledger, (Gap){owner, -1, false, time, used_ns - known_ns});
 }
 
 /* A thread that a hypervisor has stopped seems to run and brings no sample, so that time is in gaps.
@@ -272,15 +316,17 @@ static void lighten_gaps(Ledger *ledger, uint64_t excess_ns)
 
 static void warn_of_unsampled(const Ledger *ledger)
 {
-    if (ledger->unsampled_ns <= MAX(NOTABLE_UNSAMPLED_NS, ledger->charged_ns / 10))
+    uint64_t unsampled_ns = ledger->unsampled_ns - MIN(ledger->unsampled_ns, ledger->explained_ns);
+    if (unsampled_ns <= MAX(NOTABLE_UNSAMPLED_NS, ledger->charged_ns / 10))
         return;
-    double percent = 100.0 * (double)ledger->unsampled_ns / (double)ledger->charged_ns;
-    if (ledger->uses_timers)
+    double percent = 100.0 * (double)unsampled_ns / (double)ledger->charged_ns;
+    if (ledger->uses_clocks)
         note_warning(ledger->writer,
-                     "%.0f%% of the CPU time is " NAME_UNSAMPLED ": it was spent in threads that "
-                     "ended before the kernel's next tick (every %.3g ms), or in programs that the "
-                     "runtime cannot enter; use --sampler perf where that is allowed",
-                     percent, (double)ledger->tick_ns / NS_PER_MS);
+                     "%.0f%% of the CPU time is " NAME_UNSAMPLED ": it was spent in starting and "
+                     "ending threads and programs, or in ones that ran for too few milliseconds "
+                     "to be sampled; perf sees more of those, and 'kymo doctor' tells how to "
+                     "allow it",
+                     percent);
     else
         note_warning(ledger->writer,
                      "%.0f%% of the CPU time is " NAME_UNSAMPLED ": it was spent in threads that "
@@ -289,16 +335,29 @@ static void warn_of_unsampled(const Ledger *ledger)
                      percent);
 }
 
+static void note_samplers(const Ledger *ledger)
+{
+    const uint64_t *sampled_ns = ledger->sampled_ns;
+    g_autoptr(GString) shares = g_string_new(NULL);
+    for (SampledBy by = SAMPLED_BY_PERF; ledger->samples && by < SAMPLED_BY_COUNT; by++)
+        if (sampled_ns[by])
+            g_string_append_printf(shares, "%s%s %.3g%%", shares->len ? ", " : "", sampler_name(by),
+                                   100.0 * (double)sampled_ns[by] / (double)ledger->charged_ns);
+    if (shares->len)
+        note_setting(ledger->writer, "samplers", "%s", shares->str);
+}
+
 void ledger_finish(Ledger *ledger, FinalAccount account, bool is_one_process, uint64_t time)
 {
     uint64_t missing_ns = account.user_ns + account.system_ns + account.unreaped_ns;
     uint64_t excess_ns = ledger->charged_ns - draw(&missing_ns, ledger->charged_ns);
     /* The rest of an excess is true: rusage lacks the children that nobody waited for. */
     lighten_gaps(ledger, MIN(excess_ns, account.stolen_ns));
-    draw(&account.system_ns, ledger->uses_timers ? account.system_ns : ledger->kernel_ns);
+    draw(&account.system_ns, ledger->uses_clocks ? account.system_ns : ledger->kernel_ns);
     RowOwner owner = is_one_process ? ledger->last_leader : (RowOwner){0};
-    add_gap(ledger, owner, -1, time, true, draw(&missing_ns, account.system_ns));
-    add_gap(ledger, owner, -1, time, false, missing_ns);
-    ledger_settle(ledger);
+    add_gap(ledger, (Gap){owner, -1, true, time, draw(&missing_ns, account.system_ns)});
+    add_gap(ledger, (Gap){owner, -1, false, time, missing_ns});
+    ledger_settle(ledger, time, true);
+    note_samplers(ledger);
     warn_of_unsampled(ledger);
 }

@@ -34,7 +34,7 @@ typedef struct RingProgress {
 /* A program that uses kymo.h loads the runtime by itself. */
 static SourceNeed need(const Session *session)
 {
-    return session->options->target.running_pid ? NEED_NOTHING : NEED_CHANNEL;
+    return target_is_running(&session->options->target) ? NEED_NOTHING : NEED_CHANNEL;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)

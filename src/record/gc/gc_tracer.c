@@ -111,7 +111,7 @@ static void forget_thread(void *state, void *thread_state)
 /* A program may tell of its own collections through kymo.h. */
 static SourceNeed need(const Session *session)
 {
-    return session->options->target.running_pid ? NEED_NOTHING : NEED_CHANNEL;
+    return target_is_running(&session->options->target) ? NEED_NOTHING : NEED_CHANNEL;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)

@@ -91,6 +91,12 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
     IoCall call = record.call;
     if (event->body.failed || call > CALL_COPY_SOURCE || record.result < -MAX_ERRNO)
         return;
+    bool is_counted = call != CALL_COPY_SOURCE;
+    uint64_t duration_ns =
+        is_counted ? MIN(runtime_ns_since(event, record.start_ticks), event->time) : 0;
+    uint64_t start = event->time - duration_ns;
+    if (!session_clip_to_recorded(tracer->session, &start, &duration_ns))
+        return;
     Opening opening = opening_of(event, &record);
     /* What follows an address is only padding. */
     Cursor name =
@@ -99,13 +105,10 @@ static void take_call(IoTracer *tracer, RuntimeEvent *event)
         cursor_left(&name) ? take_name(&name, record.address_bytes, opening.socket_type) : NULL;
     const char *file = own_file && *own_file ? own_file : opening.file;
 
-    bool is_counted = call != CALL_COPY_SOURCE;
     bool has_failed = record.result < 0;
     uint64_t bytes = has_failed ? 0 : (uint64_t)record.result;
-    uint64_t duration_ns =
-        is_counted ? MIN(runtime_ns_since(event, record.start_ticks), event->time) : 0;
     const uint64_t row[IO_COLUMN_COUNT] = {
-        [IO_TIME] = event->time - duration_ns,
+        [IO_TIME] = start,
         [IO_DURATION] = duration_ns,
         [IO_PROCESS] = event->process,
         [IO_THREAD] = event->thread,
@@ -159,5 +162,4 @@ const RuntimeHandler io_tracer_handler = {
     .take = take,
     .close = g_free,
     .forget_process = forget_process,
-    .dropped_in_pause = (const RecordKind[]){RECORD_IO_CALL, 0},
 };

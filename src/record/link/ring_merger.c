@@ -9,9 +9,19 @@ static void take_skip(RingMerger *merger, const Peer *peer, Cursor body)
 {
     uint64_t skip_reason = cursor_u64(&body);
     g_autofree char *program = g_strndup((const char *)body.at, cursor_left(&body));
-    if (skip_reason < SKIP_REASON_COUNT)
+    merger->session->has_task_news = true;
+    if (skip_reason < SKIP_REASON_COUNT && merger->tells_of_skips)
         warn_of_skip(merger->session->writer, (SkipReason)skip_reason,
                      *program ? program : peer->name, merger->subjects);
+}
+
+/* Whether the ring is that of a timer which only finds the callers of the kernel. A stop may walk a
+ * stack that such a timer cannot. */
+static bool seeks_only_callers(const RingMerger *merger, const Feed *feed)
+{
+    const Thread *thread = tasks_find(merger->session->tasks, feed->tid);
+    return merger->session->lacks_kernel && !feed->has_started && thread &&
+           !thread->account.is_timed;
 }
 
 static void take_core_record(RingMerger *merger, Feed *feed, Cursor body, uint64_t time)
@@ -20,7 +30,7 @@ static void take_core_record(RingMerger *merger, Feed *feed, Cursor body, uint64
     if (kind != RECORD_PROCESS_START && kind != RECORD_THREAD_START && !feed->thread)
         peers_identify(&merger->peers, feed, time);
     if (kind == RECORD_FRAMES)
-        runtime_stacks_define(merger->session, feed, body, time);
+        runtime_stacks_define(merger->session, feed, body, time, seeks_only_callers(merger, feed));
     else if (kind == RECORD_CODE)
         runtime_stacks_map(merger->session, feed->peer, body, time);
     else if (kind == RECORD_SKIP)

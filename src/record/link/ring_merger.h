@@ -11,6 +11,7 @@ typedef struct RingMerger {
     Peers peers;
     uint8_t handler_of[RECORD_KIND_COUNT]; /* 1 + an index into the peers' handlers, or 0 */
     bool is_dropped_in_pause[RECORD_KIND_COUNT];
+    bool tells_of_skips;
     char *subjects;             /* what the handlers are about, for warnings */
     uint64_t last_time;         /* no later event is older */
     uint64_t gather_time;       /* all that was committed before it is in the queue */

@@ -53,7 +53,10 @@ enum { MAX_HANDLER_FLAGS = 2 };
 typedef enum SourceNeed {
     NEED_NOTHING,
     NEED_CHANNEL, /* it takes what comes, but the runtime is not preloaded for its sake */
-    NEED_PRELOAD, /* the runtime is preloaded, and runtime_wants is true for its kinds */
+    /* The runtime is preloaded, and runtime_wants is true for its kinds. It is no loss where the
+     * runtime cannot go. */
+    NEED_PRELOAD_IF_ABLE,
+    NEED_PRELOAD, /* likewise, but that is a warning, and the run fails if it can go nowhere */
 } SourceNeed;
 
 /* It is listed in record/sources.c. */

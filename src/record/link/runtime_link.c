@@ -2,6 +2,7 @@
 #include "record/link/runtime_link.h"
 
 #include "base/clock.h"
+#include "channel/time_offset.h"
 #include "format/notes.h"
 #include "record/link/doorbell.h"
 #include "record/link/handler_options.h"
@@ -28,6 +29,7 @@ typedef struct RuntimeLink {
     bool preloads;
     bool has_drained;
     uint64_t noted_losses;
+    uint64_t outsiders; /* tasks that the runtime could not follow */
     uint64_t drain_time;
     RingMerger merger;
 } RuntimeLink;
@@ -35,13 +37,6 @@ typedef struct RuntimeLink {
 static void read_until(void *state, uint64_t time)
 {
     ring_merger_read_until(&((RuntimeLink *)state)->merger, time);
-}
-
-/* Perf's records are read first, so a thread's own must be read before it is forgotten. */
-static void on_thread_ending(void *state, Thread *thread, uint64_t time)
-{
-    (void)thread;
-    read_until(state, time);
 }
 
 static void note_losses(RuntimeLink *link)
@@ -79,6 +74,12 @@ static void drain(void *state, uint64_t time)
     link->merger.gather_time = 0;
     peers_sweep(&link->merger.peers, link->merger.last_time, false);
     note_losses(link);
+    const Channel *channel = link->channel;
+    uint64_t outsiders = __atomic_load_n(&channel->foreign_processes, __ATOMIC_RELAXED) +
+                         __atomic_load_n(&channel->unseen_threads, __ATOMIC_RELAXED);
+    link->session->has_task_news |= outsiders != link->outsiders;
+    link->outsiders = outsiders;
+    link->session->has_debugger |= __atomic_load_n(&channel->has_tracer, __ATOMIC_RELAXED);
 }
 
 static void settle(void *state, uint64_t time)
@@ -103,6 +104,8 @@ static void warn_of_gaps(RuntimeLink *link)
     if (link->merger.peers.damaged_pages)
         note_loss(writer, "channel pages that the program wrote over",
                   link->merger.peers.damaged_pages);
+    if (!link->merger.tells_of_skips)
+        return;
     if (channel->unseen_threads || channel->homeless_threads)
         note_warning(writer,
                      "%" G_GUINT64_FORMAT " threads got no ring or no memory, so kymo cannot see "
@@ -129,7 +132,6 @@ static void warn_of_gaps(RuntimeLink *link)
 static void close_link(void *state)
 {
     RuntimeLink *link = state;
-    tasks_stop_observing(link->session->tasks, link);
     observers_remove(&link->session->observers, link);
     peers_sweep(&link->merger.peers, link->merger.last_time, true);
     peers_clear(&link->merger.peers, link->merger.last_time);
@@ -172,8 +174,7 @@ static void open_handlers(RuntimeLink *link)
     Peers *peers = &link->merger.peers;
     ChannelSettings *settings = &link->channel->settings;
     GString *subjects = g_string_new(NULL);
-    link->preloads = !is_optional(session);
-    bool provides_frames = false;
+    link->preloads = first_to_need(session, NEED_PRELOAD_IF_ABLE);
     for (const RuntimeHandler *const *entry = all_runtime_handlers; *entry; entry++) {
         const RuntimeHandler *handler = *entry;
         SourceNeed need = handler_need(handler, session);
@@ -183,19 +184,17 @@ static void open_handlers(RuntimeLink *link)
             (OpenHandler){handler, handler->open(session, settings)};
         for (RecordKind kind = handler->first_kind; kind <= handler->last_kind; kind++) {
             link->merger.handler_of[kind] = (uint8_t)peers->handler_count;
-            settings->wanted[kind] = need == NEED_PRELOAD;
+            settings->wanted[kind] = need >= NEED_PRELOAD_IF_ABLE;
         }
         for (const RecordKind *kind = handler->dropped_in_pause; kind && *kind; kind++)
             link->merger.is_dropped_in_pause[*kind] = true;
-        provides_frames |= handler->provides_frames;
         if (need == NEED_PRELOAD)
             g_string_append_printf(subjects, "%s%s", subjects->len ? " or " : "", handler->subject);
     }
+    link->merger.tells_of_skips = subjects->len || !link->preloads;
     link->merger.subjects =
         g_string_free(subjects->len ? subjects : g_string_append(subjects, "own events"), false);
-    if (provides_frames)
-        observers_add(&session->observers,
-                      (CpuObserver){.before_sample = read_until, .context = link});
+    observers_add(&session->observers, (CpuObserver){.before_sample = read_until, .context = link});
 }
 
 static bool may_preload(const Session *session, GError **error)
@@ -234,20 +233,25 @@ static void *open_link(Session *session, GError **error)
         session, channel, doorbell_for(channel), .library_fd = -1,
         .merger = {session, tick_clock_new(), resolver_stack_writer(session->resolver)}};
     channel->counts_cycles = link->merger.clock.counts_cycles;
+    channel->time_offset_ns = channel->counts_cycles ? 0 : own_time_offset_ns();
     channel->only_parent = session->options->target.omits_children ? getpid() : 0;
     peers_init(&link->merger.peers, session, channel);
     open_handlers(link);
-    if (link->preloads && !runtime_preload(session, channel, link->merger.subjects,
-                                           &link->library_fd, &link->skip_reason, error)) {
+    if (link->preloads &&
+        !runtime_preload(session, channel, &link->library_fd, &link->skip_reason, error)) {
         close_link(link);
         return NULL;
     }
+    if (link->skip_reason != SKIP_NONE && link->merger.tells_of_skips)
+        warn_of_skip(session->writer, link->skip_reason, session->options->target.command[0],
+                     link->merger.subjects);
+    if (link->skip_reason != SKIP_NONE && session->has_timers && !session->has_switches &&
+        session->options->sampler == SAMPLER_AUTO)
+        note_setting(session->writer, "sampler", "ptrace");
+    session->has_timers &= link->skip_reason == SKIP_NONE;
     session_watch(session, link->doorbell.fd);
     if (g_environ_getenv(session->environment, CHANNEL_VARIABLE) && link->skip_reason == SKIP_NONE)
         edit_command(link);
-    if (session->has_switches)
-        tasks_observe(session->tasks,
-                      (TaskObserver){.thread_ending = on_thread_ending, .context = link});
     return link;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "stacks/proc_folder.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -100,24 +101,46 @@ static bool replace_earlier_peer(Peers *peers, const Peer *peer)
     return was_running;
 }
 
-static void start_process(Peers *peers, Feed *feed, const StartRecord *start, uint64_t time)
+/* Whether /proc has told of a task before the runtime did. */
+static bool claim_found(Thread *thread)
+{
+    bool is_found = thread && thread->account.is_found;
+    if (is_found)
+        thread->account.is_found = false;
+    return is_found;
+}
+
+static void begin_tasks(Peers *peers, const Peer *peer, const StartRecord *start, bool was_running,
+                        uint64_t time)
 {
     Tasks *tasks = peers->session->tasks;
-    Peer *peer = feed->peer;
-    bool was_running = replace_earlier_peer(peers, peer);
-    peer->has_started = true;
-    peer->is_forked = !start->is_exec;
-    if (!follows_tasks(peers))
+    Thread *leader = tasks_find(tasks, peer->pid);
+    bool is_found = claim_found(leader);
+    if (is_found && (!start->is_exec || leader->process->account.stack_start == start->stack_start))
         return;
     /* The runtime does not see the child of a vfork or posix_spawn until it has called exec. */
-    if (!start->is_exec || (!was_running && tasks_find(tasks, start->creator)))
+    if (!is_found && (!start->is_exec || (!was_running && tasks_find(tasks, start->creator))))
         tasks_fork(tasks, peer->pid, peer->pid, start->creator, time);
     if (!start->is_exec)
         return;
     Process *process = tasks_exec(tasks, peer->pid, start->name, time)->process;
     tasks_note_command(tasks, process, time);
     /* For the sources that walk stacks from outside. */
-    resolver_map_live(peers->session->resolver, process->space);
+    resolver_refresh_live(peers->session->resolver, process->space, 0);
+}
+
+static void start_process(Peers *peers, Feed *feed, const StartRecord *start, uint64_t time)
+{
+    Peer *peer = feed->peer;
+    bool was_running = replace_earlier_peer(peers, peer);
+    peer->has_started = true;
+    peer->is_forked = !start->is_exec;
+    if (follows_tasks(peers))
+        begin_tasks(peers, peer, start, was_running, time);
+    Thread *leader = tasks_get(peers->session->tasks, peer->pid, feed->tid, time);
+    leader->process->account.entered_id = leader->process->id;
+    leader->process->account.stack_start = start->stack_start;
+    ledger_forgo_callers(peers->session->ledger, leader, time);
 }
 
 static void rename_if_changed(Peers *peers, Thread *thread, const char *name, uint64_t time)
@@ -150,12 +173,14 @@ void peers_take(Peers *peers, Feed *feed, Cursor body, uint64_t time)
         take_end(peers, feed, body, time);
         return;
     }
+    feed->has_started = true;
     StartRecord start;
     cursor_copy(&body, &start, sizeof start);
     start.name[sizeof start.name - 1] = '\0';
     if (feed->next.kind == RECORD_PROCESS_START)
         start_process(peers, feed, &start, time);
-    else if (follows_tasks(peers) && feed->tid != feed->peer->pid)
+    else if (follows_tasks(peers) && feed->tid != feed->peer->pid &&
+             !claim_found(tasks_find(peers->session->tasks, feed->tid)))
         tasks_fork(peers->session->tasks, feed->peer->pid, feed->tid, start.creator, time);
     peers_identify(peers, feed, time);
 }
@@ -191,6 +216,10 @@ static void remove_peer(Peers *peers, Peer *peer, uint64_t time)
         resolver_close_space(peers->session->resolver, peer->space, peer->name);
     if (follows_tasks(peers) && peer->is_gone)
         end_tasks(peers, peer, time);
+    /* It may live on with no thread that the runtime knows, and its end must then be found in /proc. */
+    Process *process = tasks_find_process(peers->session->tasks, peer->pid);
+    if (process && process->account.entered_id == peer->process)
+        process->account.entered_id = 0;
     g_hash_table_remove(peers->by_instance, GUINT_TO_POINTER(peer->instance));
     g_free(peer);
 }
@@ -217,10 +246,9 @@ static void check_name(Peers *peers, Feed *feed, uint64_t time)
     if (!thread)
         return;
     feed->name_check_time = time + MIN(time - feed->start_time, MAX_NAME_CHECK_INTERVAL_NS);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", feed->peer->pid, feed->tid);
-    g_autofree char *name = NULL;
     gsize size = 0;
-    if (!g_file_get_contents(path, &name, &size, NULL) || !size)
+    g_autofree char *name = proc_read(feed->peer->pid, feed->tid, "comm", &size);
+    if (!name || !size)
         return;
     name[size - 1] = '\0';
     rename_if_changed(peers, thread, name, time);

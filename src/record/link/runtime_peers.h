@@ -35,7 +35,8 @@ typedef struct Feed {
     const uint8_t *body;
     Peer *peer;
     pid_t tid;
-    uint32_t thread; /* the id, or 0 before the first record */
+    uint32_t thread;  /* the id, or 0 before the first record */
+    bool has_started; /* it has told of its thread's start, as a timer's ring does not */
     bool is_gone;
     uint64_t start_time;
     uint64_t name_check_time;

@@ -9,10 +9,11 @@
 char *runtime_library_find(GError **error);
 
 /* Puts the runtime and the channel in the program's environment, unless the program would only
- * complain. `subjects` is what the runtime was to record. `library_fd` gets a descriptor to keep
- * open for as long as programs start, or -1. `skip_reason` gets what was warned of. */
-bool runtime_preload(Session *session, Channel *channel, const char *subjects, int *library_fd,
-                     SkipReason *skip_reason, GError **error);
+ * complain; `skip_reason` then gets why. `library_fd` gets a descriptor to keep open for as long as
+ * programs start, or -1. */
+bool runtime_preload(Session *session, Channel *channel, int *library_fd, SkipReason *skip_reason,
+                     GError **error);
 
+/* `subjects` is what the runtime was to record. */
 void warn_of_skip(Writer *writer, SkipReason skip_reason, const char *program,
                   const char *subjects);

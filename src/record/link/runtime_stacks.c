@@ -4,13 +4,14 @@
 #include "base/hex.h"
 #include "base/page.h"
 #include "format/notes.h"
+#include "stacks/proc_folder.h"
 
 void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time)
 {
     CodeRecord code;
     cursor_copy(&body, &code, sizeof code);
     g_autofree char *name = g_strndup((const char *)body.at, cursor_left(&body));
-    g_autofree char *folder_link = g_strdup_printf("/proc/%d/cwd", peer->pid);
+    g_autofree char *folder_link = proc_path(peer->pid, 0, "cwd");
     bool is_relative = name[0] != '/' && name[0] != '[';
     g_autofree char *folder = is_relative ? g_file_read_link(folder_link, NULL) : NULL;
     g_autofree char *path = is_relative ? g_canonicalize_filename(name, folder) : g_strdup(name);
@@ -66,7 +67,8 @@ static void warn_of_depth(Session *session, Peer *peer)
     peer->has_warned_of_depth = true;
 }
 
-void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time)
+void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time,
+                           bool is_optional)
 {
     FramesRecord record;
     cursor_copy(&body, &record, sizeof record);
@@ -78,6 +80,11 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     g_array_append_vals(frames, body.at, (guint)(cursor_left(&body) / sizeof(RawFrame)));
     if (record.end == FRAMES_GO_ON)
         return;
+    if (is_optional && record.end != FRAMES_WHOLE) {
+        if (feed->stacks)
+            feed->stacks[token] = 0;
+        return;
+    }
     AddressSpace *space = feed->peer->space;
     map_generated_code(session, space, frames, time);
     if (record.end == FRAMES_LACK_CFI && frames->len)

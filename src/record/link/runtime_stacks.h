@@ -7,7 +7,9 @@
 void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time);
 
 /* Takes a RECORD_FRAMES. */
-void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time);
+/* With `is_optional`, a stack that is not whole stands for none. */
+void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t time,
+                           bool is_optional);
 
 void runtime_stacks_renew(const Feed *feed, StackWriter *stacks);
 

@@ -12,12 +12,13 @@ enum { READING_ATTEMPTS = 3 };
 /* Takes the tightest of a few pairs, since any one may be interrupted. */
 static ClockReading read_both(void)
 {
+    static const TickSource cycles = {.counts_cycles = true};
     ClockReading best = {0};
     uint64_t least_spread = UINT64_MAX;
     for (int i = 0; i < READING_ATTEMPTS; i++) {
-        uint64_t before = ticks_now(true);
+        uint64_t before = ticks_now(&cycles);
         uint64_t time = clock_now_ns();
-        uint64_t spread = ticks_now(true) - before;
+        uint64_t spread = ticks_now(&cycles) - before;
         if (spread < least_spread)
             best = (ClockReading){before + spread / 2, time};
         least_spread = MIN(least_spread, spread);

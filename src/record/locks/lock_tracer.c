@@ -50,8 +50,12 @@ static LockWait *wait_of(LockTracer *tracer, RuntimeEvent *event)
 static void write_wait(LockTracer *tracer, const LockWait *wait, const Lock *lock,
                        LockOutcome outcome, uint64_t time)
 {
+    uint64_t start = wait->start;
+    uint64_t length_ns = time - start;
+    if (!session_clip_to_recorded(tracer->session, &start, &length_ns))
+        return;
     uint64_t row[LOCK_COLUMN_COUNT] = {
-        [LOCK_TIME] = wait->start,
+        [LOCK_TIME] = start,
         [LOCK_PROCESS] = wait->process,
         [LOCK_THREAD] = wait->thread,
         [LOCK_STACK] = wait->stack,
@@ -65,13 +69,14 @@ static void write_wait(LockTracer *tracer, const LockWait *wait, const Lock *loc
     Blame longest = {0};
     for (guint i = 0; i < wait->blames->len; i++) {
         Blame part = g_array_index(wait->blames, Blame, i);
-        row[LOCK_DURATION] = part.duration_ns;
+        row[LOCK_DURATION] =
+            (uint64_t)((unsigned __int128)part.duration_ns * length_ns / (time - wait->start));
         row[LOCK_HOLDER_THREAD] = part.thread;
         row[LOCK_HOLDER_STACK] = part.stack;
         table_writer_append(tracer->blames, row);
         longest = part.duration_ns > longest.duration_ns ? part : longest;
     }
-    row[LOCK_DURATION] = time - wait->start;
+    row[LOCK_DURATION] = length_ns;
     row[LOCK_HOLDER_THREAD] = longest.thread;
     row[LOCK_HOLDER_STACK] = longest.stack;
     table_writer_append(tracer->waits, row);
@@ -82,12 +87,12 @@ static void end_wait(LockTracer *tracer, LockWait *wait, LockOutcome outcome, ui
     const Session *session = tracer->session;
     time = MAX(time, wait->start + 1);
     const Lock *lock = lock_wait_stop(wait, outcome, time);
-    if (!table_writer_is_taking(tracer->waits))
-        return;
     if (time - wait->start >= session->options->lock_threshold_ns) {
         write_wait(tracer, wait, lock, outcome, time);
         return;
     }
+    if (session->is_paused)
+        return;
     tracer->dropped_count++;
     tracer->dropped_ns += time - wait->start;
 }

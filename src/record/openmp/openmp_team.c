@@ -193,7 +193,8 @@ static void leave(OmpMember *member, uint64_t time)
                            [OMP_MEMBER_NUMBER] = member->number,
                            [OMP_MEMBER_DONE] = member->done_time,
                            [OMP_MEMBER_WORK] = member->work_ns,
-                           [OMP_MEMBER_WAIT] = member->wait_ns});
+                           [OMP_MEMBER_WAIT] = member->wait_ns,
+                           [OMP_MEMBER_BODY] = member->region->body});
 }
 
 static int compare_phases(const void *left, const void *right)

@@ -87,7 +87,7 @@ static Tracked *track(Resources *resources, pid_t pid, uint64_t time)
     *tracked = (Tracked){.start_time = time, .row_time = time, .glance_time = time + MIN_GLANCE_NS};
     resource_reader_open(&tracked->reader, pid);
     g_hash_table_insert(resources->tracked, GINT_TO_POINTER(pid), tracked);
-    if (pid == resources->session->root_pid)
+    if (pid == resources->session->root_pid && resources->session->options->target.command)
         tracked->glance_time = UINT64_MAX;
     resources->next_glance_time = MIN(resources->next_glance_time, tracked->glance_time);
     return tracked;
@@ -260,11 +260,6 @@ static void write_remainder(Resources *resources)
     append(resources, &row);
 }
 
-static bool is_wanted(const Session *session)
-{
-    return session->sampler != SAMPLER_AUTO;
-}
-
 static void *open_resources(Session *session, GError **error)
 {
     (void)error;
@@ -285,7 +280,8 @@ static bool start(void *state, GError **error)
     (void)error;
     Resources *resources = state;
     getrusage(RUSAGE_SELF, &resources->at_fork);
-    if (!find(resources, resources->session->root_pid))
+    if (resources->session->options->target.command &&
+        !find(resources, resources->session->root_pid))
         track(resources, resources->session->root_pid, clock_now_ns());
     return true;
 }
@@ -302,7 +298,6 @@ static void close_resources(void *state)
 }
 
 const Source resources_source = {
-    .is_wanted = is_wanted,
     .open = open_resources,
     .drain = drain,
     .close = close_resources,

@@ -1,80 +1,82 @@
-/* Lists a process's threads until each one is followed, or has inherited from one that is. */
+/* Lists the threads until each one is followed, or has inherited from one that is. */
 #include "record/samplers/perf_attach.h"
 
 #include "base/clock.h"
+#include "format/notes.h"
+#include "record/session/running.h"
+#include "record/session/task_files.h"
 #include "util/failure.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum { MAX_PASSES = 16 };
 
-static bool fail_to_follow(pid_t pid, int follow_error, GError **error)
+static const char *explain(int follow_error)
 {
     if (follow_error == EMFILE || follow_error == ENFILE)
-        return fail(error,
-                    "cannot attach to process %d: it has more threads than there are "
-                    "descriptors for; raise 'ulimit -n'",
-                    pid);
+        return "it has more threads than there are descriptors for; raise 'ulimit -n'";
     if (follow_error == EACCES || follow_error == EPERM)
-        return fail(error,
-                    "cannot attach to process %d: it is set-uid or not dumpable; "
-                    "record it as root",
-                    pid);
-    return fail(error, "cannot attach to process %d: %s", pid,
-                follow_error == ESRCH ? "it has ended" : g_strerror(follow_error));
+        return "it is another user's, set-uid or not dumpable; record it as root";
+    return g_strerror(follow_error);
 }
 
-/* Returns the threads of which nothing is known yet. */
-static GArray *list_strangers(Session *session, void (*drain)(void *state, uint64_t time),
-                              void *state)
+/* Returns whether it has followed any thread. */
+static bool follow_process(PerfAttacher *attacher, RunningProcess process, GError **error)
 {
-    GArray *tids = g_array_new(false, false, sizeof(pid_t));
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", session->root_pid);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        g_array_append_vals(tids, &(pid_t){(pid_t)strtol(name, NULL, 10)}, 1);
-    drain(state, clock_now_ns());
-    for (guint i = tids->len; i-- > 0;)
-        if (tasks_find(session->tasks, g_array_index(tids, pid_t, i)))
-            g_array_remove_index(tids, i);
-    return tids;
+    Session *session = attacher->session;
+    g_autoptr(GArray) tids = proc_threads(process.pid);
+    bool has_read = false;
+    bool has_followed = false;
+    for (guint i = 0; i < tids->len; i++) {
+        pid_t tid = id_at(tids, i);
+        /* One that has inherited the events is known once the records up to now are read. */
+        if (!has_read && !tasks_find(session->tasks, tid)) {
+            perf_merger_read_until(attacher->merger, clock_now_ns());
+            has_read = true;
+        }
+        char text[TASK_FILE_BYTES];
+        if (tasks_find(session->tasks, tid) ||
+            !task_file_read_once(process.pid, tid, "stat", text) ||
+            task_stat_number(text, STAT_FLAGS) & TASK_IS_EXITING)
+            continue;
+        uint64_t time = clock_now_ns();
+        int follow_error = perf_events_follow(attacher->events, tid);
+        if (follow_error && follow_error != ESRCH) {
+            g_hash_table_add(attacher->refused, GINT_TO_POINTER(process.pid));
+            g_clear_error(error);
+            fail(error, "cannot attach to process %d: %s", process.pid, explain(follow_error));
+            note_warning(session->writer, "%s", (*error)->message);
+            return has_followed;
+        }
+        if (!follow_error)
+            session_take_in_running(session, process, tid, time);
+        has_followed |= !follow_error;
+    }
+    return has_followed;
 }
 
-static void take_in(Session *session, pid_t tid, uint64_t time)
+bool perf_attach(PerfAttacher *attacher, GError **error)
 {
-    bool is_first = !tasks_has_seen(session->tasks, session->root_pid);
-    session->is_attaching = true;
-    Process *process = tasks_get(session->tasks, session->root_pid, tid, time)->process;
-    session->is_attaching = false;
-    if (!is_first)
-        return;
-    tasks_note_command(session->tasks, process, time);
-    /* The ledger compares its rows with this clock, which has been running since the fork. */
-    clockid_t clock;
-    if (clock_getcpuclockid(process->pid, &clock) == 0)
-        process->account.charged_ns = clock_read_ns(clock);
-}
-
-bool perf_attach(Session *session, PerfEvents *events, void (*drain)(void *state, uint64_t time),
-                 void *state, GError **error)
-{
+    Session *session = attacher->session;
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
     bool has_found_more = true;
     for (int pass = 0; has_found_more && pass < MAX_PASSES; pass++) {
-        g_autoptr(GArray) tids = list_strangers(session, drain, state);
+        g_autoptr(GArray) processes = running_processes(session);
         has_found_more = false;
-        for (guint i = 0; i < tids->len; i++) {
-            pid_t tid = g_array_index(tids, pid_t, i);
-            uint64_t time = clock_now_ns();
-            int follow_error = perf_events_follow(events, tid);
-            if (follow_error == ESRCH)
+        for (guint i = 0; i < processes->len; i++) {
+            RunningProcess process = g_array_index(processes, RunningProcess, i);
+            void *key = GINT_TO_POINTER(process.pid);
+            bool is_done = tasks_find_process(session->tasks, process.pid) &&
+                           !g_hash_table_contains(begun, key);
+            if (is_done || g_hash_table_contains(attacher->refused, key))
                 continue;
-            if (follow_error)
-                return fail_to_follow(session->root_pid, follow_error, error);
-            take_in(session, tid, time);
-            has_found_more = true;
+            g_hash_table_add(begun, key);
+            has_found_more |= follow_process(attacher, process, &refusal);
         }
     }
-    return tasks_has_seen(session->tasks, session->root_pid) ||
-           fail_to_follow(session->root_pid, ESRCH, error);
+    if (tasks_seen_count(session->tasks))
+        return true;
+    return refusal ? fail(error, "%s", refusal->message)
+                   : fail(error, "cannot attach to process %d: it has ended", session->root_pid);
 }

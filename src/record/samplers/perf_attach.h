@@ -1,9 +1,14 @@
-/* Attaches perf's events to every thread of a running process. */
+/* Attaches perf's events to every thread of the running processes that are to be recorded. */
 #pragma once
 
-#include "record/samplers/perf_events.h"
-#include "record/session/session.h"
+#include "record/samplers/perf_merger.h"
 
-/* `drain` must take in perf's records, so that threads that start meanwhile become known. */
-bool perf_attach(Session *session, PerfEvents *events, void (*drain)(void *state, uint64_t time),
-                 void *state, GError **error);
+typedef struct PerfAttacher {
+    Session *session;
+    PerfEvents *events;
+    PerfMerger *merger;
+    GHashTable *refused; /* pids */
+} PerfAttacher;
+
+/* Attaches to those that are new. Each that refuses is a warning. Fails if none is recorded. */
+bool perf_attach(PerfAttacher *attacher, GError **error);

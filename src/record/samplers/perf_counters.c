@@ -64,13 +64,15 @@ void perf_counters_take(Session *session, Counter *counter, const Thread *thread
     table_writer_append(writer_table(session->writer, &counter->table.table), row);
 }
 
-static PerfTotals totals_of(const PerfEvents *events, size_t role)
+static PerfTotals totals_of(const PerfEvents *events, size_t role, uint64_t *lacking_ns)
 {
     PerfTotals sum = {0};
     for (size_t ring = role; ring < events->ring_count; ring += events->role_count) {
         PerfTotals totals = perf_events_totals(events, ring);
         sum.value += totals.value;
         sum.running_ns += totals.running_ns;
+        if (events->is_lacking[ring])
+            *lacking_ns += totals.running_ns;
         sum.lost += totals.lost;
     }
     return sum;
@@ -79,10 +81,17 @@ static PerfTotals totals_of(const PerfEvents *events, size_t role)
 void perf_counters_finish(Session *session, const PerfEvents *events, uint64_t time)
 {
     /* A software event is never kept off a processor, so it tells how long the threads ran. */
-    uint64_t run_ns = session->counters->len ? totals_of(events, RING_TASKS).running_ns : 0;
+    uint64_t run_ns =
+        session->counters->len ? totals_of(events, RING_TASKS, &(uint64_t){0}).running_ns : 0;
     for (guint i = 0; i < session->counters->len; i++) {
         const Counter *counter = session->counters->pdata[i];
-        PerfTotals totals = totals_of(events, RING_FIRST_COUNTER + i);
+        uint64_t lacking_ns = 0;
+        PerfTotals totals = totals_of(events, RING_FIRST_COUNTER + i, &lacking_ns);
+        if (lacking_ns > run_ns / 100)
+            note_warning(session->writer,
+                         "%s was not counted for %.0f%% of the time, on cores that lack it, so its "
+                         "totals are low; keep the program to one kind of core with taskset",
+                         counter->name, 100.0 * (double)lacking_ns / (double)MAX(run_ns, 1));
         if (totals.running_ns < run_ns / 10 * 9)
             note_warning(session->writer,
                          "%s was counted for only %.0f%% of the time, as the processor has too few "

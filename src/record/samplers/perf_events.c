@@ -2,6 +2,7 @@
 #include "record/samplers/perf_events.h"
 
 #include "base/clock.h"
+#include "channel/time_offset.h"
 #include "perf/sample.h"
 #include "record/samplers/perf_allowance.h"
 #include "record/session/machine.h"
@@ -61,6 +62,8 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
     };
     if (role != RING_TASKS) {
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes.sample_type |= events->sees_kernel ? PERF_SAMPLE_CALLCHAIN : 0;
+        attributes.exclude_callchain_user = 1;
         attributes.sample_regs_user = perf_registers_mask();
         attributes.sample_stack_user = (uint32_t)events->stack_bytes;
         attributes.wakeup_watermark = (uint32_t)(ring_bytes / 4);
@@ -123,6 +126,22 @@ static void close_rings(PerfEvents *events)
     events->ring_count = 0;
 }
 
+/* On a hybrid processor, one kind of core may lack a counter. An event that counts nothing then
+ * keeps its ring's place. */
+static int open_event(PerfEvents *events, size_t ring, struct perf_event_attr attributes, pid_t tid,
+                      int cpu)
+{
+    int fd = events->is_lacking[ring] ? -1 : perf_event_open(&attributes, tid, cpu);
+    if (fd < 0 && !tid && ring % events->role_count >= RING_FIRST_COUNTER)
+        events->is_lacking[ring] |= errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV;
+    if (!events->is_lacking[ring])
+        return fd;
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_DUMMY;
+    attributes.precise_ip = 0;
+    return perf_event_open(&attributes, tid, cpu);
+}
+
 /* Returns 0, or an errno. `is_unmapped` tells whether it is that of a mapping. */
 static int open_rings(PerfEvents *events, const GArray *cpus, size_t ring_bytes, bool *is_unmapped)
 {
@@ -131,7 +150,7 @@ static int open_rings(PerfEvents *events, const GArray *cpus, size_t ring_bytes,
         events->attributes[role] = attributes_for(events, role, ring_bytes);
         int cpu = g_array_index(cpus, int, i / events->role_count);
         PerfRing *ring = &events->rings[events->ring_count++];
-        *ring = (PerfRing){perf_event_open(&events->attributes[role], 0, cpu), cpu};
+        *ring = (PerfRing){open_event(events, i, events->attributes[role], 0, cpu), cpu};
         *is_unmapped = ring->fd >= 0;
         if (ring->fd < 0 ||
             !perf_ring_map(ring, role == RING_TASKS ? task_ring_bytes(ring_bytes) : ring_bytes))
@@ -147,8 +166,8 @@ static size_t stack_bytes_for(const RecordOptions *options, size_t ring_bytes)
     return (options->stack_bytes ? (size_t)options->stack_bytes : bytes) / 8 * 8;
 }
 
-bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GPtrArray *counters,
-                      GError **error)
+bool perf_events_open(PerfEvents *events, const RecordOptions *options, uint64_t period_ns,
+                      const GPtrArray *counters, GError **error)
 {
     g_autoptr(GArray) cpus = machine_cpus();
     size_t role_count = RING_FIRST_COUNTER + (counters ? counters->len : 0);
@@ -157,13 +176,16 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GP
         .role_count = role_count,
         .attributes = g_new(struct perf_event_attr, role_count),
         .counters = counters,
-        .followers = options->target.running_pid ? g_array_new(false, false, sizeof(int)) : NULL,
-        .period_ns = options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz,
+        .followers =
+            target_is_running(&options->target) ? g_array_new(false, false, sizeof(int)) : NULL,
+        .period_ns = period_ns,
         .counter_stack_bytes =
             options->stack_bytes ? (size_t)options->stack_bytes / 8 * 8 : MIN_DEFAULT_STACK_BYTES,
         .sees_kernel = true,
         .counts_losses = true,
         .has_build_ids = true,
+        .time_offset_ns = own_time_offset_ns(),
+        .is_lacking = g_new0(bool, (size_t)cpus->len *role_count),
     };
     bool spares_user = rings_fit(MIN_SAMPLE_RING_BYTES, role_count, cpus->len, true);
     g_autoptr(GArray) reserved = spares_user ? perf_allowance_reserve(cpus->len) : NULL;
@@ -201,24 +223,21 @@ void perf_events_close(PerfEvents *events)
     close_rings(events);
     g_clear_pointer(&events->rings, g_free);
     g_clear_pointer(&events->attributes, g_free);
+    g_clear_pointer(&events->is_lacking, g_free);
 }
 
-static bool open_follower(const PerfEvents *events, size_t ring, pid_t tid, int *fd)
+static bool open_follower(PerfEvents *events, size_t ring, pid_t tid, int *fd)
 {
     const PerfRing *output = &events->rings[ring];
     struct perf_event_attr attributes = events->attributes[ring % events->role_count];
     attributes.disabled = 0;
     attributes.inherit = 1;
-    *fd = perf_event_open(&attributes, tid, output->cpu);
+    *fd = open_event(events, ring, attributes, tid, output->cpu);
     return *fd >= 0 && ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, output->fd) == 0;
 }
 
-int perf_events_follow(PerfEvents *events, pid_t tid)
+static int open_followers(PerfEvents *events, pid_t tid, int *fds)
 {
-    guint first = events->followers->len;
-    g_array_set_size(events->followers, first + (guint)events->ring_count);
-    int *fds = &g_array_index(events->followers, int, first);
-    memset(fds, -1, events->ring_count * sizeof *fds);
     for (size_t i = 0; i < events->ring_count; i++)
         if (i % events->role_count != RING_TASKS && !open_follower(events, i, tid, &fds[i]))
             return errno;
@@ -227,6 +246,21 @@ int perf_events_follow(PerfEvents *events, pid_t tid)
         if (!open_follower(events, i, tid, &fds[i]))
             return errno;
     return 0;
+}
+
+int perf_events_follow(PerfEvents *events, pid_t tid)
+{
+    guint first = events->followers->len;
+    g_array_set_size(events->followers, first + (guint)events->ring_count);
+    int *fds = &g_array_index(events->followers, int, first);
+    memset(fds, -1, events->ring_count * sizeof *fds);
+    int follow_error = open_followers(events, tid, fds);
+    for (size_t i = 0; follow_error && i < events->ring_count; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    if (follow_error)
+        g_array_set_size(events->followers, first);
+    return follow_error;
 }
 
 static void add_totals(PerfTotals *sum, int fd)

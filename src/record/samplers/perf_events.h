@@ -27,11 +27,13 @@ typedef struct PerfEvents {
     bool sees_kernel;
     bool counts_losses; /* reading an event gives its count of lost records */
     bool has_build_ids;
+    int64_t time_offset_ns; /* from the times in its records to the recorder's clock */
+    bool *is_lacking;       /* by ring: its processor has no such counter */
 } PerfEvents;
 
 /* `counters` may be NULL. The error says why the kernel refuses, and what would make it agree. */
-bool perf_events_open(PerfEvents *events, const RecordOptions *options, const GPtrArray *counters,
-                      GError **error);
+bool perf_events_open(PerfEvents *events, const RecordOptions *options, uint64_t period_ns,
+                      const GPtrArray *counters, GError **error);
 void perf_events_close(PerfEvents *events);
 
 /* Follows a running thread, and those that it goes on to start. Returns 0 or an errno. */

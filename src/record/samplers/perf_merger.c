@@ -2,6 +2,7 @@
 #include "record/samplers/perf_merger.h"
 
 #include "format/notes.h"
+#include "languages/languages.h"
 #include "record/samplers/perf_counters.h"
 #include "stacks/perf_input.h"
 
@@ -85,6 +86,25 @@ static uint32_t unwind(Session *session, const struct perf_event_attr *attr,
     return resolver_unwind(session->resolver, &origin, &raw).id;
 }
 
+static uint32_t push_kernel(Session *session, const Thread *thread, uint64_t time, uint32_t stack,
+                            Cursor chain)
+{
+    RawFrame frames[PERF_MAX_STACK_DEPTH];
+    size_t count = 0;
+    while (!session->is_paused && cursor_left(&chain) && count < G_N_ELEMENTS(frames)) {
+        uint64_t address = cursor_u64(&chain);
+        /* The first was running, and the others are where calls return to. */
+        if (address && address < (uint64_t)PERF_CONTEXT_MAX) {
+            frames[count] = (RawFrame){address - (count > 0), .language = LANGUAGE_KERNEL};
+            count++;
+        }
+    }
+    StackOrigin origin = thread_origin(thread, time, WALK_COPY);
+    stack = resolver_label(session->resolver, stack, NAME_KERNEL);
+    return session->kernel_frames ? resolver_push(session->resolver, &origin, stack, frames, count)
+                                  : stack;
+}
+
 static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *record, uint64_t time)
 {
     Session *session = merger->session;
@@ -104,10 +124,12 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
     bool is_in_kernel = perf_record_mode(record) != PERF_RECORD_MISC_USER;
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
-    uint32_t stack =
+    uint32_t program_stack =
         unwind(session, &events->attributes[role], &sample, thread, time, is_in_kernel);
-    if (is_in_kernel || !stack)
-        stack = resolver_label(session->resolver, stack, is_in_kernel ? NAME_KERNEL : NAME_UNKNOWN);
+    if (!program_stack && !is_in_kernel)
+        program_stack = resolver_label(session->resolver, 0, NAME_UNKNOWN);
+    uint32_t stack = is_in_kernel ? push_kernel(session, thread, time, program_stack, sample.chain)
+                                  : program_stack;
     stack_writer_lease(stacks, false);
 
     if (role >= RING_FIRST_COUNTER) {
@@ -115,8 +137,13 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
                            time, &sample, stack);
         return;
     }
-    ledger_add_sample(session->ledger, thread, events->rings[ring].cpu, time, stack, is_in_kernel);
-    observers_sampled(&session->observers, &(CpuSample){thread, time, stack, events->period_ns});
+    ledger_add_sample(
+        session->ledger, thread,
+        (ClockSample){SAMPLED_BY_PERF, events->rings[ring].cpu, time, stack, program_stack});
+    observers_sampled(&session->observers,
+                      &(CpuSample){thread, time, program_stack ? program_stack : stack,
+                                   events->period_ns, SAMPLED_BY_PERF,
+                                   .is_in_kernel = is_in_kernel});
 }
 
 static void take_loss(PerfMerger *merger, size_t ring, uint64_t count, uint64_t time)
@@ -150,6 +177,8 @@ static void take_side_band(Session *session, const PerfRecord *record, uint64_t 
     }
     if (!perf_task_read(record, &task) || !session_follows(session, task.pid))
         return;
+    if (record->type != PERF_RECORD_FORK)
+        observers_before_sample(&session->observers, time);
     /* The kernel drops the events of such a program at exec, and reports that as its exit. */
     const Thread *ending =
         record->type == PERF_RECORD_EXIT ? tasks_find(session->tasks, task.tid) : NULL;
@@ -181,6 +210,9 @@ static void take_record(PerfMerger *merger, size_t ring, const PerfRecord *recor
     if (is_leaving || record->type == PERF_RECORD_EXIT)
         processor->tid = 0;
     if (is_leaving) {
+        Thread *thread = tasks_find(merger->session->tasks, tid);
+        if (thread)
+            thread->account.switches++;
         bool is_preempted = record->flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         observers_switched(observers, tid, is_preempted ? THREAD_PREEMPTED : THREAD_BLOCKS, time);
     } else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
@@ -211,7 +243,7 @@ static bool take_earliest(PerfMerger *merger, uint64_t limit)
         return false;
     for (; time <= limit; time = perf_ring_next_time(&rings[earliest])) {
         PerfRecord record = perf_ring_peek(&rings[earliest], merger->scratch);
-        take_record(merger, earliest, &record, time);
+        take_record(merger, earliest, &record, time + (uint64_t)merger->events->time_offset_ns);
         perf_ring_release(&rings[earliest], &record);
         if (merger->losses[earliest].was_full && rings[earliest].tail == rings[earliest].head)
             processor_of(merger, earliest)->tid = 0;
@@ -227,7 +259,7 @@ void perf_merger_read_until(PerfMerger *merger, uint64_t time)
         merger->losses[i].was_full =
             perf_ring_refresh(&events->rings[i]) < events->stack_bytes + 1024 &&
             i % merger->events->role_count == RING_SAMPLES;
-    while (take_earliest(merger, time))
+    while (take_earliest(merger, time - (uint64_t)events->time_offset_ns))
         continue;
     for (size_t i = RING_SAMPLES; i < events->ring_count; i += merger->events->role_count) {
         pid_t tid = processor_of(merger, i)->tid;

@@ -5,11 +5,16 @@
 #include "record/samplers/perf_counters.h"
 #include "record/samplers/perf_merger.h"
 
+#define JOIN_REST_NS (10 * NS_PER_MS)
+enum { JOIN_REST_FACTOR = 100 };
+
 typedef struct PerfSampler {
     Session *session;
     PerfEvents events;
     PerfMerger *merger;
+    PerfAttacher attacher;
     uint64_t drain_time;
+    uint64_t attach_time; /* when a cgroup is next searched for those that have joined it */
 } PerfSampler;
 
 static void drain(void *state, uint64_t time)
@@ -17,54 +22,65 @@ static void drain(void *state, uint64_t time)
     PerfSampler *sampler = state;
     sampler->drain_time = time;
     perf_merger_read_until(sampler->merger, time);
-}
-
-/* The runtime can neither enter a running process nor count events. */
-static bool is_needed(const Session *session)
-{
-    return session->options->target.running_pid || session->counters->len;
+    if (!sampler->session->options->target.cgroup || time < sampler->attach_time)
+        return;
+    uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    unsigned seen_count = tasks_seen_count(sampler->session->tasks);
+    perf_attach(&sampler->attacher, NULL);
+    /* Only a search that finds nothing tells what searching costs. */
+    uint64_t cost_ns = tasks_seen_count(sampler->session->tasks) == seen_count
+                           ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns
+                           : 0;
+    sampler->attach_time = time + CLAMP(cost_ns * JOIN_REST_FACTOR, JOIN_REST_NS, NS_PER_SECOND);
 }
 
 static bool is_wanted(const Session *session)
 {
-    return is_needed(session) ||
-           (session->options->sampler != SAMPLER_TIMER && !session->options->omits_cpu);
+    const RecordOptions *options = session->options;
+    if (session->counters->len || options->sampler == SAMPLER_PERF)
+        return session->counters->len || !options->omits_cpu || target_is_running(&options->target);
+    return options->sampler == SAMPLER_AUTO &&
+           (!options->omits_cpu || target_is_running(&options->target));
 }
 
 static bool is_optional(const Session *session)
 {
-    return session->options->sampler == SAMPLER_AUTO && !is_needed(session);
+    return session->options->sampler == SAMPLER_AUTO && !session->counters->len;
 }
 
 static void *open_sampler(Session *session, GError **error)
 {
     PerfEvents events;
-    if (!perf_events_open(&events, session->options, session->counters, error)) {
-        if (session->options->target.running_pid)
-            g_prefix_error(error, "-p needs perf: ");
+    if (!perf_events_open(&events, session->options, session->period_ns, session->counters, error))
         return NULL;
-    }
     PerfSampler *sampler = g_new0(PerfSampler, 1);
-    session->sampler = SAMPLER_PERF;
     session->has_switches = true;
     sampler->session = session;
     sampler->events = events;
     sampler->merger = perf_merger_new(session, &sampler->events);
+    sampler->attacher =
+        (PerfAttacher){session, &sampler->events, sampler->merger, g_hash_table_new(NULL, NULL)};
+    session->sees_kernel = events.sees_kernel;
+    session->lacks_kernel =
+        !events.sees_kernel && events.period_ns && session->options->sampler == SAMPLER_AUTO;
+    if (session->lacks_kernel)
+        ledger_seek_callers(session->ledger);
     for (size_t i = 0; i < events.ring_count; i++)
         session_watch(session, events.rings[i].fd);
     perf_counters_declare(session);
     note_setting(session->writer, "sampler", events.period_ns ? "perf" : "none");
     note_setting(session->writer, "stack_bytes", "%zu", events.stack_bytes);
     note_setting(session->writer, "ring_bytes", "%zu", events.rings[RING_SAMPLES].size);
-    note_setting(session->writer, "kernel_callers", events.sees_kernel ? "yes" : "no");
+    note_setting(session->writer, "kernel_callers",
+                 events.sees_kernel || session->lacks_kernel ? "yes" : "no");
     return sampler;
 }
 
 static bool start(void *state, GError **error)
 {
     PerfSampler *sampler = state;
-    return !sampler->session->options->target.running_pid ||
-           perf_attach(sampler->session, &sampler->events, drain, sampler, error);
+    return !target_is_running(&sampler->session->options->target) ||
+           perf_attach(&sampler->attacher, error);
 }
 
 static void close_sampler(void *state)
@@ -76,6 +92,7 @@ static void close_sampler(void *state)
     perf_counters_finish(sampler->session, &sampler->events, sampler->drain_time);
     perf_merger_finish(sampler->merger);
     perf_events_close(&sampler->events);
+    g_hash_table_unref(sampler->attacher.refused);
     g_free(sampler);
 }
 

@@ -15,3 +15,6 @@ int machine_cpu_limit(void);
 
 /* Returns the time that a hypervisor has taken from all processors since boot, in steps of 10 ms. */
 uint64_t machine_stolen_ns(void);
+
+/* Returns the time between two ticks of the kernel. */
+uint64_t machine_tick_ns(void);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stacks/tasks.h"
+#include "tables/cpu.h"
 
 enum { MAX_CPU_OBSERVERS = 8 };
 
@@ -18,11 +19,14 @@ typedef struct CpuSample {
     uint64_t time;
     uint32_t stack; /* leased, and the last to be placed for its thread */
     uint64_t weight_ns;
+    SampledBy sampler;
+    uint64_t ticked_ns; /* as in a TimerRecord */
+    bool is_in_kernel;
 } CpuSample;
 
 /* Any function may be NULL. */
 typedef struct CpuObserver {
-    /* A sample that was taken outside the program at `time` comes next. */
+    /* Next comes a sample that was taken outside the program at `time`, or the end of a thread. */
     void (*before_sample)(void *context, uint64_t time);
     void (*sampled)(void *context, const CpuSample *sample);
     /* Only some samplers see switches: see Session.has_switches. */

@@ -17,7 +17,12 @@ enum {
     MAX_STACK_COPY_BYTES = 65528, /* the kernel's limit */
 };
 
-typedef enum SamplerChoice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_TIMER } SamplerChoice;
+typedef enum SamplerChoice {
+    SAMPLER_AUTO,
+    SAMPLER_PERF,
+    SAMPLER_TIMER,
+    SAMPLER_PTRACE
+} SamplerChoice;
 
 /* A file is finished, or could not be. */
 typedef struct FileNews {

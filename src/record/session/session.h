@@ -5,6 +5,7 @@
 #include "record/cpu/ledger.h"
 #include "record/session/observers.h"
 #include "record/session/options.h"
+#include "stacks/proc_folder.h"
 
 #include <sys/resource.h>
 
@@ -21,23 +22,33 @@ typedef struct Session {
     Resolver *resolver;
     Ledger *ledger;
     Tasks *tasks;
+    struct KernelFrames *kernel_frames; /* NULL unless the user may see the kernel's functions */
     CpuObservers observers;
-    SamplerChoice sampler; /* the one that has opened; SAMPLER_AUTO while none has */
-    bool has_switches;     /* that sampler sees each switch, task and mapping, from outside */
+    uint64_t period_ns; /* between two of perf's samples; 0 if CPU time is not sampled */
+    bool has_switches;  /* perf is open, and tells of each switch, task and mapping */
+    bool sees_kernel;   /* it samples the kernel too */
+    bool lacks_kernel;  /* it may not sample the kernel, and the other samplers make up for that */
+    bool has_timers;    /* the runtime is preloaded, and sets them in the programs that it enters */
+    bool has_debugger;  /* some process of the program traces another */
+    bool has_task_news; /* there are tasks that the runtime will not tell of */
+    bool may_miss_stop; /* SIGCHLD may not have told that the program was stopped */
     int poll_fd;
     uint64_t drain_delay_ns; /* see session_drain_within */
-    pid_t root_pid;          /* of the program, once it has started or been attached to */
+    pid_t root_pid;          /* of the program, or the first one, once it is known */
+    GArray *attached;        /* the pids of -p that can be recorded; or NULL */
+    GArray *own_children;    /* those that the recorder had before the program; or NULL */
     bool is_attaching;       /* the threads that begin now were there before */
     /* While this is set, sources take their records, and the writer drops their rows. It changes
      * only between two drains, after the sources have settled with `is_pausing` set. */
     bool is_paused;
     bool is_pausing;
-    bool is_ending;      /* the sources are settling for the last time, and will then be closed */
-    bool asks_toggle;    /* set in a drain, to pause or resume after it */
-    bool asks_dump;      /* likewise, to have the window of --last written */
-    bool has_forgotten;  /* under --last, rows have been dropped, and the rest sum to no total */
-    bool was_paused;     /* at any time */
-    GPtrArray *counters; /* of Counter */
+    bool is_ending;       /* the sources are settling for the last time, and will then be closed */
+    bool asks_toggle;     /* set in a drain, to pause or resume after it */
+    bool asks_dump;       /* likewise, to have the window of --last written */
+    bool has_forgotten;   /* under --last, rows have been dropped, and the rest sum to no total */
+    bool was_paused;      /* at any time */
+    GArray *toggle_times; /* of the latest pauses and resumptions; or NULL */
+    GPtrArray *counters;  /* of Counter */
 } Session;
 
 /* One kind of data. It is listed in record/sources.c. */
@@ -60,6 +71,8 @@ typedef struct Source {
     void (*settle)(void *state, uint64_t time);
     /* One of the run's processes has ended, and can still be read. `usage` includes its children. */
     void (*reaping)(void *state, pid_t pid, const struct rusage *usage);
+    /* The recorder is about to be stopped by job control, or has been continued. */
+    void (*stopping)(void *state, bool is_stopping);
     /* Renews the lease of each stack that it keeps from one settling to the next. */
     void (*renew_stacks)(void *state, StackWriter *stacks);
     /* It is closed after the others, which may tell of the ends of tasks as they close. */
@@ -69,17 +82,25 @@ typedef struct Source {
 /* In the order in which they are opened and drained. It ends with NULL. */
 extern const Source *const all_sources[];
 
-/* Whether a process is to be recorded: under --no-children, only the first is. */
+/* Whether a process is to be recorded: under --no-children, only the named ones are. */
 static inline bool session_follows(const Session *session, pid_t pid)
 {
-    return !session->options->target.omits_children || pid == session->root_pid;
+    return !session->options->target.omits_children || pid == session->root_pid ||
+           ids_have(session->attached, pid);
 }
 
 /* Whether the user has given one of the sources' own flags. */
 bool session_has_flag(const Session *session, const char *name);
 
+/* Returns `stack` with [kernel] on top, and then the system call if `call` is the number of one. */
+uint32_t session_label_kernel(const Session *session, uint32_t stack, int call);
+
 /* Pauses the recording, or resumes it. */
 void session_toggle_pause(Session *session, uint64_t time);
+
+/* Cuts a span down to what was recorded of it: it gets the start of the first such part, and their
+ * whole length. Returns false if there is none. A table that does this says `ignores_pause`. */
+bool session_clip_to_recorded(const Session *session, uint64_t *start, uint64_t *length_ns);
 
 /* For a source that needs the preloaded runtime: fails if the program is running already.
  * `option` is the one that asked for the source. */

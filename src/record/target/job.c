@@ -253,7 +253,8 @@ static void follow_stop(Job *job)
         job->stop_time = time;
         return;
     }
-    int number = child_stop_signal(job, true);
+    /* It looks first, since a stop by the ptrace sampler would be taken too. */
+    int number = child_stop_signal(job, false) ? child_stop_signal(job, true) : 0;
     if (!number)
         return;
     witness_watch(&job->in_job, true);

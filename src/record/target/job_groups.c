@@ -1,15 +1,15 @@
 /* Hands the terminal between the two groups of a split job. SIGTTOU must be blocked. */
 #include "record/target/job_groups.h"
 
+#include "stacks/proc_folder.h"
+
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_parent_kymo(void)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/exe", getppid());
+    g_autofree char *path = proc_path(getppid(), 0, "exe");
     struct stat parent;
     struct stat own;
     return stat(path, &parent) == 0 && stat("/proc/self/exe", &own) == 0 &&

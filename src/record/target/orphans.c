@@ -2,30 +2,22 @@
 #include "record/target/orphans.h"
 
 #include "record/session/task_files.h"
-#include "record/target/process_state.h"
+#include "stacks/proc_folder.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool read_file(pid_t pid, pid_t tid, const char *name, char text[TASK_FILE_BYTES])
-{
-    TaskFile file = {0};
-    bool is_read = task_file_read(&file, pid, tid, name, text);
-    task_file_close(&file);
-    return is_read;
-}
-
 static bool has_parent_in_session(pid_t group)
 {
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     char text[TASK_FILE_BYTES];
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
-        pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (!pid || getpgid(pid) != group || !read_file(pid, 0, "stat", text))
+        pid_t pid = proc_own_id((pid_t)strtol(name, NULL, 10));
+        if (!pid || getpgid(pid) != group || !task_file_read_once(pid, 0, "stat", text))
             continue;
-        pid_t parent = (pid_t)task_stat_number(text, STAT_PARENT);
+        pid_t parent = proc_own_id((pid_t)task_stat_number(text, STAT_PARENT));
         if (parent != getpid() && getpgid(parent) != group && getsid(parent) == getsid(0))
             return true;
     }
@@ -35,12 +27,13 @@ static bool has_parent_in_session(pid_t group)
 /* Until its last thread has stopped, a process has no news for its parent. */
 static bool is_stopped_throughout(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    for (const char *name; threads && (name = g_dir_read_name(threads));)
-        if (process_state((pid_t)strtol(name, NULL, 10)) != 'T')
+    g_autoptr(GArray) tids = proc_threads(pid);
+    char text[TASK_FILE_BYTES];
+    for (guint i = 0; i < tids->len; i++)
+        if (!task_file_read_once(pid, id_at(tids, i), "stat", text) ||
+            *task_stat_field(text, STAT_STATE) != 'T')
             return false;
-    return threads;
+    return tids->len;
 }
 
 /* The recorder never takes the news of an orphan's stop. If that is gone, the earlier parent took it. */
@@ -66,16 +59,15 @@ static void hang_up_if_orphaned(pid_t child)
 
 void orphans_look(Orphans *orphans, pid_t program, bool is_after_signal)
 {
-    char children[TASK_FILE_BYTES];
-    char text[TASK_FILE_BYTES];
-    if (!program || !read_file(getpid(), getpid(), "children", children))
+    if (!program)
         return;
+    g_autoptr(GArray) children = proc_children(getpid(), getpid());
     g_autoptr(GHashTable) before = orphans->judged;
     orphans->judged = g_hash_table_new(NULL, NULL);
-    char *at = children;
-    for (pid_t child; (child = (pid_t)strtol(at, &at, 10));) {
+    for (guint i = 0; i < children->len; i++) {
+        pid_t child = id_at(children, i);
         if (getpgid(child) == getpgid(0) || getpgid(child) == getpgid(program) ||
-            !read_file(child, 0, "stat", text) || *task_stat_field(text, STAT_STATE) != 'T')
+            process_state(child) != 'T')
             continue;
         g_hash_table_add(orphans->judged, GINT_TO_POINTER(child));
         if (!(before && g_hash_table_contains(before, GINT_TO_POINTER(child))) &&

@@ -2,6 +2,7 @@
 #include "record/target/program_files.h"
 
 #include "files/input_files.h"
+#include "stacks/proc_folder.h"
 
 #include <glib.h>
 #include <unistd.h>
@@ -47,12 +48,10 @@ void protect_files_of_command(char *const *command)
 
 void protect_files_of_process(pid_t pid)
 {
-    g_autofree char *command_path = g_strdup_printf("/proc/%d/cmdline", pid);
-    g_autofree char *folder = g_strdup_printf("/proc/%d/cwd", pid);
-    g_autofree char *descriptors = g_strdup_printf("/proc/%d/fd", pid);
-    g_autofree char *words = NULL;
+    g_autofree char *folder = proc_path(pid, 0, "cwd");
+    g_autofree char *descriptors = proc_path(pid, 0, "fd");
     gsize size = 0;
-    g_file_get_contents(command_path, &words, &size, NULL);
+    g_autofree char *words = proc_read(pid, 0, "cmdline", &size);
     for (gsize at = 0; at < size; at += strlen(words + at) + 1)
         protect_word(folder, words + at);
     protect_open_files(descriptors);

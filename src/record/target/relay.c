@@ -2,7 +2,7 @@
 #include "record/target/relay.h"
 
 #include "base/clock.h"
-#include "record/target/process_state.h"
+#include "record/session/task_files.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

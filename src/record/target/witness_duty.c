@@ -1,7 +1,7 @@
 /* A witness reports signals, and acts for the recorder while that is stopped or dead. */
 #include "record/target/witness_duty.h"
 
-#include "record/target/process_state.h"
+#include "record/session/task_files.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,8 @@
 /* The causes of waits, by system call. */
 #include "record/waits/wait_causes.h"
 
+#include "stacks/proc_folder.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -121,8 +123,7 @@ bool blocked_call_parse(const char *text, BlockedCall *call)
 
 static WaitState descriptor_cause(pid_t pid, pid_t tid, int fd)
 {
-    char path[64];
-    g_snprintf(path, sizeof path, "/proc/%d/task/%d/fd/%d", pid, tid, fd);
+    g_autofree char *path = proc_path(pid, tid, "fd/%d", fd);
     struct statx status;
     /* The thread may be waiting for a file server, which the recorder must not do too. */
     if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0)

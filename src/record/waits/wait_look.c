@@ -4,9 +4,10 @@
 #include "base/clock.h"
 #include "record/waits/wait_causes.h"
 #include "stacks/frame_search.h"
+#include "stacks/kernel_frames.h"
+#include "unwind/resumed_call.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 
 #define UNSTOPPED_NS (300 * NS_PER_US)
@@ -25,6 +26,7 @@ void inspector_close(ThreadInspector *inspector)
     task_file_close(&inspector->schedstat);
     task_file_close(&inspector->syscall);
     task_file_close(&inspector->stat);
+    task_file_close(&inspector->kernel_stack);
 }
 
 static bool read_file(const ThreadInspector *inspector, TaskFile *file, const char *name,
@@ -39,10 +41,7 @@ static bool read_times(ThreadInspector *inspector, SchedulerTimes *times)
     char text[TASK_FILE_BYTES];
     if (!read_file(inspector, &inspector->schedstat, "schedstat", text))
         return false;
-    char *at = text;
-    times->run_ns = strtoull(at, &at, 10);
-    times->queue_ns = strtoull(at, &at, 10);
-    times->slices = strtoull(at, &at, 10);
+    *times = scheduler_times_of(text);
     return true;
 }
 
@@ -54,9 +53,8 @@ bool inspector_read_times(ThreadInspector *inspector)
 bool inspector_read_switches(const ThreadInspector *inspector, SwitchCounts *counts)
 {
     char text[TASK_FILE_BYTES];
-    TaskFile file = {0};
-    bool is_read = read_file(inspector, &file, "status", text);
-    task_file_close(&file);
+    const Thread *thread = inspector->thread;
+    bool is_read = task_file_read_once(thread->process->pid, thread->tid, "status", text);
     if (is_read)
         *counts = (SwitchCounts){task_text_value(text, "voluntary_ctxt_switches:"),
                                  task_text_value(text, "nonvoluntary_ctxt_switches:")};
@@ -96,8 +94,8 @@ static ResolvedStack unwind(ThreadInspector *inspector, const StackOrigin *origi
     if (inspector->session->has_switches || resolver_counts(resolver)->truncated == truncated ||
         stack.id == inspector->hopeless_stack)
         return stack;
-    resolver_map_live(resolver, origin->space);
-    stack = unwind_once(resolver, origin, sample);
+    if (resolver_refresh_live(resolver, origin->space, inspector->thread->tid))
+        stack = unwind_once(resolver, origin, sample);
     inspector->hopeless_stack = stack.id;
     return stack;
 }
@@ -116,6 +114,7 @@ static ResolvedStack walk_stack(ThreadInspector *inspector, const StackOrigin *o
     further.window = (StackMemory){0};
     RawSample sample = {
         tid, blocked_call_registers(call), {call->sp, size, copy, read_further, &further}};
+    resumed_call_leave_copy(&sample.stack, &sample.registers);
     ResolvedStack stack = unwind(inspector, origin, sample);
     return !further.window.bytes || has_stood_still(inspector) ? stack : (ResolvedStack){0};
 }
@@ -143,6 +142,33 @@ static WaitState cause_of(const ThreadInspector *inspector, const BlockedCall *c
     return blocked_call_cause(call, thread->process->pid, thread->tid);
 }
 
+/* Root may read a blocked thread's kernel stack. A line is "[<0>] FUNCTION+OFFSET/SIZE [MODULE]". */
+static uint32_t push_kernel(ThreadInspector *inspector, uint32_t stack)
+{
+    Session *session = inspector->session;
+    char text[TASK_FILE_BYTES];
+    if (!session->kernel_frames || inspector->hides_kernel)
+        return stack;
+    if (!read_file(inspector, &inspector->kernel_stack, "stack", text)) {
+        inspector->hides_kernel = errno == EACCES || errno == ENOENT;
+        return stack;
+    }
+    if (!has_stood_still(inspector))
+        return stack;
+    stack = resolver_label(session->resolver, stack, NAME_KERNEL);
+    for (char *line; (line = g_strrstr(text, "] ")) && line > text; *line = '\0') {
+        char *function = line + strlen("] ");
+        char *module = strstr(function, " [");
+        function[strcspn(function, "+\n")] = '\0';
+        if (module)
+            module[strcspn(module, "]")] = '\0';
+        uint32_t frame =
+            kernel_frames_named(session->kernel_frames, function, module ? module + 2 : NULL);
+        stack = stack_writer_push(resolver_stack_writer(session->resolver), stack, frame);
+    }
+    return stack;
+}
+
 static WaitPlace place_of(ThreadInspector *inspector, const BlockedCall *call, uint64_t time)
 {
     Resolver *resolver = inspector->session->resolver;
@@ -160,6 +186,7 @@ static WaitPlace place_of(ThreadInspector *inspector, const BlockedCall *call, u
         RawStack leaf = {&(RawFrame){call->pc}, .count = 1, .end = STACK_CUT};
         place.stack = resolver_intern(resolver, &origin, &leaf);
     }
+    place.stack = push_kernel(inspector, place.stack);
     return place;
 }
 

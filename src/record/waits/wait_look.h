@@ -8,13 +8,6 @@
 
 enum { REMEMBERED_SITES = 4 };
 
-/* The scheduler's account. A thread's present run or turn in the queue may not be in it yet. */
-typedef struct SchedulerTimes {
-    uint64_t run_ns;
-    uint64_t queue_ns;
-    uint64_t slices; /* how often it was given a processor */
-} SchedulerTimes;
-
 /* A place at which the thread stayed blocked for all of a look. */
 typedef struct WaitSite {
     uint64_t sp;
@@ -38,6 +31,8 @@ typedef struct ThreadInspector {
     TaskFile schedstat;
     TaskFile syscall;
     TaskFile stat;
+    TaskFile kernel_stack;
+    bool hides_kernel;
     SchedulerTimes times; /* as last read */
     WaitSite sites[REMEMBERED_SITES];
     unsigned site_count;

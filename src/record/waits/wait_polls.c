@@ -128,7 +128,9 @@ static void book_rest(Waits *waits, WaitingThread *waiting, uint64_t time, uint6
 static void catch_up(Waits *waits, WaitingThread *waiting, uint64_t time, bool is_last)
 {
     bool has_moved = poll_totals(waits, waiting);
-    int64_t rest_ns = has_moved ? unbooked_ns(waiting, time) - (int64_t)MAX_TICK_NS : 0;
+    /* What is held back at the end of a pause would be booked after it. */
+    int64_t lag_ns = waits->session->is_paused ? 0 : (int64_t)MAX_TICK_NS;
+    int64_t rest_ns = has_moved ? unbooked_ns(waiting, time) - lag_ns : 0;
     if (waiting->activity == ACTIVITY_BLOCKED && is_last) {
         /* Its end is heard of late, and may be earlier than the last look. */
         waiting->look_time = CLAMP(time, waiting->booked_time, waiting->look_time);

@@ -123,7 +123,8 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
     } else if (waits->session->is_attaching) {
         inspector_read_times(&waiting->inspector);
         waiting->start_times = waiting->inspector.times;
-        waiting->activity = ACTIVITY_BLOCKED;
+        /* Without switch records, a wait begins with the look that finds it. */
+        waiting->activity = waits->session->has_switches ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
     }
     g_hash_table_insert(waits->threads, GINT_TO_POINTER(thread->tid), waiting);
     waits_enqueue(waits, waiting);
@@ -218,11 +219,6 @@ static void drain(void *state, uint64_t time)
     session_drain_within(waits->session, pace_ns * 3 / 4 + hash_pair(time, 0) % (pace_ns / 2));
 }
 
-static bool is_wanted(const Session *session)
-{
-    return session->sampler != SAMPLER_AUTO;
-}
-
 static void *open_waits(Session *session, GError **error)
 {
     (void)error;
@@ -261,7 +257,6 @@ static void close_waits(void *state)
 }
 
 const Source waits_source = {
-    .is_wanted = is_wanted,
     .open = open_waits,
     .drain = drain,
     .close = close_waits,

@@ -50,7 +50,7 @@ CallSet confinement_expect(long mode, const struct sock_fprog *filter)
         return added;
     process_report(SKIP_OWN_FILTER, "");
     /* Strict mode turns the cycle counter off too. */
-    if (is_strict || (call_set_has(&added, SYS_clock_gettime) && !runtime.counts_cycles))
+    if (is_strict || (call_set_has(&added, SYS_clock_gettime) && !runtime.ticks.counts_cycles))
         runtime_stand_aside();
     if (call_set_has(&added, SYS_rt_sigreturn))
         timers_stop_for_good();

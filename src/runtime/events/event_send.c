@@ -189,7 +189,7 @@ void send_anything(KymoEvent *event, const uint64_t *values)
 ALWAYS_INLINE uint64_t unfenced_now(void)
 {
 #if defined(__x86_64__)
-    if (LIKELY(runtime.counts_cycles))
+    if (LIKELY(runtime.ticks.counts_cycles))
         return __builtin_ia32_rdtsc();
 #endif
     return runtime_now();

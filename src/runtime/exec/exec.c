@@ -1,6 +1,7 @@
 /* Hooks of the exec family and of posix_spawn. */
 #include "runtime/exec/follow.h"
 #include "runtime/exports.h"
+#include "runtime/linkage.h"
 #include "runtime/runtime.h"
 
 #include <alloca.h>
@@ -125,6 +126,19 @@ RUNTIME_EXPORT int fexecve(int fd, char *const arguments[], char *const variable
 // NOLINTEND(bugprone-macro-parentheses)
 SPAWN_HOOK(posix_spawn, next_posix_spawn, false)
 SPAWN_HOOK(posix_spawnp, next_posix_spawnp, true)
+
+/* From glibc 2.39. They differ only in what they give back through the first argument. */
+static NextFunction next_pidfd_spawn = {NULL, "pidfd_spawn"};
+static NextFunction next_pidfd_spawnp = {NULL, "pidfd_spawnp"};
+SPAWN_HOOK(pidfd_spawn, next_pidfd_spawn, false)
+SPAWN_HOOK(pidfd_spawnp, next_pidfd_spawnp, true)
+
+static __attribute__((constructor)) void hide_what_libc_lacks(void)
+{
+    static const char *const names[] = {"pidfd_spawn", "pidfd_spawnp"};
+    if (exports_are_in_front() && !next_address(&next_pidfd_spawn))
+        linkage_withdraw(names, sizeof names / sizeof *names);
+}
 
 /* Programs that were linked before glibc 2.15 have versions that give a file with no #! to sh. */
 #if defined(__x86_64__)

@@ -80,9 +80,8 @@ ALWAYS_INLINE bool heap_is_private(const RuntimeThread *thread, uint64_t address
 ALWAYS_INLINE void heap_send(RuntimeThread *thread, RecordKind kind, const uint32_t *known_stack,
                              BlockRecord body, size_t body_bytes)
 {
-    uint64_t ticks = LIKELY(heap_is_private(thread, body.address))
-                         ? ticks_unordered(runtime.counts_cycles)
-                         : runtime_now();
+    uint64_t ticks = LIKELY(heap_is_private(thread, body.address)) ? ticks_unordered(&runtime.ticks)
+                                                                   : runtime_now();
     uint32_t stack = known_stack ? *known_stack : runtime_stack(thread);
     void *room = sender_reserve_at(&thread->hooks, kind, ticks, stack, body_bytes);
     if (UNLIKELY(!room))

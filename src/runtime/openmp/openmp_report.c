@@ -36,6 +36,7 @@ void omp_report_with_stack(RecordKind kind, uint64_t subject, uint64_t detail)
 
 void omp_report_lock(OmpWaitKind kind, uint64_t asked_ticks)
 {
-    if (runtime_now() - asked_ticks >= (runtime.counts_cycles ? LEAST_WAIT_CYCLES : LEAST_WAIT_NS))
+    if (runtime_now() - asked_ticks >=
+        (runtime.ticks.counts_cycles ? LEAST_WAIT_CYCLES : LEAST_WAIT_NS))
         omp_report_with_stack(RECORD_OMP_LOCK_WAIT, kind, asked_ticks);
 }

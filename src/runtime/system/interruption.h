@@ -40,6 +40,16 @@ typedef struct InterruptedCall {
 
 /* Whether the signal came on the way out of a system call whose arguments are still known. */
 bool interruption_call(const ucontext_t *context, InterruptedCall *call);
+
+/* Returns the number of the system call that the signal came on the way out of; IN_KERNEL if only
+ * its number is unknown; or IN_PROGRAM if there is no sign of one. */
+int interruption_call_number(const ucontext_t *context);
+
+typedef enum FaultSign { NO_FAULT, FAULT_PERHAPS, FAULT } FaultSign;
+
+/* Whether the signal came on the way out of a page fault. */
+FaultSign interruption_fault_sign(const ucontext_t *context);
+
 void interruption_set_result(ucontext_t *context, long result);
 
 /* What the kernel gave a handler. */

@@ -1,5 +1,7 @@
 /* Signal frames and stack switches on AArch64. */
+#include "channel/records.h"
 #include "runtime/system/interruption.h"
+#include "runtime/system/memory.h"
 
 #include <string.h>
 
@@ -62,6 +64,23 @@ bool interruption_call(const ucontext_t *context, InterruptedCall *call)
 {
     (void)context, (void)call;
     return false;
+}
+
+int interruption_call_number(const ucontext_t *context)
+{
+    enum { MOST_NUMBER = 1023 };
+    static const uint32_t svc = 0xd4000001;
+    const uint32_t *last = (const uint32_t *)context->uc_mcontext.pc - 1;
+    if (!memory_is_readable(last) || *last != svc)
+        return IN_PROGRAM;
+    uint64_t number = context->uc_mcontext.regs[8];
+    return number <= MOST_NUMBER ? (int)number : IN_KERNEL;
+}
+
+FaultSign interruption_fault_sign(const ucontext_t *context)
+{
+    (void)context;
+    return FAULT_PERHAPS;
 }
 
 void interruption_set_result(ucontext_t *context, long result)

@@ -1,7 +1,10 @@
 /* Signal frames and stack switches on x86-64. */
 #include "runtime/system/interruption.h"
 
+#include "base/instruction_x86_64.h"
 #include "base/system_call.h"
+#include "channel/records.h"
+#include "runtime/system/memory.h"
 
 #include <asm/prctl.h>
 #include <string.h>
@@ -78,6 +81,33 @@ bool interruption_call(const ucontext_t *context, InterruptedCall *call)
     /* The instruction leaves its return address in rcx, and the flags in r11. */
     return registers[REG_RCX] == registers[REG_RIP] &&
            (uint8_t)registers[REG_R11] == (uint8_t)registers[REG_EFL];
+}
+
+/* The result has taken the number's place, but mostly the instruction before has set it. */
+int interruption_call_number(const ucontext_t *context)
+{
+    enum { MOVE_BYTES = 5, CALL_BYTES = 2, MOVE_TO_EAX = 0xb8, MOST_NUMBER = 1023 };
+    InterruptedCall call;
+    if (!interruption_call(context, &call))
+        return IN_PROGRAM;
+    const uint8_t *code = (const uint8_t *)call.pc - CALL_BYTES - MOVE_BYTES;
+    if (!memory_is_readable(code) || !memory_is_readable(code + MOVE_BYTES))
+        return IN_KERNEL;
+    uint32_t number;
+    memcpy(&number, code + 1, sizeof number);
+    if (*code == MOVE_TO_EAX && number <= MOST_NUMBER)
+        return (int)number;
+    bool clears_eax = code[MOVE_BYTES - 2] == 0x31 && code[MOVE_BYTES - 1] == 0xc0;
+    return clears_eax ? 0 : IN_KERNEL;
+}
+
+FaultSign interruption_fault_sign(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    const uint8_t *code = (const uint8_t *)registers[REG_RIP];
+    if (!(registers[REG_EFL] & FLAG_RESUME))
+        return NO_FAULT;
+    return memory_is_readable(code) && !may_begin_repeat(*code) ? FAULT : FAULT_PERHAPS;
 }
 
 void interruption_set_result(ucontext_t *context, long result)

@@ -20,11 +20,11 @@ static uint64_t read_clock(clockid_t clock)
     return timespec_ns(time);
 }
 
-static void read_clocks(ThreadTimer *timer)
+static void read_ticks(ThreadTimer *timer)
 {
-    timer->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     timer->user_ticks_ns = read_clock(CLOCK_OWN_USER_TICKS);
     timer->all_ticks_ns = read_clock(CLOCK_OWN_TICKS);
+    timer->kernel_ns = 0;
 }
 
 /* Each timer holds one of the signals that `ulimit -i` lets a user have queued. */
@@ -50,8 +50,12 @@ bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only)
     }
     timer->is_user_only = is_user_only;
     timer->thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    timer->period_ns = period_ns;
+    timer->user_samples = 0;
+    timer->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    timer->all_ticks_ns = timer->user_ticks_ns = timer->kernel_ns = 0;
     if (is_user_only)
-        read_clocks(timer);
+        read_ticks(timer);
     __atomic_store_n(&timer->exists, true, __ATOMIC_SEQ_CST);
     return thread_timer_set(home, period_ns);
 }
@@ -72,22 +76,56 @@ bool thread_timer_stop(ThreadHome *home)
     return system_call(SYS_timer_delete, home->timer.id) == 0;
 }
 
-TimerRecord thread_timer_weigh(ThreadHome *home, uint64_t timed_ns)
+/* Returns the length of the ticks since they were last read, and of those, the ones in the kernel. */
+static uint64_t count_ticks(ThreadTimer *timer, uint64_t *kernel_ns)
+{
+    ThreadTimer last = *timer;
+    read_ticks(timer);
+    /* A seccomp filter may forbid the clocks. */
+    uint64_t all_ns =
+        timer->all_ticks_ns > last.all_ticks_ns ? timer->all_ticks_ns - last.all_ticks_ns : 0;
+    uint64_t user_ns = timer->user_ticks_ns - last.user_ticks_ns;
+    *kernel_ns = user_ns < all_ns ? all_ns - user_ns : 0;
+    return all_ns;
+}
+
+static int find_place(ThreadTimer *timer, const ucontext_t *context)
+{
+    int call = interruption_call_number(context);
+    FaultSign sign = call == IN_PROGRAM ? interruption_fault_sign(context) : NO_FAULT;
+    if (sign != FAULT_PERHAPS)
+        return sign == FAULT ? IN_KERNEL : call;
+    uint64_t known_ns = timer->kernel_ns;
+    uint64_t kernel_ns;
+    count_ticks(timer, &kernel_ns);
+    return kernel_ns > known_ns + NS_PER_MS / 2 ? IN_KERNEL : IN_PROGRAM;
+}
+
+TimerRecord thread_timer_weigh(ThreadHome *home, int overruns, const ucontext_t *context,
+                               bool wants_clock)
 {
     ThreadTimer *timer = &home->timer;
-    if (!timer->is_user_only)
-        return (TimerRecord){timed_ns};
-    ThreadTimer last = *timer;
-    read_clocks(timer);
-    uint64_t all_ns = timer->all_ticks_ns - last.all_ticks_ns;
-    if (timer->all_ticks_ns <= last.all_ticks_ns || timer->cpu_ns < last.cpu_ns)
-        return (TimerRecord){timed_ns};
+    TimerRecord record = {(1 + (uint64_t)overruns) * timer->period_ns, .call = IN_PROGRAM};
+    uint64_t clock_ns = wants_clock ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    if (clock_ns > timer->cpu_ns) {
+        record.weight_ns = clock_ns - timer->cpu_ns;
+        record.clock_ns = timer->cpu_ns = clock_ns;
+    }
+    if (!timer->is_user_only) {
+        uint64_t all_ticks_ns = timer->all_ticks_ns;
+        record.call = find_place(timer, context);
+        record.ticked_ns = record.call == IN_PROGRAM ? 0 : record.weight_ns;
+        timer->kernel_ns += timer->all_ticks_ns == all_ticks_ns ? record.ticked_ns : 0;
+        return record;
+    }
     /* Ticks tell where the time went, and the thread's clock how much there was. */
-    uint64_t used_ns = timer->cpu_ns - last.cpu_ns;
-    uint64_t user_ns = (uint64_t)((unsigned __int128)used_ns *
-                                  (timer->user_ticks_ns - last.user_ticks_ns) / all_ns);
-    user_ns = user_ns < used_ns ? user_ns : used_ns;
-    return (TimerRecord){user_ns, used_ns - user_ns};
+    uint64_t kernel_ns;
+    record.ticked_ns = count_ticks(timer, &kernel_ns);
+    if (record.ticked_ns && record.clock_ns)
+        record.kernel_ns =
+            (uint64_t)((unsigned __int128)record.weight_ns * kernel_ns / record.ticked_ns);
+    record.weight_ns -= record.kernel_ns;
+    return record;
 }
 
 bool thread_timer_has_libc_state(const ThreadHome *home)

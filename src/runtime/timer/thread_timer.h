@@ -3,6 +3,8 @@
 
 #include "runtime/homes.h"
 
+#include <ucontext.h>
+
 /* For the calling thread. The signal's value is the index of the home.
  *
  * A timer on user time alone expires only on a tick that lands in user space, so it can interrupt
@@ -12,9 +14,10 @@ bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only)
 /* For any thread. Returns whether it deleted a timer. */
 bool thread_timer_stop(ThreadHome *home);
 
-/* Returns the time that a sample of the calling thread stands for. `timed_ns` is what the timer
- * says has passed. */
-TimerRecord thread_timer_weigh(ThreadHome *home, uint64_t timed_ns);
+/* Returns the time that a sample of the calling thread stands for, and whether it was in the kernel.
+ * Unless it `wants_clock`, that is only what the timer says has passed. */
+TimerRecord thread_timer_weigh(ThreadHome *home, int overruns, const ucontext_t *context,
+                               bool wants_clock);
 
 /* Whether the calling thread's register still leads to the C library's state for it. */
 bool thread_timer_has_libc_state(const ThreadHome *home);

@@ -14,9 +14,17 @@
 #include "runtime/timer/signal_stack.h"
 #include "runtime/timer/thread_timer.h"
 #include "runtime/timer/uring.h"
+#include "unwind/resumed_call.h"
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/auxv.h>
+
+/* Where only the kernel is wanted, the timer of a thread that stays out of it slows down. */
+enum { USER_SAMPLES_TO_SLOW = 16 };
+#define SLOW_PERIOD_NS (25 * NS_PER_MS)
+
+enum { MOST_VDSO_BYTES = 16 << 10 };
 
 static SignalHandler *cancel_handler;
 static bool has_taken_signal;
@@ -29,6 +37,11 @@ static uint64_t period_ns(void)
 {
     return runtime.settings.timer_period_ns ? runtime.settings.timer_period_ns
                                             : runtime.settings.chosen_period_ns;
+}
+
+static bool wants_only_kernel(const ThreadHome *home)
+{
+    return runtime.settings.times_only_kernel && !home->timer.is_chosen;
 }
 
 static bool is_traced(void)
@@ -70,19 +83,43 @@ static void renew_if_unsafe(ThreadHome *home)
         start_timer(home);
 }
 
+static void keep_pace(ThreadHome *home, bool has_been_in_kernel)
+{
+    ThreadTimer *timer = &home->timer;
+    timer->user_samples = has_been_in_kernel ? 0 : timer->user_samples + 1;
+    bool is_slow = wants_only_kernel(home) && timer->user_samples >= USER_SAMPLES_TO_SLOW &&
+                   period_ns() < SLOW_PERIOD_NS;
+    uint64_t wanted_ns = is_slow ? SLOW_PERIOD_NS : period_ns();
+    if (wanted_ns != timer->period_ns && thread_timer_set(home, wanted_ns))
+        timer->period_ns = wanted_ns;
+}
+
+static uint32_t walk_stack(Sender *sender, const ucontext_t *context)
+{
+    Registers registers;
+    interruption_registers(context, &registers);
+    uint64_t pc = registers.value[REGISTER_PC];
+    if (pc - getauxval(AT_SYSINFO_EHDR) < MOST_VDSO_BYTES && resumed_call_may_be_at(pc))
+        resumed_call_leave((const void *)registers.value[REGISTER_SP], &registers);
+    return stack_of_interruption(sender, &registers);
+}
+
 static void send_sample(ThreadHome *home, const siginfo_t *info, const ucontext_t *context)
 {
+    TimerRecord sample =
+        thread_timer_weigh(home, info->si_overrun, context, !wants_only_kernel(home));
+    keep_pace(home, sample.call != IN_PROGRAM);
+    if (wants_only_kernel(home) && sample.call == IN_PROGRAM)
+        return;
     Sender *sender = &home->thread.signals;
     if (!sender->writer.ring && !thread_open_sender(sender, false))
         return;
-    Registers registers;
-    interruption_registers(context, &registers);
-    uint32_t stack = stack_of_interruption(sender, &registers);
+    uint32_t stack = walk_stack(sender, context);
     TimerRecord *record =
         stack ? sender_reserve(sender, RECORD_TIMER_SAMPLE, stack, sizeof *record) : NULL;
     if (!record)
         return;
-    *record = thread_timer_weigh(home, (1 + (uint64_t)info->si_overrun) * period_ns());
+    *record = sample;
     record->cpu = gate_forbids(SYS_getcpu) ? -1 : sched_getcpu();
     ring_commit(&sender->writer);
 }
@@ -199,6 +236,10 @@ RUNTIME_SOURCE(.process_began = begin_process, .thread_began = begin_thread,
 
 void timer_choose_thread(RuntimeThread *thread)
 {
+    /* Its clock has not been read since its timer began. */
+    if (wants_only_kernel(home_of(thread)))
+        thread_timer_stop(home_of(thread));
+    home_of(thread)->timer.is_chosen = true;
     if (home_of(thread)->timer.exists || !runtime.settings.chosen_period_ns)
         return;
     open_to_signal();
@@ -266,7 +307,7 @@ void timers_hold(bool holds)
     for (int index = 0; runtime_process && index < MAX_HOMES; index++) {
         ThreadHome *home = home_at(index);
         if (home && home->timer.exists)
-            thread_timer_set(home, holds ? 0 : period_ns());
+            thread_timer_set(home, holds ? 0 : home->timer.period_ns);
     }
 }
 

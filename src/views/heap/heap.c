@@ -159,6 +159,10 @@ static Result *build(const ViewRequest *request, GError **error)
 static void summarize(const View *view, Summary *summary)
 {
     HeapTotals totals = heap_totals_of(summary->recording);
+    if (!totals.allocated.count) {
+        summary_add_line(summary, view->name, "no allocation was seen");
+        return;
+    }
     summary_add_line(
         summary, view->name,
         "%speak %s, leaked %s in %s blocks, allocated %s in %s blocks; see --view heap",

@@ -202,9 +202,15 @@ static void forget_thread(void *state, void *thread_state)
 static SourceNeed need(const Session *session)
 {
     const Target *target = &session->options->target;
-    bool may_run_jvm = target->command && (session_has_flag(session, "gc") ||
-                                           launcher_of(target->command) != LAUNCHER_NONE);
-    return may_run_jvm ? NEED_PRELOAD : NEED_NOTHING;
+    if (!target->command)
+        return NEED_NOTHING;
+    if (session_has_flag(session, "gc") || launcher_of(target->command) != LAUNCHER_NONE)
+        return NEED_PRELOAD;
+    /* Any program may start a JVM. But a sampler that works from outside, asked for by name, loads
+     * nothing into it. */
+    int sampler = session->options->sampler;
+    return sampler == SAMPLER_AUTO || sampler == SAMPLER_TIMER ? NEED_PRELOAD_IF_ABLE
+                                                               : NEED_NOTHING;
 }
 
 static void *open_tracer(Session *session, ChannelSettings *settings)

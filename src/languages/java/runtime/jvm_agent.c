@@ -145,10 +145,10 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
     return 0;
 }
 
-/* Reading every program to see if it is a JVM has a cost, so only --gc asks for that. */
 static int choose_launcher(int folder_fd, const char *path)
 {
-    return runtime_wants(RECORD_GC_BEGIN) ? (int)java_launcher_at(folder_fd, path) : LAUNCHER_NONE;
+    return runtime_wants(RECORD_JAVA_START) ? (int)java_launcher_at(folder_fd, path)
+                                            : LAUNCHER_NONE;
 }
 
 static size_t agent_room_bytes(char *const *arguments)
