@@ -58,14 +58,24 @@ KernelSymbols *kernel_symbols_load(const char *path)
     *symbols = (KernelSymbols){g_array_new(false, false, sizeof(KernelSymbol)),
                                g_string_chunk_new(1 << 16)};
     char line[MAX_LINE_BYTES];
+    bool is_sorted = true;
     for (KernelSymbol symbol; read_symbol(file, line, &symbol);) {
         if (!symbol.address || !strchr("tTwW", symbol.type))
             continue;
+        GArray *all = symbols->all;
+        const KernelSymbol *last =
+            all->len ? &g_array_index(all, KernelSymbol, all->len - 1) : NULL;
+        bool is_alias = last && last->address == symbol.address;
+        if (is_alias && compare_symbols(&symbol, last) < 0)
+            continue;
+        is_sorted &= !last || last->address <= symbol.address;
+        g_array_set_size(all, all->len - is_alias);
         symbol.name = g_string_chunk_insert(symbols->names, symbol.name);
-        g_array_append_val(symbols->all, symbol);
+        g_array_append_val(all, symbol);
     }
     fclose(file);
-    g_array_sort(symbols->all, compare_symbols);
+    if (!is_sorted)
+        g_array_sort(symbols->all, compare_symbols);
     if (!symbols->all->len)
         g_clear_pointer(&symbols, kernel_symbols_free);
     return symbols;

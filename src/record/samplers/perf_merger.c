@@ -11,6 +11,8 @@
 #define LONG_STACK_DRAIN_DELAY_NS NS_PER_MS
 enum { LONG_STACK_REST_FACTOR = 10 }; /* how much longer the recorder rests than it worked */
 
+enum { UNNAMED_KERNEL_SAMPLES = 8 };
+
 typedef struct RingLosses {
     uint64_t lost;
     bool was_full; /* what followed the records now in it may be lost */
@@ -28,6 +30,7 @@ struct PerfMerger {
     RingLosses *losses;
     Processor *processors; /* in the order of the rings */
     uint64_t last_overrun_time;
+    uint64_t kernel_samples;
     bool was_throttled;
     uint64_t scratch[PERF_MAX_RECORD_BYTES / 8];
 };
@@ -124,6 +127,9 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
     bool is_in_kernel = perf_record_mode(record) != PERF_RECORD_MISC_USER;
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
+    /* Reading the kernel's symbols takes longer than a brief run does. */
+    if (is_in_kernel && role == RING_SAMPLES && merger->kernel_samples++ < UNNAMED_KERNEL_SAMPLES)
+        sample.chain = (Cursor){0};
     uint32_t program_stack =
         unwind(session, &events->attributes[role], &sample, thread, time, is_in_kernel);
     if (!program_stack && !is_in_kernel)
