@@ -9,6 +9,7 @@
 #include "record/crash_guard.h"
 #include "record/follower.h"
 #include "record/output/file_name.h"
+#include "record/run_notes.h"
 #include "record/session/machine.h"
 #include "record/session/task_files.h"
 #include "record/session_life.h"
@@ -16,11 +17,9 @@
 #include "record/target/program_files.h"
 #include "tables/run.h"
 #include "util/failure.h"
-#include "util/secrets/command_line.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,57 +34,6 @@ typedef struct Recorder {
     char *path;
 } Recorder;
 
-static void note_labels(Writer *writer, const RecordOptions *options)
-{
-    if (options->comment)
-        note_setting(writer, "comment", "%s", options->comment);
-    for (guint i = 0; options->tags && i < options->tags->len; i++) {
-        g_auto(GStrv) tag = g_strsplit(options->tags->pdata[i], "=", 2);
-        g_autofree char *name = g_strconcat(TAG_SETTING_PREFIX, tag[0], NULL);
-        note_setting(writer, name, "%s", tag[1]);
-    }
-    if (options->rank.count) {
-        note_setting(writer, RANK_SETTING, "%d", options->rank.index);
-        note_setting(writer, RANK_COUNT_SETTING, "%d", options->rank.count);
-    }
-}
-
-static void note_attachment(Writer *writer, const Attachment *attachment)
-{
-    g_autoptr(GString) pids = g_string_new(NULL);
-    for (guint i = 0; i < attachment->pids->len; i++)
-        g_string_append_printf(pids, "%s%d", i ? "," : "", id_at(attachment->pids, i));
-    if (attachment->target->cgroup)
-        note_setting(writer, "cgroup", "%s", attachment->target->cgroup);
-    else
-        note_setting(writer, "attached_pid", "%s", pids->str);
-    for (guint i = 0; i < attachment->problems->len; i++)
-        note_warning(writer, "%s", (const char *)attachment->problems->pdata[i]);
-}
-
-static void note_settings(Writer *writer, const RecordOptions *options,
-                          const Attachment *attachment)
-{
-    const Target *target = &options->target;
-    g_autofree char *command = target->command  ? quote_command(target->command)
-                               : target->cgroup ? g_strconcat("cgroup ", target->cgroup, NULL)
-                                                : attach_command(id_at(attachment->pids, 0));
-    struct utsname system = {0};
-    uname(&system);
-    note_command(writer, command);
-    note_setting(writer, "kernel", "%s %s", system.release, system.machine);
-    note_setting(writer, "cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
-    note_setting(writer, "rate_hz", "%d", options->rate_hz);
-    if (attachment->target)
-        note_attachment(writer, attachment);
-    if (options->target.omits_children)
-        note_setting(writer, "children", "not recorded");
-    note_labels(writer, options);
-    writer_table(writer, &losses_table);
-    writer_table(writer, &warnings_table);
-    writer_table(writer, &outcome_table);
-}
-
 static bool open_session(Recorder *recorder, GError **error)
 {
     Session *session = &recorder->follower.session;
@@ -95,7 +43,7 @@ static bool open_session(Recorder *recorder, GError **error)
         series ? series_writer(series) : writer_new(output_fd(recorder->output), &header);
     if (!session_open(session, writer, error))
         return false;
-    note_settings(writer, session->options, &recorder->follower.attachment);
+    note_run(writer, session->options, &recorder->follower.attachment);
     if (!source_set_open(&recorder->follower.sources, session, error))
         return false;
     writer_flush(session->writer, header.monotonic_ns);

@@ -17,13 +17,6 @@ typedef struct InternedFrame {
     uint32_t stack;
 } InternedFrame;
 
-typedef struct FrameKeys {
-    uint16_t function; /* never 0 for a frame of code */
-    uint16_t part;
-} FrameKeys;
-
-enum { PART_BYTES = 64 };
-
 struct ThreadStacks {
     /* The outer part of the last stack, root first: the next one mostly begins the same way. */
     GArray *last;
@@ -41,7 +34,7 @@ struct Resolver {
     ProviderSet providers;
     IdMap native_frames; /* by address in the file, and image */
     GPtrArray *frame_images;
-    GArray *frame_keys; /* of FrameKeys, by id */
+    GArray *frame_keys;
     Backtrace trace;
     uint64_t *slots;
     RawFrame *frames;
@@ -62,7 +55,7 @@ Resolver *resolver_new(Writer *writer)
     resolver->images = image_set_new(writer);
     resolver->namer = namer_new(writer, resolver->stacks);
     resolver->frame_images = g_ptr_array_new();
-    resolver->frame_keys = g_array_new(false, true, sizeof(FrameKeys));
+    resolver->frame_keys = frame_keys_new();
     resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
     resolver->trace.capacity = MAX_STACK_DEPTH;
     resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
@@ -172,39 +165,6 @@ bool resolver_refresh_live(Resolver *resolver, AddressSpace *space, pid_t tid)
     return space->version != version;
 }
 
-static void set_keys(Resolver *resolver, uint32_t frame, uint64_t function, uint64_t address)
-{
-    if (frame >= resolver->frame_keys->len)
-        g_array_set_size(resolver->frame_keys, frame + 1);
-    g_array_index(resolver->frame_keys, FrameKeys, frame) =
-        (FrameKeys){(uint16_t)(hash_pair(function, 0) | 1), (uint16_t)(address / PART_BYTES)};
-}
-
-void resolver_path(const Resolver *resolver, uint32_t stack, StackPath *path)
-{
-    enum { ROOM = STACK_PATH_KEYS / 2 };
-    /* The frames come innermost first, so the ring ends up with the outermost. */
-    FrameKeys ring[ROOM];
-    uint64_t inner_hash = 0;
-    size_t count = 0;
-    while (stack) {
-        uint32_t frame = stack_writer_pop(resolver->stacks, &stack);
-        if (frame >= resolver->frame_keys->len ||
-            !g_array_index(resolver->frame_keys, FrameKeys, frame).function)
-            continue;
-        if (count >= ROOM)
-            inner_hash = hash_pair(inner_hash, ring[count % ROOM].function);
-        ring[count++ % ROOM] = g_array_index(resolver->frame_keys, FrameKeys, frame);
-    }
-    for (path->count = 0; count && path->count < STACK_PATH_KEYS;) {
-        FrameKeys keys = ring[--count % ROOM];
-        path->keys[path->count++] = keys.function;
-        path->keys[path->count++] = keys.part;
-    }
-    if (count)
-        path->keys[STACK_PATH_KEYS - 1] = (uint16_t)inner_hash;
-}
-
 /* Returns the address in the file where CFI says that the function starts, or 0. */
 static uint64_t function_start(const Mapping *mapping, uint64_t address)
 {
@@ -226,7 +186,7 @@ static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_
         g_ptr_array_add(resolver->frame_images, image);
         image_set_use(resolver->images, image);
         uint64_t start = function_start(mapping, address);
-        set_keys(resolver, *frame, hash_pair(image->id, start), offset);
+        frame_keys_set(resolver->frame_keys, *frame, hash_pair(image->id, start), offset);
         namer_request(resolver->namer, *frame, image, offset, start);
     }
     return *frame;
@@ -240,7 +200,7 @@ static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping 
     if (mapping->image)
         return native_frame(resolver, mapping, address);
     uint32_t frame = generated_code_frame(address_space_generated(space, address, time), address);
-    set_keys(resolver, frame, address / PAGE_BYTES, address);
+    frame_keys_set(resolver->frame_keys, frame, address / PAGE_BYTES, address);
     return frame;
 }
 
@@ -369,6 +329,11 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
 {
     return stack_writer_push(resolver->stacks, parent, stack_writer_label(resolver->stacks, name));
+}
+
+void resolver_path(const Resolver *resolver, uint32_t stack, StackPath *path)
+{
+    stack_path_find(resolver->frame_keys, resolver->stacks, stack, path);
 }
 
 StackWriter *resolver_stack_writer(Resolver *resolver)

@@ -4,6 +4,7 @@
 
 #include "format/stack_writer.h"
 #include "stacks/address_space.h"
+#include "stacks/stack_path.h"
 #include "unwind/memory.h"
 
 /* A stack with more frames keeps its innermost ones, under [truncated]. */
@@ -27,15 +28,6 @@ typedef struct ResolvedStack {
      * use; or 0 if a provider says that they may be another stack next time. */
     uint32_t reusable;
 } ResolvedStack;
-
-enum { STACK_PATH_KEYS = 126 };
-
-/* A stack in brief, to tell how alike two are. From the root on, each frame has a key for its function
- * and one for its part of that function. The last key stands for all that has no room. */
-typedef struct StackPath {
-    uint16_t count;
-    uint16_t keys[STACK_PATH_KEYS];
-} StackPath;
 
 typedef struct ResolverCounts {
     uint64_t walked;

@@ -3,13 +3,9 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
-#include "stacks/proc_folder.h"
+#include "stacks/live_task.h"
 #include "tables/run.h"
 #include "util/secrets/command_line.h"
-
-#include <unistd.h>
-
-enum { MAX_COMMAND_BYTES = 4096 };
 
 #define FIRST_TITLE_REST_NS (50 * NS_PER_MS)
 #define LAST_TITLE_REST_NS (4 * NS_PER_SECOND)
@@ -120,15 +116,6 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, name));
 }
 
-static char *live_name(pid_t pid, pid_t tid)
-{
-    gsize size = 0;
-    char *name = proc_read(pid, tid, "comm", &size);
-    if (name && size)
-        name[size - 1] = '\0';
-    return name ? name : g_strdup(NAME_UNKNOWN);
-}
-
 static void begin_process(Tasks *tasks, Process *process, const Process *parent, const char *name,
                           TaskChange change, uint64_t time)
 {
@@ -206,28 +193,13 @@ Process *tasks_find_process(const Tasks *tasks, pid_t pid)
     return g_hash_table_lookup(tasks->processes, GINT_TO_POINTER(pid));
 }
 
-/* Returns when a live process began. That may be before the clock's 0, and then it wraps round. */
-static uint64_t live_start_time(pid_t pid, uint64_t time)
-{
-    enum { FIELDS_BEFORE_START = 20 }; /* after the name */
-    g_autofree char *text = proc_read(pid, 0, "stat", NULL);
-    const char *at = text ? strrchr(text, ')') : NULL;
-    for (int i = 0; at && i < FIELDS_BEFORE_START; i++)
-        at = strchr(at + 1, ' ');
-    if (!at)
-        return time;
-    uint64_t ticks = g_ascii_strtoull(at, NULL, 10);
-    uint64_t since_boot_ns = ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-    return clock_now_ns() - (clock_read_ns(CLOCK_BOOTTIME) - since_boot_ns);
-}
-
 /* Takes in a thread whose start was missed. */
 static Thread *take_in(Tasks *tasks, pid_t pid, pid_t tid, const Process *parent, uint64_t time)
 {
     Process *process = tasks_find_process(tasks, pid);
     const char *past_name = pid ? "" : "swapper";
     g_autofree char *name =
-        tasks->is_live ? live_name(pid, tid) : g_strdup(process ? process->name : past_name);
+        tasks->is_live ? live_task_name(pid, tid) : g_strdup(process ? process->name : past_name);
     if (!process) {
         process =
             add_process(tasks,
@@ -369,43 +341,12 @@ void tasks_exit_all(Tasks *tasks, uint64_t time)
     }
 }
 
-/* Returns NULL if it cannot be read. */
-static char *live_command(const Tasks *tasks, const Process *process)
-{
-    gsize size = 0;
-    g_autofree char *text = proc_read(process->pid, 0, "cmdline", &size);
-    /* By now the process may be running yet another program. */
-    g_autofree char *name = live_name(process->pid, 0);
-    const Thread *leader = tasks_find(tasks, process->pid);
-    if (!text || !size || !leader || strcmp(name, leader->name) != 0)
-        return NULL;
-    /* A title is one word, which is padded to the length of the line that it has replaced. */
-    gsize first_bytes = strlen(text);
-    bool is_title = strchr(text, ' ') && first_bytes < MAX_COMMAND_BYTES - 1;
-    for (gsize at = first_bytes; at < size; at++)
-        is_title &= !text[at];
-    if (is_title)
-        return mask_secrets(g_strchomp(text));
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    gsize at = 0;
-    /* The kernel cuts a title at this length, perhaps within a secret, so such a word is left out. */
-    for (; at < size && at + strlen(text + at) < MAX_COMMAND_BYTES; at += strlen(text + at) + 1)
-        g_ptr_array_add(words, text + at);
-    if (at < size)
-        g_ptr_array_add(words, "...");
-    while (words->len > 2 && !*(char *)words->pdata[words->len - 1] &&
-           !*(char *)words->pdata[words->len - 2])
-        g_ptr_array_set_size(words, (int)words->len - 1);
-    g_ptr_array_add(words, NULL);
-    g_autofree char *line = quote_command((char **)words->pdata);
-    return mask_secrets(line);
-}
-
 static void read_command(Tasks *tasks, Process *process, uint64_t time)
 {
     process->has_sought_command = true;
     process->title_time = time;
-    g_autofree char *command = live_command(tasks, process);
+    const Thread *leader = tasks_find(tasks, process->pid);
+    g_autofree char *command = leader ? live_command(process->pid, leader->name) : NULL;
     if (!command || g_strcmp0(command, process->command) == 0)
         return;
     g_free(process->command);

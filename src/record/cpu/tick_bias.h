@@ -4,7 +4,7 @@
  * more often than chance allows. Or the ticks repeat with a period of a few ticks, and do not drift. */
 #pragma once
 
-#include "stacks/resolver.h"
+#include "stacks/stack_path.h"
 
 typedef struct TickBias TickBias;
 
