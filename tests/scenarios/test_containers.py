@@ -101,7 +101,7 @@ long syscall(long number, long a, long b, long c, long d, long e, long f) {
 }"""
 
 
-@pytest.mark.unsanitized
+@pytest.mark.unsanitized("ASan must be the first library")
 def test_a_counter_that_one_kind_of_core_lacks_is_a_warning(kymo, perf_allowed):
     cpu = max(os.sched_getaffinity(0))
     kymo.shell(f"cc -shared -fPIC -DCPU={cpu} -xc - -o hybrid.so", input=LACKING_CORE)
