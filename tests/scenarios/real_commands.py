@@ -9,7 +9,7 @@ seq 30000 | sort -r --parallel=2 -S 100k -T . | tee sorted | uniq | sha256sum
 mkdir -p a/b && cp sorted a/b/c && ln -s b/c a/link && cp -a a copy && du -s --apparent-size copy
 find copy -printf '%p %y %m\n' | sort; diff -r a copy; ls -1 a; ls missing
 stdbuf -oL head -2 sorted; timeout 30 nice env -i A=1 env; yes | head -1; echo "${PIPESTATUS[*]}"
-seq 30000 | xargs -P2 -n 15000 echo | wc -w; env
+seq 30000 | xargs -P2 -n 15000 echo | wc -c; env
 """
 
 SCRIPTS[

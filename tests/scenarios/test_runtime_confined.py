@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from pathlib import Path
 
 import pytest
 from runtime_support import WAYS, same_as_alone
@@ -37,6 +38,8 @@ def test_a_seccomp_filter_keeps_what_is_safe_and_is_a_warning(kymo, way):
     ],
 )
 def test_a_program_that_confines_itself_runs_on(any_kymo, way, confinement, warning, goes_on):
+    if confinement == "strict" and "Seccomp:\t2" in Path("/proc/self/status").read_text():
+        pytest.skip("no process can enter the strict mode under a filter")
     done = same_as_alone(any_kymo, way, any_kymo.build("self_confined.c"), confinement)
     assert done.stdout == "ok\n"
     stacks = any_kymo.stacks()

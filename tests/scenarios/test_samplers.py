@@ -186,11 +186,12 @@ def test_a_program_is_stopped_and_continued_under_stops(kymo):
     words = [kymo.binary, "record", "--sampler", "ptrace", kymo.build("cpu_split.c"), "150"]
     with Started(words, **kymo.options(process_group=0)) as job:
         wait_for((kymo.folder / "profile.kymo").exists)
-        for _ in range(3):
+        # With no rest, the next stop cancels a SIGCONT that kymo has yet to pass on.
+        for rest in (0.05, 0, 0.03, 0.05):
             job.send_signal(signal.SIGTSTP)
             wait_for(lambda: job.poll() is not None or is_stopped(job.pid))
             job.send_signal(signal.SIGCONT)
-            time.sleep(0.03)
+            time.sleep(rest)
         assert job.communicate(timeout=60)[0] == "ok\n"
     assert kymo.stacks().total("burn_60")
 

@@ -71,11 +71,11 @@ def test_plt_stubs_have_their_targets_name_and_their_caller(kymo, linker):
     kymo.write("leaf.c", "int leaf(int x) { return x; }\n")
     build = f"gcc -O2 -shared leaf.c -o libleaf.so && gcc -O2 {linker} plt_spin.c ./libleaf.so"
     stacks = kymo.profile("plt_spin.c", build=f"{build} -o plt_spin")
-    # lld gives its stubs no CFI, and the runtime crosses no such leaf.
-    is_cut = "lld" in linker and not allows_perf(kymo)
-    assert stacks.is_always(
-        *(["[truncated]"] if is_cut else ["_start", "main"]), "leaf@plt"
-    ), stacks
+    # lld gives its stubs no CFI, and the runtime crosses no such leaf. A stop does.
+    cut = (
+        stacks.total("[truncated]", "leaf@plt") if "lld" in linker and not allows_perf(kymo) else 0
+    )
+    assert 0 < stacks.total("_start", "main", "leaf@plt") + cut == stacks.total("leaf@plt"), stacks
 
 
 def test_libc_is_named_from_its_debug_file_by_build_id(recorded):

@@ -2,6 +2,7 @@
 #include "record/target/job.h"
 
 #include "base/clock.h"
+#include "record/session/task_files.h"
 #include "util/failure.h"
 
 #include <errno.h>
@@ -186,12 +187,13 @@ pid_t job_fork(Job *job)
     return pid;
 }
 
-/* Returns the signal that has stopped the child, unless that stop has been taken; or 0. */
+/* Returns the signal that has stopped the child, or 0. A stop that has been followed counts again if
+ * the child is still in it, as when a stop signal has cancelled the SIGCONT that woke the recorder. */
 static int child_stop_signal(const Job *job, bool takes)
 {
     siginfo_t change = {0};
     waitid(P_PID, (id_t)job->child, &change, WSTOPPED | WNOHANG | (takes ? 0 : WNOWAIT));
-    return change.si_pid && change.si_code == CLD_STOPPED ? change.si_status : 0;
+    return change.si_pid && change.si_code == CLD_STOPPED ? change.si_status : job->taken_stop;
 }
 
 /* A child that would have led the job, and makes itself a leader, would have stayed in the job.
@@ -235,6 +237,8 @@ static void follow_stop(Job *job)
         job->resume_time = 0;
         undo_stop(job, SIGTSTP);
     }
+    if (job->taken_stop && process_state(job->child) != 'T')
+        job->taken_stop = 0;
     if (!child_stop_signal(job, false))
         job->stop_time = 0;
     else if (!job->stop_time)
@@ -247,6 +251,8 @@ static void follow_stop(Job *job)
         return;
     relay_flush(&job->relay);
     job->stop_time = 0;
+    if (process_state(job->child) != 'T')
+        job->taken_stop = 0;
     /* In an orphaned job only SIGSTOP holds, so any other stop is undone below. */
     bool is_dropped = job->groups.leads_session && child_stop_signal(job, false) != SIGSTOP;
     if (!is_dropped && must_run_on(job)) {
@@ -260,6 +266,8 @@ static void follow_stop(Job *job)
     witness_watch(&job->in_job, true);
     bool has_stopped = stop_self(job, number);
     witness_watch(&job->in_job, false);
+    job->taken_stop = has_stopped ? number : 0;
+    job->stop_time = has_stopped ? clock_now_ns() : 0;
     if (!has_stopped && number != SIGSTOP && job_groups_are_split(&job->groups))
         undo_stop(job, number);
 }

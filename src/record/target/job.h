@@ -40,6 +40,7 @@ typedef struct Job {
     Relay relay;
     SignalNews news;      /* not yet told */
     uint64_t stop_time;   /* when the child was first seen to be stopped; or 0 */
+    int taken_stop;       /* the signal of a stop that was followed, until the child runs again */
     uint64_t resume_time; /* when to undo a Ctrl-Z in a session that has no shell; or 0 */
 } Job;
 
