@@ -106,6 +106,9 @@ class Firefox:
 
     def is_loaded(self):
         assert self.daemon.poll() is None
+        # `status` is for a session whose daemon has written its description.
+        if not any((self.path.parent / "pq").glob("*.json")):
+            return False
         command = [PROFILER_CLI, "status", "--session", "only"]
         return not subprocess.run(
             command, env=os.environ | self.env, capture_output=True

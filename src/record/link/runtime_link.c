@@ -39,6 +39,19 @@ static void read_until(void *state, uint64_t time)
     ring_merger_read_until(&((RuntimeLink *)state)->merger, time);
 }
 
+static bool lags_behind(void *state, const Thread *thread)
+{
+    const GPtrArray *feeds = ((RuntimeLink *)state)->merger.peers.feeds;
+    for (guint i = 0; i < feeds->len; i++) {
+        const Feed *feed = feeds->pdata[i];
+        /* A copy, since the merger's queue goes by what it last took in. */
+        RingReader reader = feed->reader;
+        if (feed->tid == thread->tid && ring_refresh(&reader))
+            return true;
+    }
+    return false;
+}
+
 static void note_losses(RuntimeLink *link)
 {
     uint64_t lost = __atomic_load_n(&link->channel->lost_records, __ATOMIC_RELAXED);
@@ -194,7 +207,9 @@ static void open_handlers(RuntimeLink *link)
     link->merger.tells_of_skips = subjects->len || !link->preloads;
     link->merger.subjects =
         g_string_free(subjects->len ? subjects : g_string_append(subjects, "own events"), false);
-    observers_add(&session->observers, (CpuObserver){.before_sample = read_until, .context = link});
+    observers_add(
+        &session->observers,
+        (CpuObserver){.before_sample = read_until, .lags_behind = lags_behind, .context = link});
 }
 
 static bool may_preload(const Session *session, GError **error)

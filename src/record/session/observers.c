@@ -36,3 +36,12 @@ void observers_switched(const CpuObservers *observers, pid_t tid, CpuChange chan
         if (observers->all[i].switched)
             observers->all[i].switched(observers->all[i].context, tid, change, time);
 }
+
+bool observers_lag_behind(const CpuObservers *observers, const Thread *thread)
+{
+    for (size_t i = 0; i < observers->count; i++)
+        if (observers->all[i].lags_behind &&
+            observers->all[i].lags_behind(observers->all[i].context, thread))
+            return true;
+    return false;
+}

@@ -31,6 +31,8 @@ typedef struct CpuObserver {
     void (*sampled)(void *context, const CpuSample *sample);
     /* Only some samplers see switches: see Session.has_switches. */
     void (*switched)(void *context, pid_t tid, CpuChange change, uint64_t time);
+    /* Whether the observer has yet to read some of what this thread has told it. */
+    bool (*lags_behind)(void *context, const Thread *thread);
     void *context;
 } CpuObserver;
 
@@ -46,3 +48,5 @@ void observers_remove(CpuObservers *observers, const void *context);
 void observers_before_sample(const CpuObservers *observers, uint64_t time);
 void observers_sampled(const CpuObservers *observers, const CpuSample *sample);
 void observers_switched(const CpuObservers *observers, pid_t tid, CpuChange change, uint64_t time);
+
+bool observers_lag_behind(const CpuObservers *observers, const Thread *thread);

@@ -198,10 +198,14 @@ bool inspector_find_wait(ThreadInspector *inspector, WaitPlace *place, uint64_t 
     bool is_read = read_file(inspector, &inspector->syscall, "syscall", text);
     if (is_read ? !blocked_call_parse(text, &call) : errno != EACCES && errno != EPERM)
         return false;
+    Process *process = inspector->thread->process;
+    /* A provider places a stack by what the thread told last, which the next drain will bring. */
+    if (process->space->attachments->places &&
+        observers_lag_behind(&session->observers, inspector->thread))
+        return false;
     *time = clock_now_ns();
     if (is_read)
         *place = place_of(inspector, &call, *time);
-    Process *process = inspector->thread->process;
     tasks_note_command(session->tasks, process, *time);
     Unstopped *unstopped = inspector->unstopped;
     if (is_read && unstopped->pid == process->pid && *time < unstopped->time + UNSTOPPED_NS)
