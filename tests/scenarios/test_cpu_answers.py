@@ -174,11 +174,14 @@ def test_replaced_library(profile, arguments):
 
 
 def test_signal_frames(profile):
-    assert_halves(
-        profile("signal_frames.c"),
-        ("main", "raise_plain", "plain_handler", "samestack_spin"),
-        ("main", "raise_alt", "alt_handler", "altstack_spin"),
-    )
+    stacks = profile("signal_frames.c")
+    assert_halves(stacks, ("main", "raise_plain", "plain_handler", "samestack_spin"))
+    # perf copies only the alternate stack. The other may have changed by the time that it is read.
+    whole = stacks.total("main", "raise_alt", "alt_handler", "altstack_spin")
+    cut = stacks.total("[truncated]", "alt_handler", "altstack_spin")
+    assert 0 < whole == stacks.total("altstack_spin") - cut, stacks
+    with measured_time():
+        assert 40 <= 100 * whole / stacks.whole <= 60, stacks
 
 
 def test_static_binary(profile):

@@ -86,8 +86,10 @@ def test_stripped_sqlite3_has_stacks_that_reach_its_entry(any_kymo):
     done = any_kymo.record("sqlite3", ":memory:", input=(PROGRAMS / "orders.sql").read_text())
     assert done.stdout == "50021|44955000.0\n807978\n"
     stacks = any_kymo.stacks()
-    user = stacks.weight(lambda frames: frames[0] not in ("[kernel]", "[unsampled]"))
-    assert stacks.total("__libc_start_main", "sqlite3_step", "sqlite3VdbeExec") >= 0.98 * user
+    # The rest is reading the input, and freeing the database.
+    assert stacks.total("__libc_start_main", "sqlite3_step") >= 0.9 * (
+        stacks.whole - stacks.weight(lambda frames: frames[0] in ("[kernel]", "[unsampled]"))
+    )
     assert whole_share(stacks) >= 0.99
 
 
