@@ -92,6 +92,9 @@ static void find_path(const LoadedSegment *segment, char path[PATH_BYTES])
     if (length < 0) {
         if (segment->start - getauxval(AT_SYSINFO_EHDR) < PAGE_BYTES)
             name = "[vdso]";
+        /* /proc may be that of another pid namespace. */
+        if (!*name && getauxval(AT_EXECFN))
+            name = (const char *)getauxval(AT_EXECFN);
         length = (long)strnlen(name, PATH_BYTES - 1);
         memcpy(path, name, (size_t)length);
     }
