@@ -148,6 +148,10 @@ def test_samples_lost_while_the_recorder_is_stopped_are_counted_and_their_time_i
 @pytest.mark.timed
 @pytest.mark.unsanitized("other recordings would use up the allowance of locked memory")
 def test_it_records_with_little_locked_memory(kymo, perf_allowed):
+    if os.geteuid() == 0:
+        # The kernel charges rings to the user, so this one must have no other recording.
+        kymo.uid = 70000 + os.getpid()
+        os.chown(kymo.folder, kymo.uid, -1)
     program = kymo.build("cpu_split.c")
     kymo.shell(f"ulimit -l 64; $KYMO record --sampler perf {program} 50")
     assert kymo.stacks().percent("main", "round_of_work") > 50

@@ -67,10 +67,31 @@ TEST(only_stolen_time_comes_off_the_rows_of_brief_processes)
     }
 }
 
+TEST(time_in_the_kernel_that_an_excess_has_used_up_adds_nothing)
+{
+    int fd = memfd_create("ledger", 0);
+    FileHeader header = file_header_for_now();
+    Writer *writer = writer_new(fd, &header);
+    Resolver *resolver = resolver_new(writer);
+    Ledger *ledger = ledger_new(writer, resolver, NS_PER_MS, 1);
+    ledger_seek_callers(ledger);
+    Thread thread = {1, .process = &(Process){1, .account.excess_ns = NS_PER_SECOND}};
+    uint64_t end = header.monotonic_ns + 5 * NS_PER_MS;
+    ledger_add_slice(ledger, &thread, (TimeSlice){0, header.monotonic_ns, end, true});
+    ledger_close_thread(ledger, &thread, end);
+    ledger_finish(ledger, (FinalAccount){0}, false, end);
+    assert_int_equal(thread.account.charged_ns, 0);
+    ledger_free(ledger);
+    resolver_free(resolver);
+    writer_free(writer);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_stolen_time_comes_off_the_rows_of_brief_processes),
+        cmocka_unit_test(time_in_the_kernel_that_an_excess_has_used_up_adds_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -306,7 +306,7 @@ static void lighten_gaps(Ledger *ledger, uint64_t excess_ns)
     uint64_t left_ns = 0;
     for (guint i = 0; i < ledger->gaps->len; i++)
         left_ns += gaps[i].weight_ns;
-    for (guint i = 0; i < ledger->gaps->len; i++) {
+    for (guint i = 0; i < ledger->gaps->len && left_ns; i++) {
         uint64_t share_ns = (uint64_t)((unsigned __int128)excess_ns * gaps[i].weight_ns / left_ns);
         left_ns -= gaps[i].weight_ns;
         excess_ns -= share_ns;

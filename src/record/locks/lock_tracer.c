@@ -69,8 +69,8 @@ static void write_wait(LockTracer *tracer, const LockWait *wait, const Lock *loc
     Blame longest = {0};
     for (guint i = 0; i < wait->blames->len; i++) {
         Blame part = g_array_index(wait->blames, Blame, i);
-        row[LOCK_DURATION] =
-            (uint64_t)((unsigned __int128)part.duration_ns * length_ns / (time - wait->start));
+        row[LOCK_DURATION] = (uint64_t)((unsigned __int128)part.duration_ns * length_ns /
+                                        MAX(time - wait->start, 1));
         row[LOCK_HOLDER_THREAD] = part.thread;
         row[LOCK_HOLDER_STACK] = part.stack;
         table_writer_append(tracer->blames, row);
