@@ -5,7 +5,7 @@ build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config esbuild
     libdw-dev libelf-dev libdebuginfod-dev libiberty-dev libcapstone-dev libpfm4-dev llvm-dev
     libglib2.0-dev libjansson-dev libzstd-dev zlib1g-dev libdeflate-dev libxxhash-dev
-    libsqlite3-dev libncurses-dev
+    liblzma-dev libsqlite3-dev libncurses-dev
     sqlite3 # for the README's example
 )
 arm64_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)

@@ -164,6 +164,7 @@ static void finish(Collector *collector)
                        [OUTCOME_USER] = beacon->user_ns, [OUTCOME_SYSTEM] = beacon->system_ns);
     while (resolver_collect_names(session->resolver, NAMING_WAIT_NS))
         continue;
+    resolver_finish_names(session->resolver);
     writer_finish(session->writer, time);
     if (writer_error(session->writer))
         spool_fail(&collector->spool, g_strerror(writer_error(session->writer)));

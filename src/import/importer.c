@@ -90,6 +90,7 @@ static bool finish(Import *import, GError **error)
 {
     while (resolver_collect_names(import->resolver, 100 * NS_PER_MS))
         continue;
+    resolver_finish_names(import->resolver);
     const ImportedMetric *usual = import->default_metric;
     if (!usual && !find_metric(import, "cpu") && import->metrics->len)
         usual = import->metrics->pdata[0];

@@ -7,7 +7,7 @@
 #include "record/session/machine.h"
 #include "record/stops/stopped_thread.h"
 #include "stacks/live_process.h"
-#include "symbols/debug_file.h"
+#include "symbols/files/debug_file.h"
 #include "util/failure.h"
 
 #include <dlfcn.h>

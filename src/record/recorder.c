@@ -126,9 +126,10 @@ static void wait_for_names(Recorder *recorder, Progress *progress)
                          "naming was interrupted, so %zu places in the code are "
                          "shown as addresses; record again and let it finish",
                          left);
-            return;
+            break;
         }
     }
+    resolver_finish_names(session->resolver);
 }
 
 static int shell_status(int wait_status)

@@ -6,6 +6,7 @@
  * samplers have the link read up to each of their samples, so it comes after them. The finder takes
  * in only the tasks that the link has not. */
 #define EACH_SOURCE(X)      \
+    X(go_source)            \
     X(perf_sampler_source)  \
     X(ptrace_sampler_source) \
     X(runtime_link_source)  \

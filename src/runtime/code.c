@@ -4,9 +4,10 @@
 #include "base/page.h"
 #include "runtime/process.h"
 #include "runtime/segments.h"
-#include "unwind/bare_frame.h"
+#include "unwind/frame_flow.h"
 
-enum { MAX_SCANNED_BYTES = 1024 }; /* a hook may come through the frame on every call */
+/* A hook may come through the frame on every call. */
+enum { MAX_SCANNED_BYTES = 1024, MAX_FOLLOWED_INSTRUCTIONS = 256 };
 
 DECLARE_NEXT(dlclose);
 
@@ -61,7 +62,7 @@ static bool is_in_object(void *sender, uint64_t address)
 
 /* Only a build that has no CFI at all is presumed to keep frame pointers. */
 static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *question,
-                                 const LoadedSegment *segment)
+                                 const LoadedSegment *segment, Rule *rule)
 {
     Sender *sender = reader->context;
     if (segment->entry && question->address - segment->entry < ENTRY_CODE_BYTES &&
@@ -73,7 +74,15 @@ static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *q
         cfi_table_find(&sender->cfi, question->address + 1, &next) &&
         !code_follows_call(reader, question->address + 1))
         return CODE_PLANTED;
-    if (!cfi_is_throughout(segment->size, count)) {
+    *rule = frame_rule_by_exit(reader, question, MAX_FOLLOWED_INSTRUCTIONS);
+    if (*rule != RULE_NONE)
+        return CODE_HAS_RULE;
+    /* Go keeps frame pointers in all but its leaves. They also lead across its switches of stack. */
+    if (segment_has_go(segment) && !frame_has_return_address_on_top(reader, question)) {
+        *rule = rule_make(RULE_FROM_FP, 16, 16);
+        return HAS_LINK_REGISTER ? frame_kind_with_pointer(reader, question) : CODE_HAS_RULE;
+    }
+    if (!cfi_is_throughout(segment->size, count) && !segment_has_go(segment)) {
         sender->lacked_cfi = true;
         return frame_kind_with_pointer(reader, question);
     }
@@ -84,6 +93,19 @@ static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *q
                : CODE_OPAQUE;
 }
 
+static void describe_generated(const CodeReader *reader, const CodeQuestion *question,
+                               CodeInfo *info)
+{
+    info->kind = CODE_UNMAPPED;
+    if (!question->is_interrupted && !code_follows_call(reader, question->address + 1))
+        return;
+    Rule rule = frame_rule_of_trampoline(reader, question);
+    if (rule != RULE_NONE)
+        frame_describe_once(question, rule, info);
+    else
+        info->kind = frame_kind_with_pointer(reader, question);
+}
+
 void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
 {
     Sender *sender = context;
@@ -92,14 +114,13 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
     LoadedSegment segment;
     info->bias = 0;
     bool is_in_image = _dl_find_object((void *)question->address, &object) == 0;
-    if (frame_is_signal_return(&reader, question)) {
+    if (HAS_LINK_REGISTER && frame_is_signal_return(&reader, question)) {
         info->kind = CODE_SIGNAL_RETURN;
-    } else if (frame_editors_claim(&stack_editors, question, is_in_image, &sender->walk.claimed)) {
-        info->kind = CODE_OPAQUE;
+    } else if (frame_editors_describe(&stack_editors, question, is_in_image, info,
+                                      &sender->walk.claimed)) {
+        return;
     } else if (!is_in_image) {
-        bool is_generated =
-            question->is_interrupted || code_follows_call(&reader, question->address + 1);
-        info->kind = is_generated ? frame_kind_with_pointer(&reader, question) : CODE_UNMAPPED;
+        describe_generated(&reader, question, info);
     } else if (!segment_find(&object, question->address, &segment) ||
                !segment_announce(sender, &segment)) {
         info->kind = CODE_UNMAPPED;
@@ -107,7 +128,7 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
                cfi_table_find(&sender->cfi, question->address, &info->cfi)) {
         info->kind = CODE_HAS_CFI;
     } else {
-        info->kind = kind_without_cfi(&reader, question, &segment);
+        info->kind = kind_without_cfi(&reader, question, &segment, &info->rule);
     }
 }
 

@@ -50,7 +50,8 @@ bool segment_find(const struct dl_find_object *object, uint64_t address, LoadedS
     return false;
 }
 
-static void find_build_id(const LoadedSegment *segment, CodeRecord *record)
+/* Returns the contents of the object's note of this owner and type, which are empty if it has none. */
+static Cursor find_note(const LoadedSegment *segment, const char owner[4], uint32_t type)
 {
     for (size_t i = 0; i < segment->header_count; i++) {
         const ElfW(Phdr) *header = &segment->headers[i];
@@ -60,14 +61,28 @@ static void find_build_id(const LoadedSegment *segment, CodeRecord *record)
             ElfW(Nhdr) note;
             cursor_copy(&notes, &note, sizeof note);
             const uint8_t *name = cursor_take(&notes, (note.n_namesz + 3ULL) & ~3ULL);
-            const uint8_t *id = cursor_take(&notes, (note.n_descsz + 3ULL) & ~3ULL);
-            if (notes.failed || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof "GNU" ||
-                memcmp(name, "GNU", sizeof "GNU") != 0 || note.n_descsz > RECORD_BUILD_ID_BYTES)
-                continue;
-            record->build_id_bytes = note.n_descsz;
-            memcpy(record->build_id, id, note.n_descsz);
+            const uint8_t *contents = cursor_take(&notes, (note.n_descsz + 3ULL) & ~3ULL);
+            if (!notes.failed && note.n_type == type && note.n_namesz == 4 &&
+                memcmp(name, owner, 4) == 0)
+                return cursor_over(contents, note.n_descsz);
         }
     }
+    return (Cursor){0};
+}
+
+static void find_build_id(const LoadedSegment *segment, CodeRecord *record)
+{
+    Cursor id = find_note(segment, "GNU", NT_GNU_BUILD_ID);
+    record->build_id_bytes =
+        cursor_left(&id) <= RECORD_BUILD_ID_BYTES ? (uint32_t)cursor_left(&id) : 0;
+    if (record->build_id_bytes)
+        memcpy(record->build_id, id.at, record->build_id_bytes);
+}
+
+bool segment_has_go(const LoadedSegment *segment)
+{
+    enum { GO_BUILD_ID = 4 };
+    return find_note(segment, "Go\0", GO_BUILD_ID).at;
 }
 
 static char *put_hex(char *out, uint64_t value)

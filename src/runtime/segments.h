@@ -21,6 +21,9 @@ typedef struct LoadedSegment {
 /* Returns false if the address is not in the object's code. */
 bool segment_find(const struct dl_find_object *object, uint64_t address, LoadedSegment *segment);
 
+/* Whether Go's linker has had a part in the object. */
+bool segment_has_go(const LoadedSegment *segment);
+
 /* Sends a RECORD_CODE, unless one was sent. Returns false if it could not. */
 bool segment_announce(Sender *sender, const LoadedSegment *segment);
 

@@ -26,6 +26,7 @@ void address_space_free(AddressSpace *space)
     g_clear_pointer(&space->inherited, generated_code_unref);
     attachments_unref(space->attachments);
     id_map_clear(&space->live_marks);
+    g_clear_pointer(&space->doubted, g_array_unref);
     g_free(space->rules);
     g_free(space);
 }
@@ -60,7 +61,13 @@ static guint count_starting_by(const AddressSpace *space, uint64_t address)
 
 void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
 {
-    Mapping added = {event->start, event->start + event->size, bias_of(event, image), image};
+    address_space_put(
+        space, (Mapping){event->start, event->start + event->size, bias_of(event, image), image},
+        event->time);
+}
+
+void address_space_put(AddressSpace *space, Mapping added, uint64_t time)
+{
     if (added.end <= added.start)
         return;
     GArray *mappings = space->mappings;
@@ -68,7 +75,7 @@ void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
     bool changes_meaning = false;
     while (at > 0 && g_array_index(mappings, Mapping, at - 1).end > added.start) {
         Mapping old = g_array_index(mappings, Mapping, --at);
-        changes_meaning |= old.image != image || (image && old.bias != added.bias);
+        changes_meaning |= old.image != added.image || (added.image && old.bias != added.bias);
         g_array_remove_index(mappings, at);
         if (old.end > added.end)
             g_array_insert_vals(mappings, at, &(Mapping){added.end, old.end, old.bias, old.image},
@@ -81,7 +88,7 @@ void address_space_map(AddressSpace *space, const MapEvent *event, Image *image)
     }
     g_array_insert_val(mappings, at, added);
     space->version++;
-    space->replace_time = changes_meaning ? event->time : space->replace_time;
+    space->replace_time = changes_meaning ? time : space->replace_time;
     if (changes_meaning && space->rules)
         rule_cache_clear(space->rules);
 }
@@ -91,6 +98,16 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
     guint count = count_starting_by(space, address);
     const Mapping *mapping = count ? &g_array_index(space->mappings, Mapping, count - 1) : NULL;
     return mapping && address < mapping->end ? mapping : NULL;
+}
+
+const Mapping *address_space_find_first(const AddressSpace *space, uint64_t start, uint64_t end)
+{
+    const Mapping *mapping = address_space_find(space, start);
+    guint next = count_starting_by(space, start);
+    if (mapping || next == space->mappings->len)
+        return mapping;
+    mapping = &g_array_index(space->mappings, Mapping, next);
+    return mapping->start < end ? mapping : NULL;
 }
 
 GeneratedCode *address_space_generated(AddressSpace *space, uint64_t address, uint64_t time)

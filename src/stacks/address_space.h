@@ -28,6 +28,7 @@ typedef struct AddressSpace {
     GeneratedCode *inherited; /* the parent's, for code generated before a fork; or NULL */
     uint64_t generated_refresh_time;
     Attachments *attachments;
+    GArray *doubted; /* of Mapping, or NULL; see moved_code.h */
 } AddressSpace;
 
 /* With a `parent`, the new space starts as a copy of it. */
@@ -40,9 +41,13 @@ void address_space_share_providers(AddressSpace *space, const AddressSpace *firs
 
 /* Puts the event's range in place of whatever was there. */
 void address_space_map(AddressSpace *space, const MapEvent *event, Image *image);
+void address_space_put(AddressSpace *space, Mapping added, uint64_t time);
 
 /* The mapping is valid until the next call of address_space_map. */
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
+
+/* Returns the first mapping that overlaps a range, or NULL. */
+const Mapping *address_space_find_first(const AddressSpace *space, uint64_t start, uint64_t end);
 
 /* Returns whichever knows of the generated code that is at an address at `time`. */
 GeneratedCode *address_space_generated(AddressSpace *space, uint64_t address, uint64_t time);

@@ -1,9 +1,10 @@
 /* Finds CFI for an address, or else decides what evidence there is for its frame's shape. */
 #include "stacks/code_describer.h"
 
-#include "unwind/bare_frame.h"
+#include "unwind/frame_flow.h"
+#include "unwind/i386_frame.h"
 
-enum { MAX_SCANNED_BYTES = 4096 };
+enum { MAX_SCANNED_BYTES = 4096, MAX_FOLLOWED_INSTRUCTIONS = 4096 };
 
 static bool read_code(void *space, uint64_t address, void *out, size_t size)
 {
@@ -36,25 +37,72 @@ static CodeKind kind_without_cfi(const AddressSpace *space, const CodeQuestion *
     return CODE_OPAQUE;
 }
 
+static bool starts_thread(const CodeReader *reader, const CodeQuestion *question)
+{
+    uint8_t code[CALL_BYTES];
+    return !question->is_interrupted &&
+           reader->read(reader->context, question->address + 1 - sizeof code, code, sizeof code) &&
+           code_starts_thread(code);
+}
+
 static CodeKind native_kind_without_cfi(const AddressSpace *space, const Mapping *mapping,
-                                        const CodeQuestion *question)
+                                        const CodeQuestion *question, Rule *rule)
 {
     Image *image = mapping->image;
     uint64_t address = question->address - mapping->bias;
-    if (!image->binary || !image->binary->is_native)
-        return CODE_OPAQUE;
+    CodeReader reader = reader_of(space);
+    if (frame_is_signal_return(&reader, question))
+        return CODE_SIGNAL_RETURN;
     const CodeSymbol *symbol = image_find_symbol(image, address);
     if (symbol && symbol->is_stub)
         return CODE_AT_ENTRY;
     uint64_t entry = image->binary->entry;
     bool is_sized = symbol && !symbol->is_label;
-    if (entry && (is_sized ? symbol->address == entry : address - entry < ENTRY_CODE_BYTES))
+    if ((entry && (is_sized ? symbol->address == entry : address - entry < ENTRY_CODE_BYTES)) ||
+        starts_thread(&reader, question))
         return CODE_OUTERMOST;
     CfiFunction next;
-    if (!question->is_interrupted && !symbol && image_find_cfi(image, address + 1, &next))
+    if (!question->is_interrupted && !symbol && image_find_cfi(image, address + 1, &next) &&
+        !code_follows_call(&reader, question->address + 1))
         return CODE_PLANTED;
-    return kind_without_cfi(space, question, symbol ? symbol->address + mapping->bias : 0,
-                            !symbol && !image_has_cfi_throughout(image));
+    uint64_t start = symbol ? symbol->address : image_function_start(image, address);
+    *rule = frame_rule_by_exit(&reader, question, MAX_FOLLOWED_INSTRUCTIONS);
+    if (*rule == RULE_NONE && start)
+        *rule = frame_rule_by_entry(&reader, question, start + mapping->bias,
+                                    MAX_FOLLOWED_INSTRUCTIONS);
+    if (*rule != RULE_NONE)
+        return CODE_HAS_RULE;
+    return kind_without_cfi(space, question, start ? start + mapping->bias : 0,
+                            !start && !image_has_cfi_throughout(image));
+}
+
+static void describe_generated(const CodeDescriber *describer, const CodeQuestion *question,
+                               CodeInfo *info)
+{
+    AddressSpace *space = describer->space;
+    GeneratedCode *code = address_space_generated(space, question->address, describer->time);
+    CodeReader reader = reader_of(space);
+    Rule rule = frame_rule_of_trampoline(&reader, question);
+    if (rule != RULE_NONE)
+        frame_describe_once(question, rule, info);
+    else
+        info->kind =
+            kind_without_cfi(space, question, generated_code_start(code, question->address), true);
+}
+
+static void describe_native(const CodeDescriber *describer, const Mapping *mapping,
+                            const CodeQuestion *question, CodeInfo *info)
+{
+    Image *image = mapping->image;
+    image_set_use(describer->images, image);
+    info->bias = mapping->bias;
+    uint64_t address = question->address - mapping->bias;
+    info->kind = image_find_cfi(image, address, &info->cfi) ? CODE_HAS_CFI : CODE_OPAQUE;
+    CodeReader reader = reader_of(describer->space);
+    if (image->binary && image->binary->is_i386)
+        i386_frame_describe(&reader, question, address - image->binary->entry, info);
+    else if (image->binary && image->binary->is_native && info->kind == CODE_OPAQUE)
+        info->kind = native_kind_without_cfi(describer->space, mapping, question, &info->rule);
 }
 
 static void describe(void *context, const CodeQuestion *question, CodeInfo *info)
@@ -63,24 +111,18 @@ static void describe(void *context, const CodeQuestion *question, CodeInfo *info
     AddressSpace *space = describer->space;
     const Mapping *mapping = address_space_find(space, question->address);
     CodeReader reader = reader_of(space);
-    if (frame_is_signal_return(&reader, question)) {
+    /* On x86-64, only musl has no CFI for it. */
+    if (HAS_LINK_REGISTER && frame_is_signal_return(&reader, question))
         info->kind = CODE_SIGNAL_RETURN;
-    } else if (frame_editors_claim(&space->attachments->editors, question,
-                                   mapping && mapping->image, &describer->claimed)) {
-        info->kind = CODE_OPAQUE;
-    } else if (!mapping) {
+    else if (frame_editors_describe(&space->attachments->editors, question,
+                                    mapping && mapping->image, info, &describer->claimed))
+        return;
+    else if (!mapping)
         info->kind = CODE_UNMAPPED;
-    } else if (!mapping->image) {
-        GeneratedCode *code = address_space_generated(space, question->address, describer->time);
-        info->kind =
-            kind_without_cfi(space, question, generated_code_start(code, question->address), true);
-    } else {
-        image_set_use(describer->images, mapping->image);
-        info->bias = mapping->bias;
-        info->kind = image_find_cfi(mapping->image, question->address - mapping->bias, &info->cfi)
-                         ? CODE_HAS_CFI
-                         : native_kind_without_cfi(space, mapping, question);
-    }
+    else if (!mapping->image)
+        describe_generated(describer, question, info);
+    else
+        describe_native(describer, mapping, question, info);
 }
 
 Unwinder code_describer_unwinder(CodeDescriber *describer)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "stacks/image.h"
+#include "stacks/stack_windows.h"
 #include "unwind/frames.h"
 
 /* Whose stack it is, and how it was read. */
@@ -37,4 +38,8 @@ typedef struct FrameProvider {
                      const RawFrame *caller);
     /* Returns the stack as the user thinks of it. Its result is never cached. */
     uint32_t (*place)(void *state, void *process, const StackOrigin *origin, uint32_t stack);
+    /* Corrects a stack that the runtime has walked with no editor of the language's. */
+    void (*mend)(void *process, RawStack *stack);
+    /* For a language whose threads switch from one stack to another. */
+    WindowFinder (*window_finder)(void *process);
 } FrameProvider;

@@ -26,8 +26,11 @@ static void describe_strictly(void *space, const CodeQuestion *question, CodeInf
 {
     const Mapping *mapping = address_space_find(space, question->address);
     info->kind = mapping ? CODE_OPAQUE : CODE_UNMAPPED;
-    if (!mapping || !mapping->image)
+    if (!mapping || !mapping->image ||
+        frame_editors_describe(&((AddressSpace *)space)->attachments->editors, question, true, info,
+                               &(ClaimedFrame){0}))
         return;
+    info->kind = CODE_OPAQUE;
     uint64_t address = question->address - mapping->bias;
     info->bias = mapping->bias;
     if (image_find_cfi(mapping->image, address, &info->cfi)) {

@@ -2,10 +2,14 @@
 #include "stacks/image.h"
 
 #include "base/search.h"
-#include "symbols/debug_file.h"
+#include "stacks/function_starts.h"
+#include "symbols/files/debug_file.h"
 #include "unwind/bare_frame.h"
 
 #include <stdlib.h>
+
+/* The recorder reads about this much in 20 ms, while its rings fill. */
+enum { MAX_PROMPT_SYMBOL_BYTES = 4 << 20 };
 
 static void clear_section(CfiSection *section)
 {
@@ -19,6 +23,7 @@ void image_free(Image *image)
     clear_section(&image->eh_frame);
     clear_section(&image->debug_frame);
     g_clear_pointer(&image->symbols, symbol_table_free);
+    g_clear_pointer(&image->function_starts, g_array_unref);
     g_clear_pointer(&image->debug_file, binary_close);
     g_clear_pointer(&image->binary, binary_close);
     g_free(image->path);
@@ -27,7 +32,8 @@ void image_free(Image *image)
 
 static bool is_readable(const Image *image)
 {
-    return image->binary && image->binary->is_native && !binary_has_changed(image->binary);
+    return image->binary && (image->binary->is_native || image->binary->is_i386) &&
+           !binary_has_changed(image->binary);
 }
 
 static const Binary *debug_file_of(Image *image)
@@ -45,6 +51,7 @@ static bool load_by_name(CfiSection *section, const Binary *binary, const char *
     if (!section->contents)
         return false;
     table->bytes = g_bytes_get_data(section->contents, &table->size);
+    table->is_i386 = binary->is_i386;
     size_t count = cfi_table_list(table, NULL, 0);
     CfiIndexEntry *index = g_new(CfiIndexEntry, count + 1);
     cfi_table_list(table, index, count);
@@ -59,6 +66,7 @@ static bool load_by_header(CfiSection *section, const Binary *binary)
     Segment segment = binary->eh_frame_header;
     section->header = binary_read_bytes(binary, segment.address, segment.size);
     CfiTable *table = &section->table;
+    table->is_i386 = binary->is_i386;
     if (!cfi_table_use_header(table, g_bytes_get_data(section->header, NULL),
                               g_bytes_get_size(section->header), segment.address))
         return false;
@@ -100,6 +108,48 @@ const CodeSymbol *image_find_symbol(Image *image, uint64_t address)
     if (!image->symbols && is_readable(image))
         image->symbols = symbol_table_load(image->binary, debug_file_of(image));
     return image->symbols ? symbol_table_find(image->symbols, address) : NULL;
+}
+
+uint64_t image_function_start(Image *image, uint64_t address)
+{
+    CfiFunction function;
+    if (image_find_cfi(image, address, &function))
+        return function.start;
+    if (!image->function_starts) {
+        bool is_bare = is_readable(image) && image->binary->is_native &&
+                       !image_has_cfi_throughout(image) && !binary_is_go(image->binary) &&
+                       !binary_has_section(image->binary, ".symtab");
+        image->function_starts = is_bare ? function_starts_find(image->binary)
+                                         : g_array_new(false, false, sizeof address);
+    }
+    const GArray *starts = image->function_starts;
+    size_t count = count_at_most(starts->data, starts->len, sizeof address, address);
+    return count && !image_find_symbol(image, address) ? g_array_index(starts, uint64_t, count - 1)
+                                                       : 0;
+}
+
+static bool describes_calls(Image *image)
+{
+    if (!is_readable(image) || image->is_vdso || g_str_has_prefix(image->path, "/usr/") ||
+        binary_is_go(image->binary))
+        return false;
+    const Binary *described =
+        binary_has_debug_info(image->binary) ? image->binary : debug_file_of(image);
+    Elf *elf = described ? binary_elf(described) : NULL;
+    GElf_Shdr symbols;
+    bool has_few =
+        find_section(elf, ".symtab", &symbols) && symbols.sh_size <= MAX_PROMPT_SYMBOL_BYTES;
+    elf_end(elf);
+    return has_few;
+}
+
+bool image_is_folded_at(Image *image, uint64_t address)
+{
+    if (!image->has_sought_calls)
+        image->describes_calls = describes_calls(image);
+    image->has_sought_calls = true;
+    const CodeSymbol *symbol = image->describes_calls ? image_find_symbol(image, address) : NULL;
+    return symbol && symbol->folded;
 }
 
 bool image_has_cfi_throughout(Image *image)

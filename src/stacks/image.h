@@ -28,6 +28,9 @@ typedef struct Image {
     bool has_sought_debug_file;
     Binary *debug_file;
     SymbolTable *symbols;
+    GArray *function_starts;
+    bool has_sought_calls;
+    bool describes_calls;
 } Image;
 
 void image_free(Image *image);
@@ -37,6 +40,14 @@ bool image_find_cfi(Image *image, uint64_t address, CfiFunction *function);
 
 /* Uses only symbols that are on this machine. Returns NULL if none covers the address. */
 const CodeSymbol *image_find_symbol(Image *image, uint64_t address);
+
+/* Returns where the function that covers the address starts, by CFI; or for want of that and of a
+ * symbol, by the code itself; or 0. */
+uint64_t image_function_start(Image *image, uint64_t address);
+
+/* Whether the code is that of several functions, and debug information may tell their calls apart.
+ * A system's files are not asked, since all their symbols would have to be read at once. */
+bool image_is_folded_at(Image *image, uint64_t address);
 
 /* Whether the image was built with CFI, and does not merely have some from its start-up code. */
 bool image_has_cfi_throughout(Image *image);

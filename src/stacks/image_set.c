@@ -17,15 +17,16 @@ enum { COPY_ON_MAP_BYTES = 1 << 20, COPY_ON_USE_BYTES = 16 << 20, COPY_BUDGET_BY
 
 struct ImageSet {
     Writer *writer;
+    ImageWarnings *warnings;
     GPtrArray *images;
     GHashTable *by_identity; /* a NULL value stands for a file that is not ELF */
     uint64_t copied_bytes;
 };
 
-ImageSet *image_set_new(Writer *writer)
+ImageSet *image_set_new(Writer *writer, ImageWarnings *warnings)
 {
     ImageSet *set = g_new(ImageSet, 1);
-    *set = (ImageSet){writer, g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
+    *set = (ImageSet){writer, warnings, g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return set;
 }
@@ -37,9 +38,21 @@ void image_set_free(ImageSet *set)
     g_free(set);
 }
 
-/* Every process of this architecture has the same vDSO as the recorder. */
-static Binary *open_vdso(const char *name)
+static bool is_32_bit_vdso(pid_t task, const MapEvent *event)
 {
+    return task && event->path[0] == '[' && event->start <= UINT32_MAX;
+}
+
+static Binary *open_vdso(pid_t task, const MapEvent *event, const char *name)
+{
+    enum { MAX_VDSO_BYTES = 1 << 20 };
+    if (is_32_bit_vdso(task, event)) {
+        g_autofree void *bytes = g_malloc(MIN(event->size, MAX_VDSO_BYTES));
+        return binary_from_bytes(
+            bytes, live_process_read(task, event->start, bytes, MIN(event->size, MAX_VDSO_BYTES)),
+            name);
+    }
+    /* Every process of this architecture has the same vDSO as the recorder. */
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return NULL;
@@ -117,14 +130,15 @@ Image *image_set_add_absent(ImageSet *set, const char *path, const char *build_i
 static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const char *path)
 {
     bool is_vdso = path[0] == '[';
-    Binary *binary = is_vdso ? open_vdso(path) : open_mapped_file(task, event, path);
+    Binary *binary = is_vdso ? open_vdso(task, event, path) : open_mapped_file(task, event, path);
     if (is_vdso && binary && event->is_past && event->build_id && !is_same_file(binary, event)) {
         binary_close(binary);
         binary = open_mapped_file(task, event, path);
     }
     int open_error = errno;
     /* Compilers at run time map their code from plain or in-memory files. */
-    if (!binary && !event->build_id && (open_error == ENOEXEC || g_str_has_prefix(path, "/memfd:")))
+    if (!binary && !is_vdso && !event->build_id &&
+        (open_error == ENOEXEC || g_str_has_prefix(path, "/memfd:")))
         return NULL;
     /* /proc tells a file by its inode, and the runtime by its build id. It is one image. */
     g_autofree char *identity =
@@ -145,8 +159,10 @@ static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const 
     return image;
 }
 
-static char *identity_of(const MapEvent *event, const char *path)
+static char *identity_of(pid_t task, const MapEvent *event, const char *path)
 {
+    if (is_32_bit_vdso(task, event))
+        return g_strconcat("32 bits ", path, NULL);
     if (event->build_id)
         return g_strconcat(event->build_id, " ", path, NULL);
     struct stat status = {0};
@@ -165,7 +181,7 @@ Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event)
     if (g_str_has_suffix(path, deleted_mark))
         path[strlen(path) - strlen(deleted_mark)] = '\0';
 
-    g_autofree char *identity = identity_of(event, path);
+    g_autofree char *identity = identity_of(task, event, path);
     void *found;
     if (g_hash_table_lookup_extended(set->by_identity, identity, NULL, &found)) {
         Image *known = found;
@@ -184,15 +200,14 @@ void image_set_use(ImageSet *set, Image *image)
     image->is_used = true;
     copy_if_small(set, image->binary, COPY_ON_USE_BYTES);
     if (!image->binary)
-        note_warning(
-            set->writer, "%s could not be read (%s), so its code has no names or callers; %s",
-            image->path,
+        image_warnings_add(
+            set->warnings, "could not be read", image->path,
+            "could not be read (%s), so its code has no names or callers; %s",
             image->open_error == ESTALE ? "it was replaced" : g_strerror(image->open_error),
             image->is_past ? "import with --root FOLDER, with that build at its path there"
                            : "keep it in place and readable while it runs");
-    else if (!image->binary->is_native)
-        note_warning(set->writer,
-                     "%s is built for another architecture, so its stacks are " NAME_TRUNCATED
-                     "; build it for this one",
-                     image->path);
+    else if (!image->binary->is_native && !image->binary->is_i386)
+        image_warnings_add(set->warnings, "are built for another architecture", image->path,
+                           "is built for another architecture, so its stacks are " NAME_TRUNCATED
+                           "; build it for this one");
 }

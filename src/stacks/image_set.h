@@ -4,11 +4,12 @@
 
 #include "format/writer.h"
 #include "stacks/image.h"
+#include "stacks/image_warnings.h"
 #include "stacks/live_process.h"
 
 typedef struct ImageSet ImageSet;
 
-ImageSet *image_set_new(Writer *writer);
+ImageSet *image_set_new(Writer *writer, ImageWarnings *warnings);
 void image_set_free(ImageSet *set);
 
 /* Returns the image that an event maps, or NULL for generated code. `task` is a live thread of

@@ -72,14 +72,30 @@ static GArray *read_regions(pid_t pid, pid_t tid, char **text)
     return regions;
 }
 
+static bool is_data_beside(const MapsEntry *data, const MapsEntry *code)
+{
+    /* Segments that are aligned for huge pages have gaps between them. */
+    enum { MAX_GAP_BYTES = 2 << 20 };
+    const MapEvent *low = &MIN(data, code)->event;
+    return !data->is_executable && data->event.inode &&
+           MAX(data, code)->event.start - (low->start + low->size) <= MAX_GAP_BYTES;
+}
+
 void live_process_code(pid_t pid, pid_t tid, void (*visit)(void *context, const MapEvent *event),
                        void *context)
 {
     g_autofree char *text = NULL;
     g_autoptr(GArray) regions = read_regions(pid, tid, &text);
-    for (guint i = 0; i < regions->len; i++)
-        if (g_array_index(regions, MapsEntry, i).is_executable)
-            visit(context, &g_array_index(regions, MapsEntry, i).event);
+    for (guint i = 0; i < regions->len; i++) {
+        MapsEntry *region = &g_array_index(regions, MapsEntry, i);
+        if (!region->is_executable)
+            continue;
+        if (i > 0 && is_data_beside(region - 1, region))
+            region->event.before = &region[-1].event;
+        if (i + 1 < regions->len && is_data_beside(region + 1, region))
+            region->event.after = &region[1].event;
+        visit(context, &region->event);
+    }
 }
 
 Binary *live_process_binary(pid_t task, uint64_t address, const char *path)

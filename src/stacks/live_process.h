@@ -2,7 +2,7 @@
  * gone, or closed to this user. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/files/binary.h"
 
 #include <sys/types.h>
 
@@ -17,6 +17,9 @@ typedef struct MapEvent {
     uint64_t time;
     bool is_past;     /* it is from another tool's profile */
     const char *copy; /* where else the file may be, or NULL */
+    /* From /proc: the files that are mapped right beside it, but not as code; or NULL. */
+    const struct MapEvent *before;
+    const struct MapEvent *after;
 } MapEvent;
 
 /* Reads up to `size` bytes, stopping at the first page that cannot be read. Returns how many it

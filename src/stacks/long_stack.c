@@ -7,7 +7,7 @@
 #include <errno.h>
 
 enum {
-    REMEMBERED_STACKS = 4,
+    REMEMBERED_STACKS = 12,
     MAX_CHECKED_FRAMES = 8,
     LIVE_WINDOW_BYTES = 32 << 10,
     /* The callers above the same frames can change between the sample and the read. Each time
@@ -24,6 +24,7 @@ typedef struct WholeStack {
     size_t count;
     uint64_t leaf_sp;
     uint64_t leaf_start;
+    uint64_t switch_mark;
     uint64_t time;
 } WholeStack;
 
@@ -67,19 +68,21 @@ static bool read_live(void *context, uint64_t address, uint64_t *word)
 }
 
 /* The inner frames of a running thread change all the time, so only the outer ones are compared.
- * The leaf has no return address on the stack. */
-static size_t checked_frames(size_t copied)
+ * The leaf has no return address on the stack. The frame that switches stacks is always the same, and
+ * so tells nothing alone. */
+static size_t checked_frames(const CutSample *sample, size_t copied)
 {
-    return copied == 1 ? 0 : CLAMP((copied - 1) / 4, 1, MAX_CHECKED_FRAMES);
+    return MIN(copied - 1,
+               CLAMP((copied - 1) / 4, sample->switch_mark ? 2 : 1, MAX_CHECKED_FRAMES));
 }
 
-static bool is_still_live(LiveStack *live, const StackMemory *copy, const Backtrace *trace,
+static bool is_still_live(LiveStack *live, const CutSample *sample, const Backtrace *trace,
                           size_t copied)
 {
-    for (size_t i = copied - checked_frames(copied); i < copied; i++) {
+    for (size_t i = copied - checked_frames(sample, copied); i < copied; i++) {
         uint64_t then;
         uint64_t now;
-        if (stack_memory_read(copy, trace->slots[i], &then) &&
+        if (stack_memory_read(sample->copy, trace->slots[i], &then) &&
             (!read_live(live, trace->slots[i], &now) || now != then))
             return false;
     }
@@ -90,9 +93,10 @@ static bool is_still_live(LiveStack *live, const StackMemory *copy, const Backtr
 static size_t find_join(const WholeStack *whole, const CutSample *sample, const Backtrace *trace,
                         size_t copied)
 {
-    if (!whole->count || sample->time > whole->time + MAX_TAIL_AGE_NS)
+    if (!whole->count || whole->switch_mark != sample->switch_mark ||
+        sample->time > whole->time + MAX_TAIL_AGE_NS)
         return 0;
-    size_t checked = checked_frames(copied);
+    size_t checked = checked_frames(sample, copied);
     if (!checked)
         return sample->leaf_start && whole->leaf_start == sample->leaf_start &&
                whole->leaf_sp == sample->registers->value[REGISTER_SP];
@@ -115,6 +119,7 @@ static void remember(WholeStack *whole, const CutSample *sample, const Backtrace
         .count = trace->count,
         .leaf_sp = sample->registers->value[REGISTER_SP],
         .leaf_start = sample->leaf_start,
+        .switch_mark = sample->switch_mark,
         .time = sample->time,
     };
 }
@@ -167,10 +172,9 @@ bool long_stacks_complete(LongStacks *stacks, const Unwinder *unwinder, const Cu
     trace->slots = slots;
     WalkEnd end = unwind_walk(unwinder, sample->registers, &memory, trace);
     *read_error = live.error;
-    bool is_whole =
-        trace->count >= copied &&
-        judge(stacks, sample, trace, copied,
-              end == WALK_COMPLETE && is_still_live(&live, sample->copy, trace, copied));
+    bool is_whole = trace->count >= copied &&
+                    judge(stacks, sample, trace, copied,
+                          end == WALK_COMPLETE && is_still_live(&live, sample, trace, copied));
     trace->slots = NULL;
     if (!is_whole)
         trace->count = MIN(trace->count, copied);

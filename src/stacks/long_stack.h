@@ -20,7 +20,8 @@ typedef struct CutSample {
     const StackMemory *copy;
     pid_t task; /* 0 if there is no live thread to read */
     uint64_t time;
-    uint64_t leaf_start; /* where the innermost function starts, or 0 */
+    uint64_t leaf_start;  /* where the innermost function starts, or 0 */
+    uint64_t switch_mark; /* as its walk gave */
 } CutSample;
 
 /* `trace` holds the walk of the copy, which ended as WALK_OUT_OF_MEMORY. Returns whether it now

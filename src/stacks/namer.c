@@ -2,30 +2,29 @@
 #include "stacks/namer.h"
 
 #include "base/clock.h"
+#include "base/search.h"
 #include "format/notes.h"
-#include "symbols/debug_file.h"
-#include "symbols/debug_server.h"
 #include "symbols/demangle.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/files/debug_server.h"
 #include "symbols/symbolizer.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 
 typedef struct NamingJob {
-    uint32_t frame;
-    const Image *image;
-    uint64_t address;
-    uint64_t function_start;
+    NameRequest request;
 
     Symbol *symbols; /* the answer; its text belongs to the image's symbolizer, or is `fallback` */
     size_t symbol_count;
     char *fallback;
-    const char *problem; /* set once for each image */
+    bool lacks_symbol;
+    SymbolProblem problem; /* set once for each image */
 } NamingJob;
 
 typedef struct NamedImage {
     Symbolizer *symbolizer; /* NULL if the image belongs to the next worker */
-    const char *problem;
+    bool has_problem;
 } NamedImage;
 
 /* A thread, which starts with its first batch, and the images that it names. */
@@ -42,6 +41,8 @@ typedef struct NamingWorker {
 struct Namer {
     Writer *writer;
     StackWriter *stacks;
+    ImageWarnings *warnings;
+    GHashTable *frames_without_symbols;
     size_t pending;
     bool has_told_of_servers;
     NamingWorker local;
@@ -77,27 +78,38 @@ static NamedImage *named_image(NamingWorker *worker, const Image *image)
     Namer *namer = worker->namer;
     named = g_new0(NamedImage, 1);
     if (!worker->next || !debug_file_needs_download(image->binary))
-        named->symbolizer = (g_atomic_int_get(&namer->is_hurried)
-                                 ? symbolizer_new_in_haste
-                                 : symbolizer_new)(image->binary, &namer->is_cancelled);
+        named->symbolizer = symbolizer_new(
+            image->binary,
+            g_atomic_int_get(&namer->is_hurried) ? SYMBOLIZER_HASTY : SYMBOLIZER_SPARING,
+            &namer->is_cancelled);
     g_hash_table_insert(worker->images, (void *)image, named);
     return named;
 }
 
-static size_t look_up(NamedImage *named, NamingJob *job, NamedPlace places[MAX_INLINE_DEPTH])
+static size_t look_up(NamingWorker *worker, NamedImage *named, NamingJob *job,
+                      NamedPlace places[MAX_INLINE_DEPTH])
 {
-    size_t count = symbolizer_lookup(named->symbolizer, job->address, job->function_start, places);
-    if (!named->problem)
-        job->problem = named->problem = symbolizer_problem(named->symbolizer);
+    const NameRequest *request = &job->request;
+    size_t count =
+        symbolizer_lookup(named->symbolizer, request->address, request->function_start, places);
+    Symbolizer *caller =
+        request->caller_image ? named_image(worker, request->caller_image)->symbolizer : NULL;
+    const char *callee = caller ? symbolizer_callee(caller, request->return_address) : NULL;
+    if (callee)
+        count = symbolizer_unfold(named->symbolizer, request->address, callee, places, count);
+    if (!named->has_problem)
+        job->problem = symbolizer_problem(named->symbolizer);
+    named->has_problem |= job->problem.kind != NULL;
+    job->lacks_symbol = !places[0].function && !named->has_problem && !request->image->is_vdso;
     return count;
 }
 
 /* `named` is NULL for an image that has no binary. */
-static void answer(NamedImage *named, NamingJob *job)
+static void answer(NamingWorker *worker, NamedImage *named, NamingJob *job)
 {
     NamedPlace places[MAX_INLINE_DEPTH];
     places[0] = (NamedPlace){0};
-    job->symbol_count = named ? look_up(named, job, places) : 1;
+    job->symbol_count = named ? look_up(worker, named, job, places) : 1;
     job->symbols = g_new(Symbol, job->symbol_count);
     for (size_t i = 0; i < job->symbol_count; i++) {
         const SourcePlace *source = &places[i].source;
@@ -106,27 +118,40 @@ static void answer(NamedImage *named, NamingJob *job)
     }
     if (places[0].function)
         return;
-    g_autofree char *file_name = g_path_get_basename(job->image->path);
-    uint64_t start = job->function_start ? job->function_start : job->address;
-    job->fallback = job->image->is_vdso ? g_strdup(file_name)
-                                        : g_strdup_printf("%s+0x%" PRIx64, file_name, start);
+    g_autofree char *file_name = g_path_get_basename(job->request.image->path);
+    uint64_t start =
+        job->request.function_start ? job->request.function_start : job->request.address;
+    job->fallback = job->request.image->is_vdso
+                        ? g_strdup(file_name)
+                        : g_strdup_printf("%s+0x%" PRIx64, file_name, start);
     job->symbols[0].function = job->fallback;
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    const NameRequest *first = &(*(NamingJob *const *)left)->request;
+    const NameRequest *second = &(*(NamingJob *const *)right)->request;
+    return first->image != second->image ? compare_u64(first->image->id, second->image->id)
+                                         : compare_u64(first->address, second->address);
 }
 
 static void answer_batch(NamingWorker *worker, GPtrArray *batch)
 {
     Namer *namer = worker->namer;
+    /* Code that lies together is described together. */
+    g_ptr_array_sort(batch, compare_jobs);
     for (guint i = 0; i < batch->len; i++) {
         NamingJob *job = batch->pdata[i];
         bool is_wanted = !g_atomic_int_get(&namer->is_cancelled);
-        NamedImage *named =
-            is_wanted && job->image->binary ? named_image(worker, job->image) : NULL;
+        NamedImage *named = is_wanted && job->request.image->binary
+                                ? named_image(worker, job->request.image)
+                                : NULL;
         if (named && !named->symbolizer) {
             g_ptr_array_add(worker->next->batch, job);
             continue;
         }
         if (is_wanted)
-            answer(named, job);
+            answer(worker, named, job);
         g_async_queue_push(namer->answers, job);
     }
     if (worker->next)
@@ -136,12 +161,16 @@ static void answer_batch(NamingWorker *worker, GPtrArray *batch)
 static void *run_thread(void *pointer)
 {
     NamingWorker *worker = pointer;
-    for (;;) {
-        g_autoptr(GPtrArray) batch = g_async_queue_pop(worker->batches);
-        if (!batch->len)
-            return NULL;
+    for (bool is_last = false; !is_last;) {
+        g_autoptr(GPtrArray) batch = g_ptr_array_new();
+        for (GPtrArray *more = g_async_queue_pop(worker->batches); more;
+             more = g_async_queue_try_pop(worker->batches)) {
+            is_last |= !more->len;
+            g_ptr_array_extend_and_steal(batch, more);
+        }
         answer_batch(worker, batch);
     }
+    return NULL;
 }
 
 /* By the first batch, the recorder has forked. */
@@ -188,12 +217,14 @@ static void worker_close(NamingWorker *worker)
     g_hash_table_unref(worker->images);
 }
 
-Namer *namer_new(Writer *writer, StackWriter *stacks)
+Namer *namer_new(Writer *writer, StackWriter *stacks, ImageWarnings *warnings)
 {
     Namer *namer = g_new(Namer, 1);
     *namer = (Namer){
         .writer = writer,
         .stacks = stacks,
+        .warnings = warnings,
+        .frames_without_symbols = g_hash_table_new(NULL, NULL),
         .local = worker_new(namer, &namer->remote),
         .remote = worker_new(namer, NULL),
         .answers = g_async_queue_new_full(free_job),
@@ -207,6 +238,7 @@ void namer_free(Namer *namer)
     worker_close(&namer->local);
     worker_close(&namer->remote);
     g_async_queue_unref(namer->answers);
+    g_hash_table_unref(namer->frames_without_symbols);
     g_free(namer);
 }
 
@@ -215,11 +247,15 @@ void namer_hurry(Namer *namer)
     g_atomic_int_set(&namer->is_hurried, true);
 }
 
-void namer_request(Namer *namer, uint32_t frame, const Image *image, uint64_t address,
-                   uint64_t function_start)
+bool namer_lacks_symbol(const Namer *namer, uint32_t frame)
+{
+    return g_hash_table_contains(namer->frames_without_symbols, GUINT_TO_POINTER(frame));
+}
+
+void namer_request(Namer *namer, NameRequest request)
 {
     NamingJob *job = g_new(NamingJob, 1);
-    *job = (NamingJob){frame, image, address, function_start};
+    *job = (NamingJob){request};
     g_ptr_array_add(namer->local.batch, job);
     namer->pending++;
 }
@@ -235,9 +271,12 @@ size_t namer_collect(Namer *namer, uint64_t wait_ns)
                            : g_async_queue_try_pop(namer->answers);
         if (!job)
             break;
-        stack_writer_name_frame(namer->stacks, job->frame, job->symbols, job->symbol_count);
-        if (job->problem)
-            note_warning(namer->writer, "%s %s", job->image->path, job->problem);
+        stack_writer_name_frame(namer->stacks, job->request.frame, job->symbols, job->symbol_count);
+        if (job->problem.kind)
+            image_warnings_add(namer->warnings, job->problem.kind, job->request.image->path, "%s",
+                               job->problem.text);
+        if (job->lacks_symbol)
+            g_hash_table_add(namer->frames_without_symbols, GUINT_TO_POINTER(job->request.frame));
         free_job(job);
         namer->pending--;
     }

@@ -42,11 +42,22 @@ MapEvent map_event_of_perf(const PerfMapping *mapping, uint64_t time)
                       .time = time};
 }
 
+/* The program's part begins with a mark, and then the address that was running. */
+static FrameChain user_chain(Cursor words, const Registers *registers)
+{
+    while (cursor_left(&words) && cursor_u64(&words) != (uint64_t)PERF_CONTEXT_USER)
+        continue;
+    cursor_u64(&words);
+    return (FrameChain){registers->value[REGISTER_FP], cursor_left(&words) / sizeof(uint64_t),
+                        words.at};
+}
+
 bool raw_sample_of_perf(const struct perf_event_attr *attr, const PerfSample *sample,
                         RawSample *raw)
 {
     *raw = (RawSample){.registers = perf_sample_registers(attr, sample),
                        .stack = {.size = cursor_left(&sample->stack), .bytes = sample->stack.at}};
+    raw->stack.chain = user_chain(sample->chain, &raw->registers);
     return attr->sample_type & PERF_SAMPLE_STACK_USER &&
            registers_get(&raw->registers, REGISTER_PC, &(uint64_t){0}) &&
            registers_get(&raw->registers, REGISTER_SP, &raw->stack.start);

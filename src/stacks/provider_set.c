@@ -27,6 +27,21 @@ void *attachments_find(const Attachments *attachments, const FrameProvider *prov
     return NULL;
 }
 
+void attachments_mend(const Attachments *attachments, RawStack *stack)
+{
+    for (size_t i = 0; i < MAX_FRAME_PROVIDERS; i++)
+        if (attachments->providers[i] && attachments->providers[i]->mend)
+            attachments->providers[i]->mend(attachments->processes[i], stack);
+}
+
+WindowFinder attachments_window_finder(const Attachments *attachments)
+{
+    for (size_t i = 0; i < MAX_FRAME_PROVIDERS; i++)
+        if (attachments->providers[i] && attachments->providers[i]->window_finder)
+            return attachments->providers[i]->window_finder(attachments->processes[i]);
+    return (WindowFinder){0};
+}
+
 void provider_set_add(ProviderSet *set, const FrameProvider *provider, void *state)
 {
     g_assert(set->count < MAX_FRAME_PROVIDERS);
@@ -55,7 +70,8 @@ void provider_set_attach(const ProviderSet *set, Attachments *attachments,
         attachments->providers[i] = provider;
         attachments->processes[i] = process;
         attachments->places |= provider->place != NULL;
-        if (provider->editor.claims || provider->editor.edit)
+        attachments->mends |= provider->mend != NULL;
+        if (provider->editor.claims || provider->editor.edit || provider->editor.describe)
             frame_editors_add(&attachments->editors, &provider->editor, process);
     }
 }

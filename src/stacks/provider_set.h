@@ -18,6 +18,7 @@ typedef struct Attachments {
     void *processes[MAX_FRAME_PROVIDERS];
     FrameEditors editors;
     bool places; /* one of them has a `place` */
+    bool mends;
 } Attachments;
 
 Attachments *attachments_new(void);
@@ -26,7 +27,7 @@ void attachments_unref(Attachments *attachments);
 /* Add providers before the first mapping. Stacks are placed in this order. */
 void provider_set_add(ProviderSet *set, const FrameProvider *provider, void *state);
 
-/* After this, only its editor and `detach` may still be called. */
+/* After this, only those of its functions that take no `state` may still be called. */
 void provider_set_remove(ProviderSet *set, const FrameProvider *provider);
 void provider_set_clear(ProviderSet *set);
 
@@ -41,7 +42,11 @@ void provider_set_attach(const ProviderSet *set, Attachments *attachments,
 /* Returns NULL unless the provider is attached. */
 void *attachments_find(const Attachments *attachments, const FrameProvider *provider);
 
-/* As FrameProvider's functions. The first returns false if no provider has the frame's language. */
+/* As FrameProvider's functions. */
+void attachments_mend(const Attachments *attachments, RawStack *stack);
+WindowFinder attachments_window_finder(const Attachments *attachments);
+
+/* Likewise. The first returns false if no provider has the frame's language. */
 bool provider_set_push(const ProviderSet *set, const Attachments *attachments, uint32_t *stack,
                        const RawFrame *frame, const RawFrame *caller);
 uint32_t provider_set_place(const ProviderSet *set, const Attachments *attachments,

@@ -7,8 +7,8 @@
 #include "format/notes.h"
 #include "stacks/code_describer.h"
 #include "stacks/long_stack.h"
-#include "stacks/namer.h"
-#include "util/id_map.h"
+#include "stacks/moved_code.h"
+#include "stacks/native_frames.h"
 
 #include <errno.h>
 
@@ -32,8 +32,8 @@ struct Resolver {
     ImageSet *images;
     Namer *namer;
     ProviderSet providers;
-    IdMap native_frames; /* by address in the file, and image */
-    GPtrArray *frame_images;
+    ImageWarnings *warnings;
+    NativeFrames *native_frames;
     GArray *frame_keys;
     Backtrace trace;
     uint64_t *slots;
@@ -52,10 +52,12 @@ Resolver *resolver_new(Writer *writer)
     Resolver *resolver = g_new0(Resolver, 1);
     resolver->writer = writer;
     resolver->stacks = stack_writer_new(writer);
-    resolver->images = image_set_new(writer);
-    resolver->namer = namer_new(writer, resolver->stacks);
-    resolver->frame_images = g_ptr_array_new();
+    resolver->warnings = image_warnings_new(writer);
+    resolver->images = image_set_new(writer, resolver->warnings);
+    resolver->namer = namer_new(writer, resolver->stacks, resolver->warnings);
     resolver->frame_keys = frame_keys_new();
+    resolver->native_frames = native_frames_new(resolver->stacks, resolver->images, resolver->namer,
+                                                resolver->frame_keys);
     resolver->trace.addresses = g_new(uint64_t, MAX_STACK_DEPTH);
     resolver->trace.capacity = MAX_STACK_DEPTH;
     resolver->slots = g_new(uint64_t, MAX_STACK_DEPTH);
@@ -68,8 +70,8 @@ void resolver_free(Resolver *resolver)
     namer_free(resolver->namer);
     image_set_free(resolver->images);
     stack_writer_free(resolver->stacks);
-    id_map_clear(&resolver->native_frames);
-    g_ptr_array_unref(resolver->frame_images);
+    native_frames_free(resolver->native_frames);
+    image_warnings_free(resolver->warnings);
     g_array_unref(resolver->frame_keys);
     g_free(resolver->trace.addresses);
     g_free(resolver->slots);
@@ -131,7 +133,9 @@ void resolver_close_space(Resolver *resolver, AddressSpace *space, const char *p
 void resolver_map(Resolver *resolver, AddressSpace *space, const MapEvent *event)
 {
     generated_code_note_mapping(space->generated, event->path);
-    address_space_map(space, event, image_set_get(resolver->images, space->pid, event));
+    Image *image = image_set_get(resolver->images, space->pid, event);
+    if (image || !moved_code_map(resolver->images, space, event))
+        address_space_map(space, event, image);
     const Mapping *mapping = address_space_find(space, event->start);
     if (mapping)
         provider_set_offer(&resolver->providers, space->attachments, mapping->image, mapping->bias);
@@ -165,31 +169,10 @@ bool resolver_refresh_live(Resolver *resolver, AddressSpace *space, pid_t tid)
     return space->version != version;
 }
 
-/* Returns the address in the file where CFI says that the function starts, or 0. */
 static uint64_t function_start(const Mapping *mapping, uint64_t address)
 {
-    CfiFunction function;
-    return mapping && mapping->image &&
-                   image_find_cfi(mapping->image, address - mapping->bias, &function)
-               ? function.start
-               : 0;
-}
-
-static uint32_t native_frame(Resolver *resolver, const Mapping *mapping, uint64_t address)
-{
-    Image *image = mapping->image;
-    uint64_t offset = address - mapping->bias;
-    uint32_t *frame = id_map_slot(&resolver->native_frames, offset, image->id);
-    if (!*frame) {
-        *frame = stack_writer_add_frame(resolver->stacks, FRAME_NATIVE, image->id, offset);
-        g_ptr_array_set_size(resolver->frame_images, (int)*frame);
-        g_ptr_array_add(resolver->frame_images, image);
-        image_set_use(resolver->images, image);
-        uint64_t start = function_start(mapping, address);
-        frame_keys_set(resolver->frame_keys, *frame, hash_pair(image->id, start), offset);
-        namer_request(resolver->namer, *frame, image, offset, start);
-    }
-    return *frame;
+    return mapping && mapping->image ? image_function_start(mapping->image, address - mapping->bias)
+                                     : 0;
 }
 
 static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping *mapping,
@@ -198,7 +181,7 @@ static uint32_t frame_at(Resolver *resolver, AddressSpace *space, const Mapping 
     if (!mapping)
         return stack_writer_label(resolver->stacks, NAME_UNKNOWN);
     if (mapping->image)
-        return native_frame(resolver, mapping, address);
+        return native_frames_get(resolver->native_frames, mapping, address);
     uint32_t frame = generated_code_frame(address_space_generated(space, address, time), address);
     frame_keys_set(resolver->frame_keys, frame, address / PAGE_BYTES, address);
     return frame;
@@ -220,12 +203,17 @@ static uint32_t push_frame(Resolver *resolver, const StackOrigin *origin, uint32
                    ? stack
                    : resolver_label(resolver, stack, NAME_UNKNOWN);
     *mapping = address_space_find(space, frame->address);
+    bool has_native_caller = caller && caller->language == LANGUAGE_NATIVE;
     if (!is_in_runtime(*mapping))
-        return stack_writer_push(resolver->stacks, stack,
-                                 frame_at(resolver, space, *mapping, frame->address, origin->time));
+        return stack_writer_push(
+            resolver->stacks, stack,
+            has_native_caller && *mapping && (*mapping)->image
+                ? native_frames_get_called(resolver->native_frames, *mapping, frame->address, space,
+                                           caller->address)
+                : frame_at(resolver, space, *mapping, frame->address, origin->time));
     /* The runtime's functions mean nothing to the user, so each run of them is one frame. */
-    bool continues_run = caller && caller->language == LANGUAGE_NATIVE &&
-                         is_in_runtime(address_space_find(space, caller->address));
+    bool continues_run =
+        has_native_caller && is_in_runtime(address_space_find(space, caller->address));
     return continues_run ? stack : resolver_label(resolver, stack, NAME_RUNTIME);
 }
 
@@ -268,7 +256,19 @@ uint32_t resolver_intern(Resolver *resolver, const StackOrigin *origin, const Ra
             g_array_append_vals(last, &(InternedFrame){frame->address, stack}, 1);
     }
     stack_writer_use(resolver->stacks, stack);
+    if (stack && origin->moment != WALK_STILL_THREAD)
+        native_frames_count(resolver->native_frames,
+                            stack_writer_pop(resolver->stacks, &(uint32_t){stack}));
     return stack;
+}
+
+void resolver_mend(Resolver *resolver, const StackOrigin *origin, RawStack *raw)
+{
+    if (!origin->space->attachments->mends || !raw->count)
+        return;
+    memcpy(resolver->frames, raw->frames, raw->count * sizeof *raw->frames);
+    *raw = (RawStack){resolver->frames, MAX_STACK_DEPTH, raw->count, raw->end};
+    attachments_mend(origin->space->attachments, raw);
 }
 
 uint32_t resolver_place(Resolver *resolver, const StackOrigin *origin, uint32_t stack)
@@ -293,8 +293,12 @@ static bool complete_long_stack(Resolver *resolver, const StackOrigin *origin,
     if (!thread->long_stacks)
         thread->long_stacks = long_stacks_new();
     uint64_t leaf = resolver->trace.addresses[0];
-    CutSample cut = {&sample->registers, &sample->stack, sample->task, origin->time,
-                     function_start(address_space_find(origin->space, leaf), leaf)};
+    CutSample cut = {&sample->registers,
+                     &sample->stack,
+                     sample->task,
+                     origin->time,
+                     function_start(address_space_find(origin->space, leaf), leaf),
+                     resolver->trace.switch_mark};
     int read_error = 0;
     bool is_whole = long_stacks_complete(thread->long_stacks, unwinder, &cut, &resolver->trace,
                                          resolver->slots, &read_error);
@@ -311,6 +315,8 @@ static bool complete_long_stack(Resolver *resolver, const StackOrigin *origin,
 ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
                               const RawSample *sample)
 {
+    if (G_UNLIKELY(origin->space->doubted))
+        moved_code_check(origin->space);
     CodeDescriber describer = {resolver->images, origin->space, origin->time};
     Unwinder unwinder = code_describer_unwinder(&describer);
     WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, &resolver->trace);
@@ -353,7 +359,7 @@ uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *bu
 
 const Image *resolver_frame_image(const Resolver *resolver, uint32_t frame)
 {
-    return frame < resolver->frame_images->len ? resolver->frame_images->pdata[frame] : NULL;
+    return native_frames_image(resolver->native_frames, frame);
 }
 
 void resolver_hurry(Resolver *resolver)
@@ -364,6 +370,17 @@ void resolver_hurry(Resolver *resolver)
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns)
 {
     return namer_collect(resolver->namer, wait_ns);
+}
+
+ImageWarnings *resolver_image_warnings(Resolver *resolver)
+{
+    return resolver->warnings;
+}
+
+void resolver_finish_names(Resolver *resolver)
+{
+    native_frames_warn_of_unnamed(resolver->native_frames, resolver->warnings);
+    image_warnings_finish(resolver->warnings);
 }
 
 void resolver_count_walk(Resolver *resolver, bool is_whole)

@@ -4,6 +4,7 @@
 
 #include "format/stack_writer.h"
 #include "stacks/address_space.h"
+#include "stacks/image_warnings.h"
 #include "stacks/stack_path.h"
 #include "unwind/memory.h"
 
@@ -65,6 +66,10 @@ bool resolver_refresh_live(Resolver *resolver, AddressSpace *space, pid_t tid);
 ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
                               const RawSample *sample);
 
+/* Has the providers correct a stack that the runtime has walked. The frames that it then has are good
+ * until the resolver's next walk. */
+void resolver_mend(Resolver *resolver, const StackOrigin *origin, RawStack *raw);
+
 /* The last two steps, for a stack that was walked and edited elsewhere. Unless it is whole, its
  * root is [truncated]. */
 uint32_t resolver_intern(Resolver *resolver, const StackOrigin *origin, const RawStack *raw);
@@ -100,6 +105,11 @@ void resolver_hurry(Resolver *resolver);
 /* Writes the names that are ready, and sets the naming of new frames going. Waits up to `wait_ns`
  * for the rest. Returns how many frames are still to be named. */
 size_t resolver_collect_names(Resolver *resolver, uint64_t wait_ns);
+
+/* Writes the warnings that sum up the run's files. Call it once, after the last names. */
+void resolver_finish_names(Resolver *resolver);
+
+ImageWarnings *resolver_image_warnings(Resolver *resolver);
 
 /* Counts a stack that was walked elsewhere. */
 void resolver_count_walk(Resolver *resolver, bool is_whole);

@@ -2,8 +2,8 @@
 #include "symbols/data_symbols.h"
 
 #include "base/search.h"
-#include "symbols/debug_file.h"
 #include "symbols/demangle.h"
+#include "symbols/files/debug_file.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The global variables of a binary by address. One thread at a time. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/files/binary.h"
 
 typedef struct DataSymbols DataSymbols;
 

@@ -74,8 +74,9 @@ Disassembler *disassembler_open(const char *path, const char *build_id, uint64_t
         return NULL;
     make_room_to_demangle();
     Disassembler *disassembler = g_new(Disassembler, 1);
-    *disassembler = (Disassembler){binary, symbolizer_new(binary, &never_cancelled), handle,
-                                   g_string_chunk_new(1 << 16), machine_of(binary)};
+    *disassembler =
+        (Disassembler){binary, symbolizer_new(binary, SYMBOLIZER_FAST, &never_cancelled), handle,
+                       g_string_chunk_new(1 << 16), machine_of(binary)};
     binary = NULL;
     return disassembler;
 }

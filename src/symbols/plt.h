@@ -1,7 +1,7 @@
 /* Tells which function each stub of a procedure linkage table (PLT) jumps to. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/files/binary.h"
 
 typedef struct PltStub {
     uint64_t address;

@@ -4,18 +4,23 @@
 #include "base/cursor.h"
 #include "base/search.h"
 #include "symbols/dynamic_symbols.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/folded_code.h"
 #include "symbols/plt.h"
 
 /* How many symbols may lie inside another, as the entry points of assembly code do. */
 enum { MAX_NESTED_SYMBOLS = 8 };
 
-enum { VERSION_HIDDEN = 0x8000 };
+enum { VERSION_HIDDEN = 0x8000, GO_RANK = 0 };
 
 struct SymbolTable {
     GArray *symbols;
     Elf *elf; /* the names point into these three */
     Elf *debug_elf;
     GBytes *dynamic_strings;
+    Binary *packed_symbols;
+    GPtrArray *folded_names;
+    bool has_full_table;
     bool is_damaged;
 };
 
@@ -45,6 +50,7 @@ static void add(SymbolTable *table, const GElf_Sym *symbol, const char *name, ui
         .end = symbol->st_size ? symbol->st_value + symbol->st_size : label_end,
         .name = name,
         .rank = rank_of(symbol, name, is_outdated),
+        .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
         .is_label = !symbol->st_size,
     };
     if (entry.end > entry.address)
@@ -115,16 +121,25 @@ static void sort_by_address(CodeSymbol *symbols, size_t count)
 }
 
 /* Sorts, keeps the best name of each address, and drops labels inside functions. */
-static void tidy(GArray *array)
+static void tidy(SymbolTable *table)
 {
+    GArray *array = table->symbols;
     CodeSymbol *symbols = (CodeSymbol *)(void *)array->data;
     sort_by_address(symbols, array->len);
     guint kept = 0;
     uint64_t covered_end = 0;
     for (guint i = 0; i < array->len; i++) {
         CodeSymbol symbol = symbols[i];
+        guint first = i;
         for (; i + 1 < array->len && symbols[i + 1].address == symbol.address; i++)
             symbol = symbols[i + 1].rank < symbol.rank ? symbols[i + 1] : symbol;
+        const char **folded =
+            i > first && symbol.rank != GO_RANK
+                ? folded_names(symbols + first, i + 1 - first, table->has_full_table)
+                : NULL;
+        if (folded)
+            g_ptr_array_add(table->folded_names, folded);
+        symbol.folded = folded ? folded : symbol.folded;
         if (symbol.is_label && symbol.address < covered_end)
             continue;
         CodeSymbol *previous = kept ? &symbols[kept - 1] : NULL;
@@ -150,7 +165,7 @@ static void add_stubs(SymbolTable *table)
         g_array_append_val(named, symbol);
     }
     g_array_append_vals(table->symbols, named->data, named->len);
-    tidy(table->symbols);
+    tidy(table);
 }
 
 static bool has_broken_sections(Elf *elf)
@@ -168,21 +183,40 @@ SymbolTable *symbol_table_load(const Binary *binary, const Binary *debug_file)
     table->elf = binary_elf(binary);
     table->debug_elf = debug_file ? binary_elf(debug_file) : NULL;
     table->is_damaged = has_broken_sections(table->elf);
-    if (!add_section(table, table->debug_elf, ".symtab"))
-        add_section(table, table->elf, ".symtab");
+    table->folded_names = g_ptr_array_new_with_free_func(g_free);
+    table->has_full_table = add_section(table, table->debug_elf, ".symtab") ||
+                            add_section(table, table->elf, ".symtab");
+    if (!table->has_full_table && (table->packed_symbols = debug_file_unpack_symbols(binary))) {
+        elf_end(table->debug_elf);
+        table->debug_elf = binary_elf(table->packed_symbols);
+        table->has_full_table = add_section(table, table->debug_elf, ".symtab");
+    }
     if (!add_section(table, table->elf, ".dynsym"))
         add_from_segments(table, binary);
-    tidy(table->symbols);
+    tidy(table);
     if (binary->is_native)
         add_stubs(table);
     return table;
 }
 
+void symbol_table_add_go(SymbolTable *table, const GoTable *go)
+{
+    GoFunction function;
+    for (size_t i = 0; i < go_table_count(go); i++)
+        if (go_table_get(go, i, &function))
+            g_array_append_vals(
+                table->symbols,
+                &(CodeSymbol){function.start, function.end, function.name, .rank = GO_RANK}, 1);
+    tidy(table);
+}
+
 void symbol_table_free(SymbolTable *table)
 {
+    g_ptr_array_unref(table->folded_names);
     g_array_unref(table->symbols);
     elf_end(table->elf);
     elf_end(table->debug_elf);
+    g_clear_pointer(&table->packed_symbols, binary_close);
     g_clear_pointer(&table->dynamic_strings, g_bytes_unref);
     g_free(table);
 }

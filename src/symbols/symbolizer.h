@@ -2,7 +2,7 @@
  * One thread at a time, with a stack of DEMANGLE_STACK_BYTES. */
 #pragma once
 
-#include "symbols/debug_info.h"
+#include "symbols/dwarf/debug_info.h"
 #include "symbols/symbol_table.h"
 
 /* One function at an address. Any text may be NULL; it lives as long as the symbolizer. */
@@ -14,13 +14,17 @@ typedef struct NamedPlace {
 
 typedef struct Symbolizer Symbolizer;
 
+typedef enum SymbolizerManner {
+    SYMBOLIZER_FAST,
+    SYMBOLIZER_SPARING, /* of memory, which makes it slower on large compressed debug files */
+    /* Of a large debug file of the system's it reads only the symbols: inflating libc's DWARF takes
+     * longer than a short program runs. Such code gets no lines or inlined calls. */
+    SYMBOLIZER_HASTY,
+} SymbolizerManner;
+
 /* Opens the binary's debug information, wherever that is, which may take long. A download is
  * given up once `*cancelled` is set. The binary must outlive the symbolizer. */
-Symbolizer *symbolizer_new(const Binary *binary, const gint *cancelled);
-
-/* As symbolizer_new, but of a large debug file of the system's it reads only the symbols: inflating
- * libc's DWARF takes longer than a short program runs. Such code gets no lines or inlined calls. */
-Symbolizer *symbolizer_new_in_haste(const Binary *binary, const gint *cancelled);
+Symbolizer *symbolizer_new(const Binary *binary, SymbolizerManner manner, const gint *cancelled);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* Gives the function at an address, then each call inlined there. Returns how many, at least 1.
@@ -29,11 +33,24 @@ void symbolizer_free(Symbolizer *symbolizer);
 size_t symbolizer_lookup(Symbolizer *symbolizer, uint64_t address, uint64_t function_start,
                          NamedPlace places[MAX_INLINE_DEPTH]);
 
+/* Returns the name of the function that the source calls where this address is returned to, or NULL. */
+const char *symbolizer_callee(Symbolizer *symbolizer, uint64_t return_address);
+
+/* Narrows what a lookup gave for folded code to the function that `callee` names, if it is one of
+ * those. Returns how many places there are then. */
+size_t symbolizer_unfold(Symbolizer *symbolizer, uint64_t address, const char *callee,
+                         NamedPlace places[MAX_INLINE_DEPTH], size_t count);
+
 /* Returns the symbol that covers an address, or NULL. */
 const CodeSymbol *symbolizer_symbol_at(const Symbolizer *symbolizer, uint64_t address);
 
 /* Returns the symbols in the order of their addresses, and NULL past the last. */
 const CodeSymbol *symbolizer_symbol(const Symbolizer *symbolizer, size_t index);
 
-/* Returns what has gone wrong so far and its remedy, to follow the binary's path; or NULL. */
-const char *symbolizer_problem(const Symbolizer *symbolizer);
+typedef struct SymbolProblem {
+    const char *kind; /* a constant, for the end of "N files ..."; NULL if all is well */
+    const char *text; /* with its remedy, to follow the binary's path */
+} SymbolProblem;
+
+/* Returns what has gone wrong so far. */
+SymbolProblem symbolizer_problem(Symbolizer *symbolizer);

@@ -26,8 +26,7 @@ bool code_is_return_address(const CodeReader *reader, uint64_t word)
 bool frame_is_signal_return(const CodeReader *reader, const CodeQuestion *question)
 {
     uint8_t code[CALL_BYTES];
-    return SIGNAL_REGISTERS_OFFSET != 0 &&
-           reader->read(reader->context, question->registers->value[REGISTER_PC], code,
+    return reader->read(reader->context, question->registers->value[REGISTER_PC], code,
                         sizeof code) &&
            code_returns_from_signal(code);
 }
@@ -60,4 +59,17 @@ CodeKind frame_kind_with_pointer(const CodeReader *reader, const CodeQuestion *q
     if (question->is_interrupted)
         reader->read(reader->context, question->address, instruction, sizeof instruction);
     return code_kind_at(instruction);
+}
+
+FrameChain frame_chain_from(const StackMemory *memory, const Registers *registers)
+{
+    FrameChain chain = memory->chain;
+    uint64_t fp;
+    if (!registers_get(registers, REGISTER_FP, &fp))
+        return (FrameChain){0};
+    for (; chain.count && chain.fp != fp; chain.count--, chain.words += sizeof fp)
+        if (!stack_memory_holds(memory, chain.fp) ||
+            !stack_memory_read(memory, chain.fp, &chain.fp))
+            return (FrameChain){0};
+    return chain;
 }

@@ -29,3 +29,6 @@ uint64_t frame_return_by_pointer(const CodeReader *reader, const CodeQuestion *q
 
 /* For a function that keeps a frame pointer. */
 CodeKind frame_kind_with_pointer(const CodeReader *reader, const CodeQuestion *question);
+
+/* Returns the part of the memory's chain that begins at these registers' fp, which may be empty. */
+FrameChain frame_chain_from(const StackMemory *memory, const Registers *registers);

@@ -16,16 +16,23 @@ typedef struct Machine {
     unsigned remembered_count;
 } Machine;
 
+static uint64_t register_of(const Machine *machine, uint64_t column)
+{
+    return machine->function->table->is_i386 ? register_of_i386(column) : column;
+}
+
 static void set_place(Machine *machine, uint64_t column, CfiPlaceKind kind, int64_t operand)
 {
     if (operand != (int32_t)operand)
         cursor_fail(&machine->program);
+    column = register_of(machine, column);
     if (column < REGISTER_COUNT)
         machine->row->places[column] = (CfiPlace){kind, (int32_t)operand};
 }
 
 static void restore_place(Machine *machine, uint64_t column)
 {
+    column = register_of(machine, column);
     if (column < REGISTER_COUNT)
         machine->row->places[column] = machine->initial.places[column];
 }
@@ -47,7 +54,7 @@ static int32_t skip_expression(Machine *machine)
 
 static void set_cfa_register(Machine *machine)
 {
-    machine->row->cfa_register = (uint32_t)cursor_varint(&machine->program);
+    machine->row->cfa_register = (uint32_t)register_of(machine, cursor_varint(&machine->program));
     machine->row->cfa_expression = 0;
 }
 
@@ -80,7 +87,8 @@ static void run_column_instruction(Machine *machine, uint8_t opcode)
         set_place(machine, column, PLACE_UNCHANGED, 0);
         break;
     case DW_CFA_register:
-        set_place(machine, column, PLACE_IN_REGISTER, (int64_t)cursor_varint(&machine->program));
+        set_place(machine, column, PLACE_IN_REGISTER,
+                  (int64_t)register_of(machine, cursor_varint(&machine->program)));
         break;
     case DW_CFA_expression:
         set_place(machine, column, PLACE_AT_EXPRESSION, skip_expression(machine));
@@ -184,7 +192,7 @@ bool cfi_row_at(const CfiFunction *function, uint64_t address, CfiRow *row)
     machine.remembered_count = 0;
     *row = (CfiRow){.cfa_register = REGISTER_COUNT};
     machine.initial = *row;
-    if (function->return_column != REGISTER_RETURN ||
+    if (register_of(&machine, function->return_column) != REGISTER_RETURN ||
         !run(&machine, function->common_instructions, address))
         return false;
     machine.initial = *row;

@@ -98,7 +98,7 @@ static bool read_common(uint64_t offset, CfiFunction *function, bool *is_augment
     uint8_t version = cursor_u8(body);
     const char *letters = cursor_string(body);
     /* Version 4 adds a byte each for the sizes of an address and of a segment selector. */
-    if (version == 4 && cursor_u16(body) != sizeof(uint64_t))
+    if (version == 4 && cursor_u16(body) != (function->table->is_i386 ? 4 : 8))
         return false;
     function->code_alignment = cursor_varint(body);
     function->data_alignment = cursor_signed_varint(body);
@@ -117,7 +117,8 @@ static bool read_common(uint64_t offset, CfiFunction *function, bool *is_augment
 static bool read_function(const CfiTable *table, Entry *entry, CfiFunction *function)
 {
     bool is_augmented = false;
-    *function = (CfiFunction){.table = table, .pointer_encoding = DW_EH_PE_absptr};
+    *function = (CfiFunction){
+        .table = table, .pointer_encoding = table->is_i386 ? DW_EH_PE_udata4 : DW_EH_PE_absptr};
     if (entry->is_common || !read_common(entry->common_offset, function, &is_augmented))
         return false;
     Cursor *body = &entry->body;

@@ -20,6 +20,7 @@ typedef struct CfiTable {
     uint64_t header_address;
     const CfiIndexEntry *index; /* or: the result of cfi_table_list, sorted by start */
     size_t function_count;
+    bool is_i386;
 } CfiTable;
 
 /* One function's entry (FDE), with what it takes from its common entry (CIE). */

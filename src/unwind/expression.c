@@ -9,6 +9,7 @@ typedef struct Evaluator {
     Cursor whole;
     Cursor program;
     const Registers *registers;
+    bool is_i386;
     const StackMemory *memory;
     uint64_t operands[MAX_OPERANDS];
     unsigned depth;
@@ -47,7 +48,8 @@ static uint64_t pop(Evaluator *evaluator)
 static void push_register(Evaluator *evaluator, uint64_t number)
 {
     uint64_t value = 0;
-    if (!registers_get(evaluator->registers, number, &value))
+    if (!registers_get(evaluator->registers, evaluator->is_i386 ? register_of_i386(number) : number,
+                       &value))
         stop(evaluator, EVALUATION_NEEDS_REGISTER);
     push(evaluator, value + (uint64_t)cursor_signed_varint(&evaluator->program));
 }
@@ -162,7 +164,9 @@ static void run_operation(Evaluator *evaluator, uint8_t opcode)
         break;
     case DW_OP_deref:
     case DW_OP_deref_size:
-        dereference(evaluator, opcode == DW_OP_deref ? sizeof top : cursor_u8(program));
+        dereference(evaluator, opcode != DW_OP_deref ? cursor_u8(program)
+                               : evaluator->is_i386  ? 4
+                                                     : 8);
         break;
     case DW_OP_dup:
     case DW_OP_over:
@@ -199,11 +203,14 @@ static void run_operation(Evaluator *evaluator, uint8_t opcode)
     }
 }
 
-Evaluation expression_evaluate(Cursor program, const Registers *registers,
+Evaluation expression_evaluate(Cursor program, bool is_i386, const Registers *registers,
                                const StackMemory *memory, const uint64_t *pushed, uint64_t *result)
 {
-    Evaluator evaluator = {
-        .whole = program, .program = program, .registers = registers, .memory = memory};
+    Evaluator evaluator = {.whole = program,
+                           .program = program,
+                           .registers = registers,
+                           .is_i386 = is_i386,
+                           .memory = memory};
     if (pushed)
         push(&evaluator, *pushed);
     for (int steps = 0; cursor_left(&evaluator.program) && evaluator.status == EVALUATION_OK;) {

@@ -13,5 +13,5 @@ typedef enum Evaluation {
 } Evaluation;
 
 /* `pushed`, if not NULL, is on the operand stack at the start. */
-Evaluation expression_evaluate(Cursor program, const Registers *registers,
+Evaluation expression_evaluate(Cursor program, bool is_i386, const Registers *registers,
                                const StackMemory *memory, const uint64_t *pushed, uint64_t *result);

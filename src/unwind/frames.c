@@ -49,17 +49,20 @@ void frame_editors_add(FrameEditors *editors, const FrameEditor *editor, void *p
     __atomic_store_n(&editors->count, index + 1, __ATOMIC_RELEASE);
 }
 
-bool frame_editors_claim(const FrameEditors *editors, const CodeQuestion *question,
-                         bool is_in_image, ClaimedFrame *claimed)
+bool frame_editors_describe(const FrameEditors *editors, const CodeQuestion *question,
+                            bool is_in_image, CodeInfo *info, ClaimedFrame *claimed)
 {
     size_t count = __atomic_load_n(&editors->count, __ATOMIC_ACQUIRE);
     for (size_t i = 0; i < count; i++) {
         const FrameEditor *editor = editors->editors[i];
-        if (editor->claims &&
-            editor->claims(editors->processes[i], question->address, is_in_image)) {
+        void *process = editors->processes[i];
+        info->kind = CODE_OPAQUE;
+        if (!(editor->describe && editor->describe(process, question, info)) &&
+            !(editor->claims && editor->claims(process, question->address, is_in_image)))
+            continue;
+        if (info->kind == CODE_OPAQUE)
             *claimed = (ClaimedFrame){question->address, *question->registers};
-            return true;
-        }
+        return true;
     }
     return false;
 }

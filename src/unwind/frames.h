@@ -62,13 +62,16 @@ typedef struct StackWalk {
  * that reaches the root, it adds nothing and returns false. */
 bool stack_walk_resume(StackWalk *walk, const Registers *registers);
 
-/* `process` is the editor's own state for the process. Either function may be NULL. */
+/* `process` is the editor's own state for the process. Any function may be NULL. */
 typedef struct FrameEditor {
     /* Whether a native walk must stop at this code, since only the language can cross it. */
     bool (*claims)(void *process, uint64_t address, bool is_in_image);
     /* Adds, replaces or removes frames, after every walk. Returns true if the result depends on
      * more than the native frames: no cache may then take equal native stacks to be equal. */
     bool (*edit)(void *process, StackWalk *walk);
+    /* Answers the walk for code that the language has tables of its own for, or returns false. An
+     * answer of CODE_OPAQUE is a claim. */
+    bool (*describe)(void *process, const CodeQuestion *question, CodeInfo *info);
 } FrameEditor;
 
 /* The editors that are attached to one process. Other threads may use it while one adds to it. */
@@ -80,9 +83,9 @@ typedef struct FrameEditors {
 
 void frame_editors_add(FrameEditors *editors, const FrameEditor *editor, void *process);
 
-/* For an Unwinder's `describe`, which must answer CODE_OPAQUE if this returns true. */
-bool frame_editors_claim(const FrameEditors *editors, const CodeQuestion *question,
-                         bool is_in_image, ClaimedFrame *claimed);
+/* For an Unwinder's `describe`. Returns whether an editor has answered. */
+bool frame_editors_describe(const FrameEditors *editors, const CodeQuestion *question,
+                            bool is_in_image, CodeInfo *info, ClaimedFrame *claimed);
 
 /* Fills the walk's stack from the native one, and has each editor edit it. Returns whether any of
  * them returned true. */

@@ -22,3 +22,6 @@ bool code_returns_from_signal(const uint8_t code[CALL_BYTES]);
 
 /* Whether these bytes end in a call, as those before a return address do. */
 bool code_ends_in_call(const uint8_t code[CALL_BYTES]);
+
+/* Whether they end in the call with which musl's clone starts a thread. */
+bool code_starts_thread(const uint8_t code[CALL_BYTES]);

@@ -48,3 +48,9 @@ bool code_returns_from_signal(const uint8_t code[CALL_BYTES])
     return instruction_at(code) == 0xd2801168 &&
            instruction_at(code + INSTRUCTION_BYTES) == 0xd4000001;
 }
+
+bool code_starts_thread(const uint8_t code[CALL_BYTES])
+{
+    (void)code;
+    return false;
+}

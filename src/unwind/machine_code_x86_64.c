@@ -62,6 +62,12 @@ bool code_ends_in_call(const uint8_t code[CALL_BYTES])
 
 bool code_returns_from_signal(const uint8_t code[CALL_BYTES])
 {
-    (void)code;
-    return false;
+    /* mov $15,%rax; syscall */
+    return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f", CALL_BYTES) == 0;
+}
+
+bool code_starts_thread(const uint8_t code[CALL_BYTES])
+{
+    /* xor %ebp,%ebp; pop %rdi; call *%r9 */
+    return memcmp(code + CALL_BYTES - 6, "\x31\xed\x5f\x41\xff\xd1", 6) == 0;
 }

@@ -22,6 +22,17 @@ static inline int64_t return_depth(uint64_t fp_depth)
 }
 
 /* Takes off the bits of pointer authentication. */
+static inline uint64_t signal_register_index(uint64_t number)
+{
+    return number;
+}
+
+static inline uint64_t register_of_i386(uint64_t number)
+{
+    (void)number;
+    return REGISTER_COUNT;
+}
+
 static inline uint64_t plain_return_address(uint64_t word)
 {
     return word & ((1ULL << 48) - 1);

@@ -11,8 +11,22 @@ enum {
     REGISTER_COUNT = 17,
     RED_ZONE_BYTES = 128,
     RULE_FP_BITS = 6,
-    SIGNAL_REGISTERS_OFFSET = 0, /* none: the C library has CFI for signal frames */
+    SIGNAL_REGISTERS_OFFSET = 40, /* in a ucontext_t */
 };
+
+/* Where a register is among those of a signal frame. */
+static inline uint64_t signal_register_index(uint64_t number)
+{
+    static const uint8_t first[] = {13, 12, 14, 11, 9, 8, 10, 15};
+    return number < sizeof first ? first[number] : number == REGISTER_PC ? 16 : number - 8;
+}
+
+/* Gives the number of the register of which an i386 one is the lower half, or REGISTER_COUNT. */
+static inline uint64_t register_of_i386(uint64_t number)
+{
+    static const uint8_t numbers[] = {0, 2, 1, 3, REGISTER_SP, REGISTER_FP, 4, 5, REGISTER_PC};
+    return number < sizeof numbers ? numbers[number] : REGISTER_COUNT;
+}
 
 /* How far below the CFA a compact rule's return address is. */
 static inline int64_t return_depth(uint64_t fp_depth)

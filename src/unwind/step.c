@@ -94,16 +94,27 @@ static Step step_over_signal(Walk *walk, uint64_t *address)
     Registers caller = {.known = REGISTERS_ALL};
     uint64_t first = walk->registers.value[REGISTER_SP] + SIGNAL_REGISTERS_OFFSET;
     for (size_t i = 0; i < REGISTER_COUNT; i++)
-        if (!stack_memory_read(walk->memory, first + 8 * i, &caller.value[i]))
+        if (!stack_memory_read(walk->memory, first + 8 * signal_register_index(i),
+                               &caller.value[i]))
             return STEP_OUT_OF_MEMORY;
-    return enter_caller(walk, &caller, first + 8 * REGISTER_PC, true);
+    return enter_caller(walk, &caller, first + 8 * signal_register_index(REGISTER_PC), true);
+}
+
+static Step step_to(Walk *walk, CallerFrame frame)
+{
+    Registers caller = {.known = REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_SP) |
+                                 (frame.fp ? REGISTER_BIT(REGISTER_FP) : 0)};
+    caller.value[REGISTER_PC] = frame.pc;
+    caller.value[REGISTER_SP] = frame.sp;
+    caller.value[REGISTER_FP] = frame.fp;
+    return frame.pc ? enter_caller(walk, &caller, frame.slot, frame.is_interrupted) : STEP_BROKEN;
 }
 
 static Evaluation evaluate(const Walk *walk, const CfiTable *table, int32_t expression,
                            const uint64_t *pushed, uint64_t *result)
 {
-    return expression_evaluate(cfi_row_expression(table, expression), &walk->registers,
-                               walk->memory, pushed, result);
+    return expression_evaluate(cfi_row_expression(table, expression), table->is_i386,
+                               &walk->registers, walk->memory, pushed, result);
 }
 
 static Evaluation read_register(const Walk *walk, uint64_t number, uint64_t *value)
@@ -171,6 +182,8 @@ static Step step_by_row(Walk *walk, const CfiFunction *function, const CfiRow *r
             place = (CfiPlace){PLACE_IS_OFFSET, 0};
         uint64_t slot = 0;
         status = recover(walk, function->table, place, number, cfa, &caller.value[number], &slot);
+        if (function->table->is_i386)
+            caller.value[number] = (uint32_t)caller.value[number];
         if (status == EVALUATION_OK)
             caller.known |= REGISTER_BIT(number);
         else if (number == REGISTER_RETURN || number == REGISTER_SP)
@@ -215,10 +228,19 @@ Step walk_step(Walk *walk)
 
     CodeQuestion question = {*address, walk->is_interrupted, &walk->registers, walk->memory};
     CodeInfo info;
+    info.switch_mark = 0;
     unwinder->describe(unwinder->context, &question, &info);
     switch (info.kind) {
     case CODE_HAS_CFI:
         return step_by_cfi(walk, address, &info);
+    case CODE_HAS_RULE:
+        rule_cache_put(unwinder->cache, *address, info.rule);
+        return step_by_rule(walk, info.rule);
+    case CODE_HAS_CALLER:
+        return step_to(walk, info.caller);
+    case CODE_NEEDS_MEMORY:
+        trace->switch_mark = info.switch_mark;
+        return STEP_OUT_OF_MEMORY;
     case CODE_FRAME_POINTER:
         return step_by_frame_pointer(walk);
     case CODE_AT_ENTRY:

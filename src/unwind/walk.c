@@ -127,6 +127,7 @@ static __attribute__((noinline)) WalkEnd finish(const Unwinder *unwinder,
 {
     const Walk start = {unwinder, memory, trace, *registers, .is_interrupted = true};
     Walk walk = start;
+    trace->switch_mark = 0;
     if (trace->slots)
         trace->slots[0] = 0;
     if (trace->count > 1)

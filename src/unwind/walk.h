@@ -15,12 +15,27 @@ typedef enum CodeKind {
     CODE_SIGNAL_RETURN, /* sp points at the kernel's signal frame; see SIGNAL_REGISTERS_OFFSET */
     CODE_OUTERMOST,     /* an entry point, which has no caller */
     CODE_PLANTED,       /* a function starts at the next byte, put there as a coroutine's root */
+    CODE_HAS_RULE,      /* see `rule`, which holds for as long as the code is mapped */
+    CODE_HAS_CALLER,    /* see `caller` and `switch_mark` */
+    CODE_NEEDS_MEMORY,  /* its caller is in memory that could not be read; see `switch_mark` */
 } CodeKind;
+
+typedef struct CallerFrame {
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp;   /* or 0 */
+    uint64_t slot; /* where pc was read from */
+    bool is_interrupted;
+} CallerFrame;
 
 typedef struct CodeInfo {
     CodeKind kind;
     CfiFunction cfi;
     uint64_t bias; /* address in the process, less address in the ELF file */
+    Rule rule;
+    CallerFrame caller;
+    uint64_t
+        switch_mark; /* where the caller is on another stack: what tells its place there, or 0 */
 } CodeInfo;
 
 /* The frame that the walk needs to know about. */
@@ -47,6 +62,7 @@ typedef struct Backtrace {
     uint64_t *slots;
     size_t capacity; /* at least 1 */
     size_t count;
+    uint64_t switch_mark; /* that of the frame at which the walk ran out of memory, or 0 */
     Rule hints[TRACE_HINT_COUNT];
 } Backtrace;
 

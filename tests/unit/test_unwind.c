@@ -48,7 +48,7 @@ static int map_own_process(G_GNUC_UNUSED void **state)
     FileHeader header = file_header_for_now();
     writer = writer_new(open("/dev/null", O_WRONLY), &header);
     stacks = stack_writer_new(writer);
-    describer.images = image_set_new(writer);
+    describer.images = image_set_new(writer, NULL);
     describer.space = address_space_new(stacks, getpid(), 0, NULL);
     live_process_code(getpid(), 0, add_mapping, NULL);
     chance = g_rand_new_with_seed(1);
@@ -173,7 +173,8 @@ static Evaluation evaluate(const uint8_t *program, size_t size, uint64_t pc, uin
     Registers registers = {{[REGISTER_SP] = 0x1000, [REGISTER_PC] = pc},
                            REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC)};
     StackMemory memory = {0x1000, sizeof stack, (const uint8_t *)stack};
-    return expression_evaluate(cursor_over(program, size), &registers, &memory, NULL, result);
+    return expression_evaluate(cursor_over(program, size), false, &registers, &memory, NULL,
+                               result);
 }
 
 #define EVALUATE(pc, ...) \

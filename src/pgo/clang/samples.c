@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "symbols/demangle.h"
-#include "symbols/source_file.h"
+#include "symbols/files/source_file.h"
 #include "tables/archive.h"
 
 #include <inttypes.h>

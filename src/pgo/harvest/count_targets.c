@@ -3,7 +3,7 @@
 
 #include "format/notes.h"
 #include "pgo/area/count_area.h"
-#include "symbols/debug_file.h"
+#include "symbols/files/debug_file.h"
 #include "symbols/symbol_table.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 #include "base/page.h"
 #include "format/notes.h"
 #include "record/heap/mapped_ranges.h"
+#include "record/heap/rust_allocator.h"
 #include "record/link/runtime_handler.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
@@ -59,6 +60,7 @@ typedef struct HeapTracer {
     /* Allocations and frees wait here while their part of the map comes into the cache. */
     size_t waiting_count;
     Call waiting[MAX_WAITING];
+    BuiltInRuntimes *allocators;
 } HeapTracer;
 
 /* `origin` is the id of the row that this one undoes, or 0. Returns the new row's id. */
@@ -292,6 +294,7 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
     HeapTracer *tracer = g_new(HeapTracer, 1);
     *tracer = (HeapTracer){session, writer_table(session->writer, &heap_events_table),
                            interval == HEAP_EXACT ? 0 : (uint64_t)interval};
+    tracer->allocators = built_in_runtimes_watch(session, &rust_allocator_signs);
     tracer->rows = table_writer_open_bulk(tracer->events);
     writer_table(session->writer, &heap_totals_table);
     if (tracer->interval_bytes) {
@@ -302,6 +305,12 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
                      interval);
     }
     return tracer;
+}
+
+static void close_tracer(void *state)
+{
+    built_in_runtimes_free(((HeapTracer *)state)->allocators);
+    g_free(state);
 }
 
 const RuntimeHandler heap_tracer_handler = {
@@ -315,7 +324,7 @@ const RuntimeHandler heap_tracer_handler = {
     .open = open_tracer,
     .take = take,
     .take_run = take_run,
-    .close = g_free,
+    .close = close_tracer,
     .forget_process = forget_process,
     .forget_thread = forget_thread,
     .end_process = end_process,

@@ -33,9 +33,12 @@ static void search(BuiltInRuntimes *watch, const Binary *binary)
         return;
     g_autofree char *name = g_path_get_basename(binary->path);
     /* Distributions link their own libraries dynamically. */
-    bool is_exempt = g_str_has_prefix(name, signs->library) ||
-                     (g_str_has_prefix(binary->path, "/usr/lib/") && strstr(name, ".so"));
-    if (!is_exempt && has_message(signs, binary))
+    if (g_str_has_prefix(binary->path, "/usr/lib/") && strstr(name, ".so"))
+        return;
+    if (signs->is_built_in && signs->is_built_in(binary))
+        note_warning(watch->session->writer, "%s %s", name, signs->warning);
+    else if (signs->library && !g_str_has_prefix(name, signs->library) &&
+             has_message(signs, binary))
         note_warning(watch->session->writer,
                      "%s has %s linked in statically, so kymo cannot see its %s; link it to %s.so",
                      name, signs->library, signs->subject, signs->library);

@@ -11,6 +11,9 @@ typedef struct RuntimeSigns {
     const char *message_start;
     const char *message_end;
     const char *subject;
+    /* In place of all those: a test of its own, and the words that follow the file's name. */
+    bool (*is_built_in)(const Binary *binary);
+    const char *warning;
 } RuntimeSigns;
 
 typedef struct BuiltInRuntimes BuiltInRuntimes;

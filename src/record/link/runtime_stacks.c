@@ -51,11 +51,11 @@ static void warn_of_missing_cfi(Session *session, const AddressSpace *space, con
     if (!image || image->has_warned_of_cfi)
         return;
     image->has_warned_of_cfi = true;
-    note_warning(session->writer,
-                 "%s has no CFI in memory, only in a side file or not at all, so the stacks that "
-                 "the runtime walks through it are " NAME_TRUNCATED
-                 "; build it with -fasynchronous-unwind-tables",
-                 image->path);
+    image_warnings_add(
+        resolver_image_warnings(session->resolver), "have no CFI in memory", image->path,
+        "has no CFI in memory, only in a side file or not at all, so the stacks that "
+        "the runtime walks through it are " NAME_TRUNCATED
+        "; build it with -fasynchronous-unwind-tables");
 }
 
 static void warn_of_depth(Session *session, Peer *peer)
@@ -80,6 +80,11 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
     g_array_append_vals(frames, body.at, (guint)(cursor_left(&body) / sizeof(RawFrame)));
     if (record.end == FRAMES_GO_ON)
         return;
+    StackOrigin origin = runtime_stacks_origin(feed, time);
+    RawStack raw = {(void *)frames->data, .count = frames->len,
+                    .end = record.end == FRAMES_WHOLE ? STACK_WHOLE : STACK_CUT};
+    resolver_mend(session->resolver, &origin, &raw);
+    record.end = raw.end == STACK_WHOLE ? FRAMES_WHOLE : record.end;
     if (is_optional && record.end != FRAMES_WHOLE) {
         if (feed->stacks)
             feed->stacks[token] = 0;
@@ -96,9 +101,6 @@ void runtime_stacks_define(Session *session, Feed *feed, Cursor body, uint64_t t
         feed->stacks = g_new0(uint32_t, STACK_TOKENS + 1);
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
-    StackOrigin origin = runtime_stacks_origin(feed, time);
-    RawStack raw = {(void *)frames->data, .count = frames->len,
-                    .end = record.end == FRAMES_WHOLE ? STACK_WHOLE : STACK_CUT};
     feed->stacks[token] = resolver_intern(session->resolver, &origin, &raw);
     stack_writer_lease(stacks, false);
 }

@@ -4,9 +4,9 @@
 #include "base/search.h"
 #include "format/notes.h"
 #include "format/stack_dictionary.h"
-#include "symbols/debug_server.h"
 #include "symbols/disassembler.h"
-#include "symbols/source_file.h"
+#include "symbols/files/debug_server.h"
+#include "symbols/files/source_file.h"
 #include "tables/archive.h"
 
 #include <unistd.h>

@@ -62,8 +62,9 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
     };
     if (role != RING_TASKS) {
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attributes.sample_type |= events->sees_kernel ? PERF_SAMPLE_CALLCHAIN : 0;
-        attributes.exclude_callchain_user = 1;
+        /* The program's part is for callers on another stack than the one that is copied. */
+        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attributes.exclude_callchain_kernel = !events->sees_kernel;
         attributes.sample_regs_user = perf_registers_mask();
         attributes.sample_stack_user = (uint32_t)events->stack_bytes;
         attributes.wakeup_watermark = (uint32_t)(ring_bytes / 4);

@@ -96,6 +96,8 @@ static uint32_t push_kernel(Session *session, const Thread *thread, uint64_t tim
     size_t count = 0;
     while (!session->is_paused && cursor_left(&chain) && count < G_N_ELEMENTS(frames)) {
         uint64_t address = cursor_u64(&chain);
+        if (address == (uint64_t)PERF_CONTEXT_USER)
+            break;
         /* The first was running, and the others are where calls return to. */
         if (address && address < (uint64_t)PERF_CONTEXT_MAX) {
             frames[count] = (RawFrame){address - (count > 0), .language = LANGUAGE_KERNEL};
@@ -128,13 +130,14 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
     /* Reading the kernel's symbols takes longer than a brief run does. */
-    if (is_in_kernel && role == RING_SAMPLES && merger->kernel_samples++ < UNNAMED_KERNEL_SAMPLES)
-        sample.chain = (Cursor){0};
+    bool is_unnamed =
+        is_in_kernel && role == RING_SAMPLES && merger->kernel_samples++ < UNNAMED_KERNEL_SAMPLES;
     uint32_t program_stack =
         unwind(session, &events->attributes[role], &sample, thread, time, is_in_kernel);
     if (!program_stack && !is_in_kernel)
         program_stack = resolver_label(session->resolver, 0, NAME_UNKNOWN);
-    uint32_t stack = is_in_kernel ? push_kernel(session, thread, time, program_stack, sample.chain)
+    uint32_t stack = is_in_kernel ? push_kernel(session, thread, time, program_stack,
+                                                is_unnamed ? (Cursor){0} : sample.chain)
                                   : program_stack;
     stack_writer_lease(stacks, false);
 
@@ -263,7 +266,7 @@ void perf_merger_read_until(PerfMerger *merger, uint64_t time)
     uint64_t overruns = resolver_counts(merger->session->resolver)->overran;
     for (size_t i = 0; i < events->ring_count; i++)
         merger->losses[i].was_full =
-            perf_ring_refresh(&events->rings[i]) < events->stack_bytes + 1024 &&
+            perf_ring_refresh(&events->rings[i]) < events->stack_bytes + 2048 &&
             i % merger->events->role_count == RING_SAMPLES;
     while (take_earliest(merger, time - (uint64_t)events->time_offset_ns))
         continue;

@@ -52,7 +52,8 @@ static uint32_t unwind(Session *session, ThreadPlan *plan, const Stop *stop)
     Thread *thread = plan->thread;
     RawSample raw = {thread->tid,
                      stop->registers,
-                     {stop->registers.value[REGISTER_SP], stop->stack_bytes, stop->stack}};
+                     {stop->registers.value[REGISTER_SP], stop->stack_bytes, stop->stack,
+                      stop->windows ? stack_windows_read : NULL, stop->windows}};
     resumed_call_leave_copy(&raw.stack, &raw.registers);
     StackOrigin origin = thread_origin(thread, stop->time, WALK_COPY);
     refresh_maps(session, thread, stop->time,

@@ -80,8 +80,12 @@ static void place_order(StopPlanner *planner, ThreadPlan *plan, uint64_t period_
         plan->target = stop_target_new(thread->process->pid, thread->tid, thread->id);
     plan->copy_bytes = MAX(plan->copy_bytes, FIRST_COPY_BYTES);
     bool has_other_samples = has_timer(planner, plan) || planner->session->has_switches;
-    plan->order =
-        (StopOrder){period_ns, count, plan->copy_bytes, has_other_samples, plan->duty < IDLE_DUTY};
+    plan->order = (StopOrder){period_ns,
+                              count,
+                              plan->copy_bytes,
+                              has_other_samples,
+                              plan->duty < IDLE_DUTY,
+                              attachments_window_finder(thread->process->space->attachments)};
     stop_pool_order(planner->pool, plan->target, plan->order);
 }
 

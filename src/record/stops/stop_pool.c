@@ -165,7 +165,7 @@ static bool serve(StopPool *pool, StopWorker *worker, StopTarget *target)
     if (!target->order.count || pool->is_suspended || pool->stops.length >= MAX_QUEUED)
         return true;
     StopRequest request = {target->due_time, target->order.copy_bytes,
-                           target->order.spares_real_time, worker->cpu >= 0};
+                           target->order.spares_real_time, worker->cpu >= 0, target->order.windows};
     pool->holding_workers++;
     pthread_mutex_unlock(&pool->lock);
     bool is_entangled = false;

@@ -15,6 +15,7 @@ typedef struct StopOrder {
     size_t copy_bytes;
     bool spares_real_time;
     bool is_idle; /* the thread so seldom runs that a try should not disturb its processor */
+    WindowFinder windows;
 } StopOrder;
 
 StopPool *stop_pool_new(void);

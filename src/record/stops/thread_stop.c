@@ -168,6 +168,12 @@ static bool take_sample(StopSubject *subject, StopRequest request, const char *s
     if (is_sample) {
         stop->stack_bytes = live_process_read(thread.tid, thread.registers.value[REGISTER_SP],
                                               stop->stack, request.copy_bytes);
+        if (stop->windows)
+            request.windows.find(request.windows.facts, &thread.registers,
+                                 &(StackMemory){thread.registers.value[REGISTER_SP],
+                                                stop->stack_bytes, stop->stack, stack_windows_read,
+                                                stop->windows},
+                                 stop->windows);
         stop->call = place_of(subject, &thread, stat);
     }
     mend_call(&thread, news->si_status >> 8 ? 0 : news->si_status, &subject->code_address);
@@ -221,6 +227,20 @@ static bool is_elsewhere(StopSubject *subject, StopRequest request)
     return subject->missed_tries;
 }
 
+/* The windows are in the same block, after the stack. */
+static Stop *stop_new(const StopSubject *subject, StopRequest request)
+{
+    size_t room = (request.copy_bytes + 7) / 8 * 8;
+    Stop *stop = g_malloc(sizeof *stop + room + (request.windows.find ? sizeof(StackWindows) : 0));
+    *stop = (Stop){.cpu = subject->cpu, .call = IN_PROGRAM};
+    if (request.windows.find) {
+        stop->windows = (void *)(stop->stack + room);
+        stop->windows->task = subject->tid;
+        stop->windows->count = stop->windows->used_bytes = 0;
+    }
+    return stop;
+}
+
 Stop *thread_stop(StopSubject *subject, StopRequest request, bool *is_entangled)
 {
     uint64_t now = clock_now_ns();
@@ -233,10 +253,8 @@ Stop *thread_stop(StopSubject *subject, StopRequest request, bool *is_entangled)
         return refuse(REFUSAL_32_BIT);
     if (request.spares_real_time && task_stat_number(stat, STAT_REAL_TIME_PRIORITY))
         return refuse(REFUSAL_REAL_TIME);
-    g_autofree Stop *stop = g_malloc(sizeof *stop + request.copy_bytes);
-    *stop = (Stop){.cpu = (int)task_stat_number(stat, STAT_PROCESSOR),
-                   .call = IN_PROGRAM,
-                   .stack_start = stack_start};
+    g_autofree Stop *stop = stop_new(subject, request);
+    stop->stack_start = stack_start;
 
     hush_stops(true);
     bool is_attached = ptrace(PTRACE_SEIZE, subject->tid, NULL, NULL) == 0;

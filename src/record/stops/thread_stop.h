@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/session/task_files.h"
-#include "unwind/registers.h"
+#include "stacks/stack_windows.h"
 
 #include <stddef.h>
 
@@ -42,6 +42,7 @@ typedef struct StopRequest {
     size_t copy_bytes;
     bool spares_real_time;
     bool is_beside; /* the caller has slept on the processor that stop_subject_cpu gave */
+    WindowFinder windows;
 } StopRequest;
 
 /* A sample, or a refusal. Free it with g_free. */
@@ -57,6 +58,7 @@ typedef struct Stop {
     uint64_t weight_ns;   /* what it stands for, by the time between tries */
     uint64_t stack_start; /* of its program, as in ProcessAccount */
     Registers registers;
+    StackWindows *windows; /* NULL unless they were asked for */
     size_t stack_bytes;
     uint8_t stack[];
 } Stop;

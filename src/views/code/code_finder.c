@@ -2,7 +2,7 @@
 #include "views/code/code_finder.h"
 
 #include "query/frames/function_set.h"
-#include "symbols/debug_server.h"
+#include "symbols/files/debug_server.h"
 #include "tables/archive.h"
 
 typedef struct ImageCode {

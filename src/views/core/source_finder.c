@@ -3,7 +3,7 @@
 
 #include "query/scan/run_facts.h"
 #include "query/scan/scan.h"
-#include "symbols/source_file.h"
+#include "symbols/files/source_file.h"
 #include "tables/archive.h"
 
 enum { TAB_WIDTH = 8 };

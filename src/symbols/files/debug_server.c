@@ -1,6 +1,6 @@
 /* libdebuginfod waits 90 s for each file, tries three times, and cannot be cancelled while it looks
  * up a host. So each download has a thread of its own, which the caller can walk away from. */
-#include "symbols/debug_server.h"
+#include "symbols/files/debug_server.h"
 
 #include "util/library.h"
 

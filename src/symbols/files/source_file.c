@@ -1,5 +1,5 @@
 /* Reads a file, and splits it as a compiler does: at LF, CRLF and CR. */
-#include "symbols/source_file.h"
+#include "symbols/files/source_file.h"
 
 #include "base/clock.h"
 

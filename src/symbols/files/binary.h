@@ -14,15 +14,19 @@ typedef struct Segment {
 } Segment;
 
 typedef struct Binary {
-    int fd;
+    int fd; /* or -1 once many are open, and then `mapping` holds on to the file */
+    void *mapping;
+    char *location; /* what was opened, or NULL */
     char *path;     /* where it was, for finding the files that belong with it */
     char *build_id; /* in hex, or NULL */
     uint64_t inode;
     uint64_t size;
     uint64_t modified_ns;
-    bool is_copy; /* `fd` is a private copy, which nothing can change */
+    bool is_copy; /* it is a private copy, which nothing can change */
 
     bool is_native; /* built for the architecture that kymo runs on */
+    bool is_i386;
+    bool is_program; /* and so never unloaded */
     uint64_t entry;
     GArray *segments; /* the loadable ones */
     Segment eh_frame_header;
@@ -47,6 +51,13 @@ bool binary_has_changed(const Binary *binary);
 /* Returns a new libelf handle, for one thread, or NULL. End it with elf_end. */
 Elf *binary_elf(const Binary *binary);
 
+/* Reads up to `size` bytes at an offset in the file. Returns how many it read. */
+size_t binary_read_file(const Binary *binary, uint64_t offset, void *out, size_t size);
+
+/* Returns a part of the file, or NULL. A large part is mapped, so call binary_has_changed before each
+ * use. It must not outlive the binary. */
+GBytes *binary_view(const Binary *binary, uint64_t offset, uint64_t size);
+
 /* Reads up to `size` bytes, stopping at the end of the segment. Returns how many it read. */
 size_t binary_read(const Binary *binary, uint64_t address, void *out, size_t size);
 
@@ -58,3 +69,5 @@ GBytes *binary_read_section(const Binary *binary, const char *name, uint64_t *ad
 
 /* Returns the section of this name, if it has contents in the file. */
 Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+bool binary_has_section(const Binary *binary, const char *name);

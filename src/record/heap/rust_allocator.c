@@ -1,0 +1,37 @@
+/* Rust's default allocator has symbols that begin with __rdl_, and it is the only part of the standard
+ * library that calls calloc. The linker drops both when there is another. */
+#include "record/heap/rust_allocator.h"
+
+static bool holds(GBytes *bytes, const char *text, bool is_at_end)
+{
+    return bytes && g_bytes_get_size(bytes) &&
+           memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), text,
+                  strlen(text) + is_at_end);
+}
+
+static GBytes *section_of(const Binary *binary, const char *name)
+{
+    return binary_read_section(binary, name, &(uint64_t){0});
+}
+
+static bool has_own_allocator(const Binary *binary)
+{
+    g_autoptr(GBytes) comment = section_of(binary, ".comment");
+    if (!holds(comment, "rustc version", false))
+        return false;
+    g_autoptr(GBytes) constants = section_of(binary, ".rodata");
+    g_autoptr(GBytes) symbols = section_of(binary, ".strtab");
+    g_autoptr(GBytes) imports = section_of(binary, ".dynstr");
+    if (!imports || !holds(constants, "memory allocation of ", false) ||
+        holds(symbols, "__rdl_alloc", true))
+        return false;
+    return holds(symbols, "__rust_alloc", true) || !holds(imports, "calloc", true) ||
+           holds(constants, "<jemalloc>: ", false) || holds(constants, "mimalloc: ", false);
+}
+
+const RuntimeSigns rust_allocator_signs = {
+    .is_built_in = has_own_allocator,
+    .warning =
+        "has a global allocator of its own, so kymo sees only the blocks that it gets from malloc; "
+        "build it without #[global_allocator]",
+};
