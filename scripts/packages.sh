@@ -18,12 +18,15 @@ test_packages=(
     python3-zstandard python3-pyte
     # These build the programs that the tests record.
     g++ gfortran clang clang-19 libclang-rt-dev lld binutils make golang-go default-jdk-headless
+    rustc mold dwz
     libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
     # These are recorded, or give a second opinion.
     git xz-utils ffmpeg openmpi-bin strace valgrind linux-perf llvm lcov fish zsh mandoc
     bubblewrap musl-tools postgresql
     busybox fakeroot gawk gdb guile-3.0 jq lua5.4 nodejs perl ruby zstd
 )
+# gcc-multilib itself conflicts with the cross compiler for arm64.
+[ "$(uname -m)" != x86_64 ] || test_packages+=(libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 # CPython's tests are packaged for one version, which must be that of Debian's python3.
 python_name=$(readlink /usr/bin/python3 || echo python3)
 stress_packages=(stress-ng "lib$python_name-testsuite")

@@ -74,8 +74,7 @@ static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *q
         cfi_table_find(&sender->cfi, question->address + 1, &next) &&
         !code_follows_call(reader, question->address + 1))
         return CODE_PLANTED;
-    *rule = frame_rule_by_exit(reader, question, MAX_FOLLOWED_INSTRUCTIONS);
-    if (*rule != RULE_NONE)
+    if (frame_rule_by_exit(reader, question, MAX_FOLLOWED_INSTRUCTIONS, rule) == CODE_HAS_RULE)
         return CODE_HAS_RULE;
     /* Go keeps frame pointers in all but its leaves. They also lead across its switches of stack. */
     if (segment_has_go(segment) && !frame_has_return_address_on_top(reader, question)) {
@@ -99,10 +98,7 @@ static void describe_generated(const CodeReader *reader, const CodeQuestion *que
     info->kind = CODE_UNMAPPED;
     if (!question->is_interrupted && !code_follows_call(reader, question->address + 1))
         return;
-    Rule rule = frame_rule_of_trampoline(reader, question);
-    if (rule != RULE_NONE)
-        frame_describe_once(question, rule, info);
-    else
+    if (!frame_describe_trampoline(reader, question, info))
         info->kind = frame_kind_with_pointer(reader, question);
 }
 

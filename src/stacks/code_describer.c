@@ -66,12 +66,12 @@ static CodeKind native_kind_without_cfi(const AddressSpace *space, const Mapping
         !code_follows_call(&reader, question->address + 1))
         return CODE_PLANTED;
     uint64_t start = symbol ? symbol->address : image_function_start(image, address);
-    *rule = frame_rule_by_exit(&reader, question, MAX_FOLLOWED_INSTRUCTIONS);
-    if (*rule == RULE_NONE && start)
-        *rule = frame_rule_by_entry(&reader, question, start + mapping->bias,
-                                    MAX_FOLLOWED_INSTRUCTIONS);
-    if (*rule != RULE_NONE)
-        return CODE_HAS_RULE;
+    CodeKind kind = frame_rule_by_exit(&reader, question, MAX_FOLLOWED_INSTRUCTIONS, rule);
+    if (kind == CODE_OPAQUE && start)
+        kind = frame_rule_by_entry(&reader, question, start + mapping->bias,
+                                   MAX_FOLLOWED_INSTRUCTIONS, rule);
+    if (kind != CODE_OPAQUE)
+        return kind;
     return kind_without_cfi(space, question, start ? start + mapping->bias : 0,
                             !start && !image_has_cfi_throughout(image));
 }
@@ -82,10 +82,7 @@ static void describe_generated(const CodeDescriber *describer, const CodeQuestio
     AddressSpace *space = describer->space;
     GeneratedCode *code = address_space_generated(space, question->address, describer->time);
     CodeReader reader = reader_of(space);
-    Rule rule = frame_rule_of_trampoline(&reader, question);
-    if (rule != RULE_NONE)
-        frame_describe_once(question, rule, info);
-    else
+    if (!frame_describe_trampoline(&reader, question, info))
         info->kind =
             kind_without_cfi(space, question, generated_code_start(code, question->address), true);
 }

@@ -20,12 +20,10 @@ static size_t count_by(const GArray *starts, guint length, uint64_t address)
 GArray *function_starts_find(const Binary *binary)
 {
     GArray *starts = g_array_new(false, false, sizeof(uint64_t));
-    Elf *elf = binary_elf(binary);
-    GElf_Shdr text;
-    bool is_small = find_section(elf, ".text", &text) && text.sh_size <= MAX_CODE_BYTES;
-    elf_end(elf);
-    if (!is_small)
+    const GElf_Shdr *found = binary_section(binary, ".text");
+    if (!found || found->sh_size > MAX_CODE_BYTES)
         return starts;
+    GElf_Shdr text = *found;
     g_autofree uint8_t *code = g_malloc0(text.sh_size + LONGEST_INSTRUCTION_BYTES);
     size_t size = binary_read(binary, text.sh_addr, code, text.sh_size);
     g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(CodeJump));

@@ -118,7 +118,7 @@ uint64_t image_function_start(Image *image, uint64_t address)
     if (!image->function_starts) {
         bool is_bare = is_readable(image) && image->binary->is_native &&
                        !image_has_cfi_throughout(image) && !binary_is_go(image->binary) &&
-                       !binary_has_section(image->binary, ".symtab");
+                       !binary_section(image->binary, ".symtab");
         image->function_starts = is_bare ? function_starts_find(image->binary)
                                          : g_array_new(false, false, sizeof address);
     }
@@ -135,12 +135,8 @@ static bool describes_calls(Image *image)
         return false;
     const Binary *described =
         binary_has_debug_info(image->binary) ? image->binary : debug_file_of(image);
-    Elf *elf = described ? binary_elf(described) : NULL;
-    GElf_Shdr symbols;
-    bool has_few =
-        find_section(elf, ".symtab", &symbols) && symbols.sh_size <= MAX_PROMPT_SYMBOL_BYTES;
-    elf_end(elf);
-    return has_few;
+    const GElf_Shdr *symbols = described ? binary_section(described, ".symtab") : NULL;
+    return symbols && symbols->sh_size <= MAX_PROMPT_SYMBOL_BYTES;
 }
 
 bool image_is_folded_at(Image *image, uint64_t address)

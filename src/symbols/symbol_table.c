@@ -15,9 +15,8 @@ enum { VERSION_HIDDEN = 0x8000, GO_RANK = 0 };
 
 struct SymbolTable {
     GArray *symbols;
-    Elf *elf; /* the names point into these three */
-    Elf *debug_elf;
-    GBytes *dynamic_strings;
+    GPtrArray *strings; /* of GBytes, which the names point into */
+    GStringChunk *stub_names;
     Binary *packed_symbols;
     GPtrArray *folded_names;
     bool has_full_table;
@@ -57,8 +56,17 @@ static void add(SymbolTable *table, const GElf_Sym *symbol, const char *name, ui
         g_array_append_val(table->symbols, entry);
 }
 
+static const char *name_in(GBytes *strings, uint64_t offset)
+{
+    Cursor names = cursor_over(g_bytes_get_data(strings, NULL), g_bytes_get_size(strings));
+    cursor_take(&names, offset);
+    const char *name = cursor_string(&names);
+    return names.failed ? NULL : name;
+}
+
 /* Returns false if there is no such section. */
-static bool add_section(SymbolTable *table, Elf *elf, const char *section_name)
+static bool add_section(SymbolTable *table, const Binary *binary, Elf *elf,
+                        const char *section_name)
 {
     GElf_Shdr header;
     Elf_Scn *section = find_section(elf, section_name, &header);
@@ -69,7 +77,14 @@ static bool add_section(SymbolTable *table, Elf *elf, const char *section_name)
     Elf_Data *versions =
         is_full ? NULL : elf_getdata(find_section(elf, ".gnu.version", &other), NULL);
     Elf_Data *data = elf_getdata(section, NULL);
-    table->is_damaged |= !data;
+    GBytes *strings =
+        gelf_getshdr(elf_getscn(elf, header.sh_link), &other) && other.sh_type == SHT_STRTAB
+            ? binary_view(binary, other.sh_offset, other.sh_size)
+            : NULL;
+    table->is_damaged |= !data || !strings;
+    if (!strings)
+        return true;
+    g_ptr_array_add(table->strings, strings);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         if (!gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &other) ||
@@ -79,8 +94,7 @@ static bool add_section(SymbolTable *table, Elf *elf, const char *section_name)
         gelf_getversym(versions, i, &version);
         /* Among exported symbols alone, the next one says nothing of where a label's code ends. */
         uint64_t label_end = is_full ? other.sh_addr + other.sh_size : 0;
-        add(table, &symbol, elf_strptr(elf, header.sh_link, symbol.st_name), label_end,
-            version & VERSION_HIDDEN);
+        add(table, &symbol, name_in(strings, symbol.st_name), label_end, version & VERSION_HIDDEN);
     }
     return true;
 }
@@ -88,15 +102,23 @@ static bool add_section(SymbolTable *table, Elf *elf, const char *section_name)
 static void add_from_segments(SymbolTable *table, const Binary *binary)
 {
     g_autoptr(GBytes) symbols = NULL;
-    if (!dynamic_symbols_read(binary, &symbols, &table->dynamic_strings))
-        return;
-    const Elf64_Sym *symbol = g_bytes_get_data(symbols, NULL);
-    for (size_t i = 0; i < g_bytes_get_size(symbols) / sizeof *symbol; i++) {
-        Cursor names = cursor_over(g_bytes_get_data(table->dynamic_strings, NULL),
-                                   g_bytes_get_size(table->dynamic_strings));
-        cursor_take(&names, symbol[i].st_name);
-        add(table, &symbol[i], cursor_string(&names), 0, false);
-    }
+    GBytes *strings = NULL;
+    bool is_read = dynamic_symbols_read(binary, &symbols, &strings);
+    if (strings)
+        g_ptr_array_add(table->strings, strings);
+    const Elf64_Sym *symbol = is_read ? g_bytes_get_data(symbols, NULL) : NULL;
+    for (size_t i = 0; symbol && i < g_bytes_get_size(symbols) / sizeof *symbol; i++)
+        if (name_in(strings, symbol[i].st_name))
+            add(table, &symbol[i], name_in(strings, symbol[i].st_name), 0, false);
+}
+
+/* For a file that has the binary's symbols. Returns false if it is NULL or has none. */
+static bool add_file(SymbolTable *table, const Binary *file)
+{
+    Elf *elf = file ? binary_elf(file) : NULL;
+    bool has_symbols = add_section(table, file, elf, ".symtab");
+    elf_end(elf);
+    return has_symbols;
 }
 
 /* A radix sort. The recorder may wait for this with samples piling up, and for a program with
@@ -152,16 +174,18 @@ static void tidy(SymbolTable *table)
     g_array_set_size(array, kept);
 }
 
-static void add_stubs(SymbolTable *table)
+static void add_stubs(SymbolTable *table, Elf *elf)
 {
-    g_autoptr(GArray) stubs = plt_stubs(table->elf);
+    g_autoptr(GArray) stubs = plt_stubs(elf);
     g_autoptr(GArray) named = g_array_new(false, false, sizeof(CodeSymbol));
     for (guint i = 0; i < stubs->len; i++) {
         const PltStub *stub = &g_array_index(stubs, PltStub, i);
         const CodeSymbol *ifunc = stub->resolver ? symbol_table_find(table, stub->resolver) : NULL;
         const char *name = ifunc ? ifunc->name : stub->target;
         CodeSymbol symbol = {stub->address, stub->address + stub->size,
-                             name && *name ? name : "[ifunc]", .is_stub = true};
+                             name && *name ? g_string_chunk_insert(table->stub_names, name)
+                                           : "[ifunc]",
+                             .is_stub = true};
         g_array_append_val(named, symbol);
     }
     g_array_append_vals(table->symbols, named->data, named->len);
@@ -180,22 +204,20 @@ SymbolTable *symbol_table_load(const Binary *binary, const Binary *debug_file)
 {
     SymbolTable *table = g_new0(SymbolTable, 1);
     table->symbols = g_array_new(false, false, sizeof(CodeSymbol));
-    table->elf = binary_elf(binary);
-    table->debug_elf = debug_file ? binary_elf(debug_file) : NULL;
-    table->is_damaged = has_broken_sections(table->elf);
+    table->strings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    table->stub_names = g_string_chunk_new(256);
     table->folded_names = g_ptr_array_new_with_free_func(g_free);
-    table->has_full_table = add_section(table, table->debug_elf, ".symtab") ||
-                            add_section(table, table->elf, ".symtab");
-    if (!table->has_full_table && (table->packed_symbols = debug_file_unpack_symbols(binary))) {
-        elf_end(table->debug_elf);
-        table->debug_elf = binary_elf(table->packed_symbols);
-        table->has_full_table = add_section(table, table->debug_elf, ".symtab");
-    }
-    if (!add_section(table, table->elf, ".dynsym"))
+    Elf *elf = binary_elf(binary);
+    table->is_damaged = has_broken_sections(elf);
+    table->has_full_table =
+        add_file(table, debug_file) || add_section(table, binary, elf, ".symtab") ||
+        add_file(table, table->packed_symbols = debug_file_unpack_symbols(binary));
+    if (!add_section(table, binary, elf, ".dynsym"))
         add_from_segments(table, binary);
     tidy(table);
     if (binary->is_native)
-        add_stubs(table);
+        add_stubs(table, elf);
+    elf_end(elf);
     return table;
 }
 
@@ -214,10 +236,9 @@ void symbol_table_free(SymbolTable *table)
 {
     g_ptr_array_unref(table->folded_names);
     g_array_unref(table->symbols);
-    elf_end(table->elf);
-    elf_end(table->debug_elf);
+    g_ptr_array_unref(table->strings);
+    g_string_chunk_free(table->stub_names);
     g_clear_pointer(&table->packed_symbols, binary_close);
-    g_clear_pointer(&table->dynamic_strings, g_bytes_unref);
     g_free(table);
 }
 

@@ -1,6 +1,8 @@
 /* Looks at the code around a frame's addresses, and at the words in it. */
 #include "unwind/bare_frame.h"
 
+#include "base/page.h"
+
 /* A build with CFI has an entry for about every kilobyte of code. The start-up files bring a few. */
 enum { START_UP_FUNCTIONS = 4, MAX_CODE_BYTES_PER_FUNCTION = 16 << 10 };
 
@@ -12,8 +14,13 @@ bool cfi_is_throughout(uint64_t code_bytes, size_t function_count)
 
 bool code_follows_call(const CodeReader *reader, uint64_t address)
 {
-    uint8_t code[CALL_BYTES];
-    return reader->read(reader->context, address - sizeof code, code, sizeof code) &&
+    uint8_t code[CALL_BYTES] = {0};
+    /* The call may be at the very start of a mapping. */
+    size_t in_page = address % PAGE_BYTES;
+    return (reader->read(reader->context, address - sizeof code, code, sizeof code) ||
+            (in_page && in_page < sizeof code &&
+             reader->read(reader->context, address - in_page, code + sizeof code - in_page,
+                          in_page))) &&
            code_ends_in_call(code);
 }
 

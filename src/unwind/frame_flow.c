@@ -192,23 +192,25 @@ static Rule rule_from_entry(const CodePath *path)
                                       : RULE_NONE;
 }
 
-static bool finds_caller(const CodeReader *reader, const CodeQuestion *question, Rule rule)
+static CodeKind check(const CodeReader *reader, const CodeQuestion *question, Rule rule)
 {
     uint64_t base;
     uint64_t word;
+    uint8_t code[CALL_BYTES];
     if (rule == RULE_NONE ||
         !registers_get(question->registers,
-                       rule_kind(rule) == RULE_FROM_SP ? REGISTER_SP : REGISTER_FP, &base) ||
-        !stack_memory_read(question->memory, rule_return_slot(rule, base + rule_size(rule)), &word))
-        return false;
-    uint8_t code[CALL_BYTES];
-    return code_is_return_address(reader, word) ||
-           (reader->read(reader->context, word, code, sizeof code) &&
-            code_returns_from_signal(code));
+                       rule_kind(rule) == RULE_FROM_SP ? REGISTER_SP : REGISTER_FP, &base))
+        return CODE_OPAQUE;
+    if (!stack_memory_read(question->memory, rule_return_slot(rule, base + rule_size(rule)), &word))
+        return CODE_NEEDS_MEMORY;
+    bool is_caller =
+        code_is_return_address(reader, word) ||
+        (reader->read(reader->context, word, code, sizeof code) && code_returns_from_signal(code));
+    return is_caller ? CODE_HAS_RULE : CODE_OPAQUE;
 }
 
-static Rule search(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
-                   size_t most_steps)
+static CodeKind search(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
+                       size_t most_steps, Rule *rule)
 {
     uint64_t here = question->address + !question->is_interrupted;
     CodeFlow flow = {reader, start ? here : 0, most_steps};
@@ -217,45 +219,41 @@ static Rule search(const CodeReader *reader, const CodeQuestion *question, uint6
                      {FROM_FP},
                      .highest_call = start || question->is_interrupted ? INT32_MIN : 0};
     for (;;) {
-        Rule rule = !follow(&flow, &path) ? RULE_NONE
-                    : start               ? rule_from_entry(&path)
-                                          : rule_at_exit(&path);
-        if (finds_caller(reader, question, rule))
-            return rule;
-        if (!flow.pending_count-- || !flow.steps_left)
-            return RULE_NONE;
+        *rule = !follow(&flow, &path) ? RULE_NONE
+                : start               ? rule_from_entry(&path)
+                                      : rule_at_exit(&path);
+        CodeKind kind = check(reader, question, *rule);
+        if (kind != CODE_OPAQUE || !flow.pending_count-- || !flow.steps_left)
+            return kind;
         path = flow.pending[--flow.pending_end % MAX_PENDING];
     }
 }
 
-Rule frame_rule_by_exit(const CodeReader *reader, const CodeQuestion *question, size_t most_steps)
+CodeKind frame_rule_by_exit(const CodeReader *reader, const CodeQuestion *question,
+                            size_t most_steps, Rule *rule)
 {
-    return search(reader, question, 0, most_steps);
+    return search(reader, question, 0, most_steps, rule);
 }
 
-Rule frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
-                         size_t most_steps)
+CodeKind frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
+                             size_t most_steps, Rule *rule)
 {
-    return start ? search(reader, question, start, most_steps) : RULE_NONE;
+    return start ? search(reader, question, start, most_steps, rule) : CODE_OPAQUE;
 }
 
-Rule frame_rule_of_trampoline(const CodeReader *reader, const CodeQuestion *question)
+bool frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
+                               CodeInfo *info)
 {
-    return search(reader, question, 0, TRAMPOLINE_STEPS);
-}
-
-void frame_describe_once(const CodeQuestion *question, Rule rule, CodeInfo *info)
-{
+    Rule rule;
+    if (search(reader, question, 0, TRAMPOLINE_STEPS, &rule) != CODE_HAS_RULE ||
+        rule_kind(rule) != RULE_FROM_SP)
+        return false;
     CallerFrame *caller = &info->caller;
-    *caller = (CallerFrame){0};
-    registers_get(question->registers, REGISTER_FP, &caller->fp);
-    caller->sp =
-        rule_size(rule) +
-        (rule_kind(rule) == RULE_FROM_SP ? question->registers->value[REGISTER_SP] : caller->fp);
+    *caller = (CallerFrame){.sp = question->registers->value[REGISTER_SP] + rule_size(rule)};
     caller->slot = rule_return_slot(rule, caller->sp);
-    bool is_read =
-        stack_memory_read(question->memory, caller->slot, &caller->pc) &&
-        (!rule_fp_depth(rule) ||
-         stack_memory_read(question->memory, caller->sp - rule_fp_depth(rule), &caller->fp));
-    info->kind = is_read ? CODE_HAS_CALLER : CODE_NEEDS_MEMORY;
+    registers_get(question->registers, REGISTER_FP, &caller->fp);
+    info->kind = CODE_HAS_CALLER;
+    return stack_memory_read(question->memory, caller->slot, &caller->pc) &&
+           (!rule_fp_depth(rule) ||
+            stack_memory_read(question->memory, caller->sp - rule_fp_depth(rule), &caller->fp));
 }

@@ -4,19 +4,18 @@
 
 #include "unwind/bare_frame.h"
 
-/* Both return RULE_NONE unless they find the rule within `most_steps` instructions, and it leads to a
- * return address in the frame that is asked about. */
+/* Both give CODE_HAS_RULE if they find the rule within `most_steps` instructions, and it leads to a return
+ * address in the frame that is asked about; CODE_NEEDS_MEMORY if that cannot be read; else CODE_OPAQUE. */
 
 /* Follows the code on to where it returns. */
-Rule frame_rule_by_exit(const CodeReader *reader, const CodeQuestion *question, size_t most_steps);
+CodeKind frame_rule_by_exit(const CodeReader *reader, const CodeQuestion *question,
+                            size_t most_steps, Rule *rule);
 
 /* Follows the code from the function's start, for a function that may never return. */
-Rule frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
-                         size_t most_steps);
+CodeKind frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
+                             size_t most_steps, Rule *rule);
 
-/* The same as the first for generated code, where it crosses only a trampoline: a few instructions
- * around a call, with no frame pointer. */
-Rule frame_rule_of_trampoline(const CodeReader *reader, const CodeQuestion *question);
-
-/* Answers with the caller that a rule leads to, so that the rule is not cached. */
-void frame_describe_once(const CodeQuestion *question, Rule rule, CodeInfo *info);
+/* Answers for generated code that is only a few instructions around a call, or returns false. The
+ * answer is not cached, since the code may be replaced. */
+bool frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
+                               CodeInfo *info);

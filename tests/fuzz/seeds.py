@@ -50,6 +50,16 @@ def cfi():
         yield bytes([kind]) + shell(f"objcopy --dump-section .{section}=part {program}; cat part")
 
 
+def names():
+    for build in (
+        "gcc -O2 -g $PROGRAMS/split_dwarf.c",
+        "gcc -O2 -gdwarf-4 -gz -flto $PROGRAMS/split_dwarf.c",
+        "clang++ -w -O2 -gline-tables-only $PROGRAMS/inlined.cc",
+        "g++ -O2 -g $PROGRAMS/inlined.cc",
+    ):
+        yield shell(f"{build} -Wl,-z,noseparate-code -o named; cat named")
+
+
 def filter():
     manual = (ROOT / "docs" / "filters.md").read_text()
     yield from (text.encode() for text in re.findall(r"[`']([^`'\n]+)[`']", manual))
@@ -75,7 +85,7 @@ def imported():
 
 with tempfile.TemporaryDirectory() as SCRATCH:
     shell("cc -O2 -g $PROGRAMS/channel_vandal.c -o vandal -pthread")
-    for make in (recording, channel, cfi, filter, perf_map, jit_dump, imported):
+    for make in (recording, channel, cfi, names, filter, perf_map, jit_dump, imported):
         folder = Path(sys.argv[2]) / make.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):

@@ -138,3 +138,14 @@ def test_a_reader_gives_up_too(kymo, server, line):
     server.manner = "silent"
     assert WARNING in promptly(kymo, *line.split(), env=server.env)
     assert len(server.requests) == 1
+
+
+def test_the_file_that_dwz_shares_is_fetched_too(kymo, server):
+    program = kymo.build("split_dwarf.c", "gcc -O2 -g split_dwarf.c")
+    kymo.shell("cp split_dwarf twin; dwz -m shared -M /absent/shared.debug split_dwarf twin")
+    for name in ("split_dwarf", "shared"):
+        build_id = re.search(r"Build ID: (\w+)", kymo.execute("readelf", "-n", name).stdout)[1]
+        server.files[f"/buildid/{build_id}/debuginfo"] = (kymo.folder / name).read_bytes()
+    kymo.shell("strip split_dwarf; rm shared")
+    kymo.record(program, 40, env=server.env)
+    assert kymo.stacks().is_always("main", "outer", "inner_a") and not kymo.info()["warnings"]

@@ -37,22 +37,6 @@ struct DebugSection {
     uint64_t use_count;
 };
 
-/* A .dwo file has more sections of the same name for its types, each smaller than that of its code. */
-static bool find_largest(Elf *elf, const char *name, GElf_Shdr *found)
-{
-    size_t names;
-    GElf_Shdr header;
-    *found = (GElf_Shdr){0};
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            header.sh_size > found->sh_size &&
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-            *found = header;
-    return found->sh_size;
-}
-
 static void read_packing(DebugSection *section, bool is_wide, bool is_gnu)
 {
     uint8_t bytes[sizeof(Elf64_Chdr)];
@@ -74,19 +58,19 @@ static void read_packing(DebugSection *section, bool is_wide, bool is_gnu)
         (section->packing != ELFCOMPRESS_ZLIB && section->packing != COMPRESSED_BY_ZSTD);
 }
 
-DebugSection *debug_section_open(const Binary *binary, Elf *elf, const char *name,
-                                 bool spares_memory)
+DebugSection *debug_section_open(const Binary *binary, const char *name, bool spares_memory)
 {
     g_autofree char *usual = g_strconcat(".debug_", name, NULL);
     g_autofree char *gnu = g_strconcat(".zdebug_", name, NULL);
-    GElf_Shdr header;
-    bool is_gnu = !find_largest(elf, usual, &header) && find_largest(elf, gnu, &header);
+    const GElf_Shdr *found = binary_section(binary, usual);
+    bool is_gnu = !found && (found = binary_section(binary, gnu));
+    GElf_Shdr header = found ? *found : (GElf_Shdr){0};
     DebugSection *section = g_new(DebugSection, 1);
     *section = (DebugSection){binary, header.sh_offset, header.sh_size, header.sh_size};
     section->has_failed =
         header.sh_offset > binary->size || header.sh_size > binary->size - header.sh_offset;
     if (is_gnu || header.sh_flags & SHF_COMPRESSED)
-        read_packing(section, gelf_getclass(elf) == ELFCLASS64, is_gnu);
+        read_packing(section, binary->is_64_bit, is_gnu);
     if (section->has_failed)
         section->size = 0;
     section->is_streamed =

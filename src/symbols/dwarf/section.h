@@ -9,8 +9,7 @@ typedef struct DebugSection DebugSection;
 
 /* `name` is what follows ".debug_". A section that the file lacks is empty. With `spares_memory`, a
  * large one that zlib has packed is unpacked only in the parts that are read. */
-DebugSection *debug_section_open(const Binary *binary, Elf *elf, const char *name,
-                                 bool spares_memory);
+DebugSection *debug_section_open(const Binary *binary, const char *name, bool spares_memory);
 void debug_section_close(DebugSection *section);
 
 uint64_t debug_section_size(const DebugSection *section);

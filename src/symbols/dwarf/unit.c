@@ -15,13 +15,11 @@ DwarfFile *dwarf_file_open(DwarfStore *store, const Binary *binary, bool is_spli
                                                   "rnglists", "cu_index"};
     DwarfFile *file = g_new0(DwarfFile, 1);
     file->store = store;
-    Elf *elf = binary_elf(binary);
     for (DwarfPart part = 0; part < PART_COUNT; part++) {
         g_autofree char *name =
             g_strconcat(names[part], is_split && part != PART_PACKAGE_INDEX ? ".dwo" : "", NULL);
-        file->parts[part] = debug_section_open(binary, elf, name, store->spares_memory);
+        file->parts[part] = debug_section_open(binary, name, store->spares_memory);
     }
-    elf_end(elf);
     return file;
 }
 

@@ -84,6 +84,22 @@ static void read_segments(Binary *binary, Elf *elf)
     }
 }
 
+static void read_sections(Binary *binary, Elf *elf)
+{
+    size_t index;
+    const Elf_Data *names =
+        elf_getshdrstrndx(elf, &index) == 0 ? elf_getdata(elf_getscn(elf, index), NULL) : NULL;
+    if (!names || !names->d_buf)
+        return;
+    binary->section_names = memcpy(g_malloc0(names->d_size + 1), names->d_buf, names->d_size);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            header.sh_name < names->d_size)
+            g_array_append_vals(binary->sections,
+                                &(FileSection){binary->section_names + header.sh_name, header}, 1);
+}
+
 static bool read_headers(Binary *binary, int fd)
 {
     elf_version(EV_CURRENT);
@@ -96,7 +112,9 @@ static bool read_headers(Binary *binary, int fd)
         binary->is_i386 = header.e_machine == EM_386 && NATIVE_MACHINE == EM_X86_64;
         binary->is_program = header.e_type == ET_EXEC;
         binary->entry = header.e_entry;
+        binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
         read_segments(binary, elf);
+        read_sections(binary, elf);
         const void *id = NULL;
         ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
         binary->build_id =
@@ -114,6 +132,7 @@ static Binary *adopt(int fd, const char *location, const char *path)
     binary->location = g_strdup(location);
     binary->path = g_strdup(path);
     binary->segments = g_array_new(false, false, sizeof(Segment));
+    binary->sections = g_array_new(false, false, sizeof(FileSection));
     struct stat status;
     bool is_elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     if (is_elf) {
@@ -156,6 +175,8 @@ void binary_close(Binary *binary)
     let_go(binary);
     g_free(binary->location);
     g_array_unref(binary->segments);
+    g_array_unref(binary->sections);
+    g_free(binary->section_names);
     g_free(binary->path);
     g_free(binary->build_id);
     g_free(binary);
@@ -208,7 +229,7 @@ static int reopen(const Binary *binary)
 {
     struct stat status;
     bool is_there =
-        !binary->is_copy && stat(binary->location, &status) == 0 && is_as_opened(binary, &status);
+        binary->location && stat(binary->location, &status) == 0 && is_as_opened(binary, &status);
     int fd = is_there ? open(binary->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     return fd >= 0 ? fd : copy_of(binary);
 }
@@ -311,24 +332,36 @@ Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 
 GBytes *binary_read_section(const Binary *binary, const char *name, uint64_t *address)
 {
+    const GElf_Shdr *known = binary_section(binary, name);
+    if (!known || known->sh_size > binary->size)
+        return NULL;
+    *address = known->sh_addr;
+    if (!(known->sh_flags & SHF_COMPRESSED)) {
+        void *plain = g_malloc(known->sh_size);
+        return g_bytes_new_take(plain,
+                                binary_read_file(binary, known->sh_offset, plain, known->sh_size));
+    }
     Elf *elf = binary_elf(binary);
     GElf_Shdr header;
     Elf_Scn *section = find_section(elf, name, &header);
     GBytes *bytes = NULL;
-    if (section && (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section, 0, 0) > 0)) {
+    if (section && elf_compress(section, 0, 0) > 0) {
         const Elf_Data *data = elf_getdata(section, NULL);
         if (data && data->d_buf)
             bytes = g_bytes_new(data->d_buf, data->d_size);
-        *address = header.sh_addr;
     }
     elf_end(elf);
     return bytes;
 }
 
-bool binary_has_section(const Binary *binary, const char *name)
+const GElf_Shdr *binary_section(const Binary *binary, const char *name)
 {
-    Elf *elf = binary_elf(binary);
-    bool is_found = find_section(elf, name, &(GElf_Shdr){0});
-    elf_end(elf);
-    return is_found;
+    const GElf_Shdr *found = NULL;
+    for (guint i = 0; i < binary->sections->len; i++) {
+        const FileSection *section = &g_array_index(binary->sections, FileSection, i);
+        if (strcmp(section->name, name) == 0 &&
+            (!found || section->header.sh_size > found->sh_size))
+            found = &section->header;
+    }
+    return found;
 }

@@ -13,6 +13,11 @@ typedef struct Segment {
     bool is_executable;
 } Segment;
 
+typedef struct FileSection {
+    const char *name;
+    GElf_Shdr header;
+} FileSection;
+
 typedef struct Binary {
     int fd; /* or -1 once many are open, and then `mapping` holds on to the file */
     void *mapping;
@@ -29,6 +34,9 @@ typedef struct Binary {
     bool is_program; /* and so never unloaded */
     uint64_t entry;
     GArray *segments; /* the loadable ones */
+    GArray *sections; /* those that have contents in the file */
+    char *section_names;
+    bool is_64_bit;
     Segment eh_frame_header;
     Segment dynamic;
     uint64_t dynamic_bias; /* what the loader added to pointers, in a copy of a process's memory */
@@ -70,4 +78,6 @@ GBytes *binary_read_section(const Binary *binary, const char *name, uint64_t *ad
 /* Returns the section of this name, if it has contents in the file. */
 Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
-bool binary_has_section(const Binary *binary, const char *name);
+/* Returns the header of the section of this name, or NULL. A .dwo file has several for its types beside
+ * the one for its code, so this takes the largest. */
+const GElf_Shdr *binary_section(const Binary *binary, const char *name);

@@ -15,7 +15,7 @@ enum { MAX_PACKED_SYMBOL_BYTES = 256 << 20 };
 
 bool binary_has_debug_info(const Binary *binary)
 {
-    return binary_has_section(binary, ".debug_info") || binary_has_section(binary, ".zdebug_info");
+    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
 }
 
 static uint32_t crc_of(const Binary *file)
@@ -41,7 +41,7 @@ static Binary *open_if_matching(const Binary *binary, const char *path, uint32_t
 static Binary *find_by_link(const Binary *binary)
 {
     static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
-    Elf *elf = binary_elf(binary);
+    Elf *elf = binary_section(binary, ".gnu_debuglink") ? binary_elf(binary) : NULL;
     GElf_Word crc = 0;
     const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &crc) : NULL;
     g_autofree char *folder = g_path_get_dirname(binary->path);

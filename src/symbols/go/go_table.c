@@ -46,7 +46,7 @@ static const char *text_at(Cursor part, uint64_t offset)
 
 bool binary_is_go(const Binary *binary)
 {
-    return binary_has_section(binary, ".noptrdata");
+    return binary_section(binary, ".noptrdata");
 }
 
 GoTable *go_table_open(const Binary *binary)
