@@ -10,7 +10,8 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-enum { OLDEST_CLANG = 14, OLDEST_GCC = 12 };
+/* A later compiler may change its IR or its notes in a way that gives wrong counts and no error. */
+enum { OLDEST_CLANG = 13, NEWEST_CLANG = 23, OLDEST_GCC = 12, NEWEST_GCC = 16 };
 
 typedef struct Compiler {
     char *plan; /* what it printed for -### */
@@ -56,6 +57,22 @@ static bool ask_compiler(const Build *build, guint word_count, Compiler *compile
     return true;
 }
 
+static bool check_version(const Compiler *compiler, const char *name, GError **error)
+{
+    bool is_too_new = compiler->version > (compiler->is_clang ? NEWEST_CLANG : NEWEST_GCC);
+    if (!is_too_new && compiler->version >= (compiler->is_clang ? OLDEST_CLANG : OLDEST_GCC))
+        return true;
+    g_autofree char *kind =
+        compiler->version
+            ? g_strdup_printf("%s %d, ", compiler->is_clang ? "clang" : "gcc", compiler->version)
+            : g_strdup("");
+    return fail(
+        error,
+        "%s is %snot a compiler that kymo cc supports; %suse clang %d to %d, or gcc %d to %d", name,
+        kind, is_too_new ? "upgrade kymo, or " : "", OLDEST_CLANG, NEWEST_CLANG, OLDEST_GCC,
+        NEWEST_GCC);
+}
+
 /* Only a command that names every source of a program can show that a recording is of another.
  * A makefile may well build programs that were never run. */
 static bool builds_whole_program(char **command)
@@ -78,18 +95,15 @@ static int run_in_folder(Build *build, Compiler *compiler, GError **error)
     int first_option = command_find_prefix(command, "-");
     if (!has_work && first_option > 0 && !ask_compiler(build, (guint)first_option, compiler, error))
         return 1;
-    if (compiler->version < (compiler->is_clang ? OLDEST_CLANG : OLDEST_GCC))
-        return !fail(error,
-                     "%s is not a compiler that kymo cc supports; use clang %d or later, or "
-                     "gcc %d or later",
-                     words[0], OLDEST_CLANG, OLDEST_GCC);
+    if (!check_version(compiler, words[0], error))
+        return 1;
     if (!has_work || command_find(command, "-###") >= 0)
         return command_run(command, NULL, error);
     build->version = compiler->version;
     if (builds_whole_program(words))
         build_note_whole_program(build);
     if (!compiler->is_clang)
-        return drive_gcc(build, error);
+        return drive_gcc(build, compiler->plan, error);
 #ifdef KYMO_HAS_LLVM
     return drive_clang(build, compiler->plan, error);
 #else

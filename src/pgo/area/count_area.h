@@ -14,6 +14,9 @@
 #define COUNT_AREA_MAGIC 0x31746e636f6d796bULL
 #define COUNTED_UNITS_SECTION "kymo_units_1"
 
+/* Each unit refers to this symbol of the counting library, so that a link without it says why it fails. */
+#define LINK_ADVICE_SYMBOL "kymo_cc_count_must_run_the_link_too__in_CMake_as_the_LINKER_LAUNCHER"
+
 #define COUNT_AREA_BYTES (1ULL << 40)
 
 enum {

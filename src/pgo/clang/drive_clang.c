@@ -6,11 +6,11 @@
 #include "pgo/clang/annotate.h"
 #include "pgo/clang/instrument.h"
 #include "pgo/clang/samples.h"
+#include "pgo/driver/depfile.h"
+#include "pgo/driver/target.h"
 #include "pgo/driver/verdict.h"
-#include "util/failure.h"
 
 #include <glib/gstdio.h>
-#include <sys/utsname.h>
 
 static const char *const actions[] = {"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc", NULL};
 static const char *const languages[] = {
@@ -97,22 +97,11 @@ static GPtrArray *back_half(const GPtrArray *step, const char *input)
     return back;
 }
 
-static bool check_target(const GPtrArray *step, GError **error)
-{
-    struct utsname system = {0};
-    uname(&system);
-    const char *triple = command_value(step, "-triple");
-    return (triple && g_str_has_prefix(triple, system.machine) &&
-            g_str_has_suffix(triple, "-gnu")) ||
-           fail(error,
-                "kymo cc --count builds only for this machine's architecture and C library, "
-                "not for %s",
-                triple);
-}
-
 static bool change_module(const Build *build, const GPtrArray *step, LLVMModuleRef module,
                           Matching *matching, GError **error)
 {
+    if (!ir_check_known(module, error))
+        return false;
     if (build->profile) {
         bool optimizes = command_find_prefix(step, "-O") >= 0 && command_find(step, "-O0") < 0;
         return annotate_module(module, build->profile, matching, build->version, optimizes, error);
@@ -120,7 +109,8 @@ static bool change_module(const Build *build, const GPtrArray *step, LLVMModuleR
     g_autofree char *writer = own_library_path(COUNT_WRITER);
     InstrumentOptions options = {matching->unit, writer, build->request->counts_all,
                                  strstr(command_value(step, "-x"), "++")};
-    return check_target(step, error) && instrument_module(module, &options, error);
+    return target_check(command_value(step, "-triple"), error) &&
+           instrument_module(module, &options, error);
 }
 
 /* From IR, an error in inline assembly has lost its place, so the source is compiled again for it. */
@@ -192,6 +182,9 @@ static int run_steps(const Build *build, const GPtrArray *steps, GError **error)
         for (guint j = 0; j < missing->len; j++)
             can_run &= command_find(step, missing->pdata[j]) < 0;
         int own = can_run ? run_step(build, step, error) : 0;
+        if (can_run && !own)
+            own = !depfile_add_recordings(command_value(step, "-dependency-file"), build->request,
+                                          error);
         status = status ? status : own;
         const char *output = command_value(step, "-o");
         if (!output || (can_run && !own))
@@ -212,6 +205,7 @@ static int pass_through(const Build *build, const GPtrArray *steps, GError **err
         command_remove(command, "-Wl,-s", 0);
         command_add(command, "-Xlinker");
         g_ptr_array_add(command, own_library_path(COUNTING_LIBRARY));
+        command_add(command, COUNTING_NEEDS);
     }
     return command_run(command, NULL, error);
 }

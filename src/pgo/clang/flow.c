@@ -107,12 +107,12 @@ bool flow_dominates(const Flow *flow, int first, int second)
 
 bool block_forks(const FlowBlock *block)
 {
-    return ir_is(block->terminator, LLVMBr) && block->successors->len == 2;
+    return ir_is(block->terminator, IR_BRANCH) && block->successors->len == 2;
 }
 
 bool block_jumps(const FlowBlock *block)
 {
-    return ir_is(block->terminator, LLVMBr) && block->successors->len == 1;
+    return ir_is(block->terminator, IR_BRANCH) && block->successors->len == 1;
 }
 
 bool block_is_named(const FlowBlock *block, const char *names)

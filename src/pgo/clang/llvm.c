@@ -3,17 +3,23 @@
 
 #include "util/failure.h"
 
+/* The C interface never gives an opcode's number to another. */
+enum { OPCODE_UNCONDITIONAL_BRANCH = 70, OPCODE_CONDITIONAL_BRANCH, LAST_KNOWN_OPCODE = 71 };
+
 Llvm llvm;
 
 static const char *load(const char *file)
 {
     static const char *const names[] = {LLVM_FUNCTIONS(LIBRARY_NAME) NULL};
     const char *problem = library_load(file, names, &llvm);
+    if (problem)
+        return problem;
     /* From LLVM 19 on, debug records hang on the next instruction, and a phi must not take them. */
-    if (!problem)
-        library_load(file, (const char *[]){"LLVMPositionBuilderBeforeInstrAndDbgRecords", NULL},
-                     &llvm.LLVMPositionBuilderBefore);
-    return problem;
+    library_load(file, (const char *[]){"LLVMPositionBuilderBeforeInstrAndDbgRecords", NULL},
+                 &llvm.LLVMPositionBuilderBefore);
+    library_load(file, (const char *[]){"LLVMGetSwitchCaseValue", NULL},
+                 &llvm.LLVMGetSwitchCaseValue);
+    return NULL;
 }
 
 bool llvm_load(const char *compiler, int version, GError **error)
@@ -95,9 +101,62 @@ bool ir_run_passes(LLVMModuleRef module, const char *passes, GError **error)
            fail(error, "libLLVM cannot run %s: %s", passes, llvm.LLVMGetErrorMessage(failure));
 }
 
+LLVMOpcode ir_opcode(LLVMValueRef value)
+{
+    unsigned opcode = llvm.LLVMGetInstructionOpcode(value);
+    return opcode == OPCODE_UNCONDITIONAL_BRANCH || opcode == OPCODE_CONDITIONAL_BRANCH
+               ? IR_BRANCH
+               : (LLVMOpcode)opcode;
+}
+
 bool ir_is(LLVMValueRef value, LLVMOpcode opcode)
 {
-    return llvm.LLVMGetInstructionOpcode(value) == opcode;
+    return ir_opcode(value) == opcode;
+}
+
+/* Before LLVM 22, a switch's operands are pairs of a value and a block. */
+LLVMValueRef ir_case_value(LLVMValueRef instruction, unsigned successor)
+{
+    return llvm.LLVMGetSwitchCaseValue ? llvm.LLVMGetSwitchCaseValue(instruction, successor)
+                                       : llvm.LLVMGetOperand(instruction, 2 * successor);
+}
+
+static bool is_known(LLVMValueRef instruction)
+{
+    unsigned opcode = ir_opcode(instruction);
+    if (opcode == LLVMSwitch && !llvm.LLVMGetSwitchCaseValue)
+        return (unsigned)llvm.LLVMGetNumOperands(instruction) ==
+               2 * llvm.LLVMGetNumSuccessors(instruction);
+    return opcode && opcode <= LAST_KNOWN_OPCODE;
+}
+
+static bool fail_unknown_instruction(LLVMValueRef function, LLVMValueRef instruction,
+                                     GError **error)
+{
+    char *text = llvm.LLVMPrintValueToString(instruction);
+    const char *start = text + strspn(text, " ");
+    fail(error,
+         "%s: this clang's IR has an instruction that kymo does not know, '%.*s'; upgrade kymo, "
+         "or use an older clang",
+         ir_name(function), (int)strcspn(start, ",\n"), start);
+    llvm.LLVMDisposeMessage(text);
+    return false;
+}
+
+bool ir_check_known(LLVMModuleRef module, GError **error)
+{
+    FOR_EACH_FUNCTION(function, module)
+    {
+        for (LLVMBasicBlockRef block = llvm.LLVMGetFirstBasicBlock(function); block;
+             block = llvm.LLVMGetNextBasicBlock(block)) {
+            FOR_EACH_INSTRUCTION(instruction, block)
+            {
+                if (!is_known(instruction))
+                    return fail_unknown_instruction(function, instruction, error);
+            }
+        }
+    }
+    return true;
 }
 
 /* A first byte of 1 tells LLVM to take the rest as it is. */

@@ -15,6 +15,7 @@
 
 typedef struct Llvm {
     LLVM_FUNCTIONS(LIBRARY_POINTER)
+    LLVMValueRef (*LLVMGetSwitchCaseValue)(LLVMValueRef, unsigned); /* NULL before LLVM 22 */
 } Llvm;
 
 extern Llvm llvm;
@@ -39,8 +40,20 @@ bool ir_write(LLVMModuleRef module, const char *path, GError **error);
 
 bool ir_run_passes(LLVMModuleRef module, const char *passes, GError **error);
 
+/* LLVMBr. LLVM 23 has two opcodes in its place, and its headers lack the name. */
+#define IR_BRANCH ((LLVMOpcode)2)
+
+/* Returns IR_BRANCH for both sorts of branch, and 0 for a value that is no instruction. */
+LLVMOpcode ir_opcode(LLVMValueRef value);
+
 /* Whether the value is an instruction of this sort. */
 bool ir_is(LLVMValueRef value, LLVMOpcode opcode);
+
+/* Returns the value that leads a switch to a successor other than its first, the default. */
+LLVMValueRef ir_case_value(LLVMValueRef instruction, unsigned successor);
+
+/* Fails if an instruction has a form that kymo does not know, and would so leave uncounted. */
+bool ir_check_known(LLVMModuleRef module, GError **error);
 
 const char *ir_name(LLVMValueRef value);
 LLVMValueRef ir_strip_casts(LLVMValueRef value);

@@ -1,4 +1,4 @@
-/* The functions of libLLVM that kymo calls. LLVM 14 has them all. */
+/* The functions of libLLVM that kymo calls. LLVM 13 has them all. */
 #pragma once
 
 #define LLVM_FUNCTIONS(X)                        \

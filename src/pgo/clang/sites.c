@@ -97,7 +97,7 @@ static void add_call_sites(Survey *survey, Site site)
 static void add_instruction_sites(Survey *survey, int block, LLVMValueRef instruction)
 {
     Site site = {.block = block, .instruction = instruction};
-    LLVMOpcode opcode = llvm.LLVMGetInstructionOpcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     if (opcode == LLVMCall || opcode == LLVMInvoke) {
         add_call_sites(survey, site);
     } else if (opcode == LLVMLoad) {
@@ -155,11 +155,20 @@ bool instruction_is_mark(LLVMValueRef instruction)
            ir_is(instruction, LLVMAlloca) || ir_is(instruction, LLVMBitCast);
 }
 
+static uint64_t hash_if_integer(uint64_t hash, LLVMValueRef value)
+{
+    return llvm.LLVMIsAConstantInt(value) &&
+                   llvm.LLVMGetTypeKind(llvm.LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
+                   llvm.LLVMGetIntTypeWidth(llvm.LLVMTypeOf(value)) <= MAX_COUNTED_BITS
+               ? hash_pair(hash, llvm.LLVMConstIntGetZExtValue(value))
+               : hash;
+}
+
 /* Constants that are stored or passed are left out, as __LINE__ and __FILE__ end up there. So are
  * the names that clang numbers in the order of the file. */
 static uint64_t hash_instruction(uint64_t hash, LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = llvm.LLVMGetInstructionOpcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     const char *callee = ir_callee_name(instruction);
     hash = hash_pair(hash, opcode);
     if (!strpbrk(callee, ".$"))
@@ -168,13 +177,13 @@ static uint64_t hash_instruction(uint64_t hash, LLVMValueRef instruction)
         hash = hash_pair(hash, llvm.LLVMGetICmpPredicate(instruction));
     if (opcode == LLVMFCmp)
         hash = hash_pair(hash, llvm.LLVMGetFCmpPredicate(instruction));
-    if (opcode != LLVMICmp && opcode != LLVMSwitch && (opcode < LLVMAdd || opcode > LLVMXor))
-        return hash;
-    for (int i = 0; i < llvm.LLVMGetNumOperands(instruction); i++) {
-        LLVMValueRef operand = llvm.LLVMGetOperand(instruction, (unsigned)i);
-        if (llvm.LLVMIsAConstantInt(operand) &&
-            llvm.LLVMGetIntTypeWidth(llvm.LLVMTypeOf(operand)) <= MAX_COUNTED_BITS)
-            hash = hash_pair(hash, llvm.LLVMConstIntGetZExtValue(operand));
+    if (opcode == LLVMSwitch) {
+        hash = hash_if_integer(hash, llvm.LLVMGetOperand(instruction, 0));
+        for (unsigned i = 1; i < llvm.LLVMGetNumSuccessors(instruction); i++)
+            hash = hash_if_integer(hash, ir_case_value(instruction, i));
+    } else if (opcode == LLVMICmp || (opcode >= LLVMAdd && opcode <= LLVMXor)) {
+        for (int i = 0; i < llvm.LLVMGetNumOperands(instruction); i++)
+            hash = hash_if_integer(hash, llvm.LLVMGetOperand(instruction, (unsigned)i));
     }
     return hash;
 }
@@ -248,11 +257,11 @@ char *site_label(const Survey *survey, const Site *site, unsigned successor)
 {
     const Flow *flow = survey->flow;
     if (site->kind == SITE_BRANCH) {
-        bool swaps = ir_is(site->instruction, LLVMBr) && is_swapped(flow, site->block);
+        bool swaps = ir_is(site->instruction, IR_BRANCH) && is_swapped(flow, site->block);
         return g_strdup(successor == swaps ? OUTCOME_TAKEN : OUTCOME_NOT_TAKEN);
     }
     if (site->kind == SITE_SWITCH)
-        return successor ? case_label(llvm.LLVMGetOperand(site->instruction, 2 * successor))
+        return successor ? case_label(ir_case_value(site->instruction, successor))
                          : g_strdup("default");
     int target = flow_target(flow, (FlowEdge){site->block, successor});
     const char *name = llvm.LLVMGetBasicBlockName(flow->blocks[target].block);

@@ -1,5 +1,6 @@
 /* The library that `kymo cc --count` links in. Each executable and shared library, called an image,
- * has a hidden copy of its own. See docs/feedback.md. */
+ * has a hidden copy of its own. It must link against glibc 2.17, which is the sysroot of some
+ * compilers. See docs/feedback.md. */
 #pragma once
 
 #include "base/system_call.h"
@@ -69,7 +70,7 @@ uint64_t kymo_counting_pid_namespace(void);
 /* Adds gcc's own counters to the cells, or takes them off. */
 void kymo_counting_add_arcs(uint64_t *cells, int sign);
 
-/* Learns where the image lies, so that calls within it are quick to count. */
+/* Learns where the image lies, so that calls within it are quick to count, and how to find others. */
 void kymo_counting_locate_image(void);
 
 static inline uint32_t published_count(const uint32_t *count, uint32_t limit)

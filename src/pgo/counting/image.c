@@ -3,15 +3,20 @@
 #include "pgo/counting/counting.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+/* This is what pthread_atfork calls. Before glibc 2.28, that one needs -pthread. */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                      void *image);
+extern void *__dso_handle __attribute__((visibility("hidden")));
+
 CountingImage kymo_counting_image;
 __thread uint64_t *__kymo_cells;
+const char link_advice __asm__(LINK_ADVICE_SYMBOL) __attribute__((visibility("hidden"))) = 0;
 
 static uint64_t *scratch;        /* takes the counts that are not kept */
 static uint64_t *inherited_arcs; /* minus what gcc's counters held when this process was forked */
@@ -161,7 +166,7 @@ static void on_load(void)
     uint64_t *cells = __kymo_cells;
     __kymo_cells = scratch;
     kymo_counting_locate_image();
-    pthread_atfork(NULL, NULL, after_fork);
+    __register_atfork(NULL, NULL, after_fork, __dso_handle);
     owe_arcs(1);
     __kymo_cells = cells;
     leave_shelter(&shelter);

@@ -49,6 +49,15 @@ void *kymo_counting_map(CountArea *area, uint64_t offset, size_t bytes)
     return (char *)whole + offset;
 }
 
+/* Reads the start of a line of the maps. From glibc 2.38 on, strtoull has a name that older ones lack. */
+static void *address_at(const char *line)
+{
+    uintptr_t address = 0;
+    for (; *line && *line != '-'; line++)
+        address = 16 * address + (uintptr_t)(*line <= '9' ? *line - '0' : *line - 'a' + 10);
+    return (void *)address;
+}
+
 /* The state has a name among the mappings, so it is found even after its maker was unloaded. */
 static CountingProcess *find_state(void)
 {
@@ -67,7 +76,7 @@ static CountingProcess *find_state(void)
             line[length] = '\0';
             length = 0;
             if (!found && strstr(line, "/memfd:" PROCESS_NAME " "))
-                found = (CountingProcess *)strtoull(line, NULL, 16);
+                found = address_at(line);
         }
     }
     system_call(SYS_close, fd);

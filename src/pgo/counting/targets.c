@@ -12,6 +12,12 @@
 
 enum { ID_MASK = 0xffff };
 
+/* glibc has it from 2.35 on. A program that was linked against an older one looks for it as it
+ * starts. Where there is none, targets in other files stay addresses. */
+#pragma weak _dl_find_object
+static int (*find_object)(void *, struct dl_find_object *) = _dl_find_object;
+
+/* The image's own code. */
 static struct {
     uint64_t start;
     uint64_t bytes;
@@ -66,34 +72,48 @@ static __attribute__((noinline)) uint64_t register_object(CountArea *area, const
 }
 
 /* An address in no file stays as it is. */
-static uint64_t shift_of(CountingProcess *process, const struct link_map *map)
+static uint64_t shift_of(CountingProcess *process, uint64_t bias, const char *name)
 {
-    uint64_t hash = hash_text(map->l_addr, map->l_name) & ~(uint64_t)ID_MASK;
+    uint64_t hash = hash_text(bias, name) & ~(uint64_t)ID_MASK;
     uint64_t *slot = &process->object_cache[(hash >> 16) % OBJECT_CACHE_SLOTS];
     uint64_t cached = __atomic_load_n(slot, __ATOMIC_RELAXED);
     if ((cached & ~(uint64_t)ID_MASK) != hash) {
-        cached = hash | register_object(process->area, map->l_name);
+        cached = hash | register_object(process->area, name);
         __atomic_store_n(slot, cached, __ATOMIC_RELAXED);
     }
-    return cached & ID_MASK ? ((cached & ID_MASK) << OBJECT_ID_SHIFT) - map->l_addr : 0;
+    return cached & ID_MASK ? ((cached & ID_MASK) << OBJECT_ID_SHIFT) - bias : 0;
+}
+
+static int note_if_own(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uint64_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || (uintptr_t)note_if_own - start >= segment->p_memsz)
+            continue;
+        own.start = start;
+        own.shift = shift_of(kymo_counting_image.process, object->dlpi_addr, object->dlpi_name);
+        __atomic_store_n(&own.bytes, segment->p_memsz, __ATOMIC_RELEASE);
+        return 1;
+    }
+    return 0;
 }
 
 void kymo_counting_locate_image(void)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)kymo_counting_locate_image, &found) != 0)
-        return;
-    own.start = (uintptr_t)found.dlfo_map_start;
-    own.shift = shift_of(kymo_counting_image.process, found.dlfo_link_map);
-    __atomic_store_n(&own.bytes, (uintptr_t)found.dlfo_map_end - own.start, __ATOMIC_RELEASE);
+    dl_iterate_phdr(note_if_own, NULL);
+    if (!find_object && !(find_object = dlsym(RTLD_DEFAULT, "_dl_find_object")))
+        dlerror();
 }
 
 static __attribute__((noinline)) void __kymo_count_far_target(ValueTable *table, uint64_t address)
 {
     CountingProcess *process = kymo_counting_image.process;
     struct dl_find_object found;
-    if (process && _dl_find_object((void *)address, &found) == 0)
-        address += shift_of(process, found.dlfo_link_map);
+    if (process && find_object && find_object((void *)address, &found) == 0)
+        address += shift_of(process, found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name);
     __kymo_count_value(table, address);
 }
 

@@ -27,6 +27,7 @@ void add_counting_library(GPtrArray *link, const char *further_library)
     guint at = link->len;
     for (guint i = 1; i < link->len; i++)
         at = g_str_equal(link->pdata[i], "-lc") ? i : at;
+    g_ptr_array_insert(link, (gint)at, g_strdup(COUNTING_NEEDS));
     if (further_library)
         g_ptr_array_insert(link, (gint)at, g_strdup(further_library));
     g_ptr_array_insert(link, (gint)at, own_library_path(COUNTING_LIBRARY));

@@ -23,6 +23,7 @@ char *build_path(const Build *build, const char *name);
 char *own_library_path(const char *name);
 
 #define COUNTING_LIBRARY "libkymo-counting.a"
+#define COUNTING_NEEDS "-ldl" /* for dlsym, before glibc 2.34 */
 #define COUNT_WRITER "kymo-count-writer"
 
 /* Whether the words are those of a linker that makes a program or a shared library. */

@@ -7,11 +7,14 @@
 
 _Static_assert(sizeof(CountedUnit) == 10 * sizeof(uint64_t), "both spellings have ten words");
 
-/* Pointers are typed, which LLVM 14 needs and later ones accept. The path that a thread takes only
+/* Pointers are typed, which LLVM 13 and 14 need and later ones accept. The path that a thread takes only
  * once saves the registers itself, so that its callers need not. */
 static const char llvm_code[] =
     "@__kymo_cells = external hidden thread_local global i64*\n"
-    "@llvm.used = appending global [1 x i8*] [i8* bitcast (%unit* @kymo.unit to i8*)], "
+    "@" LINK_ADVICE_SYMBOL " = external hidden global i8\n"
+    "@kymo.advice = internal constant i8* @" LINK_ADVICE_SYMBOL "\n"
+    "@llvm.used = appending global [2 x i8*] [i8* bitcast (%unit* @kymo.unit to i8*), "
+    "i8* bitcast (i8** @kymo.advice to i8*)], "
     "section \"llvm.metadata\"\n"
     "declare hidden void @__kymo_attach_1() nounwind\n"
     "define internal preserve_mostcc void @__kymo_attach() noinline cold nounwind uwtable {\n"
@@ -101,6 +104,9 @@ char *unit_text_for_gcc(CountPlan *plan, const char *writer_path, const GArray *
                            "\t.balign 8\n"
                            "\t.quad 0, %u, %" PRId64 ", %zu, .Lkymo_plan, .Lkymo_writer\n"
                            "\t.quad .LPBX0, __gcov_info_to_gcda, %u, .Lkymo_functions\n"
+                           "\t.section .data.rel.ro.kymo,\"awR\",%%progbits\n"
+                           "\t.balign 8\n"
+                           "\t.quad " LINK_ADVICE_SYMBOL "\n"
                            "\t.globl __kymo_attach_1\n"
                            "\t.hidden __kymo_attach_1\n",
                            plan->head.cell_count, hash_of(bytes), size, functions->len);

@@ -4,6 +4,8 @@
 
 #include "files/output.h"
 #include "pgo/area/count_area.h"
+#include "pgo/driver/depfile.h"
+#include "pgo/driver/target.h"
 #include "pgo/driver/unit_text.h"
 #include "pgo/driver/verdict.h"
 #include "pgo/gcc/gcc_conditions.h"
@@ -16,8 +18,19 @@
 /* Calls that are inlined early would be missing from the counts of entries. */
 #define IN_BOTH_PHASES "-fno-early-inlining"
 
-int drive_gcc(Build *build, GError **error)
+static bool check_target(const char *plan, GError **error)
 {
+    g_autoptr(GRegex) line = g_regex_new("^Target: (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *triple =
+        g_regex_match(line, plan, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return target_check(triple, error);
+}
+
+int drive_gcc(Build *build, const char *plan, GError **error)
+{
+    if (!build->request->recordings && !check_target(plan, error))
+        return 1;
     if (!build_load_profile(build, PHASE_GCC_ARCS, false, error))
         return 1;
     /* A comma ends a word of -wrapper, so the paths of recordings go in a variable. */
@@ -163,9 +176,23 @@ static bool compiles(const GPtrArray *step)
     return (g_str_equal(tool, "cc1") || g_str_equal(tool, "cc1plus")) && command_value(step, "-o");
 }
 
-int run_gcc_step(Build *build, GError **error)
+/* The driver gives -MD and -MMD a file, and a later option overrules an earlier one. */
+static const char *find_depfile(const GPtrArray *step)
 {
-    g_autoptr(GPtrArray) step = command_new(build->request->command);
+    const char *path = NULL;
+    bool is_wanted = false;
+    for (guint i = 1; i + 1 < step->len; i++) {
+        const char *word = step->pdata[i];
+        bool asks = g_str_equal(word, "-MD") || g_str_equal(word, "-MMD");
+        is_wanted |= asks;
+        if (asks || g_str_equal(word, "-MF"))
+            path = step->pdata[++i];
+    }
+    return is_wanted ? path : NULL;
+}
+
+static int run_step(Build *build, GPtrArray *step, GError **error)
+{
     bool counts = !build->request->recordings;
     if (compiles(step)) {
         g_autofree char *unit = find_unit(step);
@@ -176,4 +203,11 @@ int run_gcc_step(Build *build, GError **error)
     if (is_final_link(step) && counts)
         add_counting_library(step, "-lgcov");
     return command_run(step, NULL, error);
+}
+
+int run_gcc_step(Build *build, GError **error)
+{
+    g_autoptr(GPtrArray) step = command_new(build->request->command);
+    int status = run_step(build, step, error);
+    return status ? status : !depfile_add_recordings(find_depfile(step), build->request, error);
 }

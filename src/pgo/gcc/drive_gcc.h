@@ -7,6 +7,6 @@
 #define GCC_STEP_VARIABLE "KYMO_CC_FOLDER"
 #define GCC_PATHS_VARIABLE "KYMO_CC_RECORDINGS"
 
-/* Both return the exit status. */
-int drive_gcc(Build *build, GError **error);
+/* Both return the exit status. `plan` is what gcc printed for -###. */
+int drive_gcc(Build *build, const char *plan, GError **error);
 int run_gcc_step(Build *build, GError **error);

@@ -107,7 +107,7 @@ GcovNotes *notes_read(const char *path, GError **error)
     }
     if (is_sound && !cursor.failed)
         return g_steal_pointer(&notes);
-    fail(error, "cannot read this gcc's coverage notes; use clang, or gcc 12 to 14");
+    fail(error, "cannot read this gcc's coverage notes; upgrade kymo, or use clang");
     return NULL;
 }
 
