@@ -1,9 +1,8 @@
-/* Writes a record for each source file. The copies of a template are functions of their own, and
- * their lines and branches are summed. */
+/* Writes a record for each source file. */
 #include "export/lcov.h"
 
 #include "base/search.h"
-#include "query/site_counts.h"
+#include "export/lcov_record.h"
 
 #include <inttypes.h>
 
@@ -22,74 +21,69 @@ static void tally(Tally *sum, uint64_t count)
 static void put_name(FILE *out, const char *name, const char *forbidden)
 {
     g_autofree char *safe = g_strdelimit(g_strdup(name), forbidden, '_');
-    fprintf(out, "%s\n", safe);
+    fputs(safe, out);
 }
 
-static void put_functions(FILE *out, CountedSite *const *sites, guint count)
+static void put_function_name(FILE *out, const LcovFunction *function)
 {
-    g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < count; i++) {
-        const char *name = sites[i]->function->mangled;
-        if (sites[i]->kind != SITE_INVOKE)
+    put_name(out, function->counted->mangled, "\r\n,");
+    fputs(function->needs_lambda_mark ? " " LCOV_LAMBDA_MARK ")}\n" : "\n", out);
+}
+
+/* lcov 1 reads a last line as the name. Only a function that never ran has one, and it gets no FNDA,
+ * which both versions take for 0, so lcov 1 does not count it twice. */
+static void put_functions(FILE *out, const GArray *list)
+{
+    const LcovFunction *functions = (const LcovFunction *)(void *)list->data;
+    for (guint i = 0; i < list->len; i++) {
+        fprintf(out, "FN:%u,", functions[i].line);
+        if (functions[i].last_line)
+            fprintf(out, "%u,", functions[i].last_line);
+        put_function_name(out, &functions[i]);
+    }
+    Tally sum = {0};
+    for (guint i = 0; i < list->len; i++) {
+        tally(&sum, functions[i].entries);
+        if (functions[i].last_line)
             continue;
-        uint64_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(entries, name)) + sites[i]->total;
-        if (!g_hash_table_insert(entries, (void *)name, GSIZE_TO_POINTER(sum)))
-            continue;
-        g_ptr_array_add(names, (void *)name);
-        fprintf(out, "FN:%u,", sites[i]->line);
-        put_name(out, name, "\r\n,");
+        fprintf(out, "FNDA:%" PRIu64 ",", functions[i].entries);
+        put_function_name(out, &functions[i]);
     }
-    Tally functions = {0};
-    for (guint i = 0; i < names->len; i++) {
-        uint64_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(entries, names->pdata[i]));
-        fprintf(out, "FNDA:%" PRIu64 ",", sum);
-        put_name(out, names->pdata[i], "\r\n,");
-        tally(&functions, sum);
-    }
-    fprintf(out, "FNF:%u\nFNH:%u\n", functions.found, functions.hit);
+    fprintf(out, "FNF:%u\nFNH:%u\n", sum.found, sum.hit);
 }
 
-static bool is_copy(const CountedSite *site, const CountedSite *other)
-{
-    return site->function != other->function && site_compare_places(&site, &other) == 0 &&
-           site->kind == other->kind && site->outcomes->len == other->outcomes->len;
-}
-
-static void put_branches(FILE *out, CountedSite *const *sites, guint count)
-{
-    g_autoptr(GPtrArray) choices = g_ptr_array_new();
-    for (guint i = 0; i < count; i++)
-        if (sites[i]->kind == SITE_BRANCH || sites[i]->kind == SITE_SWITCH)
-            g_ptr_array_add(choices, sites[i]);
-    sites = (CountedSite *const *)choices->pdata;
-    Tally branches = {0};
-    for (guint first = 0, end, block = 0; first < choices->len; first = end) {
-        const CountedSite *site = sites[first];
-        uint64_t total = site->total;
-        for (end = first + 1; end < choices->len && is_copy(site, sites[end]); end++)
-            total += sites[end]->total;
-        block = first && sites[first - 1]->line == site->line ? block + 1 : 0;
-        for (guint i = 0; i < site->outcomes->len; i++) {
-            uint64_t taken = 0;
-            for (guint copy = first; copy < end; copy++)
-                taken += site_outcome_at(sites[copy], i)->count;
-            fprintf(out, "BRDA:%u,%u,%u,", site->line, block, i);
-            fprintf(out, total ? "%" PRIu64 "\n" : "-\n", taken);
-            tally(&branches, taken);
-        }
-    }
-    fprintf(out, "BRF:%u\nBRH:%u\n", branches.found, branches.hit);
-}
-
-static void put_lines(FILE *out, const CountedLine *lines, guint count)
+static void put_branches(FILE *out, const GArray *branches)
 {
     Tally sum = {0};
-    for (guint i = 0; i < count; i++) {
-        fprintf(out, "DA:%u,%" PRIu64 "\n", lines[i].line, lines[i].count);
-        tally(&sum, lines[i].count);
+    for (guint i = 0; i < branches->len; i++) {
+        const LcovBranch *branch = &g_array_index(branches, LcovBranch, i);
+        fprintf(out, "BRDA:%u,%u,%u,", branch->line, branch->block, branch->outcome);
+        fprintf(out, branch->site_total || branch->count ? "%" PRIu64 "\n" : "-\n", branch->count);
+        tally(&sum, branch->count);
+    }
+    fprintf(out, "BRF:%u\nBRH:%u\n", sum.found, sum.hit);
+}
+
+static void put_lines(FILE *out, GTree *lines)
+{
+    Tally sum = {0};
+    for (GTreeNode *node = g_tree_node_first(lines); node; node = g_tree_node_next(node)) {
+        uint64_t count = GPOINTER_TO_SIZE(g_tree_node_value(node));
+        fprintf(out, "DA:%u,%" PRIu64 "\n", GPOINTER_TO_UINT(g_tree_node_key(node)), count);
+        tally(&sum, count);
     }
     fprintf(out, "LF:%u\nLH:%u\n", sum.found, sum.hit);
+}
+
+static void put_record(FILE *out, const char *file, const LcovRecord *record)
+{
+    fputs("TN:\nSF:", out);
+    put_name(out, file, "\r\n");
+    fputc('\n', out);
+    put_functions(out, record->functions);
+    put_branches(out, record->branches);
+    put_lines(out, record->lines);
+    fputs("end_of_record\n", out);
 }
 
 /* It puts the copies of each site together, even where one place has several sites. */
@@ -113,6 +107,8 @@ bool export_lcov(const Query *query, FILE *out, GError **error)
     CountedSite *const *sites = (CountedSite *const *)counts->sites->pdata;
     const CountedLine *lines = (const CountedLine *)(void *)all_lines->data;
     bool is_exact = true;
+    unsigned functions_left_out = 0;
+    unsigned branches_left_out = 0;
     for (guint first = 0, end, site = 0; first < all_lines->len; first = end) {
         const char *file = lines[first].file;
         for (end = first; end < all_lines->len && g_str_equal(lines[end].file, file); end++)
@@ -122,14 +118,18 @@ bool export_lcov(const Query *query, FILE *out, GError **error)
         guint first_site = site;
         while (site < counts->sites->len && g_str_equal(sites[site]->file, file))
             site++;
-        fputs("TN:\nSF:", out);
-        put_name(out, file, "\r\n");
-        put_functions(out, sites + first_site, site - first_site);
-        put_branches(out, sites + first_site, site - first_site);
-        put_lines(out, lines + first, end - first);
-        fputs("end_of_record\n", out);
+        g_autoptr(LcovRecord) record =
+            lcov_record_new(sites + first_site, site - first_site, lines + first, end - first);
+        put_record(out, file, record);
+        functions_left_out += record->functions_left_out;
+        branches_left_out += record->branches_left_out;
     }
     if (!is_exact)
         recording_warn(query->recordings->pdata[0], INEXACT_LINES);
+    if (functions_left_out || branches_left_out)
+        recording_warn(query->recordings->pdata[0],
+                       "lcov 2 refuses what never ran on a line that did, so that is left out "
+                       "(functions: %u, branches: %u); 'kymo report --view feedback' has it",
+                       functions_left_out, branches_left_out);
     return true;
 }
