@@ -1,76 +1,17 @@
 """kymo cc: exact counts, and builds that use them."""
 
+import platform
 import re
-from collections import Counter
+from pathlib import Path
 
 import pytest
-
-CLANGS = ("clang", "clang-19")
-KINDS = "feedback_kinds.c"
-ANSWER = {
-    ("pick_branch", "branch"): {"taken": 25, "not_taken": 75},
-    ("pick_case", "switch"): {"0": 20, "1": 20, "2": 20, "default": 40},
-    ("both_hold", "short_circuit"): {"left_settled": 50, "right_true": 25, "right_false": 25},
-    ("run_loop", "loop"): {
-        "no_trip": 30,
-        "with_trips": 70,
-        "iterations": 420,
-        "least_trips": 6,
-        "most_trips": 6,
-    },
-    ("run_machine", "goto"): {"add_one": 3, "add_two": 1, "stop": 1},
-    ("call_through", "icall"): {"step_up": 75, "step_down": 25},
-    ("step_up", "invoke"): {"entries": 75},
-    ("divide", "value"): {"7": 100},
-    ("scale", "fp"): {"right_zero": 10, "right_one": 90},
-    ("load_row", "stride"): {"24": 99},
-}
+from counting import ANSWER, KINDS, count, entries, optimized_ir, outcomes, recordings
+from harness import ROOT
 
 
-def outcomes(rows, function, kind, detail=None):
-    """Sums a function's sites of one kind, without the outcomes that never came."""
-    sums = Counter()
-    for row in rows:
-        if (row["function"], row["kind"]) == (function, kind) and detail in (None, row["detail"]):
-            sums += Counter(row["outcomes"])
-    return dict(sums)
-
-
-def entries(rows, function):
-    return outcomes(rows, function, "invoke").get("entries", 0)
-
-
-def recordings(kymo):
-    return sorted(path.name for path in kymo.folder.glob("*.kymo"))
-
-
-def count(kymo, source=KINDS, compiler="clang", mode="--count", *arguments, status=0):
-    """Builds and records a program, and returns its sites."""
-    program = kymo.build(source, f"$KYMO cc {mode} {compiler} -O2 -g -pthread {source}")
-    kymo.record(program, *arguments, status=status)
-    return kymo.rows("feedback")
-
-
-def optimized_ir(kymo, compiler="clang", source=KINDS, recording="profile.kymo"):
-    words = ("-O1", "-fno-inline", "-S", "-emit-llvm", "-o", "-")
-    return kymo.run("cc", "--use", recording, compiler, *words, source)
-
-
-@pytest.mark.parametrize("compiler", CLANGS)
-def test_every_kind_has_its_answer(any_kymo, compiler):
-    rows = count(any_kymo, compiler=compiler, mode="--count=all")
+def test_root_gets_the_same_answers(root_kymo):
+    rows = count(root_kymo, mode="--count=all")
     assert {site: outcomes(rows, *site) for site in ANSWER} == ANSWER
-    assert outcomes(rows, "guard", "call", "may_leave") == {"entered": 100, "returned": 90}
-    assert outcomes(rows, "pick_branch", "edge", "entry") == {"if.then": 25, "if.end": 75}
-    (site,) = [row for row in rows if row["kind"] == "switch"]
-    line = (any_kymo.folder / KINDS).read_text().splitlines()[site["line"] - 1]
-    assert site["file"].endswith(KINDS) and line[site["column"] - 1 :].startswith("switch")
-
-
-def test_gcc_counts_entries_and_branches(kymo):
-    rows = count(kymo, compiler="gcc")
-    assert (entries(rows, "step_up"), entries(rows, "pick_case")) == (75, 100)
-    assert sorted(outcomes(rows, "pick_branch", "branch").values()) == [25, 75]
 
 
 @pytest.mark.parametrize("ending, is_lost", [("exit", False), ("_exit", True)])
@@ -87,22 +28,6 @@ def test_gcc_reads_the_counts_wherever_it_writes(kymo, output):
     use = f"$KYMO cc --use profile.kymo gcc -O2 -fno-inline -S -dA {KINDS}"
     done = kymo.shell(f"mkdir out; {use} -o {output}; cat {output}")
     assert not done.stderr and "count:75 (precise)" in done.stdout
-
-
-@pytest.mark.parametrize("compiler", ("clang++", "clang++-19"))
-def test_virtual_calls_templates_and_exceptions(kymo, compiler):
-    rows = count(kymo, "counted_shapes.cc", compiler, "--count=all")
-    rows = [row | {"function": row["function"].split("(")[0].split()[-1]} for row in rows]
-    targets = outcomes(rows, "measure", "icall")
-    assert {name.split("(")[0]: times for name, times in targets.items()} == {
-        "Square::area": 70,
-        "Strip::area": 30,
-    }
-    assert (entries(rows, "twice<int>"), entries(rows, "twice<double>")) == (100, 40)
-    (call,) = [row for row in rows if row["function"] == "attempt" and "check" in row["detail"]]
-    assert call["outcomes"] == {"entered": 100, "returned": 80}
-    kymo.run("cc", "--use", "profile.kymo", compiler, "-O2", "counted_shapes.cc", "-o", "again")
-    assert kymo.execute("./again").stdout == "ok\n"
 
 
 @pytest.mark.parametrize("is_recorded", (True, False))
@@ -145,16 +70,6 @@ def test_runs_pile_up_and_sum(kymo):
         assert '"function_entry_count", i64 200' in optimized_ir(kymo, recording=given).stdout
 
 
-@pytest.mark.parametrize("compiler", CLANGS)
-def test_a_rebuild_has_weights_entries_and_promoted_targets(kymo, compiler):
-    count(kymo, compiler=compiler)
-    done = optimized_ir(kymo, compiler)
-    assert not done.stderr
-    assert re.search(r'"branch_weights", i32 (25, i32 75|75, i32 25)', done.stdout)
-    assert '"function_entry_count", i64 75' in done.stdout
-    assert re.search(r"icmp eq [^\n]*@step_up", done.stdout)
-
-
 @pytest.mark.parametrize("compiler", ("clang", "gcc"))
 def test_an_edit_loses_one_function_and_a_move_loses_none(kymo, compiler):
     count(kymo, compiler=compiler)
@@ -168,17 +83,6 @@ def test_an_edit_loses_one_function_and_a_move_loses_none(kymo, compiler):
     assert kymo.execute("./again").stdout == "ok\n"
     kymo.write(KINDS, text.replace("if (i % 4 == 0)", "if (i % 4 != 0)"))
     assert kymo.run(*rebuild, KINDS).stderr.endswith("built without it: pick_branch\n")
-
-
-def test_samples_alone_steer_a_rebuild(kymo):
-    kymo.profile("cpu_split.c", 300, build="clang -O2 -g cpu_split.c")
-    weights = re.findall(
-        r'"function_entry_count", i64 (\d+)', optimized_ir(kymo, source="cpu_split.c").stdout
-    )
-    assert any(int(weight) > 1 for weight in weights)
-    assert "only clang" in kymo.refuses(
-        "cc", "--use", "profile.kymo", "gcc", "cpu_split.c", status=1
-    )
 
 
 BUILDS = {
@@ -230,6 +134,146 @@ def test_what_cannot_be_used_is_refused(kymo):
         ("clang other.c", "either --count or --use", 2),
     ]:
         assert cause in kymo.run("cc", *words.split(), status=status).stderr
+
+
+def write_script(kymo, name, text):
+    kymo.write(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    "name, version, remedy",
+    [
+        ("clang", 12, "; use"),
+        ("clang", 24, "upgrade"),
+        ("gcc", 11, "; use"),
+        ("gcc", 17, "upgrade"),
+    ],
+)
+def test_a_version_that_kymo_does_not_know_is_refused(kymo, name, version, remedy):
+    write_script(kymo, "cc", f"echo '{name} version {version}.1.0' >&2")
+    message = kymo.refuses("cc", "--count", "./cc", "-c", "a.c", status=1)
+    assert f"is {name} {version}, not a compiler" in message and remedy in message
+
+
+def later_llvm(kymo, options=""):
+    library = "-Wl,--no-as-needed -l:libLLVM.so.19.1"
+    built = kymo.build("later_llvm.c", f"cc -shared -fPIC {options} later_llvm.c {library}")
+    kymo.env["KYMO_LIBLLVM"] = built
+
+
+def test_branches_and_switches_are_read_as_later_llvms_have_them(kymo):
+    later_llvm(kymo)
+    rows = count(kymo, compiler="clang-19", mode="--count=all")
+    assert {site: outcomes(rows, *site) for site in ANSWER} == ANSWER
+
+
+@pytest.mark.parametrize(
+    "change, named", [("BRANCH_OPCODE=90", "br"), ("NO_CASE_VALUES", "switch")]
+)
+def test_ir_that_kymo_does_not_know_is_refused(kymo, change, named):
+    later_llvm(kymo, f"-D{change}")
+    kymo.copy(KINDS)
+    message = kymo.refuses("cc", "--count", "clang-19", "-c", KINDS, status=1)
+    assert f"kymo does not know, '{named} " in message
+    assert not list(kymo.folder.glob("*.o"))
+
+
+MACHINE = platform.machine()
+OTHER_NAME = {"x86_64": "amd64", "aarch64": "arm64"}[MACHINE]
+OWN_TARGETS = [
+    *(f"{MACHINE}-{rest}" for rest in ("suse-linux", "redhat-linux", "linux", "linux-gnu")),
+    *(f"{MACHINE}-{rest}" for rest in ("conda-linux-gnu", "unknown-linux5.10.0-gnu2.28")),
+    f"{OTHER_NAME}-pc-linux-gnu",
+]
+OTHER_TARGETS = [
+    *(f"{MACHINE}-{rest}" for rest in ("alpine-linux-musl", "linux-android", "w64-windows-gnu")),
+    *("x86_64-linux-gnux32", "aarch64_be-linux-gnu", "i686-linux-gnu", "riscv64-linux-gnu"),
+]
+
+
+def test_every_spelling_of_this_machine_is_taken_and_no_other(kymo):
+    kymo.write("b.c", "int b(int x) { return x; }\n")
+    write_script(kymo, "gcc", 'printf "Target: $TARGET\\ngcc version 12.2.0\\n" >&2')
+    for target in OWN_TARGETS + OTHER_TARGETS:
+        for compiler in (["clang", f"--target={target}"], ["./gcc"]):
+            words = ("cc", "--count", *compiler, "-c", "b.c")
+            if target in OWN_TARGETS:
+                kymo.run(*words, env={"TARGET": target})
+            else:
+                message = kymo.refuses(*words, env={"TARGET": target}, status=1)
+                assert f"not for {target.split('-')[0]}-" in message
+
+
+def test_the_counting_library_needs_nothing_that_glibc_2_17_lacks(kymo):
+    library = Path(kymo.binary).parents[1] / "lib" / "libkymo-counting.a"
+    needed = set(re.findall(r" U (\w+)", kymo.execute("nm", library).stdout))
+    libc = kymo.execute("cc", "-print-file-name=libc.so.6").stdout.strip()
+    offered = re.findall(
+        r"GLIBC_2\.(\d+)\S*\s+(\w+)$", kymo.execute("objdump", "-T", libc).stdout, re.M
+    )
+    old = {name for version, name in offered if int(version) <= 17}
+    assert "snprintf" in needed & old
+    assert not needed & {name for _, name in offered} - old
+    assert not [name for name in needed if name.startswith("pthread_")]
+
+
+def cmake_project(kymo):
+    kymo.write("main.cc", 'extern "C" int b(int);\nint main() { return b(1) + b(2) + b(3) - 6; }\n')
+    kymo.write("b.c", "int b(int x) { return x; }\n")
+    targets = "add_library(b b.c)\nadd_executable(my-program main.cc)\n"
+    head = "cmake_minimum_required(VERSION 3.21)\nproject(p C CXX)\n"
+    kymo.write("CMakeLists.txt", f"{head}{targets}target_link_libraries(my-program b)\n")
+    kymo.env["PATH"] += f":{Path(kymo.binary).parent}"
+
+
+@pytest.mark.costly
+@pytest.mark.parametrize(
+    "generator, cc, cxx", [("Ninja", "gcc", "g++"), ("Unix Makefiles", "clang", "clang++")]
+)
+def test_the_manuals_cmake_builds_count_and_follow_the_profile(kymo, generator, cc, cxx):
+    cmake_project(kymo)
+    kymo.env |= {"CMAKE_GENERATOR": generator, "CC": cc, "CXX": cxx}
+    manual = (ROOT / "docs" / "feedback.md").read_text()
+    blocks = re.findall(r"^```sh\n(.*?)^```", manual, re.M | re.S)
+    counting, using = (f"set -e\n{block}" for block in blocks if "cmake " in block)
+    kymo.shell(counting)
+    kymo.record("counted/my-program")
+    assert entries(kymo.rows("feedback"), "b") == 3
+    assert "kymo:" not in kymo.shell(using).stderr
+
+    def compiled():
+        return kymo.execute("cmake", "--build", "fast").stdout.count("Building C")
+
+    assert compiled() == 0
+    kymo.record("counted/my-program")
+    assert (compiled(), compiled()) == (2, 0)
+    kymo.execute("fast/my-program")
+
+
+@pytest.mark.parametrize("compiler", ("clang", "gcc"))
+def test_a_link_without_kymo_says_what_is_missing(kymo, compiler):
+    kymo.write("a.c", "int main(void) { return 0; }\n")
+    kymo.run("cc", "--count", compiler, "-c", "a.c")
+    assert "LINKER_LAUNCHER" in kymo.execute(compiler, "a.o", status=1).stderr
+
+
+@pytest.mark.parametrize("compiler", ("clang", "gcc"))
+def test_make_rebuilds_when_a_folder_gains_or_loses_a_recording(kymo, compiler):
+    folder = "my #1 run$"
+    kymo.write("a.c", "int main(void) { return 0; }\n")
+    kymo.run("cc", "--count", compiler, "a.c")
+    use = f'{kymo.binary} cc --use "$$KYMO_COUNTS_DIR" {compiler}'
+    kymo.write("Makefile", f"a.o: a.c\n\t{use} -MMD -MF a.dep -c a.c\n-include a.dep\n")
+    kymo.env["KYMO_COUNTS_DIR"] = folder
+
+    def rebuilds():
+        return "-c a.c" in kymo.execute("make").stdout
+
+    for _ in range(2):
+        kymo.execute("./a.out")
+        assert (rebuilds(), rebuilds()) == (True, False)
+    next((kymo.folder / folder).iterdir()).unlink()
+    assert (rebuilds(), rebuilds()) == (True, False)
 
 
 def test_advice_source_and_coverage_show_the_counts(kymo):
