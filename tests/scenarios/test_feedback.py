@@ -2,6 +2,7 @@
 
 import platform
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -267,7 +268,9 @@ def test_make_rebuilds_when_a_folder_gains_or_loses_a_recording(kymo, compiler):
     kymo.env["KYMO_COUNTS_DIR"] = folder
 
     def rebuilds():
-        return "-c a.c" in kymo.execute("make").stdout
+        commands = kymo.execute("make").stdout
+        time.sleep(0.02)  # A file's time is only as fine as the kernel's tick.
+        return "-c a.c" in commands
 
     for _ in range(2):
         kymo.execute("./a.out")
