@@ -108,6 +108,30 @@ NOINLINE static void locks(void)
     omp_destroy_lock(&lock);
 }
 
+/* The first round works 40 ms. The second skips its block, and waits that long for its turn. */
+#define SKIP_ORDERED(Index, clause)                    \
+    _Pragma(clause) for (Index i = 0; i < rounds; i++) \
+    {                                                  \
+        if (i == 0) {                                  \
+            work_ms(40);                               \
+            _Pragma("omp ordered") blocks++;           \
+        } else {                                       \
+            usleep(1000);                              \
+        }                                              \
+    }
+
+/* Three such loops: about 120 ms of work, and as much of waiting in `ordered`. */
+NOINLINE static void skips(void)
+{
+    static volatile unsigned long long count = 2;
+    unsigned long long rounds = count;
+    int blocks = 0;
+#pragma omp parallel num_threads(2)
+    {SKIP_ORDERED(unsigned char, "omp for ordered schedule(static, 1)")
+         SKIP_ORDERED(unsigned, "omp for ordered schedule(dynamic)") SKIP_ORDERED(
+             unsigned long long, "omp for ordered schedule(runtime)")} CHECK(blocks == 3);
+}
+
 static int fibonacci(int n)
 {
     int first = 0;
@@ -209,9 +233,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } shapes[] = {
-        {"nested", nested},       {"tasks", tasks},     {"loops", loops}, {"turns", turns},
-        {"recursion", recursion}, {"results", results}, {"locks", locks}, {"dies", dies}};
+    } shapes[] = {{"nested", nested}, {"tasks", tasks},         {"loops", loops},
+                  {"turns", turns},   {"recursion", recursion}, {"results", results},
+                  {"locks", locks},   {"dies", dies},           {"skips", skips}};
     for (size_t i = 0; argc > 1 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             shapes[i].run();

@@ -119,6 +119,20 @@ def test_critical_sections_and_locks_are_waits(team):
         assert near(team.stacks("--metric", "omp_work").whole, 260)
 
 
+def assert_skipping_ordered_waits(kymo, **env):
+    record(kymo, "./omp_shapes", "skips", **env)
+    wait, work = kymo.stacks("--metric", "omp_wait"), kymo.stacks("--metric", "omp_work")
+    assert wait.is_always("main", "skips", "[omp ordered]")
+    with measured_time():
+        assert near(wait.total("[omp ordered]"), 117) and near(work.whole, 123)
+
+
+def test_a_round_that_skips_ordered_still_waits_for_its_turn(team):
+    assert_skipping_ordered_waits(team)
+    if team.compiler == "gcc":
+        assert_skipping_ordered_waits(team, LD_PRELOAD="libomp.so.5")
+
+
 @pytest.mark.parametrize("shape, regions, tasks", [("recursion", 1, 1972), ("results", 3, 14)])
 def test_results_stay_right_and_all_time_is_accounted_for(team, shape, regions, tasks):
     record(team, "./omp_shapes", shape, flags=["--all"])

@@ -2,7 +2,6 @@
  * region's body is swapped for one that reports before and after it. */
 #include "runtime/openmp/openmp_gomp.h"
 
-#define GOMP_NAME(name) #name,
 static const char *const names[] = {GOMP_FUNCTIONS(GOMP_NAME)};
 _Static_assert((int)GOMP_SLOT_COUNT <= (int)MAX_DEPENDENCY_FUNCTIONS, "raise the limit");
 

@@ -17,9 +17,14 @@
     X(GOMP_atomic_start) X(GOMP_ordered_start) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull)  \
     X(GOMP_taskwait) X(GOMP_taskwait_depend) X(GOMP_taskgroup_end) X(omp_set_lock)                 \
     X(omp_set_lock_) X(omp_set_nest_lock) X(omp_set_nest_lock_) X(omp_get_thread_num)              \
-    X(omp_get_num_threads) X(__kmpc_fork_call)
+    X(omp_get_num_threads) X(__kmpc_fork_call) X(GOMP_loop_ordered_static_next)                    \
+    X(GOMP_loop_ordered_dynamic_next) X(GOMP_loop_ordered_guided_next)                             \
+    X(GOMP_loop_ordered_runtime_next) X(GOMP_loop_ull_ordered_static_next)                         \
+    X(GOMP_loop_ull_ordered_dynamic_next) X(GOMP_loop_ull_ordered_guided_next)                     \
+    X(GOMP_loop_ull_ordered_runtime_next)
 /* clang-format on */
 
+#define GOMP_NAME(name) #name,
 #define GOMP_SLOT(name) SLOT_##name,
 enum { GOMP_FUNCTIONS(GOMP_SLOT) GOMP_SLOT_COUNT };
 

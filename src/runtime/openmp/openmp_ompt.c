@@ -35,7 +35,13 @@ typedef struct Tool {
 
 RUNTIME_EXPORT Tool *ompt_start_tool(unsigned version, const char *runtime_name);
 
+static bool is_in_place;
 static __thread uint64_t lock_asked_ticks;
+
+bool omp_tool_is_in_place(void)
+{
+    return __atomic_load_n(&is_in_place, __ATOMIC_RELAXED);
+}
 
 /* Each uint64_t that libomp keeps for the tool holds a key, or 0. */
 // NOLINTBEGIN(readability-non-const-parameter, bugprone-easily-swappable-parameters)
@@ -131,6 +137,7 @@ static int initialize(LookUp *look_up, int device, uint64_t *data)
             return false;
         }
     }
+    __atomic_store_n(&is_in_place, true, __ATOMIC_RELAXED);
     return true;
 }
 
