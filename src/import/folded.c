@@ -95,28 +95,44 @@ static const char *take_line(Folded *folded, char *line)
     return row[SAMPLE_STACK] ? NULL : "has more than 65536 frames";
 }
 
+/* Takes a line, and its end: LF, CRLF or CR. The last line may have none. */
+static Cursor next_line(Cursor *rest, bool *has_end)
+{
+    size_t size = 0;
+    while (size < cursor_left(rest) && rest->at[size] != '\n' && rest->at[size] != '\r')
+        size++;
+    Cursor line = cursor_slice(rest, size);
+    *has_end = cursor_left(rest);
+    if (*has_end)
+        cursor_take(rest, cursor_left(rest) > 1 && memcmp(rest->at, "\r\n", 2) == 0 ? 2 : 1);
+    return line;
+}
+
 static bool take_lines(Folded *folded, GError **error)
 {
     Import *import = folded->import;
     Cursor rest = import->input.bytes;
     g_autoptr(GString) line = g_string_new(NULL);
     while (cursor_left(&rest)) {
-        const uint8_t *end = memchr(rest.at, '\n', cursor_left(&rest));
-        size_t size = end ? (size_t)(end - rest.at) + 1 : cursor_left(&rest);
+        bool has_end;
+        Cursor bytes = next_line(&rest, &has_end);
+        size_t size = cursor_left(&bytes);
         folded->line_number++;
         if (size > MAX_LINE_BYTES)
             return fail(error, "%s:%zu: is longer than 64 MiB", import->input.name,
                         folded->line_number);
-        g_string_append_len(g_string_truncate(line, 0), (const char *)cursor_take(&rest, size),
-                            (gssize)size);
+        if (memchr(bytes.at, '\0', size))
+            return fail(error, "%s:%zu: has a NUL byte, so the file is damaged or is not text",
+                        import->input.name, folded->line_number);
+        g_string_append_len(g_string_truncate(line, 0), (const char *)bytes.at, (gssize)size);
         input_release(&import->input, rest.at);
         char *text = g_strchomp(line->str);
         text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        if (!*text || g_str_has_prefix(text, "# ") || (!end && import->input.is_cut))
+        if (!*text || g_str_has_prefix(text, "# ") || (!has_end && import->input.is_cut))
             continue;
         g_autofree char *start = g_strndup(text, 60);
         const char *problem = take_line(folded, text);
-        if (problem && !end && folded->stack_count && !strpbrk(text, BLANKS))
+        if (problem && !has_end && folded->stack_count && !strpbrk(text, BLANKS))
             import->input.is_cut = true;
         else if (problem && *text != '#')
             return fail(error,

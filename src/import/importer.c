@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "format/notes.h"
 #include "import/import.h"
+#include "import/legacy_profile.h"
 #include "tables/run.h"
 #include "util/failure.h"
 
@@ -131,6 +132,10 @@ static bool read_any(Import *import, GError **error)
         return fail(error, "%s: is perf.data of version 1, which kymo cannot read", name);
     if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
         return fail(error, "%s: is text in UTF-16; save it as UTF-8", name);
+    const LegacyFormat *legacy = legacy_format_of(bytes);
+    if (legacy)
+        return fail(error, "%s: is %s; convert it first, with: %s PROGRAM %s > OUTPUT", name,
+                    legacy->description, legacy->converter, name);
     bool is_perf = starts_with(bytes, "PERFILE2");
     if (!is_perf && is_text(bytes))
         return import_folded(import, error);

@@ -1,7 +1,8 @@
-/* perf.data: each event becomes a metric, and the first that is a clock becomes cpu. */
+/* perf.data: takes its samples, mappings and tasks in order, and notes what is missing. */
 #include "base/clock.h"
 #include "format/notes.h"
 #include "import/kernel_names.h"
+#include "import/perf_metrics.h"
 #include "import/perf_stack.h"
 #include "import/perf_stream.h"
 #include "util/failure.h"
@@ -10,13 +11,6 @@
 #include <sys/utsname.h>
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
-
-enum { ADDRESS = FIRST_EXTRA_COLUMN, LATENCY };
-
-static const Column access_columns[] = {
-    {"address", COLUMN_ADDRESS, "", "The data that was accessed, or 0"},
-    {"latency", COLUMN_U32, "", "Cycles that the access took, or 0"},
-};
 
 typedef struct Perf {
     Import *import;
@@ -34,67 +28,11 @@ typedef struct Perf {
     bool was_throttled;
 } Perf;
 
-static bool is_clock(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE &&
-           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
-/* A file that was cut short has lost the names of its events. */
-static char *name_by_number(const struct perf_event_attr *attr)
-{
-    static const char *const names[][6] = {
-        [PERF_TYPE_HARDWARE] = {"cycles", "instructions", "cache-references", "cache-misses",
-                                "branches", "branch-misses"},
-        [PERF_TYPE_SOFTWARE] = {"cpu-clock", "task-clock", "page-faults", "context-switches",
-                                "cpu-migrations", "minor-faults"},
-    };
-    if (attr->type < G_N_ELEMENTS(names) && attr->config < G_N_ELEMENTS(names[0]))
-        return g_strdup(names[attr->type][attr->config]);
-    return g_strdup_printf("event-%u-%llx", attr->type, attr->config);
-}
-
-/* Leaves out modifiers and settings: "cycles:uP" and "cycles/period=9/" are "cycles". */
-static char *metric_name(const PerfEvent *event)
-{
-    if (!event->name)
-        return name_by_number(&event->attr);
-    g_autoptr(GRegex) extras =
-        g_regex_new(":[ukhIGHpPSDWe]+$|(?<=/)[ukhIGHpPSDWe]+$|[/,](period|freq|call-graph)=[^/,]*",
-                    G_REGEX_RAW, 0, NULL);
-    char *name = g_regex_replace_literal(extras, event->name, -1, 0, "", 0, NULL);
-    char *slash = strchr(name, '/');
-    if (slash && !slash[1])
-        *slash = '\0';
-    return name;
-}
-
-static void declare_events(Perf *perf)
-{
-    Import *import = perf->import;
-    bool has_cpu = false;
-    for (guint i = 0; i < perf->file.events->len; i++) {
-        PerfEvent *event = &g_array_index(perf->file.events, PerfEvent, i);
-        const struct perf_event_attr *attr = &event->attr;
-        if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
-            continue;
-        bool is_cpu = is_clock(attr) && !has_cpu;
-        has_cpu |= is_cpu;
-        g_autofree char *name = metric_name(event);
-        event->metric =
-            import_add_metric(import, is_cpu ? "cpu" : name, is_clock(attr) ? "ns" : "",
-                              access_columns, is_clock(attr) ? 0 : G_N_ELEMENTS(access_columns));
-        if (is_cpu && attr->sample_period)
-            note_setting(import->writer, "rate_hz", "%llu",
-                         attr->freq ? attr->sample_freq : NS_PER_SECOND / attr->sample_period);
-    }
-}
-
 static uint64_t usual_period(const struct perf_event_attr *attr)
 {
     if (!attr->freq)
         return attr->sample_period;
-    return is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 1;
+    return perf_event_is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 1;
 }
 
 /* A group's counts run on, so each sample stands for the difference from the last. */
@@ -112,7 +50,7 @@ static void add_counts(Perf *perf, const PerfEvent *leader, PerfSample *sample, 
         row[SAMPLE_WEIGHT] = count - (count >= *last ? *last : 0);
         *last = count;
         if (row[SAMPLE_WEIGHT])
-            table_writer_append(event->metric->rows, row);
+            perf_metrics_add(event, row);
     }
 }
 
@@ -134,13 +72,13 @@ static void take_sample(Perf *perf, const PerfRecord *record, uint64_t time)
         [SAMPLE_STACK] =
             perf_stacks_intern(&perf->stacks, event, &sample, perf_record_mode(record), thread),
         [SAMPLE_WEIGHT] = sample.period ? sample.period : usual_period(&event->attr),
-        [ADDRESS] = sample.address,
-        [LATENCY] = sample.latency,
+        [ACCESS_ADDRESS] = sample.address,
+        [ACCESS_LATENCY] = sample.latency,
     };
     if (cursor_left(&sample.counts))
         add_counts(perf, event, &sample, row);
     else
-        table_writer_append(event->metric->rows, row);
+        perf_metrics_add(event, row);
 }
 
 static void take_mapping(Perf *perf, const PerfRecord *record, const PerfMapping *mapping,
@@ -227,7 +165,7 @@ static bool read_records(Perf *perf, GError **error)
     import_begin(import, "perf.data", file->host,
                  file->realtime_ns ? file->realtime_ns
                                    : modified_ns - MIN(file->sampled_ns, modified_ns));
-    declare_events(perf);
+    perf_metrics_declare(import, file->events);
     perf->kernel = kernel_names_new(import, file->release);
     struct utsname system = {0};
     uname(&system);

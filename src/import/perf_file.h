@@ -22,6 +22,7 @@ typedef struct PerfEvent {
     struct perf_event_attr attr;
     const char *name;       /* or NULL */
     ImportedMetric *metric; /* NULL for one that only tracks mappings */
+    ImportedMetric *sum;    /* of this event over each kind of core, or NULL if there is one kind */
 } PerfEvent;
 
 /* Text is NULL where the file does not say. */

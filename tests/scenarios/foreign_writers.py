@@ -61,6 +61,12 @@ class PerfData:
         body = words(chain[1], pid << 32 | pid, time, 0xD0, event, 0, 3, period, len(chain), *chain)
         return record(9, body + struct.pack("<II", 4, 0) + words(1, 7, 8, 9), flags)
 
+    def names(self, *names):
+        """The feature that describes the events, to be given to `file`."""
+        texts = [padded(name) for name in names]
+        entries = [bytes(64) + struct.pack("<II", 0, len(text)) + text for text in texts]
+        return {12: struct.pack("<II", len(names), 64) + b"".join(entries)}
+
     def file(self, data, features=None):
         count = len(self.events)
         ids_at, attrs_at = 104, 104 + 8 * count

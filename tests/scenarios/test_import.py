@@ -197,6 +197,34 @@ def test_a_profile_of_cycles_alone_reports_those(kymo):
     assert [(row["function"], row["self"]) for row in kymo.rows("functions")] == [("[unknown]", 44)]
 
 
+@pytest.mark.parametrize(
+    "forms, atom",
+    [
+        (["{}/cycles/P", "{}/instructions/"], "cpu_atom/cycles/"),
+        (["{}/cycles:Pu/", "{}/instructions,period=9/u"], "cpu_atom/cycles/"),
+        ([], "pmu10/cycles/"),
+    ],
+)
+def test_an_event_of_a_hybrid_processor_is_summed_over_its_kinds_of_core(kymo, forms, atom):
+    perf = PerfData(*((0, pmu << 32 | event) for event in (0, 1) for pmu in (10, 4)))
+    names = [form.format(pmu) for form in forms for pmu in ("cpu_atom", "cpu_core")]
+    weights = {1: 40, 2: 500, 3: 6000, 4: 70000}
+    data = b"".join(perf.sample(n, 7, [USER_MARK, 5], weights[n], n) for n in weights)
+    kymo.run("import", kymo.write("in", perf.file(data, perf.names(*names))))
+    assert [row["self"] for row in kymo.rows("functions")] == [540]
+    wholes = [kymo.stacks("--metric", name).whole for name in ("cycles", "instructions", atom)]
+    assert wholes == [540, 76000, 40]
+
+
+def test_events_that_differ_by_more_than_their_kind_of_core_are_not_summed(kymo):
+    names = ["cpu_core/cycles/", "cpu_core/cycles/p", "cpu_core/r3c/", "cpu_atom/r3c/"]
+    names += ["cpu_core/event=1/", "cpu_atom/event=1/"]
+    perf = PerfData(*[CYCLES] * len(names))
+    data = b"".join(perf.sample(n, 7, [USER_MARK, 5], n, n) for n in range(1, 7))
+    kymo.run("import", kymo.write("in", perf.file(data, perf.names(*names))))
+    assert [count for name, count in kymo.info()["tables"].items() if "counter" in name] == [1] * 6
+
+
 @pytest.mark.costly
 def test_gos_own_profiles_keep_their_totals_there_and_back(kymo):
     kymo.copy("go_profiles.go")
@@ -271,6 +299,7 @@ def test_a_profile_of_bare_addresses_is_named_from_the_binary(kymo):
     [
         "main;a b(int, long) 20000000\nmain;[kernel] 5\nmain;[kernel] 2\n",
         "\ufeff# made by hand\r\n\r\nmain;a b(int, long)\t2e7  \r\n \r\n  main;[kernel]   7.0",
+        "main;a b(int, long) 20000000\rmain;[kernel] 5\r\rmain;[kernel] 1\nmain;[kernel] 1\r",
         gzip.compress(b"main;[kernel] 7\nmain;a b(int, long) 20000000\n", mtime=0),
     ],
 )
@@ -309,6 +338,8 @@ BAD_FILES = {
     "a location that it lacks": made_profile() + message((2, message((1, 5), *[(2, 1)] * 3))),
     "negative values": profile([("cpu", "nanoseconds")], [(["f"], [-5], [])]),
     "in:2: 'main;b' does not end in": b"main;a 1\nmain;b\nmain;c 1\n",
+    "in:3: 'c' does not end in": b"a 1\rb 1\r\nc\rd 1\r",
+    "in:2001: has a NUL byte": b"a 1\n" * 2000 + b"a 1\0\0\0b 2\n",
     "negative": b"main -1\n",
     "past 2^63": b"a 9223372036854775807\nb 1\n",
     "two numbers": b"main;a 1 2\nmain;b 3 4\n",
@@ -326,6 +357,25 @@ def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_lost(kymo):
     assert "a file of its own" in kymo.refuses("import", "profile.kymo", status=2)
     assert sorted(path.name for path in kymo.folder.iterdir()) == ["in", "profile.kymo"]
     assert (kymo.folder / "profile.kymo").read_bytes() == earlier
+
+
+LEGACY_PROFILES = [
+    *(struct.pack(f"{form}", 0, 3, 0, 10000, 0, 0, 1, 0) for form in ("<8Q", ">8Q", "<8I", ">8I")),
+    b"heap profile:   1:  64 [   1:  64] @ heapprofile\n 1: 64 [ 1: 64] @ 0x401000\n",
+    b"goroutine profile: total 1\n1 @ 0x401000\n",
+    b"threadcreate profile: total 0\n",
+    b"--- mutex:\ncycles/second=2000000000\nsampling period=1\n",
+    gzip.compress(b"--- contentionz 1 ---\ncycles/second = 2000000000\n", mtime=0),
+]
+
+
+def test_a_legacy_profile_is_refused_with_the_command_that_converts_it(kymo):
+    for data in LEGACY_PROFILES:
+        assert "pprof -proto PROGRAM in" in kymo.refuses(
+            "import", kymo.write("in", data).name, status=1
+        )
+    kymo.write("in", "heap_v2/524288\n  t*: 1: 64 [0: 0]\n")
+    assert "jeprof --collapsed" in kymo.refuses("import", "in", status=1)
 
 
 def test_damaged_files_never_crash_or_take_much_memory(kymo):
