@@ -2,6 +2,7 @@
 #include "query/call_tree.h"
 
 #include "base/search.h"
+#include "query/frames/hook_frames.h"
 #include "query/frames/stack_merger.h"
 
 #include <stdlib.h>
@@ -41,7 +42,7 @@ static void add_recording(TreeBuilder *builder, Recording *recording)
     g_autofree bool *has_weight_below = g_new0(bool, count);
     for (uint32_t stack = count - 1; stack > 0; stack--)
         if (weights[stack] || has_weight_below[stack])
-            has_weight_below[dictionary_stack(dictionary, stack)->parent] = true;
+            has_weight_below[stack_caller(recording, stack)] = true;
     has_weight_below[0] = false;
     for (uint32_t stack = 0; stack < count; stack++) {
         if (!weights[stack] && !has_weight_below[stack])

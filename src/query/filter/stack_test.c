@@ -2,6 +2,8 @@
  * state of its parent. The tests other than a chain are chains of one. */
 #include "query/filter/stack_test.h"
 
+#include "query/frames/hook_frames.h"
+
 typedef struct ChainStep {
     uint64_t matches; /* a bit for each pattern */
     const char *function;
@@ -61,8 +63,9 @@ GByteArray *stack_test_run(StackTest *test, Recording *recording)
         FrameSteps own = frames[entry->frame < dictionary->frames->len ? entry->frame : 0];
         if (test->kind == TEST_LEAF && stack_is_folded(test->style, recording, stack))
             own.count = 0;
-        ChainStep state = entry->parent ? states[entry->parent] : (ChainStep){0};
-        bool holds = entry->parent && answers->data[entry->parent];
+        uint32_t caller = stack_caller(recording, stack);
+        ChainStep state = caller ? states[caller] : (ChainStep){0};
+        bool holds = caller && answers->data[caller];
         for (guint i = 0; i < own.count; i++) {
             ChainStep step = g_array_index(steps, ChainStep, own.first + i);
             uint64_t repeated = step.function == state.function ? state.matches : 0;

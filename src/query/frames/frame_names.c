@@ -1,6 +1,8 @@
 /* Looks frames up in the dictionary, and applies the style. */
 #include "query/frames/frame_names.h"
 
+#include "query/frames/hook_frames.h"
+
 #include <inttypes.h>
 
 const char *path_tail(const char *path)
@@ -136,7 +138,7 @@ bool stack_is_folded(const FrameStyle *style, Recording *recording, uint32_t sta
     const StackDictionary *dictionary = recording_stacks(recording);
     const StackEntry *entry = dictionary_stack(dictionary, stack);
     const FrameEntry *frame = dictionary_frame(dictionary, entry->frame);
-    uint32_t caller = dictionary_stack(dictionary, entry->parent)->frame;
+    uint32_t caller = dictionary_stack(dictionary, stack_caller(recording, stack))->frame;
     return frame->image == dictionary_frame(dictionary, caller)->image &&
            is_folded(style, recording, frame);
 }
@@ -146,7 +148,7 @@ uint32_t stack_leaf(const FrameStyle *style, Recording *recording, uint64_t stac
     const StackDictionary *dictionary = recording_stacks(recording);
     uint32_t at = stack < dictionary->stacks->len ? (uint32_t)stack : 0;
     while (at && stack_is_folded(style, recording, at))
-        at = dictionary_stack(dictionary, at)->parent;
+        at = stack_caller(recording, at);
     return dictionary_stack(dictionary, at)->frame;
 }
 
@@ -163,7 +165,7 @@ char *stack_text(const FrameStyle *style, Recording *recording, uint64_t stack)
         while (count-- > 0)
             g_ptr_array_add(names,
                             (void *)frame_name(style, recording, entry->frame, count).function);
-        at = entry->parent;
+        at = stack_caller(recording, at);
     } while (at);
     GString *text = g_string_new(NULL);
     for (guint i = names->len; i-- > 0;)

@@ -1,6 +1,7 @@
 /* Walks each stack down from the last caller that it has seen, and remembers where it ended. */
 #include "query/frames/stack_merger.h"
 
+#include "query/frames/hook_frames.h"
 #include "util/id_map.h"
 
 typedef struct KeyRange {
@@ -118,8 +119,8 @@ uint32_t stack_merger_add(StackMerger *merger, Recording *recording, uint64_t st
     if (known[at])
         return known[at];
     GArray *unseen = merger->unseen;
-    uint32_t parent = dictionary_stack(dictionary, at)->parent;
-    for (; parent && !known[parent]; parent = dictionary_stack(dictionary, at)->parent) {
+    uint32_t parent = stack_caller(recording, at);
+    for (; parent && !known[parent]; parent = stack_caller(recording, at)) {
         g_array_append_val(unseen, at);
         at = parent;
     }
