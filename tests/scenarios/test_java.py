@@ -1,11 +1,13 @@
-"""Java: stacks, threads, monitors and pauses, on the JDK that is installed."""
+"""Java: stacks, threads, monitors and pauses, on the JDK that is first on the PATH."""
 
+import platform
 import re
 import time
 
 import pytest
 from harness import MS, measured_time
 from linked import sql
+from ways import BOTH_WAYS, recorder
 
 JAVA = ["java", "-Xmx128m"]
 CLOCK_MONOTONIC_COARSE = 6
@@ -17,6 +19,9 @@ def jdk(make_kymo):
     kymo = make_kymo()
     kymo.copy("Pauses.java", "Habits.java")
     kymo.shell("javac -J-Xmx256m -J-XX:TieredStopAtLevel=1 -d . Pauses.java Habits.java")
+    kymo.version = int(
+        re.search(r"javac (?:1\.)?(\d+)", kymo.shell("javac -version 2>&1").stdout)[1]
+    )
     return kymo
 
 
@@ -25,38 +30,97 @@ def record(kymo, *arguments, flags=()):
     assert (done.stdout, done.stderr) == ("ok\n", "")
 
 
+def pauses_of_unified_log(log):
+    """Each is (generation, MiB before, MiB after, ms)."""
+    lines = re.findall(r"Pause (\w+) .*?(\d+)M->(\d+)M\S+ ([\d.]+)ms", log)
+    generations = {"Young": 0, "Full": 1}
+    return [(generations.get(kind, -1), int(b), int(a), float(ms)) for kind, b, a, ms in lines]
+
+
+def pauses_of_java_8(log):
+    """Likewise, with None for a size that the log leaves out, and without G1's cleanups."""
+    # G1's concurrent threads write their lines in the middle of a pause's.
+    log = re.sub(r"[\d.]+: \[GC concurrent-[^]]*\]\n", "", log)
+    log = re.sub(r"\[GC cleanup.*", "", log)
+    pauses = []
+    for text, seconds in re.findall(r"\[((?:Full )?GC.*), ([\d.]+) secs\]", log):
+        sizes = re.search(r"(\d+)([KM])->(\d+)([KM])", text)
+        before, after = (
+            sizes and int(sizes[at]) >> (10 if sizes[at + 1] == "K" else 0) for at in (1, 3)
+        )
+        generation = -1 if text == "GC remark" else int(text.startswith("Full"))
+        pauses.append((generation, before, after, 1000 * float(seconds)))
+    return pauses
+
+
+def record_pauses(jdk, collector):
+    """Returns the JVM's own log, and the pauses in it."""
+    option = "-Xloggc:gc.log" if jdk.version == 8 else "-Xlog:gc:file=gc.log"
+    record(jdk, f"-XX:+Use{collector}GC", option, "Pauses", flags=["--gc"])
+    log = (jdk.folder / "gc.log").read_text()
+    return log, (pauses_of_java_8 if jdk.version == 8 else pauses_of_unified_log)(log)
+
+
+def recorded_pauses(jdk, collector):
+    """Each is (generation, bytes before, bytes after, cause, collector), as in the log."""
+    query = "SELECT generation, before, after, cause, collector FROM kymo_gc ORDER BY time"
+    pauses = sql(jdk, query)
+    assert jdk.stacks("--metric", "gc_count").whole == len(pauses)
+    if jdk.version == 8 and collector == "Serial":
+        # Its log has one line for a young collection that gives up, and the full one that follows.
+        return [pause for pause in pauses if pause[2] != -1]
+    return pauses
+
+
+def need_collector(jdk, collector):
+    if jdk.execute(*JAVA, f"-XX:+Use{collector}GC", "-version", status=None).returncode:
+        pytest.skip(f"this JDK has no {collector} collector")
+
+
 @pytest.mark.parametrize("collector", ["G1", "Parallel", "Serial"])
 def test_pauses_match_the_log(jdk, collector):
-    record(jdk, f"-XX:+Use{collector}GC", "-Xlog:gc:file=gc.log", "Pauses", flags=["--gc"])
-    log = (jdk.folder / "gc.log").read_text()
-    logged = re.findall(r"Pause (\w+) .*?(\d+)M->(\d+)M\S+ ([\d.]+)ms", log)
-    pauses = sql(jdk, "SELECT generation, before, after, cause FROM kymo_gc ORDER BY time")
-    assert jdk.stacks("--metric", "gc_count").whole == len(logged) > 10
-    total_ns = sum(float(line[3]) for line in logged) * MS
+    log, logged = record_pauses(jdk, collector)
+    pauses = recorded_pauses(jdk, collector)
+    assert len(pauses) == len(logged) > 10
+    assert ("cleanup pauses" in "".join(jdk.info()["warnings"])) == ("[GC remark" in log)
+    total_ns = sum(line[3] for line in logged) * MS
     with measured_time():
         assert jdk.stacks("--metric", "gc_pause").whole == pytest.approx(total_ns, rel=0.1)
-    for (kind, logged_before, logged_after, _), pause in zip(logged, pauses):
-        generation, before, after, cause = pause
-        assert generation == {"Young": 0, "Full": 1}.get(kind, -1)
+    for (logged_generation, *logged_sizes, _), (generation, *sizes, cause, name) in zip(
+        logged, pauses
+    ):
+        assert generation == logged_generation and name.startswith(collector)
         assert generation < 0 or f"({cause})" in log
-        assert before == -1 or before >> 20 == pytest.approx(int(logged_before), abs=3)
-        assert after == -1 or after >> 20 == pytest.approx(int(logged_after), abs=3)
-    assert sum(after > 0 for _, _, after, _ in pauses) > len(pauses) / 2
+        for size, logged_size in zip(sizes, logged_sizes):
+            assert size == -1 or logged_size is None or abs((size >> 20) - logged_size) <= 3
+    assert sum(after > 0 for _, _, after, *_ in pauses) > len(pauses) / 2
     cpu = jdk.stacks()
     with measured_time():
         assert cpu.total("Pauses.main", "Pauses.crunch") > 100 * MS
         assert cpu.total("Pauses.main", "Pauses.churn") > 10 * MS
 
 
+def test_the_pauses_of_cms_match_the_log(jdk):
+    if jdk.version != 8:
+        pytest.skip("it reads the log that JDK 8 writes for CMS, which later ones deprecate")
+    log, logged = record_pauses(jdk, "ConcMarkSweep")
+    names = [pause[4] for pause in recorded_pauses(jdk, "ConcMarkSweep")]
+    old_count = len(re.findall("Full|Initial Mark|Remark", log))
+    assert names.count("CMS") == old_count > 0
+    assert names.count("ParNew") >= len(logged) - old_count > 0
+
+
 def test_shenandoahs_concurrent_phases_are_no_pauses(jdk):
+    need_collector(jdk, "Shenandoah")
     record(jdk, "-XX:+UseShenandoahGC", "-Xlog:gc:file=gc.log", "Pauses", flags=["--gc"])
     logged = re.findall(r"\) Pause .*ms", (jdk.folder / "gc.log").read_text())
     assert logged and sql(jdk, "SELECT collector FROM kymo_gc") == [("Shenandoah",)] * len(logged)
 
 
-@pytest.mark.parametrize("sampler", ["auto", "timer"])
-def test_java_and_native_frames_make_one_stack_that_is_counted_once(jdk, sampler):
-    record(jdk, "Habits", "inlined", "compress", flags=["--sampler", sampler])
+@BOTH_WAYS
+def test_java_and_native_frames_make_one_stack_that_is_counted_once(jdk, way):
+    done = jdk.execute(*recorder(jdk, way), "-q", *JAVA, "Habits", "inlined", "compress")
+    assert (done.stdout, done.stderr) == ("ok\n", "")
     cpu = jdk.stacks()
     deflate = ("java.util.zip.Deflater.deflate", "deflate")
     with measured_time():
@@ -102,7 +166,8 @@ def test_waits_monitors_and_io_have_java_stacks(jdk):
     wait = jdk.stacks("--metric", "wait")
     with measured_time():
         assert wait.total("Habits.main", "Habits.contend", "Habits.nap") > 150 * MS
-    assert wait.total("Habits.main", "Habits.receive", "java.net.Socket$SocketInputStream.read")
+    stream = "SocketInputStream" if jdk.version < 13 else "Socket$SocketInputStream"
+    assert wait.total("Habits.main", "Habits.receive", f"java.net.{stream}.read")
 
 
 VIRTUAL = """public class Virtual {
@@ -119,7 +184,7 @@ VIRTUAL = """public class Virtual {
 
 
 def test_a_virtual_threads_stack_is_whole_or_says_that_it_is_not(jdk):
-    if int(re.search(r"\d+", jdk.execute("javac", "--version").stdout)[0]) < 21:
+    if jdk.version < 21:
         pytest.skip("virtual threads need JDK 21")
     jdk.execute("javac", jdk.write("Virtual.java", VIRTUAL))
     record(jdk, "Virtual")
@@ -151,10 +216,12 @@ def test_javac_has_whole_stacks_and_writes_the_same_classes(root_kymo):
                 C{(i + 1) % 200}<T> next;
                 List<String> names(Map<T, List<T>> map) {{
                     return map.values().stream().flatMap(List::stream).sorted()
-                        .map(item -> "{i}" + item + next).toList();
+                        .map(item -> "{i}" + item + next)
+                        .collect(java.util.stream.Collectors.toList());
                 }}
             }}""",
         )
+    root_kymo.shell("mkdir plain seen")
     javac = "javac -J-Xmx256m *.java -d"
     root_kymo.shell(f"{javac} plain && $KYMO record -q {javac} seen && diff -r plain seen")
     stacks = root_kymo.stacks("--thread", "main", "--where", '!has("JNI_CreateJavaVM")')
@@ -170,33 +237,21 @@ def test_javac_has_whole_stacks_and_writes_the_same_classes(root_kymo):
     )
 
 
-OTHER_JVM = """
-#include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
-static int accept(void) { return 0; }
-static void *jvmti_table[200], *jvmti = jvmti_table;
-static int get_env(void *vm, void **out) { *out = &jvmti; return HAS_JVMTI ? 0 : -3; }
-static void *vm_table[8] = {[6] = get_env}, *vm = vm_table;
-int JLI_Launch(char **words)
-{
-    for (int i = 0; i < 200; i++)
-        jvmti_table[i] = accept;
-    int (*load)(void *) = dlsym(dlopen(strchr(words[1], ':') + 1, RTLD_NOW), "Agent_OnLoad");
-    return load(&vm) || puts(words[2]) < 0;
-}
-"""
-
-
-@pytest.mark.parametrize("has_jvmti, lack", [(0, "JVMTI"), (1, "AsyncGetCallTrace")])
-def test_a_jvm_without_the_needed_calls_runs_with_a_warning(kymo, has_jvmti, lack):
-    kymo.write("jli.c", OTHER_JVM)
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it generates x86-64 code")
+@pytest.mark.parametrize(
+    "features, cause",
+    [
+        ("", "lacks the JVMTI calls"),
+        ("-DHAS_JVMTI", "has no AsyncGetCallTrace"),
+        ("-DHAS_JVMTI -DHAS_WALKER", "does not say where its code is"),
+    ],
+)
+def test_a_jvm_that_cannot_be_followed_runs_with_one_warning_of_the_cause(kymo, features, cause):
+    kymo.build("other_jvm.c", f"cc -g -shared -fPIC {features} other_jvm.c -o libjli.so")
     launcher = "int JLI_Launch(char **); int main(int n, char **v) { return JLI_Launch(v); }"
     kymo.write("java.c", launcher)
-    kymo.shell(
-        f"""cc -shared -fPIC -DHAS_JVMTI={has_jvmti} jli.c -o libjli.so &&
-        cc java.c -L. -ljli -Wl,-rpath,'$ORIGIN' -o java"""
-    )
-    assert kymo.record("./java", "ok").stdout == "ok\n"
-    [warning] = kymo.info()["warnings"]
-    assert lack in warning and "HotSpot" in warning
+    kymo.shell("cc java.c -L. -ljli -Wl,-rpath,'$ORIGIN' -o java")
+    assert kymo.record("./java", "ok", flags=["--sampler", "timer"]).stdout == "ok\n"
+    [warning] = [text for text in kymo.info()["warnings"] if "[unsampled]" not in text]
+    assert cause in warning and "HotSpot" in warning
+    assert kymo.stacks().own("[java]")

@@ -149,12 +149,20 @@ static void take_thread(Session *session, RuntimeEvent *event)
 
 static void take_refusal(Session *session, RuntimeEvent *event)
 {
+    static const char *const causes[JAVA_REFUSAL_COUNT] = {
+        [JAVA_LACKS_JVMTI] =
+            "lacks the JVMTI calls that kymo needs to see its Java frames and pauses",
+        [JAVA_LACKS_WALKER] = "has no AsyncGetCallTrace, so kymo cannot see its Java frames",
+        [JAVA_HIDES_CODE] = "does not say where its code is, so kymo cannot see its Java frames",
+        [JAVA_HIDES_CLEANUP] = "does not tell of G1's cleanup pauses, so they are left out",
+    };
     const Thread *thread = tasks_find(session->tasks, event->tid);
-    note_warning(session->writer, "the JVM of %s %s; run it on HotSpot, as in any OpenJDK from 11",
-                 thread ? thread->process->name : "a program",
-                 cursor_u64(&event->body) == JAVA_LACKS_WALKER
-                     ? "has no AsyncGetCallTrace, so kymo cannot see its Java frames"
-                     : "lacks the JVMTI calls that kymo needs to see its Java frames and pauses");
+    uint64_t refusal = cursor_u64(&event->body);
+    if (refusal < JAVA_REFUSAL_COUNT)
+        note_warning(session->writer, "the JVM of %s %s; run it on %s",
+                     thread ? thread->process->name : "a program", causes[refusal],
+                     refusal == JAVA_HIDES_CLEANUP ? "JDK 11 or newer"
+                                                   : "HotSpot, as in any OpenJDK from 8");
 }
 
 static JavaThread *thread_of(JavaTracer *tracer, const RuntimeEvent *event)

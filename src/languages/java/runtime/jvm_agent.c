@@ -2,6 +2,7 @@
 #include "languages/java/launcher.h"
 #include "languages/java/runtime/jvm_gc.h"
 #include "languages/java/runtime/jvm_names.h"
+#include "languages/java/runtime/jvm_report.h"
 #include "languages/java/runtime/jvm_stack.h"
 #include "languages/java/runtime/jvm_structs.h"
 #include "runtime/timer/timer.h"
@@ -13,14 +14,7 @@ static ptrdiff_t anchor_sp_offset;
 static ptrdiff_t anchor_fp_offset;
 static ptrdiff_t anchor_pc_offset;
 
-static void report(RecordKind kind, uint64_t detail)
-{
-    RuntimeThread *thread = runtime_enter();
-    if (!thread)
-        return;
-    runtime_send(thread, kind, 0, &detail, sizeof detail);
-    runtime_leave();
-}
+static bool has_walker;
 
 static void find_anchor(JavaInterface jni, JavaObject java_thread)
 {
@@ -64,7 +58,8 @@ static void on_thread_end(JavaInterface jvmti, JavaInterface jni, JavaObject jav
 
 static void on_init(JavaInterface jvmti, JavaInterface jni, JavaObject java_thread)
 {
-    jvm_stack_find_code();
+    if (!jvm_stack_find_code() && has_walker)
+        jvm_report(RECORD_JAVA_REFUSAL, JAVA_HIDES_CODE);
     find_anchor(jni, java_thread);
     on_thread_start(jvmti, jni, java_thread);
     int32_t count = 0;
@@ -135,13 +130,14 @@ int32_t Agent_OnLoad(JavaInterface vm, const char *options, void *reserved)
     has_loaded = true;
     const struct link_map *library = object_at(*vm);
     jvm_structs_open(library);
+    has_walker = jvm_stack_open(library);
     JavaInterface jvmti = NULL;
     if (vm_get_env(vm, &jvmti, JVMTI_VERSION) != 0 || !follow(jvmti))
-        report(RECORD_JAVA_REFUSAL, JAVA_LACKS_JVMTI);
-    else if (!jvm_stack_open(library))
-        report(RECORD_JAVA_REFUSAL, JAVA_LACKS_WALKER);
+        jvm_report(RECORD_JAVA_REFUSAL, JAVA_LACKS_JVMTI);
+    else if (!has_walker)
+        jvm_report(RECORD_JAVA_REFUSAL, JAVA_LACKS_WALKER);
     else
-        report(RECORD_JAVA_START, 0);
+        jvm_report(RECORD_JAVA_START, 0);
     return 0;
 }
 

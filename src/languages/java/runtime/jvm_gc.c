@@ -1,14 +1,18 @@
 /* JVMTI tells only when a pause begins and ends. The counters tell which collectors ran in it and
- * why, and the heap's own structures tell its size. */
+ * why. */
 #include "languages/java/runtime/jvm_gc.h"
 
 #include "base/clock.h"
+#include "languages/java/runtime/jvm_heap.h"
+#include "languages/java/runtime/jvm_report.h"
 #include "languages/java/runtime/jvm_structs.h"
 #include "runtime/gc/gc_report.h"
 
 #include <stdio.h>
 
-enum { MAX_COLLECTORS = 4, MAX_SPACES = 3, OLDEST_GENERATION = 1, MAX_RUNS = 8, NAME_BYTES = 64 };
+#define G1_CYCLE "G1 concurrent cycle"
+
+enum { MAX_COLLECTORS = 4, OLDEST_GENERATION = 1, MAX_RUNS = 8, NAME_BYTES = 64 };
 
 /* Times are nanoseconds on the JVM's clock. */
 typedef struct JvmCollector {
@@ -28,20 +32,11 @@ typedef struct CollectorRun {
     int64_t end;
 } CollectorRun;
 
-/* The addresses of the pointers to the spaces, since survivor spaces change places. */
-typedef struct Heap {
-    const size_t *used_bytes;
-    char *const *spaces[MAX_SPACES];
-    ptrdiff_t bottom_offset;
-    ptrdiff_t top_offset;
-} Heap;
-
 static bool has_looked;
 static JvmCollector collectors[MAX_COLLECTORS];
 static size_t collector_count;
 static const char *present_cause;
 static const char *last_cause;
-static Heap heap;
 static uint64_t start_ns;
 static int64_t bytes_before;
 
@@ -50,6 +45,26 @@ static const void *collector_counter(size_t index, const char *name)
     char full[NAME_BYTES];
     snprintf(full, sizeof full, "sun.gc.collector.%zu.%s", index, name);
     return jvm_counter(full);
+}
+
+/* Older releases have other names for the same collectors. */
+static const char *usual_name(const char *name)
+{
+    static const char *const names[][2] = {
+        {"Copy", "Serial young"},
+        {"MSC", "Serial full"},
+        {"PSScavenge", "Parallel young"},
+        {"PSParallelCompact", "Parallel full"},
+        {"PSMarkSweep", "Parallel full"},
+        {"PCopy", "ParNew"},
+        {"G1 incremental collections", "G1 young"},
+        {"G1 stop-the-world full collections", "G1 full"},
+        {"G1 stop-the-world phases", G1_CYCLE},
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i][0]) == 0)
+            return names[i][1];
+    return name;
 }
 
 static void find_collectors(void)
@@ -64,6 +79,7 @@ static void find_collectors(void)
         const char *name = collector_counter(i, "name");
         if (!name || !found.runs || !found.total_time || !found.entry_time || !found.exit_time)
             continue;
+        name = usual_name(name);
         const char *tail = strstr(name, " collection pauses");
         tail = tail ? tail : strstr(name, " pauses");
         snprintf(found.name, sizeof found.name, "%.*s", tail ? (int)(tail - name) : NAME_BYTES,
@@ -72,67 +88,17 @@ static void find_collectors(void)
     }
 }
 
-/* Later releases have moved some fields to another class. */
-static void *field_of_either(const void *object, const char *type, const char *other_type,
-                             const char *name)
-{
-    void *field = jvm_field(object, type, name);
-    return field ? field : jvm_field(object, other_type, name);
-}
-
-static void find_spaces(const void *java_heap, bool is_serial)
-{
-    const char *heap_type = is_serial ? "SerialHeap" : "ParallelScavengeHeap";
-    void **young = field_of_either(java_heap, heap_type, "GenCollectedHeap", "_young_gen");
-    void **old = field_of_either(java_heap, heap_type, "GenCollectedHeap", "_old_gen");
-    if (!young || !old)
-        return;
-    const char *young_type = is_serial ? "DefNewGeneration" : "PSYoungGen";
-    Heap found = {NULL,
-                  {jvm_field(*young, young_type, "_eden_space"),
-                   jvm_field(*young, young_type, "_from_space"),
-                   is_serial ? jvm_field(*old, "TenuredGeneration", "_the_space")
-                             : jvm_field(*old, "PSOldGen", "_object_space")}};
-    if (!found.spaces[0] || !found.spaces[1] || !found.spaces[2])
-        return;
-    const char *eden = *found.spaces[0];
-    const char *space_type = is_serial ? "ContiguousSpace" : "MutableSpace";
-    const char *bottom = field_of_either(eden, space_type, "Space", "_bottom");
-    const char *top = jvm_field(eden, space_type, "_top");
-    if (!bottom || !top)
-        return;
-    found.bottom_offset = bottom - eden;
-    found.top_offset = top - eden;
-    heap = found;
-}
-
 static bool is_collector(const char *family)
 {
     return strncmp(collectors[0].name, family, strlen(family)) == 0;
 }
 
-static void find_heap(void)
+static JvmHeapKind heap_kind(void)
 {
-    const void *java_heap = jvm_pointer(NULL, "Universe", "_collectedHeap");
-    if (is_collector("G1"))
-        heap.used_bytes = jvm_field(java_heap, "G1CollectedHeap", "_summary_bytes_used");
-    else if (is_collector("Serial") || is_collector("Parallel"))
-        find_spaces(java_heap, is_collector("Serial"));
-}
-
-static int64_t heap_bytes(void)
-{
-    if (heap.used_bytes)
-        return (int64_t)*heap.used_bytes;
-    if (!heap.spaces[0])
-        return GC_UNKNOWN;
-    int64_t sum = 0;
-    for (size_t i = 0; i < MAX_SPACES; i++) {
-        const char *space = *heap.spaces[i];
-        sum += *(const int64_t *)(const void *)(space + heap.top_offset) -
-               *(const int64_t *)(const void *)(space + heap.bottom_offset);
-    }
-    return sum;
+    return is_collector("G1")         ? JVM_HEAP_G1
+           : is_collector("Serial")   ? JVM_HEAP_SERIAL
+           : is_collector("Parallel") ? JVM_HEAP_PARALLEL
+                                      : JVM_HEAP_OTHER;
 }
 
 void jvm_gc_start(void)
@@ -140,9 +106,9 @@ void jvm_gc_start(void)
     if (!has_looked) {
         has_looked = true;
         find_collectors();
-        find_heap();
+        jvm_heap_find(heap_kind());
     }
-    bytes_before = heap_bytes();
+    bytes_before = jvm_heap_bytes();
     start_ns = clock_now_ns();
 }
 
@@ -184,6 +150,18 @@ static const char *cause_of(const CollectorRun *run)
     return run->collector <= OLDEST_GENERATION && !is_collector("Z") ? last_cause : NULL;
 }
 
+/* The G1 of JDK 8 has no counters for a concurrent cycle. JVMTI tells of the cycle's remark, but
+ * not of the cleanup that follows. */
+static void report_uncounted_remark(int64_t length_ns)
+{
+    static bool has_warned;
+    gc_report_begin((GcRecord){(uint64_t)length_ns, bytes_before, GC_UNKNOWN}, G1_CYCLE, NULL);
+    gc_report_end((GcRecord){0, jvm_heap_bytes()});
+    if (!has_warned)
+        jvm_report(RECORD_JAVA_REFUSAL, JAVA_HIDES_CLEANUP);
+    has_warned = true;
+}
+
 void jvm_gc_finish(void)
 {
     int64_t length_ns = (int64_t)(clock_now_ns() - start_ns);
@@ -197,7 +175,9 @@ void jvm_gc_finish(void)
     }
     CollectorRun runs[MAX_RUNS];
     size_t count = take_runs(runs);
-    bool has_generations = heap.used_bytes || heap.spaces[0];
+    if (!count && is_collector("G1") && collector_count == OLDEST_GENERATION + 1)
+        report_uncounted_remark(length_ns);
+    bool has_generations = heap_kind() != JVM_HEAP_OTHER;
     /* Where a full collection follows a young one at once, they meet at the start of the second. */
     int64_t begin_ago_ns = length_ns;
     for (size_t i = 0; i < count; i++) {
@@ -212,7 +192,7 @@ void jvm_gc_finish(void)
             collectors[index].name, cause_of(&runs[i]));
         late_ns = clock_now_ns() - start_ns - (uint64_t)length_ns;
         gc_report_end(
-            (GcRecord){(uint64_t)end_ago_ns + late_ns, is_last ? heap_bytes() : GC_UNKNOWN});
+            (GcRecord){(uint64_t)end_ago_ns + late_ns, is_last ? jvm_heap_bytes() : GC_UNKNOWN});
         begin_ago_ns = end_ago_ns;
     }
 }

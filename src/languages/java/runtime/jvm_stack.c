@@ -31,15 +31,28 @@ JvmCode jvm_code;
 static void (*get_call_trace)(CallTrace *trace, int32_t depth, void *context);
 static uint64_t call_stub_return; /* what the outermost Java frame returns to */
 
-void jvm_stack_find_code(void)
+/* Before JDK 9, all code is in one heap. Returns that heap's reserved space, or NULL. */
+static const void *only_code_space(void)
+{
+    return jvm_field(jvm_pointer(NULL, "CodeCache", "_heap"), "CodeHeap", "_memory");
+}
+
+static uint64_t code_bound(const char *of_cache, const char *of_space)
+{
+    const void *bound = jvm_pointer(NULL, "CodeCache", of_cache);
+    return (uintptr_t)(bound ? bound : jvm_pointer(only_code_space(), "VirtualSpace", of_space));
+}
+
+bool jvm_stack_find_code(void)
 {
     call_stub_return = (uintptr_t)jvm_pointer(NULL, "StubRoutines", "_call_stub_return_address");
-    uint64_t end = (uintptr_t)jvm_pointer(NULL, "CodeCache", "_high_bound");
-    uint64_t start = (uintptr_t)jvm_pointer(NULL, "CodeCache", "_low_bound");
+    uint64_t end = code_bound("_high_bound", "_high_boundary");
+    uint64_t start = code_bound("_low_bound", "_low_boundary");
     if (!start || !end)
-        return;
+        return false;
     jvm_code.start = start;
     __atomic_store_n(&jvm_code.size, end - start, __ATOMIC_RELEASE);
+    return true;
 }
 
 static int32_t ask(CallFrame *frames, const Registers *registers)
@@ -149,10 +162,6 @@ static StackEnd add_native_root(StackWalk *walk)
 static StackEnd finish_walk(StackWalk *walk)
 {
     RawStack *stack = &walk->stack;
-    if (!jvm_thread.jni || !get_call_trace) {
-        stack->frames[stack->count - 1] = java_frame(JAVA_UNSEEN, 0, 0);
-        return STACK_WHOLE;
-    }
     /* With no anchor, there may be no Java frame at all. */
     if (stack->count > MAX_NATIVE_LEAF ||
         (!walk->claimed.address && !(jvm_thread.anchor.sp && *jvm_thread.anchor.sp)))
@@ -164,19 +173,35 @@ static StackEnd finish_walk(StackWalk *walk)
     return call_stub_return ? add_native_root(walk) : STACK_WHOLE;
 }
 
+static bool knows_code(void)
+{
+    return __atomic_load_n(&jvm_code.size, __ATOMIC_ACQUIRE);
+}
+
+/* In a JVM that does not say where its code is, all generated code is taken for that. */
 static bool claims(void *process, uint64_t address, bool is_in_image)
 {
-    (void)process, (void)is_in_image;
-    return jvm_has_generated(address);
+    (void)process;
+    return knows_code() ? jvm_has_generated(address) : !is_in_image;
+}
+
+static bool label_unseen(StackWalk *walk)
+{
+    if (!walk->claimed.address || !claims(NULL, walk->claimed.address, false))
+        return false;
+    walk->stack.frames[walk->stack.count - 1] = java_frame(JAVA_UNSEEN, 0, 0);
+    walk->stack.end = STACK_WHOLE;
+    return true;
 }
 
 /* A native walk that has reached its root has met no Java frame. */
 static bool edit(void *process, StackWalk *walk)
 {
     (void)process;
-    if (walk->stack.end == STACK_WHOLE ||
-        !(jvm_thread.jni || jvm_has_generated(walk->claimed.address)))
+    if (walk->stack.end == STACK_WHOLE)
         return false;
+    if (!knows_code() || !get_call_trace || !jvm_thread.jni)
+        return label_unseen(walk);
     walk->stack.end = finish_walk(walk);
     return true;
 }

@@ -36,8 +36,8 @@ ALWAYS_INLINE bool jvm_has_generated(uint64_t address)
 /* Finds the JVM's stack walker, and starts to edit stacks. Returns false if it has none. */
 bool jvm_stack_open(const struct link_map *library);
 
-/* Call once the JVM has generated its first code. */
-void jvm_stack_find_code(void);
+/* Call once the JVM has generated its first code. Returns false if it does not say where that is. */
+bool jvm_stack_find_code(void);
 
 /* The recorder can walk a blocked thread only down to its Java frames, so the thread sends those
  * before each call that may block. */
