@@ -194,6 +194,22 @@ PATH_HOOK(renameat2, CALL_RENAME, (int folder, Text path, int to_folder, Text to
           (folder, path, to_folder, to, flags))
 /* clang-format on */
 
+/* Many programs have an openat2 of their own. With a version, the hook takes only calls of glibc's. */
+RUNTIME_EXPORT int glibc_openat2(int folder, Text path, const void *how, size_t size);
+SYMBOL_VERSION(glibc_openat2, "openat2@GLIBC_2.43");
+
+int glibc_openat2(int folder, Text path, const void *how, size_t size)
+{
+    static NextFunction next = {NULL, "openat2", "GLIBC_2.43"};
+    __typeof__(&glibc_openat2) real = next_address(&next);
+    if (!watches_io())
+        return real(folder, path, how, size);
+    IoSpan span = begin_on_path(path);
+    int result = real(folder, path, how, size);
+    io_end_opening(&span, CALL_OPEN, result);
+    return result;
+}
+
 /* glibc lets closedir(NULL) fail, though its declaration tells the compiler otherwise. */
 static int fd_of_folder(DIR *folder)
 {

@@ -1,9 +1,10 @@
 /* Sees stdio where it calls the kernel. glibc does that directly, past any hook, but it gets there
  * through tables of function pointers, and those can be redirected. So every form of stdio is
  * covered, inlined ones too, and a call that only touches the buffer costs nothing. */
-#include "runtime/io/io_watch.h"
+#include "runtime/io/io_stdio.h"
 
 #include "base/system_call.h"
+#include "runtime/io/io_watch.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -24,6 +25,8 @@ typedef struct KernelCalls {
     __typeof__(&_IO_file_close) close;
 } KernelCalls;
 
+__thread unsigned io_stream_calls;
+
 static ssize_t read_stream(FILE *stream, void *to, ssize_t size)
 {
     if (!watches_io())
@@ -39,6 +42,7 @@ static ssize_t write_stream(FILE *stream, const void *from, ssize_t size)
 {
     if (!watches_io())
         return _IO_file_write(stream, from, size);
+    io_stream_calls++;
     IoSpan span = io_begin(stream->_fileno);
     ssize_t result = _IO_file_write(stream, from, size);
     if (result > 0) {
@@ -54,6 +58,7 @@ static off_t seek_stream(FILE *stream, off_t to, int whence)
 {
     if (!watches_io())
         return _IO_file_seek(stream, to, whence);
+    io_stream_calls++;
     IoSpan span = io_begin(stream->_fileno);
     off_t result = _IO_file_seek(stream, to, whence);
     io_end(&span, CALL_SEEK, result);
