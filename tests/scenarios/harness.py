@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 NOBODY = 65534
 MS = 1_000_000
+# `./dev matrix` puts one toolchain in front of the machine's own.
+PATH = ":".join(filter(None, [os.environ.get("KYMO_MATRIX_BIN"), "/usr/bin", "/bin"]))
 
 # The assertions on a measured time that have failed in the current test.
 missed_times = []
@@ -90,7 +92,7 @@ class Kymo:
         self.binary = str(binary)
         self.folder = folder
         self.uid = uid
-        self.env = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "LANG": "C.UTF-8"}
+        self.env = {"PATH": PATH, "HOME": str(folder), "LANG": "C.UTF-8"}
 
     def options(self, env=None, **more):
         """Keyword arguments with which `subprocess` runs something as this user."""

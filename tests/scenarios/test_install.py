@@ -142,3 +142,16 @@ def complete_in_zsh(kymo, words):
 )
 def test_shells_complete_verbs_options_and_values(kymo, complete, words, expected):
     assert complete(kymo, words).stdout.split() == [expected]
+
+
+def test_the_manual_lists_the_versions_that_the_matrix_tests():
+    tested = {}
+    for kind, version in re.findall(
+        r'(?m)^ +"(\w+)-([\d.]+) ', (ROOT / "scripts/matrix.sh").read_text()
+    ):
+        tested.setdefault(kind, []).append(version)
+    rows = re.findall(
+        r"(?m)^\| (\w+) \| ([\d.]+) \| ([\d.]+) \|", (ROOT / "docs/versions.md").read_text()
+    )
+    listed = {kind.lower(): (oldest, newest) for kind, oldest, newest in rows}
+    assert listed == {kind: (each[0], each[-1]) for kind, each in tested.items()} != {}
