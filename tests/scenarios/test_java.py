@@ -171,7 +171,8 @@ def test_waits_monitors_and_io_have_java_stacks(jdk):
 
 
 VIRTUAL = """public class Virtual {
-    static void spin() { for (long t = System.nanoTime(); System.nanoTime() - t < 40e6;); }
+    static long x = 1;
+    static void spin() { for (int i = 0; i < 30_000_000; i++) x = (x ^ x >>> 29) * 31 + 1; }
     static void serve(int depth) {
         if (depth > 0) { serve(depth - 1); return; }
         for (int i = 0; i < 5; i++) { spin(); Thread.yield(); }
