@@ -4,7 +4,7 @@
 # NAME SOURCE PACKAGE... A name is a kind and a version, and docs/versions.md lists them all.
 # The source is conda-forge, the machine's own packages, or a Debian suite whose files are unpacked.
 toolchains=(
-    "clang-14 conda-forge clangxx=14 sysroot_linux-64=2.17"
+    "clang-13 conda-forge clangxx=13 gxx_impl_linux-64=12 sysroot_linux-64=2.17"
     "clang-23 conda-forge clangxx=23 sysroot_linux-64=2.28"
     "gcc-12 conda-forge gcc_linux-64=12 gxx_linux-64=12 sysroot_linux-64=2.17"
     "gcc-16 conda-forge gcc_linux-64=16 gxx_linux-64=16 sysroot_linux-64=2.28"
