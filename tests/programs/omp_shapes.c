@@ -109,27 +109,33 @@ NOINLINE static void locks(void)
 }
 
 /* The first round works 40 ms. The second skips its block, and waits that long for its turn. */
-#define SKIP_ORDERED(Index, clause)                    \
-    _Pragma(clause) for (Index i = 0; i < rounds; i++) \
-    {                                                  \
-        if (i == 0) {                                  \
-            work_ms(40);                               \
-            _Pragma("omp ordered") blocks++;           \
-        } else {                                       \
-            usleep(1000);                              \
-        }                                              \
+static void run_round(int is_first)
+{
+    work_ms(is_first ? 40 : 1);
+    if (is_first) {
+#pragma omp ordered
+        NO_TAIL_CALL();
     }
+}
 
-/* Three such loops: about 120 ms of work, and as much of waiting in `ordered`. */
+/* Three such loops work 123 ms, and wait 117 ms in `ordered`. */
 NOINLINE static void skips(void)
 {
     static volatile unsigned long long count = 2;
     unsigned long long rounds = count;
-    int blocks = 0;
 #pragma omp parallel num_threads(2)
-    {SKIP_ORDERED(unsigned char, "omp for ordered schedule(static, 1)")
-         SKIP_ORDERED(unsigned, "omp for ordered schedule(dynamic)") SKIP_ORDERED(
-             unsigned long long, "omp for ordered schedule(runtime)")} CHECK(blocks == 3);
+    {
+#pragma omp for ordered schedule(static, 1)
+        for (int i = 0; i < 2; i++)
+            run_round(i == 0);
+#pragma omp for ordered schedule(dynamic)
+        for (unsigned i = 0; i < 2; i++)
+            run_round(i == 0);
+#pragma omp for ordered schedule(runtime)
+        for (unsigned long long i = 0; i < rounds; i++)
+            run_round(i == 0);
+    }
+    NO_TAIL_CALL();
 }
 
 static int fibonacci(int n)

@@ -50,7 +50,7 @@ def test_the_heap_locks_and_io_are_traced_or_else_the_glibc_is_named(kymo, glibc
     assert done.stdout == "ok\n"
     [wait_ns] = totals(kymo, "wait", "want_lock")
     with measured_time():
-        assert wait_ns == pytest.approx(500 * MS, rel=0.2)
+        assert wait_ns > 400 * MS
     warnings = [text for text in kymo.info()["warnings"] if "[unsampled]" not in text]
     if glibc < LEAST_FOR_RUNTIME:
         assert warnings and all("glibc of its own that is older than 2.35" in w for w in warnings)

@@ -11,6 +11,18 @@ QUESTIONS = [
     ["report", "--format", "csv", "--view", "butterfly", "--function", "read"],
     ["report", "--format", "csv", "--where", 'chain("serve", "read")'],
 ]
+STUCK_READER = """#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+static void leave(int number) { _exit(0); }
+int main(void)
+{
+    int ends[2];
+    char line[9];
+    signal(SIGALRM, leave);
+    return pipe(ends) || ualarm(300000, 0) || fgets(line, sizeof line, fdopen(ends[0], "r"));
+}
+"""
 
 
 def answers(kymo, folded):
@@ -43,9 +55,8 @@ def test_a_mutex_on_a_futex_keeps_its_function_and_is_not_idle(kymo, way):
     "option, leaf", [("--api-image", "fgets"), ("--hide-image", "[libc.so.6]")]
 )
 def test_a_hook_inside_a_library_does_not_split_it(kymo, option, leaf):
-    source = "#include <stdio.h>\nint main(void) { char line[9]; return !fgets(line, 9, stdin); }"
-    kymo.write("reader.c", source)
-    kymo.shell("cc -g reader.c && (sleep 0.3; echo) | $KYMO record --io ./a.out")
+    kymo.write("reader.c", STUCK_READER)
+    kymo.shell("cc -g reader.c && $KYMO record --io ./a.out")
     folded = kymo.stacks("--metric", "wait", "--where", 'state == "pipe"', option, "libc")
     under_main = {
         tuple(frames[frames.index("main") + 1 :]) for frames, _ in folded.stacks if "main" in frames

@@ -120,7 +120,7 @@ def test_critical_sections_and_locks_are_waits(team):
 
 
 def assert_skipping_ordered_waits(kymo, **env):
-    record(kymo, "./omp_shapes", "skips", **env)
+    record(kymo, "./omp_shapes", "skips", OMP_SCHEDULE="dynamic", **env)
     wait, work = kymo.stacks("--metric", "omp_wait"), kymo.stacks("--metric", "omp_work")
     assert wait.is_always("main", "skips", "[omp ordered]")
     with measured_time():
