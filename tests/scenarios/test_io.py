@@ -113,3 +113,27 @@ def test_all_traces_heap_locks_and_io_together(kymo):
     assert bytes_by_file(kymo) == {"data": (4_096_000, 4_096_000)}
     assert kymo.stacks("--metric", "lock_count").total("want_lock") == 5
     assert kymo.stacks("--metric", "alloc_count").total("read_stdio") == 2
+
+
+OWN_DPRINTF = """#include <stdarg.h>
+#include <stdio.h>
+void vdprintf(const char *format, va_list values) { vprintf(format, values); }
+void dprintf(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    vdprintf(format, values);
+    va_end(values);
+}
+"""
+
+
+def test_a_librarys_own_dprintf_gets_its_arguments(kymo):
+    kymo.write("debug.c", OWN_DPRINTF)
+    call = f'dprintf("%s %.1f{" %d" * 12}", "a", 2.5, {", ".join(map(str, range(12)))})'
+    kymo.write("main.c", f"void dprintf(const char *, ...);\nint main(void) {{ {call}; }}\n")
+    kymo.shell(
+        "cc -std=c99 -shared -fPIC debug.c -o libdebug.so && "
+        "cc -std=c99 main.c -L. -ldebug -Wl,-rpath,'$ORIGIN'"
+    )
+    assert kymo.record("./a.out", flags=["--io"]).stdout == "a 2.5 0 1 2 3 4 5 6 7 8 9 10 11"
