@@ -87,6 +87,7 @@ static CodeKind kind_without_cfi(const CodeReader *reader, const CodeQuestion *q
     }
     if (frame_has_return_address_on_top(reader, question))
         return CODE_AT_ENTRY;
+    *rule = RULE_BY_FRAME_POINTER;
     return code_is_return_address(reader, frame_return_by_pointer(reader, question))
                ? frame_kind_with_pointer(reader, question)
                : CODE_OPAQUE;
@@ -98,7 +99,7 @@ static void describe_generated(const CodeReader *reader, const CodeQuestion *que
     info->kind = CODE_UNMAPPED;
     if (!question->is_interrupted && !code_follows_call(reader, question->address + 1))
         return;
-    if (!frame_describe_trampoline(reader, question, info))
+    if (frame_describe_trampoline(reader, question, info) != CODE_HAS_CALLER)
         info->kind = frame_kind_with_pointer(reader, question);
 }
 

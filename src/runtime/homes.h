@@ -27,7 +27,8 @@ typedef struct ThreadTimer {
     uint64_t cpu_ns;       /* these three are the thread's clocks, as last read */
     uint64_t user_ticks_ns;
     uint64_t all_ticks_ns;
-    uint64_t kernel_ns; /* of the samples since those two were read, what was in the kernel */
+    uint64_t kernel_ns;   /* of the samples since those two were read, what was in the kernel */
+    uint64_t rest_end_ns; /* on the thread's clock; or 0 */
 } ThreadTimer;
 
 /* A fork zeroes it. */

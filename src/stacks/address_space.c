@@ -28,6 +28,7 @@ void address_space_free(AddressSpace *space)
     id_map_clear(&space->live_marks);
     g_clear_pointer(&space->doubted, g_array_unref);
     g_free(space->rules);
+    g_free(space->plain_calls);
     g_free(space);
 }
 

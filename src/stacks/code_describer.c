@@ -4,7 +4,7 @@
 #include "unwind/frame_flow.h"
 #include "unwind/i386_frame.h"
 
-enum { MAX_SCANNED_BYTES = 4096, MAX_FOLLOWED_INSTRUCTIONS = 4096 };
+enum { MAX_SCANNED_BYTES = 4096, MAX_FOLLOWED_INSTRUCTIONS = 4096, PLAIN_CALLS = 1021 };
 
 static bool read_code(void *space, uint64_t address, void *out, size_t size)
 {
@@ -72,19 +72,35 @@ static CodeKind native_kind_without_cfi(const AddressSpace *space, const Mapping
                                    MAX_FOLLOWED_INSTRUCTIONS, rule);
     if (kind != CODE_OPAQUE)
         return kind;
+    *rule = RULE_BY_FRAME_POINTER;
     return kind_without_cfi(space, question, start ? start + mapping->bias : 0,
                             !start && !image_has_cfi_throughout(image));
+}
+
+/* Each look at generated code is a system call, and a stack may hold one call thousands of times. */
+static bool describe_trampoline(AddressSpace *space, const CodeQuestion *question, CodeInfo *info)
+{
+    if (!space->plain_calls)
+        space->plain_calls = g_new0(uint64_t, PLAIN_CALLS);
+    uint64_t *plain = &space->plain_calls[question->address % PLAIN_CALLS];
+    CodeReader reader = reader_of(space);
+    if (*plain == question->address)
+        return false;
+    CodeKind kind = frame_describe_trampoline(&reader, question, info);
+    if (kind == CODE_OPAQUE && !question->is_interrupted)
+        *plain = question->address;
+    return kind == CODE_HAS_CALLER;
 }
 
 static void describe_generated(const CodeDescriber *describer, const CodeQuestion *question,
                                CodeInfo *info)
 {
     AddressSpace *space = describer->space;
+    if (describe_trampoline(space, question, info))
+        return;
     GeneratedCode *code = address_space_generated(space, question->address, describer->time);
-    CodeReader reader = reader_of(space);
-    if (!frame_describe_trampoline(&reader, question, info))
-        info->kind =
-            kind_without_cfi(space, question, generated_code_start(code, question->address), true);
+    info->kind =
+        kind_without_cfi(space, question, generated_code_start(code, question->address), true);
 }
 
 static void describe_native(const CodeDescriber *describer, const Mapping *mapping,

@@ -325,6 +325,7 @@ void tasks_exit(Tasks *tasks, Thread *thread, uint64_t time)
     write_process(tasks, process, TASK_END, time);
     g_hash_table_remove(tasks->processes, GINT_TO_POINTER(process->pid));
     g_clear_pointer(&process->space->rules, g_free);
+    g_clear_pointer(&process->space->plain_calls, g_free);
     if (tasks->is_live)
         free_process(process, tasks);
     else

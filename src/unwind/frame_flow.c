@@ -241,19 +241,20 @@ CodeKind frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *quest
     return start ? search(reader, question, start, most_steps, rule) : CODE_OPAQUE;
 }
 
-bool frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
-                               CodeInfo *info)
+CodeKind frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
+                                   CodeInfo *info)
 {
     Rule rule;
-    if (search(reader, question, 0, TRAMPOLINE_STEPS, &rule) != CODE_HAS_RULE ||
-        rule_kind(rule) != RULE_FROM_SP)
-        return false;
+    CodeKind kind = search(reader, question, 0, TRAMPOLINE_STEPS, &rule);
+    if (kind != CODE_HAS_RULE || rule_kind(rule) != RULE_FROM_SP)
+        return kind == CODE_NEEDS_MEMORY ? kind : CODE_OPAQUE;
     CallerFrame *caller = &info->caller;
     *caller = (CallerFrame){.sp = question->registers->value[REGISTER_SP] + rule_size(rule)};
     caller->slot = rule_return_slot(rule, caller->sp);
     registers_get(question->registers, REGISTER_FP, &caller->fp);
-    info->kind = CODE_HAS_CALLER;
-    return stack_memory_read(question->memory, caller->slot, &caller->pc) &&
-           (!rule_fp_depth(rule) ||
-            stack_memory_read(question->memory, caller->sp - rule_fp_depth(rule), &caller->fp));
+    bool is_read =
+        stack_memory_read(question->memory, caller->slot, &caller->pc) &&
+        (!rule_fp_depth(rule) ||
+         stack_memory_read(question->memory, caller->sp - rule_fp_depth(rule), &caller->fp));
+    return info->kind = is_read ? CODE_HAS_CALLER : CODE_NEEDS_MEMORY;
 }

@@ -15,7 +15,7 @@ CodeKind frame_rule_by_exit(const CodeReader *reader, const CodeQuestion *questi
 CodeKind frame_rule_by_entry(const CodeReader *reader, const CodeQuestion *question, uint64_t start,
                              size_t most_steps, Rule *rule);
 
-/* Answers for generated code that is only a few instructions around a call, or returns false. The
- * answer is not cached, since the code may be replaced. */
-bool frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
-                               CodeInfo *info);
+/* For generated code that is only a few instructions around a call, answers with CODE_HAS_CALLER,
+ * which is not cached, since the code may be replaced. Else returns as those above do. */
+CodeKind frame_describe_trampoline(const CodeReader *reader, const CodeQuestion *question,
+                                   CodeInfo *info);

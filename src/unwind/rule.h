@@ -25,6 +25,9 @@ enum {
     RULE_ADDRESS_BITS = 64 - RULE_BITS + RULE_CACHE_BITS,
 };
 
+/* Of the kind RULE_NONE: no rule could be found, and the frame pointer is to be followed with care. */
+enum { RULE_BY_FRAME_POINTER = 1 << RULE_KIND_BITS };
+
 /* Zeroed memory is an empty cache. */
 typedef struct RuleCache {
     uint64_t entries[RULE_CACHE_SIZE];

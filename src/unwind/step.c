@@ -222,13 +222,16 @@ Step walk_step(Walk *walk)
     const Unwinder *unwinder = walk->unwinder;
     Backtrace *trace = walk->trace;
     uint64_t *address = &trace->addresses[trace->count - 1];
-    Rule rule = walk->tracks_all_registers ? RULE_NONE : rule_cache_get(unwinder->cache, *address);
-    if (rule != RULE_NONE)
+    Rule rule = rule_cache_get(unwinder->cache, *address);
+    if (rule == RULE_BY_FRAME_POINTER)
+        return step_by_frame_pointer(walk);
+    if (rule != RULE_NONE && !walk->tracks_all_registers)
         return step_by_rule(walk, rule);
 
     CodeQuestion question = {*address, walk->is_interrupted, &walk->registers, walk->memory};
     CodeInfo info;
     info.switch_mark = 0;
+    info.rule = RULE_NONE;
     unwinder->describe(unwinder->context, &question, &info);
     switch (info.kind) {
     case CODE_HAS_CFI:
@@ -242,6 +245,8 @@ Step walk_step(Walk *walk)
         trace->switch_mark = info.switch_mark;
         return STEP_OUT_OF_MEMORY;
     case CODE_FRAME_POINTER:
+        if (info.rule == RULE_BY_FRAME_POINTER)
+            rule_cache_put(unwinder->cache, *address, info.rule);
         return step_by_frame_pointer(walk);
     case CODE_AT_ENTRY:
     case CODE_AFTER_PUSH:

@@ -32,7 +32,8 @@ typedef struct CodeInfo {
     CodeKind kind;
     CfiFunction cfi;
     uint64_t bias; /* address in the process, less address in the ELF file */
-    Rule rule;
+    Rule
+        rule; /* with CODE_FRAME_POINTER, it is RULE_BY_FRAME_POINTER if the answer may be cached */
     CallerFrame caller;
     uint64_t
         switch_mark; /* where the caller is on another stack: what tells its place there, or 0 */

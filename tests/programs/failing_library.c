@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void *dwarf_begin_elf(void *elf, int command, void *group);
+void *gelf_getsym(void *table, int index, void *symbol);
 
 static void exhaust_stack(int number)
 {
@@ -24,9 +24,9 @@ static void exhaust_main_stack(void)
     pause();
 }
 
-void *dwarf_begin_elf(void *elf, int command, void *group)
+void *gelf_getsym(void *table, int index, void *symbol)
 {
-    (void)elf, (void)command, (void)group;
+    (void)table, (void)index, (void)symbol;
     const char *cause = getenv("DIES_BY");
     if (cause && strcmp(cause, "stack") == 0)
         exhaust_main_stack();

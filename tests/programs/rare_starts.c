@@ -258,25 +258,49 @@ static void exec_under_landlock(void)
     execlp("env", "env", NULL);
 }
 
-/* The kernel hangs up on a stopped job once no parent in its session is left to continue it. */
-static void stopped_orphan(void)
+static void show_job(int end, pid_t job)
+{
+    bool has_ended = poll(&(struct pollfd){.fd = end}, 1, 5000) == 1;
+    puts(has_ended ? "the job has ended" : "the job is still stopped");
+    if (!has_ended)
+        kill(job, SIGKILL);
+}
+
+/* Returns the job, whose parent leads the group and ends at once. `holds_group` adds a child of this
+ * process to the group, which keeps it from being orphaned for a while. */
+static pid_t leave_stopped_job(int *end, bool holds_group)
 {
     int ends[2];
     pid_t job;
-    CHECK(pipe(ends) == 0);
+    pid_t holder = holds_group ? fork() : -1;
+    if (holder == 0)
+        _exit(usleep(700000));
+    CHECK(pipe(ends) == 0 && (!holds_group || setpgid(holder, holder) == 0));
     if (fork() == 0) {
-        CHECK(setpgid(0, 0) == 0);
+        CHECK(setpgid(0, holds_group ? holder : 0) == 0);
         if ((job = fork()) == 0)
             _exit(raise(SIGSTOP));
         CHECK(waitpid(job, NULL, WUNTRACED) == job);
         _exit(write(ends[1], &job, sizeof job) != sizeof job);
     }
     CHECK(close(ends[1]) == 0 && read(ends[0], &job, sizeof job) == sizeof job);
+    *end = ends[0];
+    return job;
+}
+
+/* The kernel hangs up on a stopped job once no parent in its session is left to continue it: whether
+ * the last one has been reaped or not, and whether it is the job's own or another member's. */
+static void stopped_orphan(void)
+{
+    int end;
+    pid_t job = leave_stopped_job(&end, false);
     show_end("its parent");
-    bool has_ended = poll(&(struct pollfd){.fd = ends[0]}, 1, 3000) == 1;
-    puts(has_ended ? "the job has ended" : "the job is still stopped");
-    if (!has_ended)
-        kill(job, SIGKILL);
+    show_job(end, job);
+    job = leave_stopped_job(&end, false);
+    show_job(end, job);
+    show_end("its parent");
+    job = leave_stopped_job(&end, true);
+    show_job(end, job);
 }
 
 /* Launchers use the system call, since the C library refuses to touch its own signals. */

@@ -161,7 +161,12 @@ class Kymo:
         return self.report("--view", view, *arguments)["rows"]
 
     def info(self, *arguments):
-        return json.loads(self.run("info", "--format", "json", *arguments).stdout)
+        """Warnings of stripped files go under "stripped", since they depend on the machine."""
+        info = json.loads(self.run("info", "--format", "json", *arguments).stdout)
+        warnings = info["warnings"]
+        info["stripped"] = [text for text in warnings if re.search("(is|are) stripped", text)]
+        info["warnings"] = [text for text in warnings if text not in info["stripped"]]
+        return info
 
     def profile(self, source, *arguments, build=None, flags=(), status=0):
         """Builds and records a program that prints "ok", and returns its stacks."""

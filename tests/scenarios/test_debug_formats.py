@@ -154,7 +154,7 @@ def test_a_stripped_file_has_a_warning_that_names_its_debug_file(kymo):
     )
     kymo.record("./split_dwarf", 250)
     with measured_time():
-        assert "put its debug file side.debug" in "".join(kymo.info()["warnings"])
+        assert "put its debug file side.debug" in "".join(kymo.info()["stripped"])
 
 
 @pytest.mark.skipif(not shutil.which("dpkg"), reason="needs dpkg's lists")
@@ -162,7 +162,7 @@ def test_a_distributions_stripped_file_has_a_warning_that_names_its_debug_packag
     kymo.record("gawk", "BEGIN { for (i = 0; i < 6e6; i++) n += i % 7 }")
     has_names = not any(name.startswith("gawk+0x") for name in kymo.stacks().names())
     with measured_time():
-        assert has_names != ("install gawk-dbgsym" in "".join(kymo.info()["warnings"]))
+        assert has_names != ("install gawk-dbgsym" in "".join(kymo.info()["stripped"]))
 
 
 FOLD = "gcc -O2 -ffunction-sections -fno-ipa-icf -Wl,--icf=all folded_code.c"

@@ -129,7 +129,7 @@ def test_a_shortage_is_never_silent(user, sampler, flag, limits, request):
 
 @pytest.mark.parametrize("cause", [0, signal.SIGABRT, signal.SIGSEGV, signal.SIGTRAP, "stack"])
 def test_a_library_that_ends_the_recorder_is_not_blamed_on_the_program(user, cause):
-    """With signal 0 the library calls exit(1), as libdw does."""
+    """With signal 0 the library calls exit(1), as some do when memory runs out."""
     settings = f"LD_PRELOAD={user.build('failing_library.c')} DIES_BY={cause}"
     done = user.shell(f"{settings} $KYMO record -q --all ./steady_work 3000", status=125)
     assert "kymo: the recorder has crashed" in done.stderr

@@ -1,5 +1,5 @@
 /* Rust's default allocator has symbols that begin with __rdl_, and it is the only part of the standard
- * library that calls calloc. The linker drops both when there is another. */
+ * library that calls calloc. The linker drops both when there is another, which older compilers name __rg_. */
 #include "record/heap/rust_allocator.h"
 
 static bool holds(GBytes *bytes, const char *text, bool is_at_end)
@@ -16,12 +16,13 @@ static GBytes *section_of(const Binary *binary, const char *name)
 
 static bool has_own_allocator(const Binary *binary)
 {
-    g_autoptr(GBytes) comment = section_of(binary, ".comment");
-    if (!holds(comment, "rustc version", false))
-        return false;
     g_autoptr(GBytes) constants = section_of(binary, ".rodata");
+    if (!holds(constants, "RUST_BACKTRACE", false))
+        return false;
     g_autoptr(GBytes) symbols = section_of(binary, ".strtab");
     g_autoptr(GBytes) imports = section_of(binary, ".dynstr");
+    if (holds(symbols, "__rg_alloc", true))
+        return true;
     if (!imports || !holds(constants, "memory allocation of ", false) ||
         holds(symbols, "__rdl_alloc", true))
         return false;

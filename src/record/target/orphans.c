@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* As in the kernel, a member that has ended does not count, whether or not it has been reaped. */
 static bool has_parent_in_session(pid_t group)
 {
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
@@ -16,6 +17,8 @@ static bool has_parent_in_session(pid_t group)
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         pid_t pid = proc_own_id((pid_t)strtol(name, NULL, 10));
         if (!pid || getpgid(pid) != group || !task_file_read_once(pid, 0, "stat", text))
+            continue;
+        if (*task_stat_field(text, STAT_STATE) == 'Z' && task_stat_number(text, STAT_THREADS) <= 1)
             continue;
         pid_t parent = proc_own_id((pid_t)task_stat_number(text, STAT_PARENT));
         if (parent != getpid() && getpgid(parent) != group && getsid(parent) == getsid(0))
@@ -39,22 +42,12 @@ static bool is_stopped_throughout(pid_t pid)
 /* The recorder never takes the news of an orphan's stop. If that is gone, the earlier parent took it. */
 static bool has_stopped_before_adoption(pid_t child, bool is_after_signal)
 {
-    bool is_stopped = is_stopped_throughout(child);
     siginfo_t change = {0};
     waitid(P_PID, (id_t)child, &change, WSTOPPED | WNOHANG | WNOWAIT);
     sigset_t pending;
     sigpending(&pending);
     return change.si_pid ? !is_after_signal && !sigismember(&pending, SIGCHLD)
-                         : is_stopped && process_state(child) == 'T';
-}
-
-static void hang_up_if_orphaned(pid_t child)
-{
-    pid_t group = getpgid(child);
-    if (group <= 0 || getsid(child) != getsid(0) || has_parent_in_session(group))
-        return;
-    killpg(group, SIGHUP);
-    killpg(group, SIGCONT);
+                         : process_state(child) == 'T';
 }
 
 void orphans_look(Orphans *orphans, pid_t program, bool is_after_signal)
@@ -62,21 +55,28 @@ void orphans_look(Orphans *orphans, pid_t program, bool is_after_signal)
     if (!program)
         return;
     g_autoptr(GArray) children = proc_children(getpid(), getpid());
-    g_autoptr(GHashTable) before = orphans->judged;
-    orphans->judged = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) before = orphans->stopped;
+    orphans->stopped = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < children->len; i++) {
         pid_t child = id_at(children, i);
-        if (getpgid(child) == getpgid(0) || getpgid(child) == getpgid(program) ||
-            process_state(child) != 'T')
+        pid_t group = getpgid(child);
+        if (group <= 0 || group == getpgid(0) || group == getpgid(program) ||
+            getsid(child) != getsid(0) || !is_stopped_throughout(child))
             continue;
-        g_hash_table_add(orphans->judged, GINT_TO_POINTER(child));
-        if (!(before && g_hash_table_contains(before, GINT_TO_POINTER(child))) &&
-            has_stopped_before_adoption(child, is_after_signal))
-            hang_up_if_orphaned(child);
+        void *key = GINT_TO_POINTER(child);
+        void *is_owed = NULL;
+        bool is_new = !before || !g_hash_table_lookup_extended(before, key, NULL, &is_owed);
+        bool has_parent = (is_new || is_owed) && has_parent_in_session(group);
+        if (!has_parent &&
+            (is_new ? has_stopped_before_adoption(child, is_after_signal) : is_owed != NULL)) {
+            killpg(group, SIGHUP);
+            killpg(group, SIGCONT);
+        }
+        g_hash_table_insert(orphans->stopped, key, GINT_TO_POINTER(has_parent));
     }
 }
 
 void orphans_clear(Orphans *orphans)
 {
-    g_clear_pointer(&orphans->judged, g_hash_table_unref);
+    g_clear_pointer(&orphans->stopped, g_hash_table_unref);
 }

@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 typedef struct Orphans {
-    GHashTable *judged; /* the stopped children of the last look, by pid; or NULL */
+    /* The stopped children of the last look, by pid: whether the group still had a parent. Or NULL. */
+    GHashTable *stopped;
 } Orphans;
 
 /* Call it now and then, and after each SIGCHLD. A child that stops after its adoption raises that,

@@ -11,7 +11,7 @@
 /* The calling thread's clocks that count by ticks, as the kernel's posix-timers.h numbers them. */
 enum { CLOCK_OWN_TICKS = -4, CLOCK_OWN_USER_TICKS = -3 };
 
-enum { SHARE_OF_LIMIT = 8 };
+enum { SHARE_OF_LIMIT = 8, SLOW_WALK_NS = 200000, REST_FACTOR = 10 };
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -126,6 +126,19 @@ TimerRecord thread_timer_weigh(ThreadHome *home, int overruns, const ucontext_t 
             (uint64_t)((unsigned __int128)record.weight_ns * kernel_ns / record.ticked_ns);
     record.weight_ns -= record.kernel_ns;
     return record;
+}
+
+void thread_timer_note_walk(ThreadTimer *timer, uint64_t wall_ns)
+{
+    uint64_t clock_ns = wall_ns > SLOW_WALK_NS ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    /* The thread may have waited for a processor meanwhile. */
+    uint64_t cost_ns = clock_ns - timer->cpu_ns < wall_ns ? clock_ns - timer->cpu_ns : wall_ns;
+    timer->rest_end_ns = clock_ns ? clock_ns + REST_FACTOR * cost_ns : 0;
+}
+
+bool thread_timer_is_resting(const ThreadTimer *timer)
+{
+    return timer->rest_end_ns && read_clock(CLOCK_THREAD_CPUTIME_ID) < timer->rest_end_ns;
 }
 
 bool thread_timer_has_libc_state(const ThreadHome *home)

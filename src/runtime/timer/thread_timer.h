@@ -24,3 +24,8 @@ bool thread_timer_has_libc_state(const ThreadHome *home);
 
 /* Gives a timer another period. With 0 it does not fire. */
 bool thread_timer_set(ThreadHome *home, uint64_t period_ns);
+
+/* Walks that outlast the period would leave the program no time at all. So after a slow one, ticks are
+ * let pass for a while, and the next sample weighs that much more. */
+void thread_timer_note_walk(ThreadTimer *timer, uint64_t wall_ns);
+bool thread_timer_is_resting(const ThreadTimer *timer);

@@ -114,7 +114,9 @@ static void send_sample(ThreadHome *home, const siginfo_t *info, const ucontext_
     Sender *sender = &home->thread.signals;
     if (!sender->writer.ring && !thread_open_sender(sender, false))
         return;
+    uint64_t start = runtime_now();
     uint32_t stack = walk_stack(sender, context);
+    thread_timer_note_walk(&home->timer, runtime_now() - start);
     TimerRecord *record =
         stack ? sender_reserve(sender, RECORD_TIMER_SAMPLE, stack, sizeof *record) : NULL;
     if (!record)
@@ -134,7 +136,7 @@ static void take_sample(void *info, void *context)
     } else if (is_traced()) {
         thread_timer_stop(home);
         process_report(SKIP_TRACED, "");
-    } else {
+    } else if (!thread_timer_is_resting(&home->timer)) {
         send_sample(home, info, context);
     }
     errno = saved_errno;
