@@ -17,10 +17,10 @@ typedef struct Method {
     size_t body_bytes;
 } Method;
 
-typedef struct CodeRange {
+typedef struct JavaCodeRange {
     JavaCodeRecord code;
     const char *name; /* of a stub */
-} CodeRange;
+} JavaCodeRange;
 
 struct JavaCode {
     StackWriter *stacks;
@@ -106,8 +106,8 @@ void java_code_add_range(JavaCode *code, JavaCodeRecord range, const char *name)
 {
     if (range.start + range.size <= range.start)
         return;
-    CodeRange *added = g_new(CodeRange, 1);
-    *added = (CodeRange){range, g_string_chunk_insert_const(code->text, name)};
+    JavaCodeRange *added = g_new(JavaCodeRange, 1);
+    *added = (JavaCodeRange){range, g_string_chunk_insert_const(code->text, name)};
     while (g_tree_remove(code->ranges, added))
         continue;
     g_tree_insert(code->ranges, added, added);
@@ -167,7 +167,7 @@ static uint32_t method_frame(JavaCode *code, uint64_t id, uint32_t index)
 /* Returns 0 if the JVM has given a frame of its own for this code. */
 static uint32_t code_frame(JavaCode *code, uint64_t address, bool is_unframed)
 {
-    const CodeRange *range = g_tree_lookup(code->ranges, &(JavaCodeRecord){address, 1});
+    const JavaCodeRange *range = g_tree_lookup(code->ranges, &(JavaCodeRecord){address, 1});
     bool is_stub = range && !range->code.method && !g_str_equal(range->name, "Interpreter");
     if (!is_stub && !is_unframed)
         return 0;
