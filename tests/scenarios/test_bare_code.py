@@ -35,7 +35,8 @@ def test_musls_threads_and_handlers_have_their_roots(kymo):
         NOINLINE void handler(int n) { BURN_MS(100); }
         NOINLINE void *run(void *none) { raise(SIGUSR1); NO_TAIL_CALL(); return none; }
         int main(void) {
-            pthread_t t; signal(SIGUSR1, handler); pthread_create(&t, 0, run, 0); pthread_join(t, 0);
+            pthread_t t; signal(SIGUSR1, handler);
+            pthread_create(&t, 0, run, 0); pthread_join(t, 0);
         }""",
     )
     kymo.shell("musl-gcc -O2 roots.c -o roots")

@@ -150,7 +150,8 @@ def test_mini_debug_info_names_local_functions(kymo):
 def test_a_stripped_file_has_a_warning_that_names_its_debug_file(kymo):
     build(
         kymo,
-        f"{COMPILE}; {LINK}; {SIDE}; objcopy -S --add-gnu-debuglink=side.debug split_dwarf; rm side.debug",
+        f"{COMPILE}; {LINK}; {SIDE};"
+        " objcopy -S --add-gnu-debuglink=side.debug split_dwarf; rm side.debug",
     )
     kymo.record("./split_dwarf", 250)
     with measured_time():
