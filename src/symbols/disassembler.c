@@ -124,11 +124,8 @@ static char *text_of(Disassembler *disassembler, const cs_insn *decoded)
     bool is_branch = strchr("bcj", *decoded->mnemonic) && strstr(operands, "0x") && !*end;
     const CodeSymbol *symbol =
         is_branch ? symbolizer_symbol_at(disassembler->symbolizer, target) : NULL;
-    if (symbol && symbol->address == target) {
-        NamedPlace places[MAX_INLINE_DEPTH];
-        symbolizer_lookup(disassembler->symbolizer, target, 0, places);
-        g_string_append_printf(text, " <%s>", line_of(places).function);
-    }
+    if (symbol && symbol->address == target)
+        g_string_append_printf(text, " <%s>", symbolizer_name_of(disassembler->symbolizer, symbol));
     return g_string_free(text, false);
 }
 

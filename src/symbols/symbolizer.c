@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MAX_HASTY_DEBUG_BYTES = 256 << 10 };
+enum { MAX_HASTY_DEBUG_BYTES = 256 << 10, CHECK_PERIOD_US = 100 };
 
 struct Symbolizer {
     const Binary *binary;
@@ -22,6 +22,7 @@ struct Symbolizer {
     GHashTable *readable_names; /* by the address of the linker name */
     GStringChunk *text;
     bool has_changed;
+    gint64 check_time_us;
     bool has_unknown_go;
 };
 
@@ -129,6 +130,10 @@ static const char *best_name(const Symbolizer *symbolizer, const SourcePlace *so
 /* Parts of the files are mapped: reading one that has been written over gives wrong names or SIGBUS. */
 static bool has_changed(Symbolizer *symbolizer)
 {
+    gint64 now_us = g_get_monotonic_time();
+    if (now_us - symbolizer->check_time_us < CHECK_PERIOD_US)
+        return symbolizer->has_changed;
+    symbolizer->check_time_us = now_us;
     return symbolizer->has_changed |=
            binary_has_changed(symbolizer->binary) ||
            (symbolizer->debug_file && binary_has_changed(symbolizer->debug_file)) ||
@@ -168,6 +173,18 @@ size_t symbolizer_lookup(Symbolizer *symbolizer, uint64_t address, uint64_t func
     if (symbol && symbol->folded)
         set_joint_name(symbolizer, &places[0], symbol->folded);
     return count;
+}
+
+const char *symbolizer_name_of(Symbolizer *symbolizer, const CodeSymbol *symbol)
+{
+    NamedPlace place = {0};
+    if (symbol->is_stub)
+        name_stub(symbolizer, symbol, &place);
+    else
+        set_name(symbolizer, &place, symbol->name);
+    if (symbol->folded)
+        set_joint_name(symbolizer, &place, symbol->folded);
+    return place.function;
 }
 
 const char *symbolizer_callee(Symbolizer *symbolizer, uint64_t return_address)

@@ -54,3 +54,6 @@ typedef struct SymbolProblem {
 
 /* Returns what has gone wrong so far. */
 SymbolProblem symbolizer_problem(Symbolizer *symbolizer);
+
+/* Returns the name that reports show for one of those symbols. It reads no debug information. */
+const char *symbolizer_name_of(Symbolizer *symbolizer, const CodeSymbol *symbol);

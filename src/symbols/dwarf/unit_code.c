@@ -144,14 +144,33 @@ const CodeBody *unit_code_function_at(const UnitCode *code, uint64_t address)
     return range ? &code->bodies[range->body] : NULL;
 }
 
-const CodeBody *unit_code_call_at(const UnitCode *code, const CodeBody *outer, uint64_t address)
+static CallChoice choose_call(const UnitCode *code, const CodeBody *outer, uint64_t address)
 {
+    CallChoice choice = {outer, NULL, {0, UINT64_MAX}};
     const CodeBody *end = code->bodies + outer->end;
-    for (const CodeBody *body = outer + 1; body < end; body = code->bodies + body->end)
-        for (uint32_t i = body->first_range; body->is_inlined && i < body[1].first_range; i++)
-            if (address >= code->ranges[i].start && address < code->ranges[i].end)
-                return body;
-    return NULL;
+    for (const CodeBody *body = outer + 1; body < end; body = code->bodies + body->end) {
+        for (uint32_t i = body->first_range; body->is_inlined && i < body[1].first_range; i++) {
+            CodeRange range = code->ranges[i];
+            if (range.end <= address)
+                choice.holds.start = MAX(choice.holds.start, range.end);
+            else if (range.start > address)
+                choice.holds.end = MIN(choice.holds.end, range.start);
+            else
+                return (CallChoice){
+                    outer,
+                    body,
+                    {MAX(choice.holds.start, range.start), MIN(choice.holds.end, range.end)}};
+        }
+    }
+    return choice;
+}
+
+const CodeBody *unit_code_call_at(UnitCode *code, const CodeBody *outer, uint64_t address)
+{
+    CallChoice *last = &code->choices[(size_t)(outer - code->bodies) % KEPT_CHOICES];
+    if (last->outer != outer || address < last->holds.start || address >= last->holds.end)
+        *last = choose_call(code, outer, address);
+    return last->call;
 }
 
 const DwarfFunction *unit_code_function_of(UnitCode *code, const CodeBody *body)

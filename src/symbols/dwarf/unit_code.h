@@ -15,6 +15,15 @@ typedef struct CodeBody {
     bool is_inlined;
 } CodeBody;
 
+/* The call inside a body, or NULL, that a range of addresses is in. A listing asks of each in turn. */
+typedef struct CallChoice {
+    const CodeBody *outer;
+    const CodeBody *call;
+    CodeRange holds;
+} CallChoice;
+
+enum { KEPT_CHOICES = 13 };
+
 typedef struct UnitCode {
     DwarfUnit *unit;
     const char *path; /* or NULL */
@@ -26,6 +35,7 @@ typedef struct UnitCode {
     size_t start_count;
     struct FunctionRange *starts;
     GHashTable *own_code; /* NULL until it is needed */
+    CallChoice choices[KEPT_CHOICES];
 } UnitCode;
 
 UnitCode *unit_code_new(DwarfUnit *unit);
@@ -33,7 +43,7 @@ void unit_code_free(UnitCode *code);
 
 /* These return NULL if no function, or no call inlined directly in `outer`, covers the address. */
 const CodeBody *unit_code_function_at(const UnitCode *code, uint64_t address);
-const CodeBody *unit_code_call_at(const UnitCode *code, const CodeBody *outer, uint64_t address);
+const CodeBody *unit_code_call_at(UnitCode *code, const CodeBody *outer, uint64_t address);
 
 const DwarfFunction *unit_code_function_of(UnitCode *code, const CodeBody *body);
 
