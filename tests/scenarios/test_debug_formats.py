@@ -11,7 +11,7 @@ from symbolizers import by_llvm, disagreements, sampled_chains
 CC = os.environ.get("KYMO_MATRIX_CC", "gcc")
 CXX = os.environ.get("KYMO_MATRIX_CXX", "g++")
 CLANG = CC if "clang" in CC else "clang"
-COMPILE = f"{CC} -w -O2 -g split_dwarf.c -c"
+COMPILE = f"{CC} -w -O2 -g -fPIE split_dwarf.c -c"
 # Debian's own linker reads objects of any compiler, and conda's compilers may bring none.
 LINK = "/usr/bin/gcc -B/usr/bin split_dwarf.o -o split_dwarf"
 SHARE = "cp split_dwarf twin; mkdir -p far; dwz -m far/shared.debug"
@@ -56,7 +56,7 @@ def assert_has_inlined_calls(kymo, program="./split_dwarf"):
         ),
         *(
             pytest.param(
-                f"{CLANG} -w -O2 -g -gdwarf-{version} -gsplit-dwarf -c split_dwarf.c; {LINK}; "
+                f"{CLANG} -w -O2 -g -fPIE -gdwarf-{version} -gsplit-dwarf -c split_dwarf.c; {LINK}; "
                 "llvm-dwp -e split_dwarf -o split_dwarf.dwp; rm *.dwo",
                 id=f"dwp {version}",
             )

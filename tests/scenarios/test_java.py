@@ -40,7 +40,7 @@ def pauses_of_unified_log(log):
 def pauses_of_java_8(log):
     """Likewise, with None for a size that the log leaves out, and without G1's cleanups."""
     # G1's concurrent threads write their lines in the middle of a pause's.
-    log = re.sub(r"[\d.]+: \[GC concurrent-[^]]*\]\n", "", log)
+    log = re.sub(r"\d+\.\d{3}: |\[GC concurrent-[^]]*\]\n", "", log)
     log = re.sub(r"\[GC cleanup.*", "", log)
     pauses = []
     for text, seconds in re.findall(r"\[((?:Full )?GC.*), ([\d.]+) secs\]", log):

@@ -7,7 +7,7 @@
 #include <dwarf.h>
 
 typedef struct BareFunction {
-    const UnitCode *code;
+    UnitCode *code;
     const CodeBody *first_call;
     const char *file;
     uint32_t first_line;
@@ -48,7 +48,7 @@ static void note_line(BareFunction *function, SourceLine place)
     function->file = place.file;
 }
 
-static void note_body(BareFunction *function, const UnitCode *code, const CodeBody *body)
+static void note_body(BareFunction *function, UnitCode *code, const CodeBody *body)
 {
     function->code = code;
     function->first_call = function->first_call ? function->first_call : body;
