@@ -101,7 +101,9 @@ static void warn_of_stripping(const Image *image, ImageWarnings *warnings)
     g_autofree char *package = debug_package_of(image->binary);
     g_autofree char *link = debug_file_link(image->binary);
     g_autofree char *remedy =
-        package ? g_strdup_printf("install %s, or set DEBUGINFOD_URLS", package)
+        package ? g_strdup_printf("install %s from the distribution's debug repository, or set "
+                                  "DEBUGINFOD_URLS to its debuginfod server",
+                                  package)
         : link  ? g_strdup_printf("put its debug file %s, of the same build, beside it", link)
                 : g_strdup("build it with its symbols, or set DEBUGINFOD_URLS");
     image_warnings_add(warnings, "are stripped", image->path,

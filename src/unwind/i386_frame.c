@@ -40,6 +40,17 @@ static bool is_outside_frame(const CodeReader *reader, const CodeQuestion *quest
     return return_through(reader, question, (uint32_t)top == fp ? sp + WORD : sp, fp, info);
 }
 
+/* `mov (%esp), %ebx; ret` follows _start, and all position-independent code calls it. */
+static bool is_in_pc_thunk(const CodeReader *reader, const CodeQuestion *question)
+{
+    static const uint8_t thunk[] = {0x8b, 0x1c, 0x24, 0xc3};
+    uint8_t code[2 * sizeof thunk - 1];
+    return question->is_interrupted &&
+           reader->read(reader->context, question->address + 1 - sizeof thunk, code, sizeof code) &&
+           (!memcmp(code, thunk, sizeof thunk) ||
+            !memcmp(code + sizeof thunk - 1, thunk, sizeof thunk));
+}
+
 /* gcc's main aligns the stack, and then pushes a copy of its return address. */
 static uint64_t slot_above(const StackMemory *memory, uint64_t fp)
 {
@@ -61,7 +72,7 @@ void i386_frame_describe(const CodeReader *reader, const CodeQuestion *question,
     registers_get(question->registers, REGISTER_FP, &fp);
     if (info->kind == CODE_HAS_CFI)
         mend_leaf(reader, question, info);
-    else if (past_entry < START_BYTES)
+    else if (past_entry < START_BYTES && !is_in_pc_thunk(reader, question))
         info->kind = CODE_OUTERMOST;
     else if (is_outside_frame(reader, question, fp, info))
         info->kind = CODE_HAS_CALLER;

@@ -60,6 +60,20 @@ def test_a_32_bit_program_has_its_callers(kymo, perf_allowed, flags):
     assert_has_callers(kymo.stacks())
 
 
+def test_the_thunk_of_32_bit_code_has_its_callers(kymo, perf_allowed):
+    source = """__attribute__((noipa))
+        void bump(void) { asm("call __x86.get_pc_thunk.bx" ::: "ebx"); }
+        int main(void) { for (int i = 0; i < 60000000; i++) bump(); }"""
+    kymo.write("thunk.c", source)
+    kymo.shell(f"{GCC_32} -O2 -fPIE -pie thunk.c")
+    try:
+        kymo.execute("./a.out")
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    kymo.record("./a.out")
+    assert kymo.stacks().is_always("main", "bump", "__x86.get_pc_thunk.bx")
+
+
 @BOTH_WAYS
 def test_trampolines_keep_their_callers(kymo, way):
     kymo.execute(*recorder(kymo, way), kymo.build("trampolines.c"))

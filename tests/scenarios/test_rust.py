@@ -58,3 +58,9 @@ def test_the_default_allocator_is_seen(kymo, flags):
     kymo.record("./rust_async", flags=["--heap"])
     assert "allocator" not in "".join(kymo.info()["warnings"])
     assert 100000 in (weight for _, weight in kymo.stacks("--metric", "leak_bytes").stacks)
+
+
+def test_locks_that_are_not_traced_are_a_warning(kymo):
+    build(kymo, "")
+    kymo.record("./rust_async", flags=["--locks"])
+    assert "standard locks kymo cannot trace" in "".join(kymo.info()["warnings"])

@@ -2,8 +2,8 @@
 #include "base/page.h"
 #include "format/notes.h"
 #include "record/heap/mapped_ranges.h"
-#include "record/heap/rust_allocator.h"
 #include "record/link/runtime_handler.h"
+#include "record/link/rust_signs.h"
 #include "tables/heap.h"
 #include "util/block_map.h"
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "format/notes.h"
 #include "record/link/runtime_handler.h"
+#include "record/link/rust_signs.h"
 #include "record/locks/deadlock.h"
 #include "record/locks/lock_names.h"
 
@@ -13,6 +14,7 @@ typedef struct LockTracer {
     TableWriter *blames;
     LockNames *names;
     GHashTable *by_thread; /* of LockWait, by the thread's id */
+    BuiltInRuntimes *unseen;
     uint64_t dropped_count;
     uint64_t dropped_ns;
 } LockTracer;
@@ -215,9 +217,12 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
 {
     (void)settings;
     LockTracer *tracer = g_new(LockTracer, 1);
-    *tracer = (LockTracer){session, writer_table(session->writer, &lock_waits_table),
-                           writer_table(session->writer, &lock_blames_table), lock_names_new(),
-                           g_hash_table_new(NULL, NULL)};
+    *tracer = (LockTracer){session,
+                           writer_table(session->writer, &lock_waits_table),
+                           writer_table(session->writer, &lock_blames_table),
+                           lock_names_new(),
+                           g_hash_table_new(NULL, NULL),
+                           built_in_runtimes_watch(session, &rust_lock_signs)};
     tasks_observe(session->tasks,
                   (TaskObserver){.thread_ending = on_thread_ending, .context = tracer});
     uint64_t threshold_ns = session->options->lock_threshold_ns;
@@ -241,6 +246,7 @@ static void close_tracer(void *state)
                      tracer->dropped_ns);
     }
     tasks_stop_observing(tracer->session->tasks, tracer);
+    built_in_runtimes_free(tracer->unseen);
     lock_names_free(tracer->names);
     g_hash_table_unref(tracer->by_thread);
     g_free(tracer);

@@ -34,7 +34,8 @@ ALWAYS_INLINE bool heap_takes(size_t size)
 
 ALWAYS_INLINE bool heap_may_know(const void *block)
 {
-    return runtime.settings.heap_interval_bytes == HEAP_EXACT || sampled_set_may_hold(block);
+    uint64_t interval = runtime.settings.heap_interval_bytes;
+    return interval && (interval == HEAP_EXACT || sampled_set_may_hold(block));
 }
 
 /* Whether the recorder must hear that this block is going. */

@@ -1,6 +1,6 @@
 /* Rust's default allocator has symbols that begin with __rdl_, and it is the only part of the standard
  * library that calls calloc. The linker drops both when there is another, which older compilers name __rg_. */
-#include "record/heap/rust_allocator.h"
+#include "record/link/rust_signs.h"
 
 static bool holds(GBytes *bytes, const char *text, bool is_at_end)
 {
@@ -14,11 +14,19 @@ static GBytes *section_of(const Binary *binary, const char *name)
     return binary_read_section(binary, name, &(uint64_t){0});
 }
 
+static bool is_rust(const Binary *binary)
+{
+    /* In two parts, or kymo's own file would have it. */
+    g_autofree char *variable = g_strconcat("RUST_", "BACKTRACE", NULL);
+    g_autoptr(GBytes) constants = section_of(binary, ".rodata");
+    return holds(constants, variable, false);
+}
+
 static bool has_own_allocator(const Binary *binary)
 {
-    g_autoptr(GBytes) constants = section_of(binary, ".rodata");
-    if (!holds(constants, "RUST_BACKTRACE", false))
+    if (!is_rust(binary))
         return false;
+    g_autoptr(GBytes) constants = section_of(binary, ".rodata");
     g_autoptr(GBytes) symbols = section_of(binary, ".strtab");
     g_autoptr(GBytes) imports = section_of(binary, ".dynstr");
     if (holds(symbols, "__rg_alloc", true))
@@ -35,4 +43,10 @@ const RuntimeSigns rust_allocator_signs = {
     .warning =
         "has a global allocator of its own, so kymo sees only the blocks that it gets from malloc; "
         "build it without #[global_allocator]",
+};
+
+const RuntimeSigns rust_lock_signs = {
+    .is_built_in = is_rust,
+    .warning = "is written in Rust, whose standard locks kymo cannot trace; --view waits has the "
+               "time spent waiting for them",
 };
