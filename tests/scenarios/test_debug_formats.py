@@ -56,7 +56,8 @@ def assert_has_inlined_calls(kymo, program="./split_dwarf"):
         ),
         *(
             pytest.param(
-                f"{CLANG} -w -O2 -g -fPIE -gdwarf-{version} -gsplit-dwarf -c split_dwarf.c; {LINK}; "
+                f"{CLANG} -w -O2 -g -fPIE -gdwarf-{version} -gsplit-dwarf -c split_dwarf.c; "
+                f"{LINK}; "
                 "llvm-dwp -e split_dwarf -o split_dwarf.dwp; rm *.dwo",
                 id=f"dwp {version}",
             )
