@@ -4,7 +4,7 @@
  * main > realigned > under_realigned_spin, main > call_bare > bare_leaf (no CFI, no frame),
  * main > call_bare > framed_leaf and late_frame_leaf (no CFI, frame pointer),
  * coroutine > coroutine_spin (whole).
- * opaque_leaf (no CFI, pushes, no frame pointer) is under [truncated], never straight under main. */
+ * opaque_leaf (no CFI, pushes, no frame pointer, indirect jumps) is under [truncated], never straight under main. */
 #include "case.h"
 
 #include <alloca.h>
@@ -28,7 +28,8 @@ FUNCTION(bare_leaf, "1: dec %rdi\n jnz 1b\n ret\n");
 FUNCTION(framed_leaf, "push %rbp\n mov %rsp,%rbp\n push $1\n 1: dec %rdi\n jnz 1b\n leave\n ret\n");
 FUNCTION(late_frame_leaf, ".fill 64,1,0x90\n push %rbp\n mov %rsp,%rbp\n push $1\n"
                           "1: dec %rdi\n jnz 1b\n leave\n ret\n");
-FUNCTION(opaque_leaf, "push $1\n 1: dec %rdi\n jnz 1b\n pop %rax\n ret\n");
+FUNCTION(opaque_leaf, "push $1\n lea 1f(%rip),%rax\n jmp *%rax\n 1: dec %rdi\n jnz 1b\n"
+                      "lea 2f(%rip),%rax\n jmp *%rax\n 2: pop %rax\n ret\n");
 
 NOINLINE void under_rbx_spin(void)
 {

@@ -84,12 +84,7 @@ def test_debuglink(profile):
     stacks = profile("debuglink.c")
     with measured_time():
         assert stacks.self_percent("hidden_spin") > 90
-    if profile.is_timer:
-        whole = stacks.total("main", "hidden_caller", "hidden_spin")
-        assert whole + stacks.total("[truncated]", "hidden_spin") == stacks.total("hidden_spin")
-        assert_warns(profile.kymo, "-fasynchronous-unwind-tables")
-    else:
-        assert stacks.is_always("main", "hidden_caller", "hidden_spin")
+    assert stacks.is_always("main", "hidden_caller", "hidden_spin")
     assert profile.kymo.rows("functions")[0]["file"].endswith("/debuglink.c")
 
 
