@@ -87,7 +87,7 @@ kymo_layer(analysis kymo_query)
 kymo_layer(views kymo_analysis kymo_symbols)
 kymo_layer(export kymo_views kymo_files)
 kymo_layer(ui kymo_views PkgConfig::JANSSON PkgConfig::NCURSES)
-kymo_layer(page kymo_ui)
+kymo_layer(page kymo_ui PkgConfig::DEFLATE)
 target_compile_definitions(kymo_ui PRIVATE NCURSES_WIDECHAR=1)
 
 # A language has a part for the runtime, a part for the recorder, and what the two share.

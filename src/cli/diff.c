@@ -28,9 +28,8 @@ static const Option options[] = {
     {"metric", 0, "METRIC", "What to compare (default: cpu, or the first that both have)",
      parse_text, &settings.metric},
     {"fail-above", 0, "PCT",
-     "Exit with 1 if the total or a function grew by more than PCT percent of the old total, and "
-     "by "
-     "more than the noise",
+     "Exit with 1 if the total, or a function that was not just renamed, grew by more than PCT "
+     "percent of the old total and by more than the noise; trouble exits with 2",
      parse_percent, &settings.fail_above, 0, 1e6},
     {"format", 0, "FORMAT",
      "text (the default), csv, json, markdown, or folded stacks with both weights", parse_choice,
@@ -43,22 +42,6 @@ static const Option options[] = {
     QUERY_OPTIONS(settings.query),
     {NULL},
 };
-
-/* A side is a file, a folder of them, or files with commas between them. */
-static GPtrArray *open_side(const char *operand, GError **error)
-{
-    g_auto(GStrv) names = g_strsplit(operand, ",", g_file_test(operand, G_FILE_TEST_EXISTS));
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (char **name = names; *name; name++)
-        if (**name)
-            g_ptr_array_add(paths, *name);
-    if (!paths->len) {
-        fail(error, "'%s' names no file", operand);
-        return NULL;
-    }
-    g_ptr_array_add(paths, NULL);
-    return open_files_and_folders((char **)paths->pdata, error);
-}
 
 static bool write_report(const DiffRequest *request, const Result *result, FILE *out,
                          GError **error)
@@ -81,8 +64,8 @@ static int run(const Arguments *arguments, GError **error)
         return fail_as(error, FAILURE_MISUSE,
                        "diff takes OLD and NEW; give several runs as a.kymo,b.kymo or as a folder");
     g_autoptr(Filter) filter = query_options_filter(&settings.query, error);
-    g_autoptr(GPtrArray) old = filter ? open_side(arguments->operands[0], error) : NULL;
-    g_autoptr(GPtrArray) new = old ? open_side(arguments->operands[1], error) : NULL;
+    g_autoptr(GPtrArray) old = filter ? open_side(arguments->operands[0], NULL, error) : NULL;
+    g_autoptr(GPtrArray) new = old ? open_side(arguments->operands[1], NULL, error) : NULL;
     const Metric *metric = new ? diff_metric(old, new, settings.metric, error) : NULL;
     if (!metric)
         return 0;
@@ -106,7 +89,8 @@ static int run(const Arguments *arguments, GError **error)
     bool is_written = result && write_report(&request, result, output_stream(output), error);
     if (!output_finish(output, is_written, error) || !failure)
         return 0;
-    return fail(error, "%s", failure);
+    fail(error, "%s", failure);
+    return STATUS_FAILURE;
 }
 
 const Verb diff_verb = {
@@ -118,5 +102,6 @@ const Verb diff_verb = {
     .examples = "  kymo diff profile.kymo.old profile.kymo\n"
                 "  kymo diff runs-before/ runs-after/ --fail-above 10 --format markdown\n"
                 "  kymo diff a1.kymo,a2.kymo b1.kymo,b2.kymo --metric alloc_bytes\n",
+    .trouble_status = STATUS_MISUSE,
     .run = run,
 };

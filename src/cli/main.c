@@ -30,11 +30,17 @@ static void print_help(const Verb *verb)
     printf("\nExamples:\n%s", verb->examples);
 }
 
+static int trouble_status(const Verb *verb)
+{
+    return verb && verb->trouble_status ? verb->trouble_status : STATUS_FAILURE;
+}
+
 static int status_of(const GError *error, const Verb *verb)
 {
     if (!verb || !verb->runs_command || verb->fails_plainly)
-        return error->code == FAILURE_MISUSE || error->code == FAILURE_EXPRESSION ? STATUS_MISUSE
-                                                                                  : STATUS_FAILURE;
+        return error->code == FAILURE_MISUSE || error->code == FAILURE_EXPRESSION
+                   ? STATUS_MISUSE
+                   : trouble_status(verb);
     if (error->code == FAILURE_NOT_FOUND)
         return STATUS_NOT_FOUND;
     return error->code == FAILURE_NOT_EXECUTABLE ? STATUS_NOT_EXECUTABLE : STATUS_KYMO_FAILED;
@@ -57,7 +63,7 @@ static int dispatch(int count, char **words, const Verb **verb, GError **error)
                                               &arguments, error)))
         return 0;
     if (!(*verb)->runs_command || (*verb)->fails_plainly)
-        memory_guard_begin();
+        memory_guard_begin(trouble_status(*verb));
     if (!arguments.wants_help)
         return (*verb)->run(&arguments, error);
     print_help(*verb);

@@ -2,8 +2,9 @@
 #include "export/core/exporter.h"
 #include "query/call_tree.h"
 #include "query/scan/run_facts.h"
+#include "util/name_fit.h"
 #include "util/printable.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADING_HEIGHT = 40, MAX_DEPTH = 1000 };
 #define LEAST_BOX_WIDTH 0.1
@@ -85,7 +86,9 @@ static void print_box(const Picture *picture, Box box)
     double width = (double)node->total * picture->scale;
     int y = picture->bottom - (box.depth + 1) * ROW_HEIGHT;
     g_autofree char *name = markup_of(function->name, G_MAXDOUBLE);
-    g_autofree char *label = markup_of(function->name, width - 6);
+    g_autofree char *safe = printable(function->name);
+    g_autofree char *brief = name_fit(safe, (size_t)(MAX(width - 6, 0) / CHARACTER_WIDTH), "…");
+    g_autofree char *label = markup_of(text_width(brief) > 2 ? brief : safe, width - 6);
     fprintf(picture->out,
             "<g><title>%s (%s, %s)</title>"
             "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>",
@@ -112,7 +115,7 @@ static char *heading_of(const Query *query, uint64_t whole, bool is_cut)
 
 bool export_svg(const Query *query, FILE *out, GError **error)
 {
-    g_autoptr(CallTree) tree = call_tree_build(query);
+    g_autoptr(CallTree) tree = call_tree_build_by_program(query);
     if (!query_succeeded(query, error))
         return false;
     uint64_t whole = tree->nodes[0].total;

@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "page/parts.h"
 #include "query/filter/term.h"
+#include "tables/heap_blocks.h"
 #include "tables/tasks.h"
 #include "util/id_map.h"
 
@@ -23,6 +24,7 @@ typedef struct Gauge {
     const char *title;
     IdMap positions;
     GArray *points;
+    bool meets_range;
 } Gauge;
 
 /* The gauges of one table of one recording: one for each name. */
@@ -30,6 +32,7 @@ typedef struct GaugeSet {
     Recording *recording;
     const Column *column;
     uint64_t step_ns;
+    TimeRange range;
     GArray *gauges;
     bool has_too_many;
 } GaugeSet;
@@ -60,14 +63,15 @@ static void add_ends(Gauge *gauge, Recording *recording, uint64_t step_ns)
                                       row[PROCESS_ID], UINT64_MAX});
 }
 
-static json_t *sweep(Gauge *gauge, uint64_t step_count)
+/* `shown` is in steps. */
+static json_t *sweep(Gauge *gauge, TimeRange shown)
 {
     g_array_sort(gauge->points, compare_leading_key);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
     json_t *values = json_array();
     double level = 0;
     guint at = 0;
-    for (uint64_t step = 0; step < step_count; step++) {
+    for (uint64_t step = 0; step < shown.last; step++) {
         double excess = 0;
         for (; at < gauge->points->len; at++) {
             GaugePoint *point = &g_array_index(gauge->points, GaugePoint, at);
@@ -81,7 +85,9 @@ static json_t *sweep(Gauge *gauge, uint64_t step_count)
             excess = MAX(excess, point->highest - point->last);
             g_hash_table_insert(latest, GSIZE_TO_POINTER(point->process), point);
         }
-        json_array_append_new(values, json_real(isfinite(level + excess) ? level + excess : 0));
+        json_array_append_new(
+            values,
+            json_real(step >= shown.first && isfinite(level + excess) ? level + excess : 0));
     }
     return values;
 }
@@ -104,9 +110,40 @@ static void add_level(void *context, const TimelineRow *row)
     Gauge *gauge = gauge_named(set->gauges, row->name);
     double real = real_of(set->column, row->level);
     uint64_t time = page_time(set->recording, row->start);
-    if (gauge)
-        add_point(gauge, (GaugePoint){time / set->step_ns, row->process, time, real, real});
     set->has_too_many |= !gauge;
+    if (!gauge)
+        return;
+    add_point(gauge, (GaugePoint){time / set->step_ns, row->process, time, real, real});
+    gauge->meets_range |= extent_meets(row->extent, set->range);
+}
+
+/* The heap is that of the blocks that the conditions select. */
+static void read_selected_heap(GaugeSet *set, const Query *query)
+{
+    g_autoptr(Scan) scan = query_scan_heap_sizes(query, set->recording);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+        add_level(set,
+                  &(TimelineRow){.extent.start = page_time(set->recording, row[HEAP_SIZE_TIME]),
+                                 .start = row[HEAP_SIZE_TIME],
+                                 .process = (uint32_t)row[HEAP_SIZE_PROCESS],
+                                 .name = heap_sizes_table.shape.label.fallback,
+                                 .level = row[HEAP_SIZE_BYTES]});
+}
+
+/* A level in the range may have been set before it, so only the conditions apply. Returns false if they do
+ * not fit the table. */
+static bool read_levels(GaugeSet *set, Query query, const Table *table)
+{
+    g_autoptr(Filter) conditions = query.filter = filter_copy(query.filter);
+    conditions->range = ALL_TIME;
+    if (table == &heap_sizes_table && filter_has_conditions(conditions) &&
+        query_fits(&query, set->recording, &heap_blocks_table))
+        read_selected_heap(set, &query);
+    else if (query_fits(&query, set->recording, table))
+        timeline_visit_levels(&query, set->recording, table, add_level, set);
+    else
+        return false;
+    return true;
 }
 
 /* A name that the program gave stays as it is, and one of kymo's own gets a capital. */
@@ -123,22 +160,27 @@ static void add_table(Payload *payload, const Query *query, guint position, cons
     Recording *recording = query->recordings->pdata[position];
     uint64_t step_ns = page_duration(query) / STEPS + 1;
     g_autoptr(GArray) gauges = g_array_new(false, false, sizeof(Gauge));
+    TimeRange range = filter_range(query->filter);
     GaugeSet set = {recording, &table->columns[table_column(table, table->shape.level)], step_ns,
-                    gauges};
-    /* A sum over processes would be wrong without some of its rows, so no filter applies. */
-    timeline_visit_levels(&(Query){query->recordings}, recording, table, add_level, &set);
+                    range, gauges};
+    if (recording_has_table(recording, table) && !read_levels(&set, *query, table) && !position)
+        page_notice(payload,
+                    "The filter does not apply to %s, so the timeline has no chart of them.",
+                    table_short_name(table));
     if (set.has_too_many)
         page_notice(payload, "The timeline has charts of the first %d %s.", MAX_GAUGES,
                     table_short_name(table));
     for (guint i = 0; i < gauges->len; i++) {
         Gauge *gauge = &g_array_index(gauges, Gauge, i);
         add_ends(gauge, recording, step_ns);
-        uint64_t step_count = page_time(recording, recording->end_time) / step_ns + 1;
-        json_array_append_new(json_object_get(payload->document, "gauges"),
-                              json_pack("{so so si sI so}", "title", title_of(gauge, table), "unit",
-                                        json_printable(set.column->unit), "recording", position,
-                                        "stepNs", (json_int_t)step_ns, "values",
-                                        sweep(gauge, step_count)));
+        uint64_t end = MIN(page_time(recording, recording->end_time), range.last);
+        TimeRange steps = {range.first / step_ns, end / step_ns + 1};
+        if (gauge->meets_range)
+            json_array_append_new(json_object_get(payload->document, "gauges"),
+                                  json_pack("{so so si sI so}", "title", title_of(gauge, table),
+                                            "unit", json_printable(set.column->unit), "recording",
+                                            position, "stepNs", (json_int_t)step_ns, "values",
+                                            sweep(gauge, steps)));
         id_map_clear(&gauge->positions);
         g_array_unref(gauge->points);
     }

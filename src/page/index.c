@@ -4,6 +4,7 @@
 #include "query/frames/function_set.h"
 #include "query/frames/stack_merger.h"
 #include "query/scan/owners.h"
+#include "query/scan/runs.h"
 #include "util/id_map.h"
 #include "views/code/drill_path.h"
 
@@ -16,6 +17,7 @@ struct PageIndex {
     Payload *payload;
     const Query *query;
     IdMap thread_ids;
+    guint *runs; /* by position, once known; plus 1 */
     json_t *threads;
     StackMerger *merger; /* a key is the innermost place of a frame */
     GArray *places;      /* of Place */
@@ -47,6 +49,7 @@ PageIndex *page_index_new(Payload *payload, const Query *query)
     *index = (PageIndex){
         payload,
         query,
+        .runs = g_new0(guint, query->recordings->len),
         .threads = json_array(),
         .merger = stack_merger_new(&query->style, MERGE_NO_CALLS, add_places, index),
         .places = g_array_new(false, false, sizeof(Place)),
@@ -60,6 +63,7 @@ PageIndex *page_index_new(Payload *payload, const Query *query)
 void page_index_free(PageIndex *index)
 {
     id_map_clear(&index->thread_ids);
+    g_free(index->runs);
     stack_merger_free(index->merger);
     g_array_unref(index->places);
     g_array_unref(index->place_rows);
@@ -67,12 +71,21 @@ void page_index_free(PageIndex *index)
     g_free(index);
 }
 
+/* The files of one run share their ids. */
+static guint run_of(PageIndex *index, guint position)
+{
+    if (!index->runs[position])
+        index->runs[position] = runs_first_position(index->query->recordings, position) + 1;
+    return index->runs[position] - 1;
+}
+
 static json_t *describe_thread(PageIndex *index, guint position, uint64_t process_id, uint64_t id)
 {
     Recording *recording = index->query->recordings->pdata[position];
     const Owner *process = recording_process(recording, process_id);
     const Owner *thread = recording_thread(recording, id);
-    return json_pack("{si sI sI sI so so so sI sI}", "recording", position, "processId",
+    return json_pack("{si si sI sI sI sI so so so sI sI}", "recording", position, "run",
+                     run_of(index, position), "threadId", (json_int_t)id, "processId",
                      (json_int_t)process_id, "pid", (json_int_t)process->system_id, "tid",
                      (json_int_t)thread->system_id, "name", json_printable(thread->name), "process",
                      json_printable(process->name), "command", json_printable(process->command),
@@ -113,18 +126,6 @@ static json_t *pack_stacks(PageIndex *index)
     return payload_pack_named(index->payload, rows, (const char *[]){"back", "place", NULL});
 }
 
-static json_t *pack_functions(PageIndex *index)
-{
-    g_autoptr(GArray) rows = number_rows_new(2);
-    for (uint32_t id = 0; id < function_set_count(index->functions); id++) {
-        const Function *function = function_set_get(index->functions, id);
-        const uint64_t row[] = {payload_text(index->payload, function->name),
-                                payload_text(index->payload, function->image)};
-        g_array_append_vals(rows, row, 1);
-    }
-    return payload_pack_named(index->payload, rows, (const char *[]){"name", "image", NULL});
-}
-
 static json_t *pack_places(PageIndex *index, const PageRequest *request)
 {
     Payload *payload = index->payload;
@@ -151,6 +152,7 @@ void page_index_finish(PageIndex *index, const PageRequest *request)
 {
     json_t *document = index->payload->document;
     json_object_set_new(document, "stacks", pack_stacks(index));
-    json_object_set_new(document, "functions", pack_functions(index));
+    json_object_set_new(document, "functions",
+                        page_pack_functions(index->payload, index->functions));
     json_object_set_new(document, "places", pack_places(index, request));
 }

@@ -3,6 +3,7 @@
 
 #include "page/page.h"
 #include "page/payload.h"
+#include "query/frames/function_set.h"
 #include "query/places.h"
 
 /* Numbers the threads and stacks of all of the recordings, and keeps only those that are asked for. */
@@ -22,6 +23,8 @@ void page_index_weigh(PageIndex *index, uint32_t stack, double share);
 /* Adds the threads, stacks, frames, functions, places, and their code. */
 void page_index_finish(PageIndex *index, const PageRequest *request);
 
+json_t *page_pack_functions(Payload *payload, const FunctionSet *functions);
+
 /* Adds the source near `places` (of Place), and the instructions of those that have weight.
  * Returns each one's row among the instructions, plus 1, or 0. Free it with g_free. */
 uint32_t *page_add_code(Payload *payload, const PageRequest *request, const GArray *places);
@@ -32,23 +35,42 @@ void page_add_series(Payload *payload, const PageRequest *request, PageIndex *in
 /* Adds the charts of levels, such as resident memory. */
 void page_add_gauges(Payload *payload, const Query *query);
 
+/* The recordings that a table is of: one side of a comparison, or else all of them, as side 0. */
+typedef struct PageSide {
+    const PageRequest *request;
+    Payload *payload;
+    PageIndex *index;
+    int number;
+    guint first_position;
+    Query query;
+} PageSide;
+
+enum { MAX_TABLE_ROWS = 5000 };
+
 /* A view that the page shows as `kymo report` made it. */
 typedef struct PageTable {
-    const View *view; /* NULL for the comparison of two recordings */
-    const char *by;   /* one of its groupings, or NULL */
+    const View *view; /* NULL for a comparison, whose new side is `side` */
+    int side;
+    const char *by;       /* one of its groupings, or NULL */
+    const Metric *metric; /* of a comparison */
     Result *result;
+    json_t *layout; /* or NULL */
 } PageTable;
 
-/* Returns an array of PageTable: the views that have rows, and that the page does not work out. */
-GArray *page_tables_build(const PageRequest *request);
-void page_add_tables(Payload *payload, const Query *query, const GArray *tables);
+/* Returns an array of PageTable, which the next two add to. */
+GArray *page_tables_new(void);
+
+/* Adds the views that have rows, and that the page does not work out from its series. */
+void page_add_views(GArray *tables, const PageSide *side);
+void page_add_changes(GArray *tables, const PageSide sides[2]);
+void page_add_tables(Payload *payload, const GArray *tables);
 
 /* Returns NULL if the view fails or has no rows. Without a metric, it uses the view's own. */
-Result *page_run_view(const PageRequest *request, const View *view, const char *metric,
-                      const char *by, size_t max_rows);
+Result *page_run_view(const PageSide *side, const View *view, const char *metric, const char *by,
+                      size_t max_rows);
 
 /* Returns the summary as HTML. Call it last, so that it has every warning. */
-GString *page_summary(const PageRequest *request, const GArray *tables, const json_t *notices);
+GString *page_summary(const PageSide *sides, size_t side_count, const GArray *tables);
 
 /* Tells the reader of something that the page leaves out. */
 void page_notice(Payload *payload, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -4,7 +4,9 @@
 
 #include "util/printable.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
+
+enum { DEFLATE_LEVEL = 6 };
 
 Payload *payload_new(void)
 {
@@ -29,6 +31,14 @@ json_t *json_printable(const char *text)
 {
     g_autofree char *safe = printable(text ? text : "");
     return json_string_nocheck(safe);
+}
+
+json_t *json_printables(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_printable(texts->pdata[i]));
+    return array;
 }
 
 uint32_t payload_text(Payload *payload, const char *text)
@@ -84,9 +94,12 @@ char *payload_encode(Payload *payload)
     char *text = json_dumps(payload->document, JSON_COMPACT);
     GByteArray *whole = g_byte_array_prepend(payload->planes, (guint8 *)text, strlen(text) + 1);
     free(text);
-    uLongf size = compressBound(whole->len);
-    g_autofree Bytef *deflated = g_malloc(size);
-    if (compress(deflated, &size, whole->data, whole->len) != Z_OK)
-        g_error("out of memory");
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    if (!deflater)
+        g_error("failed to allocate a compressor");
+    size_t size = libdeflate_zlib_compress_bound(deflater, whole->len);
+    g_autofree guchar *deflated = g_malloc(size);
+    size = libdeflate_zlib_compress(deflater, whole->data, whole->len, deflated, size);
+    libdeflate_free_compressor(deflater);
     return g_base64_encode(deflated, size);
 }

@@ -23,6 +23,9 @@ uint32_t payload_text(Payload *payload, const char *text);
 /* Returns the printable form of any bytes as a JSON string. NULL gives "". */
 json_t *json_printable(const char *text);
 
+/* Likewise, for an array of strings. */
+json_t *json_printables(const GPtrArray *texts);
+
 /* Rows of numbers, as they are gathered for payload_pack. */
 GArray *number_rows_new(size_t column_count);
 

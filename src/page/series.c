@@ -1,10 +1,9 @@
 /* Reads a series into sums, and packs them. */
 #include "page/series.h"
 
-#include "analysis/timeline/row_names.h"
 #include "analysis/timeline/timeline.h"
 #include "page/row_sums.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 enum { MAX_SAMPLE_ROWS = 1250000, MAX_OTHER_ROWS = 250000 };
 
@@ -77,7 +76,6 @@ static void add_row(void *context, const TimelineRow *row)
     const Series *series = reader->series;
     uint64_t *const *columns = row->rows->columns;
     uint64_t sum[SUM_MEASURES + MAX_MEASURES];
-    sum[SUM_TICK] = page_time(reader->recording, row->time);
     sum[SUM_THREAD] = page_index_thread(reader->index, reader->position, row->process, row->thread);
     sum[SUM_STACK] =
         reader->keeps_stacks ? page_index_stack(reader->index, reader->position, row->stack) : 0;
@@ -91,7 +89,7 @@ static void add_row(void *context, const TimelineRow *row)
         sum[SUM_MEASURES + i] =
             is_selected * (weight < 0 ? !measure->weight : columns[weight][row->index]);
     }
-    row_sums_add(&reader->sums, sum);
+    row_sums_add(&reader->sums, row->extent, sum);
 }
 
 static void read_recording(SeriesReader *reader, const Query *query, guint position)
@@ -124,49 +122,52 @@ static void weigh_stacks(const SeriesReader *reader)
     }
 }
 
+static uint32_t spread_measures(const Series *series)
+{
+    uint32_t spread = 0;
+    for (size_t i = 0; i < series->measure_count; i++) {
+        const char *weight = series->measures[i].weight;
+        if (weight && column_is_spread(series->table, table_column(series->table, weight)))
+            spread |= 1U << i;
+    }
+    return spread;
+}
+
+static json_t *list_measures_with_data(const RowSums *sums)
+{
+    json_t *list = json_array();
+    for (size_t measure = 0; measure < sums->measure_count; measure++) {
+        guint at = 0;
+        while (at < sums->rows->len && !number_row(sums->rows, at)[SUM_MEASURES + measure])
+            at++;
+        json_array_append_new(list, json_boolean(at < sums->rows->len));
+    }
+    return list;
+}
+
 /* Gives the length of a tick too. */
 static json_t *pack_rows(SeriesReader reader, const Query *query, size_t max_rows,
                          uint64_t *tick_ns)
 {
     const Series *series = reader.series;
-
-    reader.sums = row_sums_new(series->measure_count, series->stretch, max_rows);
+    reader.sums =
+        (RowSums){series->measure_count, series->stretch < MAX_MEASURES ? 1U << series->stretch : 0,
+                  filter_range(query->filter), max_rows, FINEST_TICK_NS};
+    row_sums_start(&reader.sums);
     for (guint i = 0; i < query->recordings->len; i++)
         read_recording(&reader, query, i);
-    row_sums_sort(&reader.sums);
     if (reader.keeps_stacks)
         weigh_stacks(&reader);
-    json_t *packed = payload_pack_named(reader.payload, reader.sums.rows,
-                                        (const char *[]){"tick", "thread", "stack", "label", NULL});
-    json_t *measures = json_array();
-    for (size_t i = 0; i < series->measure_count; i++)
-        json_array_append_new(measures,
-                              payload_pack(reader.payload, reader.sums.rows, SUM_MEASURES + i));
+    json_t *packed = row_sums_pack(&reader.sums, reader.payload, spread_measures(series));
+    json_object_set_new(packed, "hasData", list_measures_with_data(&reader.sums));
     *tick_ns = reader.sums.tick_ns;
     row_sums_clear(&reader.sums);
-    return json_pack("{sI so so}", "tickNs", (json_int_t)*tick_ns, "keys", packed, "measures",
-                     measures);
+    return packed;
 }
 
 static json_t *measure_or_null(size_t measure)
 {
     return measure < MAX_MEASURES ? json_integer((json_int_t)measure) : json_null();
-}
-
-/* Lists the measures that add up a whole column. */
-static json_t *list_sums(const Series *series)
-{
-    json_t *sums = json_array();
-    for (size_t i = 0; i < series->measure_count; i++) {
-        const MetricPart *measure = &series->measures[i];
-        int column = measure->weight ? table_column(series->table, measure->weight) : -1;
-        if (column >= 0 && !measure->selector)
-            json_array_append_new(
-                sums,
-                json_pack("{so so si}", "name", json_printable(measure->weight), "unit",
-                          json_printable(series->table->columns[column].unit), "index", (int)i));
-    }
-    return sums;
 }
 
 /* Adds "rows", "outline" and the "labels" that both refer to. */
@@ -204,13 +205,11 @@ json_t *series_pack(const Series *series, Payload *payload, const Query *query, 
 {
     const Table *table = series->table;
     g_autofree char *title = timeline_title(table);
-    g_autofree char *heading = row_names_heading(table);
     json_t *packed = json_pack(
-        "{so so so ss sb sb sb so so so so}", "table", json_printable(table->name), "title",
+        "{so so so ss sb sb sb so so}", "table", json_printable(table->name), "title",
         json_printable(title), "doc", json_printable(table->doc), "lane", lane_names[series->lane],
         "hasTime", table_has_time(table), "hasSamples", table->shape.kind == ROWS_SAMPLES,
-        "endsAtItsTime", series->lane && table->shape.ends_at_time, "heading",
-        json_printable(heading), "sums", list_sums(series), "duration",
+        "endsAtItsTime", series->lane && table->shape.ends_at_time, "duration",
         measure_or_null(series->duration), "stretch", measure_or_null(series->stretch));
     add_rows(packed, (SeriesReader){series, payload, index}, query);
     return packed;

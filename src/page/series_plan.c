@@ -38,12 +38,6 @@ static size_t add_column(Series *series, const char *name)
                : MAX_MEASURES;
 }
 
-static bool is_amount(const Column *column)
-{
-    return column->type == COLUMN_DURATION ||
-           (column->type == COLUMN_U64 && g_str_equal(column->unit, "bytes"));
-}
-
 /* Without a stack column, any series of the table will do. */
 static guint add_series(SeriesPlan *plan, const Table *table, const char *stack)
 {
@@ -58,9 +52,6 @@ static guint add_series(SeriesPlan *plan, const Table *table, const char *stack)
     Series series = {table, stack, is_first ? lane_of(table) : LANE_NONE, .measure_count = 1};
     series.duration = add_column(&series, table->shape.length);
     series.stretch = add_column(&series, table->shape.spread);
-    for (size_t i = 0; i < table->column_count && series.measure_count < MAX_MEASURES / 2; i++)
-        if (series.lane >= LANE_SPANS && is_amount(&table->columns[i]))
-            add_column(&series, table->columns[i].name);
     return g_array_append_val(plan->series, series)->len - 1;
 }
 
@@ -129,6 +120,26 @@ static void add_metrics(SeriesPlan *plan)
         add_metric(plan, first);
 }
 
+static void mark_metrics_with_data(json_t *metrics, const json_t *all_series)
+{
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        json_t *metric = json_array_get(metrics, i);
+        const json_t *parts = json_object_get(metric, "parts");
+        bool has_data = false;
+        for (size_t j = 0; j < json_array_size(parts); j++) {
+            int series = 0;
+            int measure = 0;
+            json_unpack(json_array_get(parts, j), "{si si}", "series", &series, "measure",
+                        &measure);
+            const json_t *rows =
+                json_object_get(json_array_get(all_series, (size_t)series), "rows");
+            has_data |=
+                json_is_true(json_array_get(json_object_get(rows, "hasData"), (size_t)measure));
+        }
+        json_object_set_new(metric, "hasData", json_boolean(has_data));
+    }
+}
+
 void page_add_series(Payload *payload, const PageRequest *request, PageIndex *index)
 {
     const Query *query = &request->query;
@@ -150,6 +161,7 @@ void page_add_series(Payload *payload, const PageRequest *request, PageIndex *in
     for (guint i = 0; i < all->len; i++)
         json_array_append_new(packed,
                               series_pack(&g_array_index(all, Series, i), payload, query, index));
+    mark_metrics_with_data(plan.metrics, packed);
     json_object_set_new(payload->document, "series", packed);
     json_object_set_new(payload->document, "metrics", plan.metrics);
 }

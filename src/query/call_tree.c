@@ -4,6 +4,8 @@
 #include "base/search.h"
 #include "query/frames/hook_frames.h"
 #include "query/frames/stack_merger.h"
+#include "query/scan/owners.h"
+#include "util/id_map.h"
 
 #include <stdlib.h>
 
@@ -108,6 +110,95 @@ CallTree *call_tree_build_at(const Query *query, Grain grain, bool folds_recursi
     g_array_unref(builder.weights);
     link_nodes(tree->nodes, tree->node_count);
     return tree;
+}
+
+/* A tree that is being copied from a merger's, once under each program. */
+typedef struct ProgramTrees {
+    TreeBuilder builder;
+    Recording *recording;
+    GArray *nodes;    /* of CallNode */
+    IdMap roots;      /* by the program's function */
+    IdMap by_process; /* the same, by process; of the current recording */
+    IdMap copies;     /* by merged node and root */
+} ProgramTrees;
+
+static uint32_t add_node(ProgramTrees *trees, CallNode node)
+{
+    return g_array_append_val(trees->nodes, node)->len - 1;
+}
+
+static uint32_t root_of(ProgramTrees *trees, uint64_t process)
+{
+    uint32_t *known = id_map_slot(&trees->by_process, process, 0);
+    if (!*known) {
+        const char *name = recording_process(trees->recording, process)->name;
+        uint32_t function =
+            function_set_add(trees->builder.functions, &(Function){name, "", "", "program"});
+        uint32_t *root = id_map_slot(&trees->roots, function, 0);
+        *known = *root = *root ? *root : add_node(trees, (CallNode){function});
+    }
+    return *known;
+}
+
+static uint32_t copy_under(ProgramTrees *trees, uint32_t root, uint32_t node)
+{
+    const GArray *merged = stack_merger_nodes(trees->builder.merger);
+    uint32_t copy = id_map_find(&trees->copies, node, root);
+    g_autoptr(GArray) missing = copy ? NULL : g_array_new(false, false, sizeof(uint32_t));
+    for (; node && !copy; copy = id_map_find(&trees->copies, node, root)) {
+        g_array_append_val(missing, node);
+        node = g_array_index(merged, MergedNode, node).parent;
+    }
+    copy = copy ? copy : root;
+    for (guint i = missing ? missing->len : 0; i-- > 0;) {
+        node = g_array_index(missing, uint32_t, i);
+        copy = add_node(trees, (CallNode){g_array_index(merged, MergedNode, node).key, copy});
+        *id_map_slot(&trees->copies, node, root) = copy;
+    }
+    return copy;
+}
+
+static void add_by_program(void *context, const Events *events)
+{
+    ProgramTrees *trees = context;
+    for (size_t i = 0; i < events->count; i++) {
+        if (!events->weight[i])
+            continue;
+        uint32_t node =
+            copy_under(trees, root_of(trees, events->process[i]),
+                       stack_merger_add(trees->builder.merger, trees->recording, events->stack[i]));
+        g_array_index(trees->nodes, CallNode, node).self += events->weight[i];
+    }
+}
+
+CallTree *call_tree_build_by_program(const Query *query)
+{
+    ProgramTrees trees = {{query, GRAIN_FUNCTION, function_set_new()},
+                          .nodes = g_array_new(false, false, sizeof(CallNode))};
+    trees.builder.merger =
+        stack_merger_new(&query->style, MERGE_RECURSION, list_functions, &trees.builder);
+    add_node(&trees, (CallNode){0});
+    size_t program_count = 0;
+    for (guint i = 0; i < query->recordings->len; i++) {
+        trees.recording = query->recordings->pdata[i];
+        query_visit(query, trees.recording, EVENT_STACK | EVENT_OWNER, add_by_program, &trees);
+        id_map_clear(&trees.by_process);
+    }
+    for (guint i = 1; i < trees.nodes->len; i++) {
+        CallNode node = g_array_index(trees.nodes, CallNode, i);
+        program_count +=
+            !node.parent &&
+            !g_str_equal(function_set_get(trees.builder.functions, node.function)->name,
+                         NAME_UNKNOWN);
+    }
+    stack_merger_free(trees.builder.merger);
+    id_map_clear(&trees.roots);
+    id_map_clear(&trees.copies);
+    g_autoptr(CallTree) tree = g_new(CallTree, 1);
+    *tree = (CallTree){trees.builder.functions, .node_count = trees.nodes->len};
+    tree->nodes = (CallNode *)(void *)g_array_free(trees.nodes, false);
+    link_nodes(tree->nodes, tree->node_count);
+    return program_count > 1 ? g_steal_pointer(&tree) : call_tree_build(query);
 }
 
 void call_tree_free(CallTree *tree)

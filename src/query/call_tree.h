@@ -25,6 +25,9 @@ typedef struct CallTree {
 /* A tree of functions, in which one that calls itself directly is one node. */
 CallTree *call_tree_build(const Query *query);
 CallTree *call_tree_build_at(const Query *query, Grain grain, bool folds_recursion);
+
+/* As call_tree_build. If the events are of several programs, each is a root, with no image. */
+CallTree *call_tree_build_by_program(const Query *query);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 

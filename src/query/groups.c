@@ -167,18 +167,53 @@ static int compare_keys(GroupKey left, GroupKey right)
     return compare_u64(left.value ^ sign, right.value ^ sign);
 }
 
+/* Returns how many of their first keys two groups have in common. */
+static size_t count_shared_keys(const Groups *groups, const Group *left, const Group *right)
+{
+    size_t count = 0;
+    while (count < groups->key_count && !compare_keys(left->keys[count], right->keys[count]))
+        count++;
+    return count;
+}
+
+static int compare_by_keys(const void *left_pointer, const void *right_pointer, void *groups)
+{
+    const Group *left = *(const Group *const *)left_pointer;
+    const Group *right = *(const Group *const *)right_pointer;
+    size_t at = count_shared_keys(groups, left, right);
+    return at < ((Groups *)groups)->key_count ? compare_keys(left->keys[at], right->keys[at]) : 0;
+}
+
+static void weigh_keys(Groups *groups)
+{
+    g_ptr_array_sort_with_data(groups->groups, compare_by_keys, groups);
+    Group **all = (Group **)groups->groups->pdata;
+    for (size_t key = 0; key < groups->key_count; key++) {
+        for (guint first = 0, end = 0; first < groups->groups->len; first = end) {
+            uint64_t weight = 0;
+            while (end < groups->groups->len &&
+                   count_shared_keys(groups, all[first], all[end]) > key)
+                weight += all[end++]->weight;
+            for (guint i = first; i < end; i++)
+                all[i]->keys[key].weight = weight;
+        }
+    }
+}
+
 static int compare_groups(const void *left_pointer, const void *right_pointer, void *context)
 {
     const Groups *groups = context;
     const Group *left = *(const Group *const *)left_pointer;
     const Group *right = *(const Group *const *)right_pointer;
-    int order = 0;
-    for (size_t i = 0; !order && i < groups->key_count && groups->columns[i].is_ordered; i++)
-        order = compare_keys(left->keys[i], right->keys[i]);
-    order = order ? order : compare_u64(right->weight, left->weight);
-    for (size_t i = 0; !order && i < groups->key_count; i++)
-        order = compare_keys(left->keys[i], right->keys[i]);
-    return order;
+    size_t at = count_shared_keys(groups, left, right);
+    bool is_nested = false;
+    for (size_t i = at; i < groups->key_count; i++)
+        is_nested |= groups->columns[i].is_ordered;
+    int order = !is_nested ? compare_u64(right->weight, left->weight)
+                : groups->columns[at].is_ordered
+                    ? 0
+                    : compare_u64(right->keys[at].weight, left->keys[at].weight);
+    return order ? order : compare_by_keys(left_pointer, right_pointer, context);
 }
 
 Groups *groups_build(const Query *query, const char *by, GError **error)
@@ -196,6 +231,7 @@ Groups *groups_build(const Query *query, const char *by, GError **error)
         for (size_t j = 0; j < MAX_METRIC_PARTS && parts[j].table; j++)
             if (!add_part(&grouper, query, query->recordings->pdata[i], &parts[j], error))
                 return NULL;
+    weigh_keys(groups);
     g_ptr_array_sort_with_data(groups->groups, compare_groups, groups);
     return query_succeeded(query, error) ? g_steal_pointer(&groups) : NULL;
 }

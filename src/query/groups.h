@@ -8,6 +8,7 @@ enum { MAX_GROUP_KEYS = 16, MAX_GROUPS = 1000000 };
 typedef struct GroupKey {
     TermType type;
     uint64_t value;
+    uint64_t weight; /* of all the groups that have this key and the same ones before it */
 } GroupKey;
 
 typedef struct Group {
@@ -28,7 +29,7 @@ typedef struct KeyColumn {
 typedef struct Groups {
     KeyColumn columns[MAX_GROUP_KEYS];
     size_t key_count;
-    GPtrArray *groups; /* in the order of their keys if the first is ordered, or else by weight */
+    GPtrArray *groups; /* by each key in turn, up to the last that is ordered; then by weight */
     GStringChunk *text;
 } Groups;
 

@@ -132,6 +132,47 @@ const Table *query_part_table(const MetricPart *part, const Recording *recording
     return stored ? stored->table : part->table;
 }
 
+/* The columns of a part, each -1 if it is not read. */
+typedef struct PartColumns {
+    int weight;
+    int selector;
+    int stack;
+    int process;
+    int thread;
+    int stretch;
+} PartColumns;
+
+enum { ZEROES, WEIGHTS, TIMES, STRETCHES, MADE_COLUMNS };
+
+static const uint64_t *weights_of(const MetricPart *part, PartColumns at, const RowBuffer *rows,
+                                  uint64_t *made)
+{
+    if (at.weight >= 0 && at.selector < 0)
+        return rows->columns[at.weight];
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t state = at.selector < 0 ? 0 : rows->columns[at.selector][i];
+        bool is_selected = at.selector < 0 || (state < 64 && part->states >> state & 1);
+        made[i] = is_selected * (at.weight < 0 ? 1 : rows->columns[at.weight][i]);
+    }
+    return made;
+}
+
+static void clip_events(Events *events, const ExtentColumns *extents, TimeRange range,
+                        bool is_spread, uint64_t *const *made)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        Extent extent = extent_at(extents, events->rows, i);
+        Extent inside = extent_clip(extent, range);
+        made[WEIGHTS][i] =
+            is_spread ? extent_part(extent, range, events->weight[i]) : events->weight[i];
+        made[TIMES][i] = extents->origin + inside.start + (extents->ends_at_time ? inside.length : 0);
+        made[STRETCHES][i] = events->stretch[i] ? inside.length : 0;
+    }
+    events->weight = made[WEIGHTS];
+    events->time = made[TIMES];
+    events->stretch = made[STRETCHES];
+}
+
 void query_visit_part(const Query *query, Recording *recording, const MetricPart *part,
                       EventFields fields, uint64_t wanted, EventVisitor *visit, void *context)
 {
@@ -140,39 +181,40 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
     const Table *table = query_part_table(part, recording);
     bool has_time = fields & EVENT_TIME && table_has_time(table);
     wanted |= has_time ? COLUMN_BIT(0) : 0;
-    int weight = scan_want(table, part->weight, &wanted);
-    int selector = scan_want(table, part->selector, &wanted);
-    int stack = scan_want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
-    int process = scan_want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
-    int thread = scan_want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
     bool are_spans = part_has_spans(part);
-    int stretch = scan_want(table, has_time && are_spans ? table->shape.spread : NULL, &wanted);
+    PartColumns at;
+    at.weight = scan_want(table, part->weight, &wanted);
+    at.selector = scan_want(table, part->selector, &wanted);
+    at.stack = scan_want(table, fields & EVENT_STACK ? part->stack : NULL, &wanted);
+    at.process = scan_want(table, fields & EVENT_OWNER ? "process" : NULL, &wanted);
+    at.thread = scan_want(table, fields & EVENT_OWNER ? "thread" : NULL, &wanted);
+    at.stretch = scan_want(table, has_time && are_spans ? table->shape.spread : NULL, &wanted);
+    ExtentColumns extents = {.length = -1};
+    if (filter_has_range(query->filter))
+        extents = extent_columns_of(recording, table, &wanted);
 
-    enum { ZEROES, WEIGHTS };
-    RowBuffer made = {.column_count = 2};
+    RowBuffer made = {.column_count = MADE_COLUMNS};
     g_autoptr(Scan) scan =
         filter_scan(query->filter, recording, table, part->stack, &query->style, wanted);
     for (const RowBuffer *rows; (rows = scan_next(scan));) {
         row_buffer_reserve(&made, rows->count);
         uint64_t *const *columns = rows->columns;
-        bool is_plain = weight >= 0 && selector < 0;
-        for (size_t i = 0; !is_plain && i < rows->count; i++) {
-            uint64_t state = selector < 0 ? 0 : columns[selector][i];
-            bool is_selected = selector < 0 || (state < 64 && part->states >> state & 1);
-            made.columns[WEIGHTS][i] = is_selected * (weight < 0 ? 1 : columns[weight][i]);
-        }
         const uint64_t *zeroes = made.columns[ZEROES];
-        visit(context, &(Events){
-                           .count = rows->count,
-                           .weight = is_plain ? columns[weight] : made.columns[WEIGHTS],
-                           .stack = stack < 0 ? zeroes : columns[stack],
-                           .process = process < 0 ? zeroes : columns[process],
-                           .thread = thread < 0 ? zeroes : columns[thread],
-                           .time = has_time ? columns[0] : zeroes,
-                           .are_spans = are_spans,
-                           .stretch = stretch < 0 ? zeroes : columns[stretch],
-                           .rows = rows,
-                       });
+        Events events = {
+            .count = rows->count,
+            .weight = weights_of(part, at, rows, made.columns[WEIGHTS]),
+            .stack = at.stack < 0 ? zeroes : columns[at.stack],
+            .process = at.process < 0 ? zeroes : columns[at.process],
+            .thread = at.thread < 0 ? zeroes : columns[at.thread],
+            .time = has_time ? columns[0] : zeroes,
+            .are_spans = are_spans,
+            .stretch = at.stretch < 0 ? zeroes : columns[at.stretch],
+            .rows = rows,
+        };
+        if (extents.length >= 0)
+            clip_events(&events, &extents, query->filter->range,
+                        column_is_spread(table, at.weight), made.columns);
+        visit(context, &events);
     }
     row_buffer_clear(&made);
 }

@@ -25,7 +25,7 @@ bool query_check_table(const Query *query, const Table *table, const char *remed
 /* Whether the filter can be applied to the table. Asking is no failure. */
 bool query_fits(const Query *query, Recording *recording, const Table *table);
 
-/* As scan_open, but gives only the rows that the query's filter selects. */
+/* As scan_open, but gives only the rows that the query's filter selects. Spans are not clipped. */
 Scan *query_scan(const Query *query, Recording *recording, const Table *table, uint64_t wanted);
 
 /* Gives the rows of kymo_heap_sizes as they would be with only the blocks that the filter selects. */
@@ -34,7 +34,8 @@ Scan *query_scan_heap_sizes(const Query *query, Recording *recording);
 /* Returns the warnings of all of the recordings, as strings. Call it after reading them. */
 GPtrArray *query_warnings(const Query *query);
 
-/* A batch of events. One that the query leaves out has a weight of 0. */
+/* A batch of events. One that the query leaves out has a weight of 0. A span is clipped to the query's
+ * range, in all but `rows`. */
 typedef struct Events {
     size_t count;
     const uint64_t *weight;

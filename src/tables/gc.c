@@ -21,11 +21,10 @@ static const Column collection_columns[] = {
     [GC_AFTER] = {"after", COLUMN_I64, "bytes", "Heap in use after it, or -1"},
     [GC_RECLAIMED] = {"reclaimed", COLUMN_U64, "bytes", "By how much the heap in use shrank"},
 };
-const Table gc_table = {
-    "kymo_gc", "Pauses for garbage collection", WITH_COUNT(collection_columns),
-    .shape = {ROWS_SPANS, .title = "GC",
-              .label = {{"collector", "cause"}, .joins = true, .heading = "collection"},
-              .length = "duration"}};
+const Table gc_table = {"kymo_gc", "Pauses for garbage collection", WITH_COUNT(collection_columns),
+                        .shape = {ROWS_SPANS, .title = "GC",
+                                  .label = {{"collector", "cause"}, .joins = true},
+                                  .length = "duration"}};
 
 static const Column phase_columns[] = {
     SPAN_COLUMNS,

@@ -40,9 +40,11 @@ static const Column columns[] = {
     [LOCK_HOLDER_STACK] = {"holder_stack", COLUMN_STACK, "", "Where that thread let go of it"},
 };
 
-#define LOCK_LABEL                                                    \
-    {                                                                 \
-        {"address", "symbol", "first_use", "kind"}, .heading = "lock" \
+#define LOCK_LABEL                                   \
+    {                                                \
+        {                                            \
+            "address", "symbol", "first_use", "kind" \
+        }                                            \
     }
 
 const Table lock_waits_table = {

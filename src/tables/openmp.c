@@ -35,10 +35,9 @@ static const Column region_columns[] = {
 };
 const Table omp_regions_table = {
     "kymo_omp_regions", "Each run of an OpenMP parallel region", WITH_COUNT(region_columns),
-    .shape = {
-        ROWS_SPANS, .title = "OpenMP regions",
-        .label = {{"body", "stack"}, .heading = "region", .function_of_block = function_of_block},
-        .length = "duration"}};
+    .shape = {ROWS_SPANS, .title = "OpenMP regions",
+              .label = {{"body", "stack"}, .function_of_block = function_of_block},
+              .length = "duration"}};
 
 static const Column thread_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When the thread entered the region"},
@@ -55,10 +54,9 @@ static const Column thread_columns[] = {
 };
 const Table omp_threads_table = {
     "kymo_omp_threads", "Each thread's stay in an OpenMP region", WITH_COUNT(thread_columns),
-    .shape = {
-        ROWS_SPANS, .title = "OpenMP teams",
-        .label = {{"body", "stack"}, .heading = "region", .function_of_block = function_of_block},
-        .length = "duration"}};
+    .shape = {ROWS_SPANS, .title = "OpenMP teams",
+              .label = {{"body", "stack"}, .function_of_block = function_of_block},
+              .length = "duration"}};
 
 static const Column task_columns[] = {
     [OMP_TIME] = {"time", COLUMN_TIME, "ns", "When it began to run"},
@@ -77,10 +75,9 @@ static const Column task_columns[] = {
 };
 const Table omp_tasks_table = {
     "kymo_omp_tasks", "Each explicit OpenMP task that ran", WITH_COUNT(task_columns),
-    .shape = {
-        ROWS_SPANS, .title = "OpenMP tasks",
-        .label = {{"body", "stack"}, .heading = "task", .function_of_block = function_of_block},
-        .length = "duration"}};
+    .shape = {ROWS_SPANS, .title = "OpenMP tasks",
+              .label = {{"body", "stack"}, .function_of_block = function_of_block},
+              .length = "duration"}};
 
 static const EnumState wait_kinds[] = {
     {"barrier", "For the rest of the team, at a barrier or at the end of a construct"},

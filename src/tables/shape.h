@@ -21,7 +21,6 @@ typedef struct RowLabel {
     const char *columns[MAX_NAMING_COLUMNS];
     bool joins;           /* the name lists what all of the columns give */
     const char *fallback; /* the name if none gives anything; NULL: the table's short name */
-    const char *heading;  /* for a list of names; NULL: the names of the columns */
     const char *object;   /* a string column that says what the row worked on, or NULL */
     /* For stacks that end in a block that the compiler made into a function: returns the name of the
      * function that the block was written in, to be freed, or NULL if `name` does not tell. */

@@ -58,7 +58,7 @@ static const Column wait_columns[] = {
     [WAIT_COUNT] = {"count", COLUMN_U64, "",
                     "How many waits ended in this row; 0 for a piece of one that went on"},
     [WAIT_SUMMED] = {"summed", COLUMN_BOOL, "",
-                     "Whether it is a sum of brief waits from the half second after its time"},
+                     "Whether it is a sum of brief waits from the stretch after its time"},
     [WAIT_STRETCH] = {"stretch", COLUMN_U64, "ns",
                       "For a summed row, the length of time in which its waits lie; otherwise 0"},
 };

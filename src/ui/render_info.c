@@ -2,7 +2,7 @@
 #include "ui/json.h"
 #include "ui/render.h"
 #include "ui/text_table.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 char *describe_outcome(const Outcome *outcome)
 {

@@ -42,51 +42,9 @@ void screen_put(const Screen *screen, Style style, const char *text)
         fputs(text, screen->out);
 }
 
-static size_t character_width(const char *at)
-{
-    gunichar character = g_utf8_get_char(at);
-    if (character < 0x80)
-        return 1;
-    return g_unichar_iszerowidth(character) ? 0 : 1 + (size_t)g_unichar_iswide(character);
-}
-
-size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += character_width(text);
-    return width;
-}
-
-/* Returns the end of the longest start of `text` that fits. */
-static const char *end_within(const char *text, size_t width)
-{
-    for (; *text && character_width(text) <= width; text = g_utf8_next_char(text))
-        width -= character_width(text);
-    return text;
-}
-
-/* Most of a C++ or Rust name is its template arguments, and the telling part comes after them. */
-static char *without_template_arguments(const char *text, const char *mark)
-{
-    g_autofree char *replacement = g_strconcat("<", mark, ">", NULL);
-    g_autoptr(GRegex) arguments =
-        g_regex_new("(?<=\\w)(?<!operator)(<(?:[^<>]++|(?1))++>)", 0, 0, NULL);
-    char *brief = g_regex_replace_literal(arguments, text, -1, 0, replacement, 0, NULL);
-    return brief ? brief : g_strdup(text);
-}
-
 char *screen_fit(const Screen *screen, const char *text, size_t width)
 {
-    if (!*end_within(text, width))
-        return g_strdup(text);
-    const char *mark = screen->has_unicode ? "…" : "~";
-    g_autofree char *brief =
-        strchr(text, '>') ? without_template_arguments(text, mark) : g_strdup(text);
-    if (!*end_within(brief, width))
-        return g_steal_pointer(&brief);
-    return g_strdup_printf("%.*s%s", (int)(end_within(brief, MAX(width, 1) - 1) - brief), brief,
-                           mark);
+    return name_fit(text, width, screen_cut_mark(screen));
 }
 
 char *screen_bar(const Screen *screen, double share, int cells)
@@ -114,7 +72,7 @@ void screen_paragraph(const Screen *screen, Style style, const char *label, cons
     size_t width = screen->width > indent + 2 ? screen->width - indent : SIZE_MAX;
     screen_put(screen, style, label);
     for (const char *line = safe;;) {
-        const char *end = end_within(line, width);
+        const char *end = text_end_within(line, width);
         const char *space = *end ? memrchr(line, ' ', (size_t)(end - line) + 1) : NULL;
         end = space && space > line ? space : end;
         fprintf(screen->out, "%.*s\n", (int)(end - line), line);

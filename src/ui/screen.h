@@ -1,6 +1,8 @@
 /* Where text goes, and what it may use there. */
 #pragma once
 
+#include "util/name_fit.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,8 +29,10 @@ void screen_warnings(const Screen *screen, const GPtrArray *warnings);
 /* Prints untrusted text on one line, cut to the width. */
 void screen_line(const Screen *screen, Style style, const char *text);
 
-/* Returns how many cells printable text takes. */
-size_t text_width(const char *text);
+static inline const char *screen_cut_mark(const Screen *screen)
+{
+    return screen->has_unicode ? "…" : "~";
+}
 
 /* Returns printable text cut to `width`, with a mark if it was cut. Free it with g_free. */
 char *screen_fit(const Screen *screen, const char *text, size_t width);

@@ -3,8 +3,8 @@
 
 #include "ui/tree_guides.h"
 #include "util/printable.h"
+#include "util/units.h"
 #include "views/core/cell_text.h"
-#include "views/core/units.h"
 
 #include <float.h>
 
@@ -31,11 +31,13 @@ typedef struct ScreenColumn {
     ScreenColumnKind kind;
     GPtrArray *lines; /* the heading, then each row */
     size_t width;
+    GPtrArray *guides; /* what goes before each row's name; or NULL */
 } ScreenColumn;
 
 static void clear_field(void *field)
 {
     g_ptr_array_unref(((ScreenColumn *)field)->lines);
+    g_clear_pointer(&((ScreenColumn *)field)->guides, g_ptr_array_unref);
 }
 
 static ScreenColumn *add_field(GArray *fields, ScreenColumnKind kind, const char *heading)
@@ -85,15 +87,28 @@ static void add_numbers(GArray *fields, const Screen *screen, const Result *resu
         add_bars(fields, screen, result, index);
 }
 
-static void add_names(GArray *fields, const Result *result, size_t index, const GPtrArray *guides)
+static void add_names(GArray *fields, const Result *result, size_t index, GPtrArray *guides)
 {
     const ResultColumn *column = &result->columns[index];
     ScreenColumn *field =
         add_field(fields, column->look & LOOK_MINOR ? FIELD_MINOR : FIELD_NAME, column->name);
-    for (size_t row = 0; row < result_row_count(result); row++) {
-        g_autofree char *name = cell_to_text(result, row, index);
-        g_ptr_array_add(field->lines, g_strconcat(guides ? guides->pdata[row] : "", name, NULL));
-    }
+    field->guides = guides;
+    for (size_t row = 0; row < result_row_count(result); row++)
+        g_ptr_array_add(field->lines, cell_to_text(result, row, index));
+}
+
+static const char *guide_of(const ScreenColumn *field, guint line)
+{
+    return field->guides && line ? field->guides->pdata[line - 1] : "";
+}
+
+/* Names are cut all together, so that they stay different. */
+static void fit_names(const Screen *screen, ScreenColumn *field)
+{
+    g_autofree size_t *indents = g_new(size_t, field->lines->len);
+    for (guint line = 0; line < field->lines->len; line++)
+        indents[line] = text_width(guide_of(field, line));
+    names_fit(field->lines, indents, field->width, screen_cut_mark(screen));
 }
 
 static GArray *make_fields(const Screen *screen, const Result *result)
@@ -113,8 +128,7 @@ static GArray *make_fields(const Screen *screen, const Result *result)
             if (column->look & LOOK_DEPTH) {
                 guides = tree_guides(result, i, screen->has_unicode);
             } else if (column->type == CELL_TEXT) {
-                add_names(fields, result, i, guides);
-                g_clear_pointer(&guides, g_ptr_array_unref);
+                add_names(fields, result, i, g_steal_pointer(&guides));
             } else {
                 add_numbers(fields, screen, result, i);
             }
@@ -123,7 +137,8 @@ static GArray *make_fields(const Screen *screen, const Result *result)
     for (guint i = 0; i < fields->len; i++) {
         ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         for (guint line = 0; line < field->lines->len; line++) {
-            size_t width = text_width(field->lines->pdata[line]);
+            size_t width =
+                text_width(guide_of(field, line)) + text_width(field->lines->pdata[line]);
             field->width = MAX(field->width, width);
         }
     }
@@ -190,7 +205,9 @@ static void print_line(const Screen *screen, const GArray *fields, guint line)
         const ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
         if (!field->width)
             continue;
-        g_autofree char *text = screen_fit(screen, field->lines->pdata[line], field->width);
+        g_autofree char *whole =
+            g_strconcat(guide_of(field, line), field->lines->pdata[line], NULL);
+        g_autofree char *text = screen_fit(screen, whole, field->width);
         size_t padded_width = screen->width ? field->width : MIN(field->width, MAX_PADDED_WIDTH);
         size_t padding = padded_width - MIN(padded_width, text_width(text));
         bool is_number = field->kind == FIELD_NUMBER || field->kind == FIELD_AMOUNT;
@@ -210,6 +227,11 @@ void text_table_print(const Screen *screen, const Result *result)
     g_autoptr(GArray) fields = make_fields(screen, result);
     if (screen->width)
         fit(fields, screen->width);
+    for (guint i = 0; screen->width && i < fields->len; i++) {
+        ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
+        if (field->width && (field->kind == FIELD_NAME || field->kind == FIELD_MINOR))
+            fit_names(screen, field);
+    }
     print_line(screen, fields, 0);
     int section = result_column_with(result, LOOK_SECTION);
     const char *heading = NULL;

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "ui/json.h"
 #include "util/printable.h"
-#include "views/core/units.h"
+#include "util/units.h"
 #include "views/pipeline/pipeline.h"
 
 #include <math.h>

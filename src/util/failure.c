@@ -1,9 +1,10 @@
 /* Builds error messages, and suggestions for names that are nearly right. */
 #include "util/failure.h"
 
+#include <stdint.h>
 #include <string.h>
 
-enum { MAX_COMPARED_BYTES = 64 };
+enum { MAX_COMPARED_BYTES = 64, LEAST_COMMON_BYTES = 4 };
 
 bool fail_as(GError **error, FailureCode code, const char *format, ...)
 {
@@ -36,11 +37,11 @@ static unsigned edit_distance(const char *left, const char *right)
     return cost[left_length][right_length];
 }
 
-const char *nearest_name(const char *name, const GPtrArray *known)
+static const char *nearest_within(const char *name, const GPtrArray *known, unsigned most)
 {
     size_t letters = strlen(name + strspn(name, "-"));
     const char *best = NULL;
-    unsigned best_distance = (unsigned)MAX(letters / 3, 1) + 1;
+    unsigned best_distance = most + 1;
     for (guint i = 0; i < known->len; i++) {
         const char *candidate = known->pdata[i];
         bool is_start = letters >= 3 && g_str_has_prefix(candidate, name);
@@ -51,6 +52,38 @@ const char *nearest_name(const char *name, const GPtrArray *known)
         }
     }
     return best;
+}
+
+const char *nearest_name(const char *name, const GPtrArray *known)
+{
+    return nearest_within(name, known, (unsigned)MAX(strlen(name + strspn(name, "-")) / 3, 1));
+}
+
+/* Returns the length of the longest text that both have. */
+static size_t count_common(const char *left, const char *right)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < strnlen(left, MAX_COMPARED_BYTES); i++) {
+        for (const char *other = right; *other; other++) {
+            size_t length = 0;
+            while (left[i + length] && g_ascii_tolower(left[i + length]) == other[length])
+                length++;
+            longest = MAX(longest, length);
+        }
+    }
+    return longest;
+}
+
+const char *most_alike_name(const char *name, const GPtrArray *known)
+{
+    const char *best = nearest_name(name, known);
+    size_t best_length = best ? SIZE_MAX : LEAST_COMMON_BYTES - 1;
+    for (guint i = 0; i < known->len; i++) {
+        size_t length = count_common(name + strspn(name, "-"), known->pdata[i]);
+        best = length > best_length ? known->pdata[i] : best;
+        best_length = MAX(best_length, length);
+    }
+    return best ? best : nearest_within(name, known, 2 * MAX_COMPARED_BYTES);
 }
 
 bool fail_unknown(GError **error, const char *kind, const char *name, const GPtrArray *known)

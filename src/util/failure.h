@@ -26,3 +26,6 @@ bool fail_unknown(GError **error, const char *kind, const char *name, const GPtr
 /* Finds a row by name in an array of structs that begin with their name; fails as fail_unknown. */
 const void *find_named(const void *rows, size_t count, size_t row_size, const char *kind,
                        const char *name, GError **error);
+
+/* As nearest_name, but gives one of the known names however unlike they all are. */
+const char *most_alike_name(const char *name, const GPtrArray *known);

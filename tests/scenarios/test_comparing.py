@@ -122,7 +122,7 @@ def test_a_side_may_be_a_folder_or_a_merged_file(kymo):
 
 def test_files_that_share_no_metric_say_so(kymo):
     other = Recording().add("call", "time:time", [(1,)]).save(kymo, "b.kymo")
-    assert "share no metric" in kymo.refuses("diff", split(kymo, "a.kymo"), other, status=1)
+    assert "share no metric" in kymo.refuses("diff", split(kymo, "a.kymo"), other, status=2)
 
 
 def test_markdown_keeps_names_in_code_and_folded_has_both_weights(kymo):
@@ -178,3 +178,27 @@ def test_merge_does_not_write_over_an_input(merged):
     before = (merged.folder / "a.kymo").read_bytes()
     merged.refuses("merge", "-o", "a.kymo", "a.kymo", "b.kymo", status=2)
     assert (merged.folder / "a.kymo").read_bytes() == before
+
+
+def test_the_gate_passes_a_faster_build_whose_hot_function_was_renamed(kymo):
+    old = Recording().samples({"main;parse": 900, "main;rest": 100}).save(kymo, "old.kymo")
+    faster = Recording().samples({"main;parse_v2": 700, "main;rest": 100}).save(kymo, "fast.kymo")
+    kymo.run("diff", old, faster, "--fail-above", "5")
+    slower = Recording().samples({"main;parse_v2": 1500, "main;rest": 100}).save(kymo, "slow.kymo")
+    assert "parse_v2 grew" in kymo.run("diff", old, slower, "--fail-above", "5", status=1).stderr
+    moved = Recording().samples({"main;parse": 500, "main;rest": 400}).save(kymo, "moved.kymo")
+    assert "rest grew" in kymo.run("diff", old, moved, "--fail-above", "5", status=1).stderr
+
+
+def test_the_gate_tells_of_wall_time_that_its_metric_misses(kymo):
+    for name, seconds in (("old", 0.01), ("new", 0.8)):
+        kymo.record("sleep", seconds, flags=["-o", f"{name}.kymo"])
+    _, warnings = diff(kymo, "old.kymo", "new.kymo", "--fail-above", "1000")
+    assert "wall time grew" in str(warnings)
+
+
+def test_trouble_is_not_taken_for_a_failed_gate(kymo):
+    good = Recording().samples({"main": 5}).save(kymo)
+    kymo.write("bad.kymo", "no recording")
+    for rest in (["missing.kymo"], ["bad.kymo"], [good, "-o", "nowhere/out"]):
+        kymo.run("diff", good, *rest, "--fail-above", "5", status=2)

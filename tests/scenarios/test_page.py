@@ -2,6 +2,7 @@
 
 import base64
 import html
+import json
 import os
 import random
 import re
@@ -11,11 +12,10 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import MS, ROOT, wait_for
+from made_spans import OWNED, ZONE_COLUMNS, every_kind, stuck
 from spec_writer import SAMPLE_COLUMNS, Recording
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
-OWNED = "time:time process:u32 thread:u32"
-ZONE_COLUMNS = f"{OWNED} name:string duration:duration self:duration depth:u32 unfinished:bool"
 
 
 def random_recording():
@@ -59,6 +59,35 @@ def events_recording():
     return recording.add("step", f"{OWNED} turn:u32", [(i * MS, 1, 1, i) for i in range(0, 99, 7)])
 
 
+def busy_recording():
+    """More events than a view's table has rows, and a warning."""
+    steps = [(i * 10_000, 1, 1, i) for i in range(12_000)]
+    recording = Recording().samples({"main": 120}).add("step", f"{OWNED} turn:u32", steps)
+    recording.add("kymo_warnings", "time:time message:string", [(0, "these are estimates")])
+    return recording.add("kymo_marks", f"{OWNED} name:string", [])
+
+
+def programs_recording():
+    """Process 100 runs sh and then cc. Each program has a main, and cc has two long namesakes."""
+    long = "ns::table<" + "std::allocator<char\\>, " * 9 + "{}\\>::find(std::string const&)"
+    recording = Recording()
+    owners = [(0, 1, 100, "sh"), (10 * MS, 2, 100, "cc"), (0, 3, 300, "ld")]
+    recording.add("kymo_process_events", "time:time process:u32 pid:u32 name:string", owners)
+    threads = [(time, id, id, pid, name) for time, id, pid, name in owners]
+    recording.add(
+        "kymo_thread_events", "time:time thread:u32 process:u32 tid:u32 name:string", threads
+    )
+    stacks = [
+        (1, ["main@sh"], 10),
+        (2, ["main@cc", long.format("apple") + "@cc"], 35),
+        (2, ["main@cc", long.format("pear") + "@cc"], 25),
+        (3, ["main@ld", *(f"step_{i}@ld" for i in range(60))], 30),
+        (3, ["main@ld", "tiny@ld"], 0.001),
+    ]
+    rows = [(50 * MS, id, id, 0, stack, int(ms * MS)) for id, stack, ms in stacks]
+    return recording.add("kymo_samples", SAMPLE_COLUMNS, rows)
+
+
 def view(kymo, *arguments):
     return kymo.run("view", *arguments, "-o", "-").stdout
 
@@ -80,9 +109,13 @@ def pages(make_kymo):
         ("split", "cpu_split.c", [300], []),
         ("waits", "waits.c", ["data"], ["--all"]),
         ("storm", "alloc_storm.c", [1_500_000], ["--heap"]),
+        ("template", "template_lines.cc", [], []),
         ("openmp", "omp_imbalance.c", [], ["--openmp"]),
     ):
-        program = kymo.build(source, f"cc -O2 -g -pthread {source} -Wl,--as-needed -fopenmp")
+        compiler = "g++" if source.endswith(".cc") else "cc"
+        program = kymo.build(
+            source, f"{compiler} -O2 -g -pthread {source} -Wl,--as-needed -fopenmp"
+        )
         kymo.record(program, *arguments, flags=["-q", "-o", f"{name}.kymo", *flags])
     random_recording().save(kymo, "made.kymo")
     hostile_recording().save(kymo, "hostile.kymo")
@@ -94,7 +127,23 @@ def pages(make_kymo):
     kymo.write("cut.kymo", whole[:-10])
     kymo.write("empty.kymo", whole[:150])
     kymo.write("tour.kymo", (ROOT / "tests" / "recordings" / "format-1-tour.kymo").read_bytes())
-    for name in "split waits storm openmp made hostile events deep cut empty tour".split():
+    made = dict(spans=every_kind(), stuck=stuck(), busy=busy_recording(), many=programs_recording())
+    for name, recording in made.items():
+        recording.save(kymo, f"{name}.kymo")
+    for side, weight in (("before", 100), ("after", 127)):
+        runs = [
+            Recording().samples({"main;work": weight + i - 1}).save(kymo, f"{side}{i}.kymo")
+            for i in range(3)
+        ]
+        kymo.run("merge", "-o", f"{side}.kymo", *runs)
+    kymo.run("view", "before.kymo", "after.kymo", "-o", "merged.html")
+    every_kind(2).save(kymo, "spans2.kymo")
+    kymo.run("view", "spans.kymo", "spans2.kymo", "--time", "0.1..0.3", "-o", "bounded.html")
+    for (
+        name
+    ) in "split waits storm template openmp made hostile events deep cut empty tour".split() + [
+        *made
+    ]:
         kymo.run("view", f"{name}.kymo")
     kymo.run("view", "old.kymo", "new.kymo", "-o", "change.html")
     style = ["--hide-image", "lib.so", "--no-inline", "--where", '!has("f7")', "--time", "..0.2"]
@@ -106,7 +155,7 @@ def pages(make_kymo):
 @pytest.mark.costly
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("web/tests/*.test.js")))
-def test_in_chromium(pages, script):
+def test_in_the_browser(pages, script):
     subprocess.run([ROOT / "scripts" / "web_tools.sh"], check=True)
     done = subprocess.run(
         ["node", "--test", "--test-reporter=spec", ROOT / "web" / "tests" / script],
@@ -129,6 +178,66 @@ def test_the_page_carries_source_unless_told_not_to(pages):
     assert line in (pages.folder / "cpu_split.c").read_bytes()
     assert line in data_of(view(pages, "split.kymo"))
     assert line not in data_of(view(pages, "split.kymo", "--no-code"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_that_a_filter_excludes_is_in_the_page(kymo, seed):
+    names = ["kept", "secret", "private"]
+    random.Random(seed).shuffle(names)
+    every_kind(seed, names).save(kymo)
+    tid = 100 + names.index("kept")
+    page = view(
+        kymo, *[["--thread", "kept_thread"], ["--thread", tid], ["--where", f"tid == {tid}"]][seed]
+    )
+    everything = page.encode() + data_of(page)
+    for kind in ("thread", "0", "label_0", "label_0_level", "gc", "frame"):
+        assert f"kept_{kind}".encode() in everything
+    assert b"secret_" not in everything and b"private_" not in everything
+
+
+def test_nothing_outside_of_the_range_is_in_the_page(kymo):
+    recording = Recording().samples({"early_code": 10, "late_code": 10})
+    levels = [(MS, 1, 1, "early_level", 3), (15 * MS, 1, 1, "late_level", 4)]
+    recording.add("kymo_counters", f"{OWNED} name:string value:f64", levels).save(kymo)
+    page = view(kymo, "--time", "10ms..")
+    everything = page.encode() + data_of(page)
+    assert (
+        b"late_code" in everything and b"late_level" in everything and b"early_" not in everything
+    )
+
+
+def test_the_heaps_chart_is_of_the_blocks_that_pass(pages):
+    def top(*arguments):
+        document = json.loads(data_of(view(pages, "waits.kymo", *arguments)).partition(b"\0")[0])
+        return max(max(one["values"]) for one in document["gauges"] if one["title"] == "Heap")
+
+    small = ["--where", "size < 300"]
+    [peak] = [row for row in pages.rows("heap", "waits.kymo", *small) if row["section"] == "peak"]
+    assert top(*small) == peak["bytes"] < top()
+
+
+def test_a_functions_source_has_only_its_own_time(pages):
+    name = "filter<unsigned long>"
+    lines = pages.rows("source", "template.kymo", "--function", name)
+    [own] = [row for row in pages.rows("functions", "template.kymo") if name in row["function"]]
+    assert sum(row["self"] for row in lines) == own["self"]
+    reads, writes = (
+        next(r["self"] for r in lines if f"i < {word}" in r["text"]) for word in ("reads", "writes")
+    )
+    assert reads > 3 * writes
+
+
+def test_long_names_are_cut_where_they_are_alike(pages):
+    for width in (60, 100):
+        text = pages.run("report", "many.kymo", env={"COLUMNS": str(width)}).stdout
+        first, second = (line for line in text.splitlines() if "find" in line)
+        assert "apple" in first and "pear" in second and len(first) <= width
+
+
+def test_the_picture_of_several_programs_has_them_at_its_root(pages):
+    boxes = boxes_of(pages, "many.kymo")
+    roots = [title.split()[0] for title, *_, top in boxes if top == boxes[0][3] - 17]
+    assert roots == ["cc", "ld", "sh"]
 
 
 def test_a_filter_leaves_out_the_metrics_that_it_does_not_fit(pages):

@@ -5,7 +5,7 @@
 #include "symbols/demangle.h"
 #include "symbols/perf_map.h"
 #include "util/printable.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -14,7 +14,7 @@ typedef struct Sums {
 
 static const WaitPlace unseen = {UNSEEN_STACK, WAIT_UNKNOWN};
 
-static void add_entry(void *context, const WaitEntry *entry)
+static void add_entry(void *context, const WaitEntry *entry, G_GNUC_UNUSED bool is_sum)
 {
     Sums *sums = context;
     sums->by_stack[entry->place.stack] += entry->duration_ns;
@@ -30,7 +30,33 @@ static uint32_t label(G_GNUC_UNUSED void *context, G_GNUC_UNUSED uint32_t stack)
 static void settle(WaitBook *book, Sums *sums)
 {
     wait_book_share_unseen(book, unseen);
-    wait_book_empty(book, add_entry, sums);
+    wait_book_empty(book, 1, NS_PER_SECOND, add_entry, sums);
+}
+
+static void keep_sum(void *sums, const WaitEntry *entry, bool is_sum)
+{
+    if (is_sum)
+        g_array_append_val(sums, *entry);
+}
+
+TEST(brief_waits_are_put_around_a_long_one)
+{
+    WaitBook book = {0};
+    WaitPlace place = {1, WAIT_FUTEX};
+    wait_book_add(&book, place, 200 * NS_PER_MS, 300 * NS_PER_MS, 1);
+    wait_book_add(&book, place, 0, 90 * NS_PER_MS, 900);
+    g_autoptr(GArray) sums = g_array_new(false, false, sizeof(WaitEntry));
+    wait_book_empty(&book, 100 * NS_PER_MS, 700 * NS_PER_MS, keep_sum, sums);
+    const uint64_t expected_ms[][4] = {{100, 100, 30, 300}, {500, 200, 60, 600}};
+    assert_int_equal(sums->len, 2);
+    for (guint i = 0; i < sums->len; i++) {
+        const WaitEntry *sum = &g_array_index(sums, WaitEntry, i);
+        assert_int_equal(sum->time, expected_ms[i][0] * NS_PER_MS);
+        assert_int_equal(sum->stretch_ns, expected_ms[i][1] * NS_PER_MS);
+        assert_int_equal(sum->duration_ns, expected_ms[i][2] * NS_PER_MS);
+        assert_int_equal(sum->count, expected_ms[i][3]);
+    }
+    wait_book_clear(&book);
 }
 
 TEST(a_book_neither_makes_nor_loses_time)

@@ -1,37 +1,42 @@
 // What surrounds the panel: the controls, the list of panels, the overview, and the keys.
 import { once } from "./data/memo";
 import { profile } from "./data/payload";
-import { chosenMetric, chosenTids, formatRange, hasSelection, parseRange } from "./data/selection";
+import {
+  chosenMetric,
+  chosenProcess,
+  chosenTids,
+  formatRange,
+  hasSelection,
+  parseRange,
+} from "./data/selection";
 import { chosenPanel, panelGroups } from "./panels/all";
-import { go, state } from "./state";
+import { moveInRows } from "./position";
+import { entryId, go, state } from "./state";
+import { flipTheme } from "./theme";
 import { type Child, button, choice, element, link } from "./widgets/dom";
 import { rangeBrush, rateChart, ruler, wholeRun } from "./widgets/time_axis";
 
 const KEYS = [
-  ["/", "Search: marks a flame graph, and filters tables and threads"],
+  ["/", "Search this panel: marks a flame graph, and filters tables and threads"],
   ["[ and ]", "The panel before, and the next"],
   ["m, r", "Go to the metric, or to the range"],
   ["x", "Clear the selection"],
   ["t", "Change the theme"],
-  ["Arrows", "Move in a flame graph; move the timeline"],
-  ["Enter", "Zoom to a box; select what the timeline shows"],
+  ["Arrows", "Move among rows and boxes; open and close a tree's row; move the timeline"],
+  ["Enter", "Follow a row's link; zoom to a box; select what the timeline shows"],
   ["Shift+Enter, Shift+click", "A box's callers, callees and code"],
   ["Backspace", "Zoom out by one box; go up in the drill-down"],
-  ["Escape", "Zoom out of a flame graph"],
+  ["Escape", "Clear the search; zoom out of a flame graph"],
   ["+ and -", "Zoom the timeline"],
 ];
 
-export function theme(): string {
-  if (["light", "dark"].includes(state.theme)) return state.theme;
-  return matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-}
-
 function changeTheme(): void {
-  go({ theme: theme() === "dark" ? "light" : "dark" }, true);
+  flipTheme();
+  go({}, true);
 }
 
 function clearSelection(): void {
-  if (hasSelection()) go({ time: "", threads: "" });
+  if (hasSelection()) go({ time: "", threads: "", process: "" });
 }
 
 const help = once(() => {
@@ -66,8 +71,16 @@ export const searchBox = once(() => {
     placeholder: "Search",
     "aria-label": "Search",
   });
+  // Typing on, or taking a letter back, amends the search. Anything else is a new one in the history.
+  let typedEntry = 0;
   box.oninput = (): void => {
-    go({ search: box.value }, state.search !== "");
+    const [old, text] = [state.search, box.value];
+    const amends = old !== "" && text !== "" && (text.startsWith(old) || text === old.slice(0, -1));
+    go({ search: text }, amends && typedEntry === entryId());
+    typedEntry = entryId();
+  };
+  box.onchange = (): void => {
+    typedEntry = 0;
   };
   return box;
 });
@@ -92,15 +105,50 @@ function rangeBox(): HTMLElement {
   return element("label", {}, "Range", box);
 }
 
+/** Threads and processes belong to one side. */
+function sideChoice(): HTMLElement {
+  const sides: [string, string][] = [
+    ["", "new"],
+    ["old", "old"],
+  ];
+  return choice("side", "Side", sides, state.side, (side) => {
+    go({ side, threads: "", process: "" });
+  });
+}
+
+/** One line, which opens to the whole of each warning. The summary has them in full. */
+export function warningBar(): Child {
+  const [first, ...rest] = profile.warnings;
+  if (!first || !chosenPanel().name) return null;
+  const line = element(
+    "summary",
+    {},
+    rest.length ? `${rest.length + 1} warnings: ` : "Warning: ",
+    first,
+  );
+  return element(
+    "details",
+    { id: "warnings" },
+    line,
+    ...rest.map((text) => element("p", {}, text)),
+  );
+}
+
 export function selectionControls(): Child[] {
   if (!profile.threads.length) return [];
   const count = chosenTids().length;
-  const metrics = profile.metrics.map(({ name }): [string, string] => [name, name]);
+  const metrics = profile.metrics
+    .filter((metric) => metric.hasData || metric === chosenMetric())
+    .map(({ name }): [string, string] => [name, name]);
   const threads = `${count} ${count > 1 ? "threads" : "thread"}`;
+  const process = chosenProcess();
+  const showsOneSide = profile.compares && !["", "diff", "difference"].includes(chosenPanel().name);
   return [
+    showsOneSide && sideChoice(),
     choice("metric", "Metric", metrics, chosenMetric().name),
     rangeBox(),
     count > 0 && link(threads, { panel: "timeline" }, { title: state.threads }),
+    process && element("span", { title: process.command }, `${process.process} ${process.pid}`),
     hasSelection() && button("clear", "Clear", clearSelection),
   ];
 }
@@ -140,7 +188,7 @@ function stepPanel(step: number): void {
 }
 
 /** Returns whether the key is one of the page's. */
-function actOn(key: string): boolean {
+function actOn(key: string, target: HTMLElement): boolean {
   const control = { "/": "search", m: "metric", r: "time" }[key];
   const up = [...document.querySelectorAll<HTMLElement>(".trail a")].at(-2);
   if (control) document.getElementById(control)?.focus();
@@ -149,7 +197,8 @@ function actOn(key: string): boolean {
   else if (key === "t") changeTheme();
   else if (key === "?") showHelp();
   else if (key === "Backspace" && up) up.click();
-  else return false;
+  else if (key === "Escape" && state.search) go({ search: "" });
+  else return moveInRows(key, target);
   return true;
 }
 
@@ -157,9 +206,13 @@ export function handleKey(event: KeyboardEvent): void {
   const target = event.target as HTMLElement;
   if (event.defaultPrevented || event.metaKey || (event.ctrlKey && !event.altKey)) return;
   if (target.matches("input:not([type=checkbox]), select, dialog *")) {
-    if (event.key === "Escape" && !target.closest("dialog"))
-      document.querySelector("main")?.focus();
-  } else if (actOn(event.key)) {
+    const leaves = event.key === "Escape" || (event.key === "ArrowDown" && target === searchBox());
+    if (!leaves || target.closest("dialog")) return;
+    event.preventDefault();
+    document.querySelector<HTMLElement>("main")?.focus();
+    if (event.key === "Escape" && state.search) go({ search: "" });
+    else if (event.key === "ArrowDown") moveInRows(event.key, document.body);
+  } else if (actOn(event.key, target)) {
     event.preventDefault();
   }
 }

@@ -8,10 +8,12 @@ import {
   panelLinks,
   searchBox,
   selectionControls,
-  theme,
+  warningBar,
 } from "./frame";
 import { chosenPanel } from "./panels/all";
+import { focusRow, rememberScrolling, restoreScrolling, tableRows } from "./position";
 import { state, watchState } from "./state";
+import { theme } from "./theme";
 import { forgetRemovedCanvases, hideTooltip } from "./widgets/canvas";
 import { element, present } from "./widgets/dom";
 
@@ -22,7 +24,8 @@ const strip = element("aside");
 const lastDrawn = { strip: "", place: "" };
 
 function drawOverview(isWanted: boolean): void {
-  const key = JSON.stringify([isWanted, state.metric, state.time, state.threads, theme()]);
+  const { metric, time, threads, process, side } = state;
+  const key = JSON.stringify([isWanted, metric, time, threads, process, side, theme()]);
   if (key !== lastDrawn.strip) strip.replaceChildren(...(isWanted ? [overview()] : []));
   lastDrawn.strip = key;
 }
@@ -36,21 +39,25 @@ function restoreFocus(old: Element | null): void {
 }
 
 function draw(): void {
-  const [focused, scrolled] = [document.activeElement, main.scrollTop];
+  const focused = document.activeElement;
+  const row = focused instanceof HTMLTableRowElement ? tableRows().indexOf(focused) : -1;
+  rememberScrolling();
   const panel = chosenPanel();
-  const place = JSON.stringify([panel.name, state.at, state.function]);
+  const place = JSON.stringify([panel.name, state.at, state.function, state.row]);
   hideTooltip();
   document.documentElement.dataset.theme = theme();
   searchBox().value = state.search;
   controls.replaceChildren(...present(selectionControls()));
   panelList.replaceChildren(...present(panelLinks()));
   drawOverview(profile.threads.length > 0 && panel.name !== "timeline");
-  main.replaceChildren(...present(panel.draw()));
+  main.replaceChildren(...present([warningBar(), ...panel.draw()]));
   main.dataset.panel = panel.name;
-  main.scrollTop = place === lastDrawn.place ? scrolled : 0;
+  const staysInPlace = place === lastDrawn.place;
   lastDrawn.place = place;
+  restoreScrolling(staysInPlace);
   forgetRemovedCanvases();
   restoreFocus(focused);
+  if (row >= 0) focusRow(tableRows().at(staysInPlace ? row : 0));
 }
 
 async function start(): Promise<void> {
@@ -60,6 +67,7 @@ async function start(): Promise<void> {
   document.querySelector("header")?.append(controls, searchBox(), ...present(pageControls()));
   main.before(panelList, strip);
   main.tabIndex = -1;
+  history.scrollRestoration = "manual";
   watchState(draw);
   addEventListener("keydown", handleKey);
   matchMedia("(prefers-color-scheme: dark)").onchange = draw;

@@ -1,11 +1,6 @@
 // The page's own sums against `kymo report`, and the page on odd and damaged recordings.
 import assert from "node:assert/strict";
-import { assertSameRows, chromeTrace, pageTest, report, sum } from "./support.js";
-
-/** Park and Miller's generator. */
-function seeded(seed) {
-  return (limit) => (seed = (seed * 48271) % 2147483647) % limit;
-}
+import { assertSameRows, chromeTrace, pageTest, report, seeded, sum } from "./support.js";
 
 const COMPARED = {
   functions: ["function", "image", "self", "total"],

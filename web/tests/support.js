@@ -22,6 +22,11 @@ export function chromeTrace(path) {
   return JSON.parse(text).traceEvents;
 }
 
+/** Park and Miller's generator. */
+export function seeded(seed) {
+  return (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+}
+
 export function sum(rows, column) {
   return rows.reduce((total, row) => total + row[column], 0);
 }
@@ -98,6 +103,18 @@ class Viewer {
   /** Returns what the command at the head of the panel prints. */
   async reported() {
     return report(await this.text(".headline code"));
+  }
+
+  /** The value of each row's cell in one column. */
+  async column(name, selector = "main") {
+    return (await this.rows(selector)).map((row) => row[name]);
+  }
+
+  async back() {
+    await this.page.evaluate(
+      () => new Promise((resolve) => (addEventListener("popstate", resolve), history.back())),
+    );
+    await settle(this.page);
   }
 
   async panels() {

@@ -128,14 +128,3 @@ const char *row_names_at(RowNames *names, const RowBuffer *rows, size_t row)
     }
     return joined ? names->texts->pdata[joined - 1] : names->fallback;
 }
-
-char *row_names_heading(const Table *table)
-{
-    const RowLabel *label = &table->shape.label;
-    if (label->object || label->heading)
-        return g_strdup(label->object ? label->object : label->heading);
-    GString *heading = g_string_new(label->columns[0] ? label->columns[0] : "name");
-    for (size_t i = 1; i < MAX_NAMING_COLUMNS && label->columns[i]; i++)
-        g_string_append(g_string_append(heading, ", "), label->columns[i]);
-    return g_string_free(heading, false);
-}

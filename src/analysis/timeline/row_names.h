@@ -13,7 +13,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowNames, row_names_free)
 
 /* The text is never empty unless the table's name is, and lives as long as the recording. */
 const char *row_names_at(RowNames *names, const RowBuffer *rows, size_t row);
-
-/* Returns the heading for a list of what the table's rows worked on, or else of their names.
- * Free it with g_free. */
-char *row_names_heading(const Table *table);

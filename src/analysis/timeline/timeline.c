@@ -9,6 +9,8 @@ typedef struct ShapedReader {
     Recording *recording;
     const RowShape *shape;
     RowNames *names;
+    TimeRange range;
+    ExtentColumns extents;
     int length;
     int summed;
     int object;
@@ -75,7 +77,8 @@ static void visit_events(void *context, const Events *events)
         row.index = i;
         row.weight = events->weight[i];
         row.time = events->time[i];
-        row.length = value_at(&row, reader->length);
+        row.extent = extent_at(&reader->extents, events->rows, i);
+        row.length = extent_part(row.extent, reader->range, value_at(&row, reader->length));
         row.start = row.time - (reader->shape->ends_at_time ? MIN(row.time, row.length) : 0);
         row.process = (uint32_t)events->process[i];
         row.thread = (uint32_t)events->thread[i];
@@ -99,6 +102,8 @@ void timeline_visit(const Query *query, Recording *recording, const MetricPart *
     g_autoptr(RowNames) names = row_names_new(recording, table, &wanted);
     ShapedReader reader = {
         .recording = recording, .shape = shape, .names = names, .visit = visit, .context = context};
+    reader.range = filter_range(query->filter);
+    reader.extents = extent_columns_of(recording, table, &wanted);
     reader.length = scan_want(table, shape->length, &wanted);
     reader.summed = scan_want(table, shape->summed, &wanted);
     reader.object = scan_want(table, shape->label.object, &wanted);
@@ -131,7 +136,7 @@ static void visit_level(void *context, const TimelineRow *reading)
     uint64_t level = value_at(&row, reader->level);
     bool is_first = reader->first_times &&
                     g_hash_table_lookup(reader->first_times, GSIZE_TO_POINTER(row.process)) ==
-                        GSIZE_TO_POINTER(row.time);
+                        GSIZE_TO_POINTER(value_at(&row, 0));
     row.level = !level && is_first ? value_at(&row, reader->first_level) : level;
     if (row.level)
         reader->visit(reader->context, &row);

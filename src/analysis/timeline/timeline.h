@@ -6,7 +6,8 @@
 
 /* Text lives as long as the recording. */
 typedef struct TimelineRow {
-    uint64_t time; /* the row's own, by which filters select it; 0 if its table has none */
+    Extent extent; /* all of it; the three below are clipped to the query's range */
+    uint64_t time; /* its start or its end, as its table has it; 0 if that has none */
     uint64_t start;
     uint64_t length;
     uint32_t process;

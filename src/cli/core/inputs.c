@@ -83,7 +83,7 @@ static bool add_recordings_in(const char *folder, GPtrArray *files, GError **err
                        fail(error, "%s: is a folder with no *" RECORDING_SUFFIX " files", folder));
 }
 
-GPtrArray *open_files_and_folders(char **paths, GError **error)
+static GPtrArray *list_files(char **paths, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     for (char **path = paths; *path; path++) {
@@ -92,7 +92,37 @@ GPtrArray *open_files_and_folders(char **paths, GError **error)
         else if (!add_recordings_in(*path, files, error))
             return NULL;
     }
-    return open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error);
+    return g_steal_pointer(&files);
+}
+
+GPtrArray *open_files_and_folders(char **paths, GError **error)
+{
+    g_autoptr(GPtrArray) files = list_files(paths, error);
+    return files ? open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, NULL, error)
+                 : NULL;
+}
+
+GPtrArray *side_files(const char *operand, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(operand, ",", g_file_test(operand, G_FILE_TEST_EXISTS));
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (char **name = names; *name; name++)
+        if (**name)
+            g_ptr_array_add(paths, *name);
+    if (!paths->len) {
+        fail(error, "'%s' names no file", operand);
+        return NULL;
+    }
+    g_ptr_array_add(paths, NULL);
+    return list_files((char **)paths->pdata, error);
+}
+
+GPtrArray *open_side(const char *operand, Progress *progress, GError **error)
+{
+    g_autoptr(GPtrArray) files = side_files(operand, error);
+    return files
+               ? open_inputs(&(Arguments){(char **)files->pdata, (int)files->len}, progress, error)
+               : NULL;
 }
 
 static void protect_paths(Recording *recording, const Table *table, int column, const char *role)

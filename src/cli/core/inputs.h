@@ -20,3 +20,8 @@ Output *open_product(const char *path, const GPtrArray *recordings, GError **err
 void print_query_warnings(const Query *query);
 
 void print_metric_list(FILE *out);
+
+/* A side of a comparison is a file, a folder of them, or files with commas between them. These return its
+ * paths, and its recordings. */
+GPtrArray *side_files(const char *operand, GError **error);
+GPtrArray *open_side(const char *operand, Progress *progress, GError **error);

@@ -1,7 +1,9 @@
 /* Tells a lack of memory from a bug, at the moment that either would end the process. */
 #include "cli/core/memory_guard.h"
 
-#include "cli/core/verb.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
 
 #include <errno.h>
 #include <jansson.h>
@@ -13,6 +15,7 @@
 enum { PROBE_BYTES = 64 << 20 };
 
 static const int fatal_signals[] = {SIGABRT, SIGBUS, SIGSEGV, SIGTRAP};
+static int failure_status;
 static struct sigaction earlier_actions[G_N_ELEMENTS(fatal_signals)];
 
 static G_NORETURN void report_and_exit(void)
@@ -20,7 +23,7 @@ static G_NORETURN void report_and_exit(void)
     static const char text[] = "kymo: out of memory; allow more (see 'ulimit -v'), or read fewer "
                                "recordings at once\n";
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
-    _exit(STATUS_FAILURE);
+    _exit(failure_status);
 }
 
 static bool is_memory_short(void)
@@ -49,8 +52,9 @@ static void on_glib_error(const char *domain, GLogLevelFlags level, const char *
     raise(SIGABRT);
 }
 
-void memory_guard_begin(void)
+void memory_guard_begin(int status)
 {
+    failure_status = status;
     /* Without address space the stack cannot grow either, and a handler needs another. */
     static char spare_stack[64 * 1024];
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);

@@ -2,4 +2,4 @@
  * says what happened and exits with the status of any other failure. A true crash stays one. */
 #pragma once
 
-void memory_guard_begin(void);
+void memory_guard_begin(int status);

@@ -93,7 +93,14 @@ static bool fail_unknown_option(const GPtrArray *all, const char *word, GError *
     for (guint i = 0; i < all->len; i++)
         g_ptr_array_add(known, g_strconcat("--", ((const Option *)all->pdata[i])->name, NULL));
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
-    return fail_unknown(error, "option", name, known);
+    if (nearest_name(name, known))
+        return fail_unknown(error, "option", name, known);
+    if (!g_str_has_prefix(name, "--"))
+        return fail_as(error, FAILURE_MISUSE, "unknown option '%s'; --help lists the options",
+                       name);
+    return fail_as(error, FAILURE_MISUSE,
+                   "unknown option '%s'; the nearest is '%s', and --help lists them all", name,
+                   most_alike_name(name, known));
 }
 
 /* Returns the option that getopt_long reports by this code, or NULL. */

@@ -25,6 +25,7 @@ typedef struct Verb {
     bool runs_command; /* the operands are a command to run */
     /* kymo's own failures exit with 125 in a verb that runs a command, unless this is set. */
     bool fails_plainly;
+    int trouble_status; /* for any other failure than misuse; 0: STATUS_FAILURE */
     /* Returns the exit status. If it sets `error` and returns 0, the error decides the status. */
     int (*run)(const Arguments *arguments, GError **error);
 } Verb;

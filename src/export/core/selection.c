@@ -97,7 +97,7 @@ void visit_selected(const Query *query, const Metric *metric, Recording *recordi
 
 static bool fits(const Query *query, Recording *recording, const Table *table)
 {
-    return !query->filter || !query->filter->formulas->len || query_fits(query, recording, table);
+    return filter_is_empty(query->filter) || query_fits(query, recording, table);
 }
 
 bool is_table_selected(const Query *query, Recording *recording, const Table *table)

@@ -29,6 +29,9 @@ bool warehouse_init(Warehouse *warehouse, const Query *query, const GPtrArray *t
     for (guint i = 0; query->filter && i < query->filter->formulas->len; i++)
         g_string_append_printf(text, " --where %s",
                                ((const Formula *)query->filter->formulas->pdata[i])->text);
+    if (filter_has_range(query->filter))
+        g_string_append_printf(text, " --time %" G_GUINT64_FORMAT "ns..%" G_GUINT64_FORMAT "ns",
+                               query->filter->range.first, query->filter->range.last);
     describe_each(text, "--table", tables);
     describe_each(text, "--hide-image", query->style.hidden_images);
     describe_each(text, "--api-image", query->style.api_images);

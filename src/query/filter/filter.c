@@ -7,12 +7,14 @@ Filter *filter_new(void)
 {
     Filter *filter = g_new0(Filter, 1);
     filter->formulas = g_ptr_array_new_with_free_func((GDestroyNotify)formula_free);
+    filter->range = ALL_TIME;
     return filter;
 }
 
 Filter *filter_copy(const Filter *filter)
 {
     Filter *copy = filter_new();
+    copy->range = filter_range(filter);
     for (guint i = 0; filter && i < filter->formulas->len; i++) {
         const Formula *formula = filter->formulas->pdata[i];
         filter_add(copy, formula->option, formula->text, NULL);
@@ -55,12 +57,18 @@ static void narrow_range(TimeRange *range, const Expr *expr)
         range->last = MIN(range->last, right->integer);
 }
 
-TimeRange filter_time_range(const Filter *filter)
+TimeRange filter_condition_range(const Filter *filter)
 {
     TimeRange range = {0, INT64_MAX};
     for (guint i = 0; i < filter->formulas->len; i++)
         narrow_range(&range, ((const Formula *)filter->formulas->pdata[i])->roots->pdata[0]);
     return range;
+}
+
+TimeRange filter_time_range(const Filter *filter)
+{
+    TimeRange range = filter_condition_range(filter);
+    return (TimeRange){MAX(range.first, filter->range.first), MIN(range.last, filter->range.last)};
 }
 
 bool parse_time_span(const char *text, uint64_t *ns)
@@ -86,11 +94,11 @@ bool filter_add_time(Filter *filter, const char *range, GError **error)
                        "--time takes a range such as 1.5s..2s, 500ms.. or ..3, not '%s'", range);
     if (end <= start)
         return fail_as(error, FAILURE_MISUSE, "--time %s does not end after it starts", range);
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (start)
-        g_string_printf(text, "time >= %" G_GUINT64_FORMAT " && ", start);
-    g_string_append_printf(text, "time < %" G_GUINT64_FORMAT, end);
-    return filter_add(filter, "--time", text->str, error);
+    start = MAX(filter->range.first, MIN(start, (uint64_t)INT64_MAX));
+    end = MIN(filter->range.last, MIN(end, (uint64_t)INT64_MAX));
+    /* Nothing meets a range that ends at 0. */
+    filter->range = start < end ? (TimeRange){start, end} : (TimeRange){0, 0};
+    return true;
 }
 
 static bool add_owner(Filter *filter, const char *option, const char *id, const char *name,

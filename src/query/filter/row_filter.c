@@ -1,14 +1,16 @@
 /* Evaluates a filter on blocks of rows, and copies those that pass. */
 #include "query/filter/filter.h"
 #include "query/filter/term_parts.h"
+#include "util/failure.h"
 
 /* A filter that is tied to a table. */
 typedef struct RowFilter {
     Filter *filter;
     Program *program;
-    Term *condition; /* NULL if it could not be compiled */
+    Term *condition; /* NULL if there is none, or it could not be compiled */
     uint64_t wanted;
     RowBuffer selected;
+    ExtentColumns extents; /* if the filter has a range */
 } RowFilter;
 
 static void pass_on_failure(RowFilter *filter)
@@ -29,6 +31,11 @@ static RowFilter *row_filter_new(Filter *filter, Recording *recording, const Tab
         bound->condition =
             i ? term_operate(root, OP_AND, TYPE_SIGNED, bound->condition, term) : term;
     }
+    if (filter_has_range(filter))
+        bound->extents = extent_columns_of(recording, table, &bound->program->wanted);
+    if (filter_has_range(filter) && !table_has_time(table) && !bound->program->failure)
+        fail_as(&bound->program->failure, FAILURE_MISUSE, "--time: the rows of %s have no time",
+                table->name);
     filter->was_used = true;
     pass_on_failure(bound);
     return bound;
@@ -48,11 +55,34 @@ static TimeRange row_filter_time_range(const RowFilter *filter)
     const Program *program = filter->program;
     if (filter->filter->failure)
         return (TimeRange){UINT64_MAX, 0};
-    if (!table_has_time(program->table) || table_column(program->table, "time") > 0)
+    if (!table_has_time(program->table))
         return ALL_TIME;
-    TimeRange range = filter_time_range(filter->filter);
+    TimeRange range = table_column(program->table, "time") > 0
+                          ? (TimeRange){0, INT64_MAX}
+                          : filter_condition_range(filter->filter);
+    /* A span may reach into the range from however far away. */
+    bool has_spans = filter->extents.length >= 0;
+    if (!has_spans || filter->extents.ends_at_time)
+        range.first = MAX(range.first, filter->filter->range.first);
+    if (!has_spans || !filter->extents.ends_at_time)
+        range.last = MIN(range.last, filter->filter->range.last);
     uint64_t start = recording_start(program->recording);
     return (TimeRange){range.first ? start + range.first : 0, start + range.last};
+}
+
+/* Returns 1 or 0 for each row of the program's block. A condition cannot fail outside of the range. */
+static const uint64_t *test_block(const RowFilter *filter, size_t count, uint64_t *in_range)
+{
+    const Program *program = filter->program;
+    if (!filter_has_range(filter->filter))
+        return term_values(filter->condition, NULL);
+    for (size_t i = 0; i < count; i++)
+        in_range[i] = extent_meets(extent_at(&filter->extents, program->rows, program->first + i),
+                                   filter->filter->range);
+    const uint64_t *holds = filter->condition ? term_values(filter->condition, in_range) : NULL;
+    for (size_t i = 0; holds && i < count; i++)
+        in_range[i] = in_range[i] && holds[i];
+    return in_range;
 }
 
 static const RowBuffer *row_filter_apply(void *state, const RowBuffer *rows)
@@ -63,7 +93,8 @@ static const RowBuffer *row_filter_apply(void *state, const RowBuffer *rows)
     row_buffer_reserve(selected, rows->count);
     for (size_t first = 0; first < rows->count && !filter->filter->failure; first += BLOCK_ROWS) {
         size_t count = program_load(filter->program, rows, first);
-        const uint64_t *passes = term_values(filter->condition, NULL);
+        uint64_t in_range[BLOCK_ROWS];
+        const uint64_t *passes = test_block(filter, count, in_range);
         uint16_t places[BLOCK_ROWS] = {0};
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {

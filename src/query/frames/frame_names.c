@@ -59,10 +59,29 @@ bool function_is_called(const char *function, const char *name)
     return function;
 }
 
+static bool is_at_place(const FrameName *function, const char *place)
+{
+    return (function->image_path && image_has_name(function->image_path, place)) ||
+           (function->declared_in && path_ends_with(frame_source(function), place));
+}
+
 bool function_has_name(const FrameName *function, const char *name)
 {
-    return function_is_called(function->function, name) ||
-           (*name && g_str_equal(function->mangled, name));
+    if (function_is_called(function->function, name) ||
+        (*name && g_str_equal(function->mangled, name)))
+        return true;
+    if (!strchr(name, '@'))
+        return false;
+    /* A name or a path may have an @ of its own. */
+    g_autofree char *rest = g_strdup(name);
+    for (char *at = rest + strlen(rest); (at = memrchr(rest, '@', (size_t)(at - rest)));) {
+        if (!is_at_place(function, at + 1))
+            continue;
+        *at = '\0';
+        if (function_is_called(function->function, rest))
+            return true;
+    }
+    return false;
 }
 
 static const char *image_path_of(Recording *recording, const FrameEntry *frame)

@@ -24,6 +24,13 @@ typedef struct FrameName {
     bool is_folded; /* it stands for more code than that at its address */
 } FrameName;
 
+/* Returns the file that a function is in. With line tables alone it has no declaration, and the file of
+ * its line stands in. That holds only if its unit was read: if not, the line may be of a function inlined there. */
+static inline const char *frame_source(const FrameName *name)
+{
+    return *name->declared_in || !name->unit || !*name->unit ? name->declared_in : name->file;
+}
+
 /* Returns how many functions the frame shows: at least 1. */
 size_t frame_name_count(const FrameStyle *style, Recording *recording, uint32_t frame);
 
@@ -43,7 +50,8 @@ char *stack_text(const FrameStyle *style, Recording *recording, uint64_t stack);
 /* A name may leave out parameters and template arguments: "Set::add" names "Set<int>::add(int)". */
 bool function_is_called(const char *function, const char *name);
 
-/* Likewise, and its linker name names it too. */
+/* Likewise, and its linker name names it too. After the name may come its image or its source file, or
+ * both, each after an @. */
 bool function_has_name(const FrameName *function, const char *name);
 
 /* "/lib/libc.so.6" is named by itself, by "libc.so.6" and by "libc". */

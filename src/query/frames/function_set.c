@@ -100,13 +100,6 @@ static const char *build_of(Recording *recording, const FrameName *name)
     return build ? build : "";
 }
 
-/* With line tables alone, a function has no declaration, and the file of its line stands in. That
- * holds only if its unit was read: if not, the line may be one of a function inlined there. */
-static const char *source_of(const FrameName *name)
-{
-    return *name->declared_in || !*name->unit ? name->declared_in : name->file;
-}
-
 static Function function_of(Recording *recording, const FrameName *name, Grain grain)
 {
     switch (grain) {
@@ -120,7 +113,8 @@ static Function function_of(Recording *recording, const FrameName *name, Grain g
         return (Function){name->function, name->image, name->file, build_of(recording, name),
                           name->line};
     default:
-        return (Function){name->function, name->image, source_of(name), build_of(recording, name)};
+        return (Function){name->function, name->image, frame_source(name),
+                          build_of(recording, name)};
     }
 }
 
@@ -128,5 +122,7 @@ uint32_t function_set_add_name(FunctionSet *set, Recording *recording, const Fra
                                Grain grain)
 {
     Function function = function_of(recording, name, grain);
+    function.image_path = name->image_path;
+    function.source = frame_source(name);
     return function_set_add(set, &function);
 }

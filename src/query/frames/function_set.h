@@ -4,15 +4,23 @@
 
 #include "query/frames/frame_names.h"
 
-/* Two functions are the same if all members are. So a function stays the same when its image is
- * rebuilt or moved, and in each copy that a compiler makes of it. No text is NULL. */
+/* Two functions are the same if their first five members are. So a function stays the same when its image is
+ * rebuilt or moved, and in each copy that a compiler makes of it.  */
 typedef struct Function {
     const char *name;
     const char *image;       /* the file's name without its folder, or "" */
     const char *declared_in; /* tells apart static functions of one name; or "" */
     const char *build;       /* tells apart images of one name in one recording; mostly "" */
     uint32_t line;
+    const char *image_path; /* these two are of the first frame that had it; or NULL */
+    const char *source;
 } Function;
+
+/* Returns enough of a name for function_has_name. */
+static inline FrameName function_as_name(const Function *function)
+{
+    return (FrameName){function->name, "", function->image_path, function->image, function->source};
+}
 
 /* What a row stands for. The members that do not tell rows apart are left empty. */
 typedef enum Grain {

@@ -4,6 +4,7 @@
 #include "query/scan/scan.h"
 #include "tables/counts.h"
 #include "tables/run.h"
+#include "tables/control.h"
 
 #include <inttypes.h>
 
@@ -103,6 +104,36 @@ uint64_t recording_recorded_ns(Recording *recording)
 {
     const char *recorded = recording_setting(recording, "recorded_ns");
     return recorded ? g_ascii_strtoull(recorded, NULL, 10) : recording_outcome(recording).wall_ns;
+}
+
+Extent recording_extent(Recording *recording)
+{
+    uint64_t first = recording->file->header.monotonic_ns;
+    uint64_t start = MIN(first - MIN(first, recording_start(recording)), (uint64_t)INT64_MAX);
+    return (Extent){start, MIN(recording_outcome(recording).wall_ns, (uint64_t)INT64_MAX)};
+}
+
+GArray *recording_stretches(Recording *recording, bool are_paused)
+{
+    GArray *stretches = g_array_new(false, false, sizeof(Extent));
+    Extent whole = recording_extent(recording);
+    uint64_t from = whole.start;
+    uint64_t end = whole.start + whole.length;
+    ExtentColumns columns = extent_columns_of(recording, &pauses_table, &(uint64_t){0});
+    g_autoptr(RowReader) reader = row_reader_open(recording, &pauses_table, ALL_COLUMNS);
+    bool is_paused = false;
+    for (const RowBuffer *rows; (rows = row_reader_next(reader));) {
+        for (size_t i = 0; i < rows->count; i++) {
+            uint64_t time = CLAMP(extent_at(&columns, rows, i).start, from, end);
+            if (is_paused == are_paused && time > from)
+                g_array_append_vals(stretches, &(Extent){from, time - from}, 1);
+            from = time;
+            is_paused = rows->columns[PAUSE_PAUSED][i];
+        }
+    }
+    if (is_paused == are_paused && end > from)
+        g_array_append_vals(stretches, &(Extent){from, end - from}, 1);
+    return stretches;
 }
 
 bool recording_has_only_counts(const Recording *recording)

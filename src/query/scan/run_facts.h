@@ -1,7 +1,7 @@
 /* What a recording says of itself. Text lives as long as the recording. */
 #pragma once
 
-#include "format/recording.h"
+#include "query/scan/extent.h"
 
 typedef struct Outcome {
     bool is_known; /* if not, `wall_ns` is how much the recording covers, and the rest is 0 */
@@ -26,6 +26,12 @@ Outcome recording_outcome(Recording *recording);
 
 /* For how long recording was on. */
 uint64_t recording_recorded_ns(Recording *recording);
+
+/* Returns the part of its run that the recording covers. */
+Extent recording_extent(Recording *recording);
+
+/* Returns an array of Extent, in order: the parts of that in which recording was on, or else paused. */
+GArray *recording_stretches(Recording *recording, bool are_paused);
 
 /* Returns an array of Setting, with one entry for each name. */
 GArray *recording_settings(Recording *recording);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 
 #define MIN_SPAN_NS NS_PER_MS
+#define LONG_SPAN_NS (10 * NS_PER_MS)
 
 /* Claims add up to the unseen time only on average, so they may be paid a few times over. */
 enum { MAX_CLAIM_FACTOR = 4 };
@@ -152,19 +153,66 @@ void wait_book_mark_woken(WaitBook *book, uint64_t duration_ns,
     }
 }
 
-void wait_book_empty(WaitBook *book, void (*visit)(void *context, const WaitEntry *entry),
-                     void *context)
+/* Returns the stretches, as entries that have nothing else: at least one, and the longest first. */
+static GArray *find_stretches(const WaitBook *book, uint64_t start, uint64_t end, uint64_t *total_ns)
+{
+    GArray *stretches = NULL;
+    uint64_t from = start;
+    *total_ns = 0;
+    for (guint at = 0; at <= length(book->spans); at++) {
+        WaitEntry span = at < length(book->spans)
+                             ? *entry_at(book->spans, at)
+                             : (WaitEntry){.time = end, .duration_ns = LONG_SPAN_NS};
+        if (span.duration_ns < LONG_SPAN_NS)
+            continue;
+        if (MIN(span.time, end) > from) {
+            WaitEntry stretch = {.time = from, .stretch_ns = MIN(span.time, end) - from};
+            *total_ns += stretch.stretch_ns;
+            WaitEntry *added = append(&stretches, stretch);
+            if (stretch.stretch_ns > entry_at(stretches, 0)->stretch_ns) {
+                *added = *entry_at(stretches, 0);
+                *entry_at(stretches, 0) = stretch;
+            }
+        }
+        from = MAX(from, span.time + span.duration_ns);
+    }
+    if (!stretches)
+        append(&stretches, (WaitEntry){.time = start, .stretch_ns = *total_ns = end - start});
+    return stretches;
+}
+
+/* A part too small to matter goes to the longest stretch, so that the rows stay few. */
+static void hand_over_sum(WaitEntry sum, GArray *stretches, uint64_t total_ns, WaitVisitor *visit,
+                          void *context)
+{
+    const WaitEntry whole = sum;
+    for (guint at = stretches->len; at-- > 0;) {
+        WaitEntry part = *entry_at(stretches, at);
+        part.place = sum.place;
+        part.duration_ns = at ? share_of(whole.duration_ns, part.stretch_ns, total_ns) : sum.duration_ns;
+        part.count = at ? share_of(whole.count, part.stretch_ns, total_ns) : sum.count;
+        if (at && part.duration_ns < MIN_SPAN_NS)
+            continue;
+        sum.duration_ns -= part.duration_ns;
+        sum.count -= part.count;
+        visit(context, &part, true);
+    }
+}
+
+void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit, void *context)
 {
     for (guint at = 0; at < length(book->spans); at++)
         if (entry_at(book->spans, at)->duration_ns)
-            visit(context, entry_at(book->spans, at));
+            visit(context, entry_at(book->spans, at), false);
+    uint64_t total_ns = 0;
+    g_autoptr(GArray) stretches = length(book->sums) ? find_stretches(book, start, end, &total_ns) : NULL;
     if (book->spans)
         g_array_set_size(book->spans, 0);
     guint kept = 0;
-    for (guint at = 0; at < length(book->sums); at++) {
+    for (guint at = 0; stretches && at < length(book->sums); at++) {
         WaitEntry *sum = entry_at(book->sums, at);
         if (sum->duration_ns)
-            visit(context, sum);
+            hand_over_sum(*sum, stretches, total_ns, visit, context);
         if (sum->claim_ns >= MIN_SPAN_NS / 8)
             *entry_at(book->sums, kept++) = (WaitEntry){sum->place, .claim_ns = sum->claim_ns};
     }

@@ -14,10 +14,11 @@ typedef struct WaitPlace {
 
 typedef struct WaitEntry {
     WaitPlace place;
-    uint64_t time; /* 0 for a sum */
+    uint64_t time; /* 0 for a sum that is still held */
     uint64_t duration_ns;
     uint64_t count;
     uint64_t claim_ns;
+    uint64_t stretch_ns; /* once a sum is handed over: it lies in this long from its time on */
 } WaitEntry;
 
 /* Zeroed memory is an empty book. */
@@ -49,6 +50,8 @@ void wait_book_share_unseen(WaitBook *book, WaitPlace rest);
 void wait_book_mark_woken(WaitBook *book, uint64_t duration_ns,
                           uint32_t (*label)(void *context, uint32_t stack), void *context);
 
-/* Hands over every entry that has a duration, and keeps only the claims that are still open. */
-void wait_book_empty(WaitBook *book, void (*visit)(void *context, const WaitEntry *entry),
-                     void *context);
+typedef void WaitVisitor(void *context, const WaitEntry *entry, bool is_sum);
+
+/* Hands over every entry that has a duration, and keeps only the claims that are still open. The sums
+ * are of the time from `start` to `end`, and are shared among its stretches between long waits. */
+void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit, void *context);

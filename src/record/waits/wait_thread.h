@@ -24,7 +24,7 @@ typedef struct WaitingThread {
     GList link; /* in the queue for looks, while its data is set */
     uint64_t start_time;
     uint64_t settle_time;
-    uint64_t stretch_ns; /* from `settle_time` to the moment of the rows that are being written */
+
     uint64_t look_time;
     uint64_t start_cpu_ns;      /* in the ledger, when it began */
     SchedulerTimes start_times; /* likewise, in the scheduler's account */

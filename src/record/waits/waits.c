@@ -47,21 +47,21 @@ int64_t waits_shortfall_ns(const WaitingThread *waiting, uint64_t time)
     return (int64_t)(time - waiting->start_time - cpu_ns - waiting->book.total_ns);
 }
 
-static void write_entry(void *context, const WaitEntry *entry)
+static void write_entry(void *context, const WaitEntry *entry, bool is_sum)
 {
     WaitingThread *waiting = context;
     Session *session = waiting->inspector.session;
     const Thread *thread = waiting->inspector.thread;
     const uint64_t row[] = {
-        [WAIT_TIME] = entry->time ? entry->time : waiting->settle_time,
+        [WAIT_TIME] = entry->time,
         [WAIT_PROCESS] = thread->process->id,
         [WAIT_THREAD] = thread->id,
         [WAIT_DURATION] = entry->duration_ns,
         [WAIT_STATE] = entry->place.state,
         [WAIT_STACK] = entry->place.stack,
         [WAIT_COUNT] = entry->count,
-        [WAIT_SUMMED] = !entry->time,
-        [WAIT_STRETCH] = entry->time ? 0 : waiting->stretch_ns,
+        [WAIT_SUMMED] = is_sum,
+        [WAIT_STRETCH] = entry->stretch_ns,
     };
     table_writer_append(writer_table(session->writer, &waits_table), row);
     if (!waiting->inspector.was_refused || entry->place.state != WAIT_UNKNOWN ||
@@ -78,9 +78,9 @@ static void write_entry(void *context, const WaitEntry *entry)
 static void settle_thread(Waits *waits, WaitingThread *waiting, uint64_t time, bool is_last)
 {
     waits->tracker->catch_up(waits, waiting, time, is_last);
-    waiting->stretch_ns = time - MIN(time, waiting->settle_time);
-    wait_book_empty(&waiting->book, write_entry, waiting);
-    waiting->settle_time += waiting->stretch_ns;
+    time = MAX(time, waiting->settle_time);
+    wait_book_empty(&waiting->book, waiting->settle_time, time, write_entry, waiting);
+    waiting->settle_time = time;
 }
 
 static void settle(void *state, uint64_t time)

@@ -1,7 +1,7 @@
 /* Draws the heading, the rows and the lines at the foot. */
 #include "ui/browse/browser.h"
 #include "util/printable.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 #include <float.h>
 
@@ -50,7 +50,7 @@ static void draw_title(Browser *browser)
         {"  where ", question->where},
         {"  time ", question->range},
         {"  file ", question->only ? question->only->origin : ""},
-        {"  ", given && given->formulas->len ? "(filtered by options)" : ""},
+        {"  ", !filter_is_empty(given) ? "(filtered by options)" : ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!*parts[i][1])

@@ -4,7 +4,7 @@
 #include "tables/events.h"
 #include "ui/browse/browser.h"
 #include "util/failure.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 enum { MAX_PROGRAM_MARKS = 1000 };
 

@@ -14,8 +14,8 @@ typedef struct Neighbour {
 
 static bool is_named(const CallTree *tree, uint32_t function, const char *name)
 {
-    return function_has_name(&(FrameName){function_set_get(tree->functions, function)->name, ""},
-                             name);
+    FrameName own = function_as_name(function_set_get(tree->functions, function));
+    return function_has_name(&own, name);
 }
 
 /* Gives the caller of the chain that ends at `node`, if one does. */

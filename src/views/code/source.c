@@ -24,26 +24,28 @@ static int compare_positions(const void *left_pointer, const void *right_pointer
     return order ? order : compare_u64(left->number, right->number);
 }
 
-/* Several functions may share a line. They become one in the tree, so that its total counts once. */
+/* Several functions may share a line. Those that are wanted become one in the tree, so that its total
+ * counts once, and the others are left out. */
 static GArray *sum_lines(const ViewRequest *request, CallTree *tree, GPtrArray *names)
 {
     size_t count = function_set_count(tree->functions);
     GArray *lines = g_array_new(false, false, sizeof(SourceRow));
+    g_autofree uint32_t *shared_ids = g_new(uint32_t, count);
     for (uint32_t id = 0; id < count; id++) {
         const Function *function = function_set_get(tree->functions, id);
-        SourceRow line = {function->line ? function->declared_in : "", function->line, id,
-                          view_wants_function(request, &(FrameName){function->name, ""})};
-        g_array_append_val(lines, line);
+        FrameName name = function_as_name(function);
+        SourceRow line = {function->line ? function->declared_in : "", function->line, id, true};
+        if (view_wants_function(request, &name))
+            g_array_append_val(lines, line);
+        shared_ids[id] = id;
         g_ptr_array_add(names, (void *)function->name);
     }
     g_array_sort(lines, compare_positions);
-    g_autofree uint32_t *shared_ids = g_new(uint32_t, count);
     SourceRow *all = (SourceRow *)(void *)lines->data;
     guint kept = 0;
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < lines->len; i++) {
         if (!kept || compare_positions(&all[kept - 1], &all[i]) != 0)
             all[kept++] = all[i];
-        all[kept - 1].is_wanted |= all[i].is_wanted;
         shared_ids[all[i].id] = all[kept - 1].id;
     }
     for (size_t at = 1; at < tree->node_count; at++)
@@ -184,7 +186,7 @@ static Result *build(const ViewRequest *request, GError **error)
             view_prunes(request, result, line->sum.total, &has_pruned))
             line->is_wanted = false;
     }
-    if (request->functions && lines->len && !has_wanted && !request->is_one_of_many)
+    if (request->functions && names->len && !has_wanted && !request->is_one_of_many)
         return view_fail_function(request->functions->pdata[0], "weight", names, error);
     g_autoptr(SourceFinder) sources = source_finder_new(request->query.recordings, &request->paths);
     for (guint first = 0, end; first < lines->len; first = end) {

@@ -3,7 +3,7 @@
 
 #include "query/frames/frame_names.h"
 #include "util/printable.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 #include <math.h>
 

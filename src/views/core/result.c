@@ -85,7 +85,7 @@ void result_add_note(Result *result, const char *format, ...)
     va_end(arguments);
 }
 
-static int compare_cells(CellType type, Cell left, Cell right)
+int result_compare_cells(CellType type, Cell left, Cell right)
 {
     if (type == CELL_TEXT)
         return strcmp(left.text, right.text);
@@ -100,7 +100,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     int order = 0;
     for (size_t i = 0; i < sort->count && !order; i++) {
         size_t key = sort->keys[i];
-        order = compare_cells(sort->result->columns[key].type, ((const Cell *)left)[key],
+        order = result_compare_cells(sort->result->columns[key].type, ((const Cell *)left)[key],
                               ((const Cell *)right)[key]);
     }
     return order;

@@ -96,5 +96,8 @@ void result_take_remarks(Result *result, const Result *other);
 /* Returns the index of the first column that has this look, or -1. */
 int result_column_with(const Result *result, ColumnLook look);
 
-/* Not for mixed rows. Sorts by the given columns in turn: numbers from the largest down, text from A up. */
+/* Numbers go from the largest down, and text from A up. */
+int result_compare_cells(CellType type, Cell left, Cell right);
+
+/* Not for mixed rows. Sorts in that order, by the given columns in turn. */
 void result_sort(Result *result, const size_t *keys, size_t key_count);

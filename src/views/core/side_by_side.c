@@ -1,6 +1,6 @@
 /* Builds a view for each of several metrics, and joins the rows that are about the same thing.
  * A list is taken as a tree of one level. Rows keep the order of the first metric that has them. */
-#include "views/core/units.h"
+#include "util/units.h"
 #include "views/core/view.h"
 
 typedef struct JoinedRow JoinedRow;

@@ -6,7 +6,7 @@
 #include "query/site_counts.h"
 #include "tables/cpu.h"
 #include "util/failure.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 #define HOT_SHARE 0.05
 
@@ -169,7 +169,7 @@ Result *view_run(const View *view, const ViewRequest *request, GError **error)
     if (!result->title)
         result->title = view_reads_metric(view) ? view_title(query, result->whole)
                                                 : view_title_of(query, view->table->doc);
-    if (query->filter && query->filter->formulas->len)
+    if (!filter_is_empty(query->filter))
         result_add_note(result, "Only the events that the filter selects are counted.");
     warn_of_unknown_images(query, query->style.hidden_images, result);
     warn_of_unknown_images(query, query->style.api_images, result);

@@ -45,18 +45,8 @@ typedef enum ViewRoles {
 /* The parts of the closing summary go in this order, and within a section in that of the list. */
 typedef enum SummarySection { SUMMARY_LEAD = -2, SUMMARY_TIME, SUMMARY_OTHER } SummarySection;
 
-typedef enum BreakdownKey { BY_FUNCTION, BY_THREAD, BY_LABEL, BY_TABLE } BreakdownKey;
-
-/* How the page sums a view's events for a selection. */
-typedef struct Breakdown {
-    struct {
-        BreakdownKey by;
-        const char *heading; /* NULL if the key is not used */
-    } keys[2];
-    /* Whether it sums the metrics of this table. NULL: it sums the view's own metric. */
-    bool (*sums)(const Table *table);
-    const char *heading; /* of one column for all of those metrics; NULL: each has its own */
-} Breakdown;
+typedef struct Layout Layout;
+typedef void LayOut(const ViewRequest *request, Layout *layout);
 
 typedef struct Summary Summary;
 typedef struct View View;
@@ -65,6 +55,8 @@ typedef struct View View;
 struct View {
     const char *name;
     const char *doc;
+    /* Declares its rows as sums of facts, which the page can then work out for any selection; or NULL. */
+    LayOut *lay_out;
     Result *(*build)(const ViewRequest *request, GError **error);
     bool is_tree;       /* by default, text shows its heavy branches rather than its first rows */
     const char *metric; /* its default metric, if that is not cpu */
@@ -84,7 +76,6 @@ struct View {
      * It ends with NULL, or is NULL. */
     const char *const *summary_metrics;
     const char *panel_title; /* in the page; NULL: its name, with a capital */
-    Breakdown breakdown;     /* zeroed: the metrics of its table, by the labels of the rows */
 };
 
 static inline bool view_reads_metric(const View *view)

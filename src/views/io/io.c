@@ -1,15 +1,103 @@
 /* The io view: bytes, calls and time by file, and in other groupings. */
 #include "tables/io.h"
-#include "analysis/io/io_sums.h"
+#include "analysis/io/io_facts.h"
+#include "util/units.h"
 #include "views/core/summary.h"
-#include "views/core/units.h"
+#include "views/tally/tally.h"
 
-enum { BY_SIZE = IO_UNGROUPED, BY_SLOWEST };
-enum { NOTED_SLOWEST = 3 };
+enum { BY_FILE, BY_OPENING, BY_ERROR, BY_SIZE, BY_SLOWEST };
+enum { NOTED_SLOWEST = 3, MAX_SLOWEST = 100 };
+enum { FILE_NAME, TIME, READ_BYTES, WRITE_BYTES, CALLS, ERRORS, FILE_SYSTEM, FD, CALL, ERROR, SITE };
 
 static const char *const groupings[] = {
-    [IO_BY_FILE] = "file", [IO_BY_OPENING] = "opening", [IO_BY_ERROR] = "error",
-    [BY_SIZE] = "size",    [BY_SLOWEST] = "slowest",    NULL};
+    [BY_FILE] = "file", [BY_OPENING] = "opening", [BY_ERROR] = "error",
+    [BY_SIZE] = "size", [BY_SLOWEST] = "slowest", NULL};
+
+/* A failed open finds no file system, and a socket gets its name when it connects. */
+static const Layout by_call = {
+    &io_facts,
+    {
+        [FILE_NAME] = {{"file", CELL_TEXT}, LABEL_OF(CALLED_FILE)},
+        [TIME] = {{"time", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR}, SUM_OF(CALLED_TIME)},
+        [READ_BYTES] = {{"read_bytes", CELL_INTEGER, "bytes"}, SUM_OF(CALLED_READ_BYTES)},
+        [WRITE_BYTES] = {{"write_bytes", CELL_INTEGER, "bytes"}, SUM_OF(CALLED_WRITE_BYTES)},
+        [CALLS] = {{"calls", CELL_INTEGER, ""}, SUM_OF(CALLED_COUNT)},
+        [ERRORS] = {{"errors", CELL_INTEGER, ""}, SUM_OF(CALLED_ERRORS)},
+        [FILE_SYSTEM] = {{"file_system", CELL_TEXT, .look = LOOK_MINOR},
+                         HEAVIEST_OF(CALLED_FILE_SYSTEM, CALLED_ROWS)},
+        [FD] = {{"fd", CELL_INTEGER}, {CELL_EARLIEST, CALLED_FD}},
+        [CALL] = {{"call", CELL_TEXT}, {CELL_EARLIEST, CALLED_CALL}},
+        [ERROR] = {{"error", CELL_TEXT, .look = LOOK_HIDDEN}, {CELL_EARLIEST, CALLED_ERROR}},
+        [SITE] = {{"site", CELL_TEXT, .look = LOOK_MINOR}, {CELL_EARLIEST, CALLED_SITE}},
+    },
+    {{.order = {{SUM_OF(CALLED_TIME)}, {SUM_OF(CALLED_READ_BYTES)}, {LABEL_OF(CALLED_FILE)}}}},
+    .part_count = 1,
+    .whole = SUM_OF(CALLED_TIME),
+    .title = "I/O: {} read and {} written in {} calls ({} failed), taking {}",
+    .figures = {{SUM_OF(CALLED_READ_BYTES), "bytes"},
+                {SUM_OF(CALLED_WRITE_BYTES), "bytes"},
+                {SUM_OF(CALLED_COUNT), ""},
+                {SUM_OF(CALLED_ERRORS), ""},
+                {SUM_OF(CALLED_TIME), "ns"}},
+    .stacks = {{CALLED_TIME, "Calls"}},
+};
+
+static void lay_out_sizes(Layout *layout)
+{
+    static const LayoutColumn columns[MAX_LAYOUT_COLUMNS] = {
+        {{"up_to", CELL_INTEGER, "bytes"}, LABEL_OF(CALLED_UP_TO)},
+        {{"calls", CELL_INTEGER, "", LOOK_SHARE | LOOK_BAR}, SUM_OF(CALLED_COUNT)},
+        {{"read_bytes", CELL_INTEGER, "bytes"}, SUM_OF(CALLED_READ_BYTES)},
+        {{"write_bytes", CELL_INTEGER, "bytes"}, SUM_OF(CALLED_WRITE_BYTES)},
+        {{"time", CELL_INTEGER, "ns"}, SUM_OF(CALLED_TIME)},
+    };
+    memcpy(layout->columns, columns, sizeof columns);
+    layout->parts[0] = (LayoutPart){.keys = FACT_BIT(CALLED_UP_TO),
+                                    .needs_labels = FACT_BIT(CALLED_UP_TO),
+                                    .order = {{LABEL_OF(CALLED_UP_TO), .rises = true}}};
+    layout->whole = (CellRule)SUM_OF(CALLED_TRANSFERS);
+}
+
+static void lay_out_by(size_t grouping, Layout *layout)
+{
+    *layout = by_call;
+    LayoutPart *part = layout->parts;
+    LayoutColumn *columns = layout->columns;
+    if (grouping != BY_FILE)
+        columns[ERRORS].column.look = columns[FILE_SYSTEM].column.look = LOOK_HIDDEN;
+    switch (grouping) {
+    case BY_FILE:
+        part->keys = FACT_BIT(CALLED_FILE);
+        memset(columns + FD, 0, (SITE + 1 - FD) * sizeof *columns);
+        break;
+    case BY_OPENING:
+        part->keys = part->needs_labels = FACT_BIT(CALLED_OPENING);
+        columns[FILE_NAME].rule.kind = part->order[2].rule.kind = CELL_LATEST;
+        break;
+    case BY_ERROR:
+        part->keys = FACT_BIT(CALLED_FILE) | FACT_BIT(CALLED_CALL) | FACT_BIT(CALLED_ERROR);
+        part->needs_labels = FACT_BIT(CALLED_HAS_FAILED);
+        columns[READ_BYTES].column.look = columns[WRITE_BYTES].column.look = LOOK_HIDDEN;
+        columns[FD].column.look = LOOK_HIDDEN;
+        columns[CALL].rule.kind = CELL_LABEL;
+        columns[ERROR] = (LayoutColumn){{"error", CELL_TEXT}, LABEL_OF(CALLED_ERROR)};
+        break;
+    case BY_SLOWEST:
+        part->lists = true;
+        part->limit = MAX_SLOWEST;
+        part->needs_values = FACT_BIT(CALLED_COUNT);
+        columns[CALLS].column.look = LOOK_HIDDEN;
+        columns[FILE_SYSTEM].rule.kind = CELL_LABEL;
+        break;
+    default:
+        lay_out_sizes(layout);
+    }
+}
+
+static void lay_out(const ViewRequest *request, Layout *layout)
+{
+    lay_out_by(view_grouping(request, groupings), layout);
+}
 
 static void warn_of_untraced_bytes(Recording *recording)
 {
@@ -23,80 +111,23 @@ static void warn_of_untraced_bytes(Recording *recording)
             format_amount((double)coverage.traced_bytes, "bytes").text);
 }
 
-static Result *list_groups(const GArray *groups, size_t grouping)
+static void add_overview(Result *result, const Result *sizes, const Result *slowest)
 {
-    enum { FILE_NAME, TIME, READ_BYTES };
-    ColumnLook for_files = grouping == IO_BY_FILE ? 0 : LOOK_HIDDEN;
-    ColumnLook for_bytes = grouping == IO_BY_ERROR ? LOOK_HIDDEN : 0;
-    const ResultColumn columns[] = {
-        {"file", CELL_TEXT},
-        {"time", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR},
-        {"read_bytes", CELL_INTEGER, "bytes", for_bytes},
-        {"write_bytes", CELL_INTEGER, "bytes", for_bytes},
-        {"calls", CELL_INTEGER, "", grouping == BY_SLOWEST ? LOOK_HIDDEN : 0},
-        {"errors", CELL_INTEGER, "", for_files},
-        {"file_system", CELL_TEXT, .look = LOOK_MINOR | for_files},
-        /* The rest are left out for files. */
-        {"fd", CELL_INTEGER, .look = for_bytes},
-        {"call", CELL_TEXT},
-        {"error", CELL_TEXT, .look = grouping == IO_BY_ERROR ? 0 : LOOK_HIDDEN},
-        {"site", CELL_TEXT, .look = LOOK_MINOR},
-    };
-    Result *result = result_new(columns, G_N_ELEMENTS(columns) - (grouping == IO_BY_FILE ? 4 : 0));
-    for (guint i = 0; i < groups->len; i++) {
-        const IoSum *group = &g_array_index(groups, IoSum, i);
-        result_add_row(result, (Cell[]){cell_text(group->file),
-                                        cell_count(group->time_ns),
-                                        cell_count(group->read_bytes),
-                                        cell_count(group->write_bytes),
-                                        cell_count(group->calls),
-                                        cell_count(group->errors),
-                                        cell_text(group->file_system),
-                                        {.integer = group->fd},
-                                        cell_text(group->call),
-                                        cell_text(group->error),
-                                        cell_text(group->site)});
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < result_row_count(sizes); i++) {
+        const Cell *size = result_row(sizes, i);
+        if (size[1].integer)
+            g_string_append_printf(list, "%s%s up to %s", list->len ? "; " : "",
+                                   format_amount((double)size[1].integer, "").text,
+                                   format_amount((double)size[0].integer, "bytes").text);
     }
-    static const size_t order[] = {TIME, READ_BYTES, FILE_NAME};
-    result_sort(result, WITH_COUNT(order));
-    return result;
-}
-
-static Result *list_sizes(const IoSums *sums)
-{
-    static const ResultColumn columns[] = {
-        {"up_to", CELL_INTEGER, "bytes"},      {"calls", CELL_INTEGER, "", LOOK_SHARE | LOOK_BAR},
-        {"read_bytes", CELL_INTEGER, "bytes"}, {"write_bytes", CELL_INTEGER, "bytes"},
-        {"time", CELL_INTEGER, "ns"},
-    };
-    Result *result = result_new(WITH_COUNT(columns));
-    for (unsigned bits = 0; bits < 63; bits++) {
-        const IoSum *size = &sums->sizes[bits];
-        if (size->read_bytes || size->write_bytes)
-            result_add_row(result,
-                           (Cell[]){cell_count(1ULL << bits), cell_count(size->calls),
-                                    cell_count(size->read_bytes), cell_count(size->write_bytes),
-                                    cell_count(size->time_ns)});
-        result->whole += size->calls;
-    }
-    return result;
-}
-
-static void add_overview(Result *result, const IoSums *sums)
-{
-    g_autoptr(GString) sizes = g_string_new(NULL);
-    for (unsigned bits = 0; bits < 63; bits++)
-        if (sums->sizes[bits].calls)
-            g_string_append_printf(sizes, "%s%s up to %s", sizes->len ? "; " : "",
-                                   format_amount((double)sums->sizes[bits].calls, "").text,
-                                   format_amount((double)(1ULL << bits), "bytes").text);
-    if (sizes->len)
-        result_add_note(result, "Transfers by size: %s.", sizes->str);
-    for (guint i = 0; i < MIN(sums->slowest->len, NOTED_SLOWEST); i++) {
-        const IoSum *call = &g_array_index(sums->slowest, IoSum, i);
+    if (list->len)
+        result_add_note(result, "Transfers by size: %s.", list->str);
+    for (size_t i = 0; i < MIN(result_row_count(slowest), NOTED_SLOWEST); i++) {
+        const Cell *call = result_row(slowest, i);
         result_add_note(result, "Slow call: %s to %s %s, in %s.",
-                        format_amount((double)call->time_ns, "ns").text, call->call, call->file,
-                        call->site);
+                        format_amount((double)call[TIME].integer, "ns").text, call[CALL].text,
+                        call[FILE_NAME].text, call[SITE].text);
     }
     result_add_note(result, "For more, add --by opening, size, slowest or error.");
 }
@@ -106,23 +137,17 @@ static Result *build(const ViewRequest *request, GError **error)
     (void)error;
     for (guint i = 0; i < request->query.recordings->len; i++)
         warn_of_untraced_bytes(request->query.recordings->pdata[i]);
-    size_t grouping = view_grouping(request, groupings);
-    g_autoptr(IoSums) sums = io_sums_new(&request->query, MIN(grouping, IO_UNGROUPED));
-    const IoSum *whole = &sums->whole;
-    Result *result =
-        grouping == BY_SIZE
-            ? list_sizes(sums)
-            : list_groups(grouping == BY_SLOWEST ? sums->slowest : sums->groups, grouping);
-    if (grouping != BY_SIZE)
-        result->whole = whole->time_ns;
-    if (grouping == IO_BY_FILE)
-        add_overview(result, sums);
-    result->title = g_strdup_printf(
-        "I/O: %s read and %s written in %s calls (%s failed), taking %s",
-        format_amount((double)whole->read_bytes, "bytes").text,
-        format_amount((double)whole->write_bytes, "bytes").text,
-        format_amount((double)whole->calls, "").text, format_amount((double)whole->errors, "").text,
-        format_amount((double)whole->time_ns, "ns").text);
+    if (view_grouping(request, groupings) != BY_FILE)
+        return view_tally(lay_out, request);
+    Layout layouts[3];
+    lay_out_by(BY_FILE, &layouts[0]);
+    lay_out_by(BY_SIZE, &layouts[1]);
+    lay_out_by(BY_SLOWEST, &layouts[2]);
+    g_autoptr(Tally) tally = tally_new(&request->query, WITH_COUNT(layouts), 0);
+    Result *result = tally_result(tally, &layouts[0]);
+    g_autoptr(Result) sizes = tally_result(tally, &layouts[1]);
+    g_autoptr(Result) slowest = tally_result(tally, &layouts[2]);
+    add_overview(result, sizes, slowest);
     return result;
 }
 
@@ -130,6 +155,7 @@ const View io_view = {
     .name = "io",
     .doc = "bytes, calls and time by file; also --by opening, size, slowest or error",
     .build = build,
+    .lay_out = lay_out,
     .table = &io_calls_table,
     .remedy = "record it with --io",
     .groupings = groupings,

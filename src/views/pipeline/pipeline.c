@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "tables/cpu.h"
-#include "views/core/units.h"
+#include "util/units.h"
 
 #include <math.h>
 
@@ -220,6 +220,14 @@ static void warn_of_doubts(Result *result, const Stage *stage)
                                         stage->name));
 }
 
+static bool has_transfers(const Stage *stage)
+{
+    for (guint i = 0; i < stage->streams->len; i++)
+        if (((const StageStream *)stage->streams->pdata[i])->last_time)
+            return true;
+    return false;
+}
+
 static void add_recording(Result *result, const ViewRequest *request, Recording *recording)
 {
     const Filter *filter = request->query.filter;
@@ -236,6 +244,9 @@ static void add_recording(Result *result, const ViewRequest *request, Recording 
     pipeline_reset_sums(pipeline);
     pipeline_read_until(pipeline, start + range.last);
     g_autoptr(GPtrArray) stages = pipeline_judge(pipeline);
+    for (guint i = stages->len; !filter_is_empty(filter) && i-- > 0;)
+        if (!has_transfers(stages->pdata[i]))
+            g_ptr_array_remove_index(stages, i);
     bool is_by_stage = view_grouping(request, groupings) == BY_STAGE;
     for (guint i = 0; i < stages->len; i++) {
         if (is_by_stage)

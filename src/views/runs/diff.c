@@ -4,7 +4,7 @@
 #include "query/recorded_metrics.h"
 #include "query/scan/run_facts.h"
 #include "util/failure.h"
-#include "views/core/units.h"
+#include "util/units.h"
 #include "views/core/view.h"
 #include "views/runs/diff_change.h"
 
@@ -12,6 +12,10 @@
 
 /* Of the many functions in a sampled profile, some small ones always differ by chance. */
 #define LEAST_SAMPLED_CHANGE 0.01
+
+/* Without a gate, this much more wall time is worth a word. */
+#define NOTABLE_WALL_GROWTH 0.2
+#define LEAST_WALL_GROWTH_NS 2e7
 
 typedef struct Comparison {
     GPtrArray *runs[SIDES]; /* of CallTree */
@@ -218,6 +222,13 @@ static bool fails_gate(const Comparison *comparison, const Change *change, doubl
     return change->is_significant && change->new - change->old > gate_share * comparison->whole.old;
 }
 
+/* A function that only one build has may have been renamed, which costs nothing. */
+static bool is_gated(const Comparison *comparison, const Change *change)
+{
+    const Change *whole = &comparison->whole;
+    return change->old > 0 || (whole->is_significant && whole->new > whole->old);
+}
+
 /* Of the functions that fail, it names the one whose own code grew most. */
 static char *check_gate(const Comparison *comparison, double gate_share, const char *unit)
 {
@@ -228,7 +239,8 @@ static char *check_gate(const Comparison *comparison, double gate_share, const c
         const Change *change = comparison->changes->pdata[i];
         double growth = change->selves[NEW] / (double)comparison->sides[NEW].run_count -
                         change->selves[OLD] / (double)comparison->sides[OLD].run_count;
-        if (fails_gate(comparison, change, gate_share) && (!worst || growth > worst_growth)) {
+        if (is_gated(comparison, change) && fails_gate(comparison, change, gate_share) &&
+            (!worst || growth > worst_growth)) {
             worst = change;
             worst_growth = growth;
         }
@@ -252,6 +264,34 @@ static void warn_of_blunt_gate(const Comparison *comparison, double gate_share, 
                         g_strdup_printf("the total grew by more than %g%%, but the gate passes "
                                         "since the noise is %s; take more runs a side",
                                         100 * gate_share, format_amount(whole->noise, unit).text));
+}
+
+/* A program can get slower by waiting more, which most metrics do not show. */
+static void warn_of_wall_time(const DiffRequest *request, const Comparison *comparison,
+                              Result *result)
+{
+    const GPtrArray *recordings[SIDES] = {request->old.recordings, request->new.recordings};
+    RunSums sums[SIDES] = {{0}};
+    for (int side = OLD; side < SIDES; side++) {
+        for (guint i = 0; i < recordings[side]->len; i++) {
+            Outcome outcome = recording_outcome(recordings[side]->pdata[i]);
+            if (!outcome.is_known)
+                return;
+            run_sums_add(&sums[side], (double)outcome.wall_ns);
+        }
+    }
+    double old = sums[OLD].sum / recordings[OLD]->len;
+    double new = sums[NEW].sum / recordings[NEW]->len;
+    double noise = noise_bound(sums[OLD], (Side){recordings[OLD]->len}, sums[NEW],
+                               (Side){recordings[NEW]->len});
+    double share = request->gate_share < 0 ? NOTABLE_WALL_GROWTH : request->gate_share;
+    if (new - old > MAX(MAX(noise, share * old), LEAST_WALL_GROWTH_NS) &&
+        !fails_gate(comparison, &comparison->whole, share))
+        g_ptr_array_add(result->warnings,
+                        g_strdup_printf("wall time grew from %s to %s, but the metric '%s' did not "
+                                        "grow with it; --metric wall shows where the time went",
+                                        format_amount(old, "ns").text,
+                                        format_amount(new, "ns").text, request->old.metric->name));
 }
 
 /* A run that failed has probably not done the work that the others did. */
@@ -315,6 +355,8 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
     add_warnings(result, "old: ", &request->old);
     add_warnings(result, "new: ", &request->new);
     warn_of_unlike_outcomes(request, result);
+    if (!g_str_equal(metric->name, "wall"))
+        warn_of_wall_time(request, &comparison, result);
     if (request->gate_share >= 0 &&
         !(*failure = check_gate(&comparison, request->gate_share, metric->unit)))
         warn_of_blunt_gate(&comparison, request->gate_share, metric->unit, result);

@@ -5,7 +5,7 @@
 #include "query/scan/runs.h"
 #include "tables/run.h"
 #include "util/failure.h"
-#include "views/core/units.h"
+#include "util/units.h"
 #include "views/core/view.h"
 
 typedef struct RankFile {

@@ -2,7 +2,7 @@
 #include "query/frames/function_set.h"
 #include "util/failure.h"
 #include "util/id_map.h"
-#include "views/core/units.h"
+#include "util/units.h"
 #include "views/core/view.h"
 
 enum { USUAL_INTERVALS = 40, MAX_INTERVALS = 1000000 };

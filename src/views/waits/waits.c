@@ -1,50 +1,44 @@
 /* The waits view: the sites at which threads waited, with idle workers last. */
-#include "analysis/waits/wait_sites.h"
+#include "analysis/waits/wait_facts.h"
 #include "views/core/summary.h"
+#include "views/tally/tally.h"
 
-enum { LONGEST, TOTAL, THREADS, CAUSE, WHERE, FUNCTION, CALL, COUNT, IDLE, RANK };
+/* How much a site matters: the longest thread's time, so that a pool counts as one thread, and far less
+ * if it is idle. */
+#define RANK                                                            \
+    {                                                                   \
+        CELL_THREAD_SUM, .value = WAITED_TIME, .other = WAITED_DISCOUNT \
+    }
 
-static void add_row(Result *result, const WaitSiteSum *site)
+static void lay_out(G_GNUC_UNUSED const ViewRequest *request, Layout *layout)
 {
-    const char *state = column_state_name(&waits_table.columns[WAIT_STATE], site->state);
-    g_autofree char *cause = g_strconcat(state, site->is_idle ? " (idle)" : "", NULL);
-    result_add_row(result, (Cell[]){
-                               [LONGEST] = cell_count(site->longest_ns),
-                               [TOTAL] = cell_count(site->total_ns),
-                               [THREADS] = cell_count(site->threads),
-                               [CAUSE] = cell_text(cause),
-                               [WHERE] = cell_text(site->where),
-                               [FUNCTION] = cell_text(site->function),
-                               [CALL] = cell_text(site->call),
-                               [COUNT] = cell_count(site->count),
-                               [IDLE] = cell_count(site->is_idle),
-                               [RANK] = cell_count(site->rank_ns),
-                           });
-    result->whole += site->total_ns;
+    static const Layout by_site = {
+        &wait_facts,
+        {
+            {{"longest", CELL_INTEGER, "ns"}, {CELL_THREAD_SUM, .value = WAITED_TIME, .other = -1}},
+            {{"total", CELL_INTEGER, "ns"}, SUM_OF(WAITED_TIME)},
+            {{"threads", CELL_INTEGER, ""}, {CELL_THREADS}},
+            {{"cause", CELL_TEXT}, LABEL_OF(WAITED_CAUSE)},
+            {{"where", CELL_TEXT}, LABEL_OF(WAITED_WHERE)},
+            {{"function", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_FUNCTION)},
+            {{"call", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_CALL)},
+            {{"count", CELL_INTEGER, "", LOOK_HIDDEN}, SUM_OF(WAITED_COUNT)},
+            {{"idle", CELL_BOOL, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_IS_IDLE)},
+            {{"rank", CELL_INTEGER, "ns", LOOK_HIDDEN}, RANK},
+        },
+        {{.keys = FACT_BIT(WAITED_CAUSE) | FACT_BIT(WAITED_WHERE),
+          .order = {{RANK}, {LABEL_OF(WAITED_WHERE)}}}},
+        .part_count = 1,
+        .whole = SUM_OF(WAITED_TIME),
+        .stacks = {{WAITED_TIME, "Waits"}},
+    };
+    *layout = by_site;
 }
 
 static Result *build(const ViewRequest *request, GError **error)
 {
     (void)error;
-    static const ResultColumn columns[] = {
-        [LONGEST] = {"longest", CELL_INTEGER, "ns"},
-        [TOTAL] = {"total", CELL_INTEGER, "ns"},
-        [THREADS] = {"threads", CELL_INTEGER, ""},
-        [CAUSE] = {"cause", CELL_TEXT},
-        [WHERE] = {"where", CELL_TEXT},
-        [FUNCTION] = {"function", CELL_TEXT, .look = LOOK_HIDDEN},
-        [CALL] = {"call", CELL_TEXT, .look = LOOK_HIDDEN},
-        [COUNT] = {"count", CELL_INTEGER, "", LOOK_HIDDEN},
-        [IDLE] = {"idle", CELL_BOOL, .look = LOOK_HIDDEN},
-        [RANK] = {"rank", CELL_INTEGER, "ns", LOOK_HIDDEN},
-    };
-    Result *result = result_new(WITH_COUNT(columns));
-    g_autoptr(GArray) sites = wait_sites_find(&request->query);
-    for (guint i = 0; i < sites->len; i++)
-        add_row(result, &g_array_index(sites, WaitSiteSum, i));
-    static const size_t order[] = {RANK, WHERE};
-    result_sort(result, WITH_COUNT(order));
-    return result;
+    return view_tally(lay_out, request);
 }
 
 static void summarize(const View *view, Summary *summary)
@@ -60,8 +54,8 @@ const View waits_view = {
     .name = "waits",
     .doc = "where threads waited and for what, with idle workers last",
     .build = build,
+    .lay_out = lay_out,
     .metric = "wait",
     .summarize = summarize,
     .section = SUMMARY_LEAD,
-    .breakdown = {{{BY_LABEL, "cause"}, {BY_FUNCTION, "function"}}},
 };

@@ -1,7 +1,7 @@
 // Spreads events over the columns of a picture.
 import { entryOf, memo, once } from "./memo";
 import { type Metric, type Rows, type Series, type Thread, profile } from "./payload";
-import { type Range, rowAt, sliceOf } from "./selection";
+import { type Range, type Selection, chosenThreads, rowAt, startOf } from "./selection";
 
 /** A thread as the kernel knows it: one, however many programs it runs. */
 export interface Track {
@@ -58,15 +58,20 @@ export function spreader(
   view: Range,
   width: number,
 ): (row: number, columns: Float64Array) => void {
-  const { keys, measures, tickNs } = drawnRows(series);
-  const [ticks, amounts] = [keys.tick, measures[measure]];
+  const rows = drawnRows(series);
+  const { measures, tickNs } = rows;
+  const [ticks, amounts] = [rows.keys.tick, measures[measure]];
+  const lengths = rows.hasSpans && (rows.spread >>> measure) & 1 ? rows.keys.length : null;
   const durations = series.duration === measure ? amounts : null;
   const stretches = series.stretch === null ? null : measures[series.stretch];
   const { endsAtItsTime } = series;
   const scale = width / (view.end - view.start);
   return (row, columns) => {
-    const length = Math.max(tickNs, durations?.[row] ?? 0, stretches?.[row] ?? 0);
-    const start = ticks[row] * tickNs - (endsAtItsTime ? length - tickNs : 0);
+    const exact = lengths?.[row] ?? 0;
+    const length = exact || Math.max(tickNs, durations?.[row] ?? 0, stretches?.[row] ?? 0);
+    const start = exact
+      ? startOf(rows, row)
+      : ticks[row] * tickNs - (endsAtItsTime ? length - tickNs : 0);
     const left = (Math.max(start, 0) - view.start) * scale;
     const right = (start + length - view.start) * scale;
     const density = amounts[row] / (right - left);
@@ -80,16 +85,16 @@ const charts = memo<Float64Array>();
 /** Returns how much of a metric the chosen threads had in each column. */
 export function metricChart(
   metric: Metric,
-  tids: number[],
+  owners: Selection,
   view: Range,
   width: number,
 ): Float64Array {
-  return charts(JSON.stringify([metric.name, tids, view, width]), () => {
+  return charts(JSON.stringify([metric.name, owners, view, width]), () => {
     const columns = new Float64Array(width);
     for (const part of metric.parts) {
       const series = profile.series[part.series];
       const rows = drawnRows(series);
-      const { isChosen, end } = sliceOf(rows, { range: null, tids });
+      const [isChosen, end] = [chosenThreads(owners), rows.keys.thread.length];
       // CPU time that no thread accounts for is charged at the end, and so has no time of its own.
       if (isCpuTime(series) && profile.threads.some(({ tid }) => tid))
         profile.threads.forEach(({ tid }, thread) => (isChosen[thread] &= Number(tid > 0)));
@@ -109,6 +114,16 @@ export interface Span {
   end: number;
 }
 
+export function spanOf(series: Series, row: number): Span {
+  const rows = drawnRows(series);
+  const start = startOf(rows, row);
+  return {
+    row,
+    start,
+    end: start + (series.duration === null ? 0 : rows.measures[series.duration][row]),
+  };
+}
+
 /** Spans that lie deeper share the last level. */
 const MAX_LEVELS = 8;
 const nested = new Map<number[], Span[][]>();
@@ -117,17 +132,13 @@ const nested = new Map<number[], Span[][]>();
 export function spanLevels(series: Series, track: Track): Span[][] {
   const own = rowsOfTrack(series, track);
   return entryOf(nested, own, () => {
-    const { keys, measures, tickNs } = drawnRows(series);
-    const durations = series.duration === null ? null : measures[series.duration];
-    const spans = own.map((row) => {
-      const start = keys.tick[row] * tickNs;
-      return { row, start, end: start + (durations?.[row] ?? 0) };
-    });
+    const { tickNs } = drawnRows(series);
+    const spans = own.map((row) => spanOf(series, row));
     const levels: Span[][] = [];
     for (const span of spans.sort(
       (left, right) => left.start - right.start || right.end - left.end,
     )) {
-      // Starts are rounded down to a tick, so a span may seem to begin before the last has ended.
+      // A brief span's start is rounded down to a tick, so it may seem to begin before the last has ended.
       const free =
         series.lane === "instants"
           ? 0

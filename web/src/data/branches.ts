@@ -4,8 +4,9 @@ import { type Tree, childrenOf } from "./calls";
 import { entryOf, once } from "./memo";
 
 export interface Branch {
-  /** -1 for the top. */
+  /** -1 for the top, and less for a program. */
   fn: number;
+  program?: string;
   total: number;
   self: number;
   /** In a comparison, the part of `total` that is the old recording's. */

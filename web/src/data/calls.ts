@@ -24,10 +24,10 @@ function firstOfItsKind<Key>(count: number, kindOf: (index: number) => Key): Uin
   return new Uint32Array(count).map((_, index) => entryOf(firsts, kindOf(index), () => index));
 }
 
-/** For each place, the first that has its file and line. */
+/** For each place, the first that has its function, file and line. */
 const lineKeys = once(() => {
-  const { file, line } = profile.places;
-  return firstOfItsKind(line.length, (place) => `${file[place]}:${line[place]}`);
+  const { fn, file, line } = profile.places;
+  return firstOfItsKind(line.length, (place) => `${fn[place]} ${file[place]}:${line[place]}`);
 });
 
 function keysOfPlaces(grain: Grain): Numbers {

@@ -1,4 +1,5 @@
 // Unpacks the data that src/page wrote into the page. Times are in ns from a recording's start.
+import type { Facts, Layout } from "./layout";
 
 export type Numbers = Uint32Array | Float64Array;
 
@@ -16,6 +17,9 @@ type Columns<Name extends string> = Record<Name, Numbers>;
 
 export interface Thread {
   recording: number;
+  /** The first of the recordings that are files of the same run, in which kymo's ids mean the same. */
+  run: number;
+  threadId: number;
   processId: number;
   pid: number;
   /** 0 for the events that belong to no thread. */
@@ -27,11 +31,15 @@ export interface Thread {
   end: number;
 }
 
-/** Sums of events, in the order of their ticks. The first measure counts the events. */
+/** Sums of events, in the order of their ticks, as src/page/row_sums.h describes them. */
 export interface Rows {
   tickNs: number;
-  keys: Columns<"tick" | "thread" | "stack" | "label">;
+  keys: Columns<"tick" | "thread" | "stack" | "label" | "offset" | "length">;
   measures: Numbers[];
+  /** Whether any row has a length. */
+  hasSpans: boolean;
+  /** A bit for each measure that accrues over its row's length. */
+  spread: number;
 }
 
 export interface Series {
@@ -48,13 +56,10 @@ export interface Series {
   /** By the `label` of a row, if it has a lane. `object` is what the row worked on, or else its
    * name, and `stateGroup` is an index into STATE_GROUPS. */
   labels: Columns<"name" | "object" | "stateGroup">;
-  /** For a column of the labels' objects. */
-  heading: string;
-  /** The measures that add up a whole column. */
-  sums: { name: string; unit: string; index: number }[];
   /** The measure of how long the events lasted, and that of the time they are spread over. */
   duration: number | null;
   stretch: number | null;
+  /** The first measure counts the events. */
   rows: Rows;
   /** Where `rows` are too coarse to draw: the same events in finer ticks, without stacks. */
   outline: Rows | null;
@@ -65,6 +70,7 @@ export interface Metric {
   doc: string;
   unit: string;
   parts: { series: number; measure: number }[];
+  hasData: boolean;
 }
 
 export interface Gauge {
@@ -75,33 +81,46 @@ export interface Gauge {
   values: number[];
 }
 
-/** How to sum a view for a selection, where that is not by the labels of its one table. */
-export interface Breakdown {
-  keys: { by: "function" | "thread" | "label" | "table"; heading: string }[];
-  metrics: string[];
-  /** Of one column for all of the metrics; null gives each its own. */
-  heading: string | null;
-}
-
 export type ReportCell = string | [text: string, value: number | boolean | null];
 
-/** A view of the whole run, as `kymo report` made it. */
+export interface ReportColumn {
+  name: string;
+  type: "text" | "integer" | "real" | "bool";
+  unit: string | null;
+  looks: string[];
+  whole: number;
+}
+
+/** A view of the whole run as `kymo report` made it, or else "diff". */
 export interface Report {
-  verb: "report" | "diff";
   view: string;
   /** Null: the view's name, with a capital. */
   panelTitle: string | null;
   by: string;
+  /** The operand that it is of in a comparison, or else 0. For "diff", the new one. */
+  side: number;
+  /** Of a "diff". */
+  metric: string;
   /** The `table` of the series that has its events, or "". */
   subject: string;
-  breakdown: Breakdown | null;
+  layout: Layout | null;
   title: string;
   stretches: boolean;
   takesSelection: boolean;
   isCut: boolean;
-  columns: { name: string; isText: boolean; looks: string[]; whole: number }[];
+  columns: ReportColumn[];
   rows: ReportCell[][];
   notes: string[];
+  warnings: string[];
+}
+
+/** Some of the recordings, with their words for `kymo diff` and `kymo report`. */
+export interface Operand {
+  name: string;
+  word: string;
+  files: string;
+  first: number;
+  count: number;
 }
 
 export interface Profile {
@@ -109,7 +128,16 @@ export interface Profile {
   recordings: string[];
   duration: number;
   firstMetric: string;
-  arguments: string;
+  /** Words for a command, each after a space. */
+  files: string;
+  options: string;
+  /** The range that the page was written for. */
+  bounds: { start: number; end: number } | null;
+  operands: Operand[];
+  /** There are two operands, which are never added up. */
+  compares: boolean;
+  pauses: { recording: number; start: number; end: number }[];
+  warnings: string[];
   notices: string[];
   codeRemarks: string[];
   threads: Thread[];
@@ -117,7 +145,9 @@ export interface Profile {
   series: Series[];
   gauges: Gauge[];
   tables: Report[];
-  functions: Columns<"name" | "image">;
+  facts: (Facts | null)[];
+  /** `brief` is the name cut to a width, and `handle` what --function takes for this function alone. */
+  functions: Columns<"name" | "image" | "brief" | "handle">;
   /** A stack's caller is `back` rows before it. Row 0 stands above the roots. */
   stacks: Columns<"back" | "place">;
   /** The `depth` rows before a place are those that it is inlined into. `fn` is in `functions`,
@@ -171,8 +201,11 @@ async function decodeProfile(base64: string): Promise<Profile> {
   const bytes = new Uint8Array(await new Response(source.pipeThrough(inflater)).arrayBuffer());
   const end = bytes.indexOf(0);
   const decoded = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))) as Profile;
-  const { series, functions, stacks, places, instructions, source: lines } = decoded;
-  addGetters([series, functions, stacks, places, instructions, lines], bytes.subarray(end + 1));
+  const { series, facts, functions, stacks, places, instructions, source: lines } = decoded;
+  addGetters(
+    [series, facts, functions, stacks, places, instructions, lines],
+    bytes.subarray(end + 1),
+  );
   return decoded;
 }
 
@@ -189,4 +222,12 @@ export function functionName(fn: number): string {
 
 export function functionImage(fn: number): string {
   return profile.texts[profile.functions.image[fn]];
+}
+
+export function functionBrief(fn: number): string {
+  return profile.texts[profile.functions.brief[fn]];
+}
+
+export function functionHandle(fn: number): string {
+  return profile.texts[profile.functions.handle[fn]];
 }

@@ -1,7 +1,7 @@
-// The chosen metric, range and threads, and the weights that they leave.
+// The chosen metric, range, threads and side, and the weights that they leave.
 import { state } from "../state";
 import { memo, once } from "./memo";
-import { type Metric, type Rows, type Series, type Thread, profile } from "./payload";
+import { type Metric, type Operand, type Rows, type Series, type Thread, profile } from "./payload";
 import { formatTime, parseTime } from "./units";
 
 /** From `start`, up to but not including `end`. */
@@ -14,14 +14,19 @@ export interface Selection {
   range: Range | null;
   /** The kernel's ids; none means all. */
   tids: number[];
-  recording?: number;
+  pids?: number[];
+  /** One program of one process, as processKey gives it. */
+  process?: string;
+  /** An index into the profile's operands; without it, all of the recordings count. */
+  operand?: number;
 }
 
 export function parseRange(text: string): Range | null {
-  const [first, last = "?"] = text.split("..");
+  const [first, last = "?", ...rest] = text.split(/\.\./);
   const start = first.trim() ? parseTime(first) : 0;
-  const end = last.trim() ? parseTime(last) : Math.ceil((profile.duration + 1) / 1000) * 1000;
-  return start < end ? { start, end } : null;
+  const runEnd = Math.ceil((Math.max(profile.duration, start) + 1) / 1000) * 1000;
+  const end = last.trim() ? parseTime(last) : runEnd;
+  return start < end && !rest.length ? { start, end } : null;
 }
 
 export function formatRange({ start, end }: Range): string {
@@ -32,38 +37,77 @@ export function chosenTids(): number[] {
   return (state.threads.match(/\d+/g) ?? []).map(Number);
 }
 
-export function hasSelection(): boolean {
-  return parseRange(state.time) !== null || chosenTids().length > 0;
+export function processKey({ run, processId }: Thread): string {
+  return `${run}.${processId}`;
 }
 
-/** The range is widened to whole ticks of these series, so that its sums are exact. */
-export function selectionFor(series: Series[]): Selection {
-  const tick = Math.max(1, ...series.map((one) => one.rows.tickNs));
-  const range = series.every((one) => one.hasTime) ? parseRange(state.time) : null;
-  return {
-    range: range && {
-      start: Math.floor(range.start / tick) * tick,
-      end: Math.ceil(range.end / tick) * tick,
-    },
-    tids: chosenTids(),
+/** Returns a thread of the process that is chosen, if one is. */
+export function chosenProcess(): Thread | undefined {
+  return state.process
+    ? profile.threads.find((one) => processKey(one) === state.process)
+    : undefined;
+}
+
+/** In a comparison, all panels but the two that compare show one side. */
+export function chosenSide(): number | undefined {
+  return profile.compares ? Number(state.side !== "old") : undefined;
+}
+
+export function hasRecording(operand: Operand | undefined, recording: number): boolean {
+  return !operand || (recording >= operand.first && recording < operand.first + operand.count);
+}
+
+export function isShown(recording: number): boolean {
+  return hasRecording(profile.operands.at(chosenSide() ?? Infinity), recording);
+}
+
+export function hasSelection(): boolean {
+  return (
+    parseRange(state.time) !== null || chosenTids().length > 0 || chosenProcess() !== undefined
+  );
+}
+
+/** All that the page has of the chosen side. */
+export function everything(): Selection {
+  return { range: profile.bounds, tids: [], operand: chosenSide() };
+}
+
+/** The range is widened to whole ticks of these rows, so that its sums are exact. */
+export function selectionOf(all: Rows[]): Selection {
+  const tick = Math.max(1, ...all.map((rows) => rows.tickNs));
+  const asked = parseRange(state.time);
+  const range = asked && {
+    start: Math.max(Math.floor(asked.start / tick) * tick, profile.bounds?.start ?? 0),
+    end: Math.min(Math.ceil(asked.end / tick) * tick, profile.bounds?.end ?? Infinity),
   };
+  return {
+    range: range && range.start < range.end ? range : profile.bounds,
+    tids: chosenTids(),
+    process: chosenProcess() && state.process,
+    operand: chosenSide(),
+  };
+}
+
+export function selectionFor(series: Series[]): Selection {
+  const selection = selectionOf(series.map(({ rows }) => rows));
+  return series.every((one) => one.hasTime) ? selection : { ...selection, range: null };
 }
 
 export function seriesOf(metric: Metric): Series[] {
   return metric.parts.map((part) => profile.series[part.series]);
 }
 
-function hasWeight(metric: Metric): boolean {
-  return metric.parts.some((part) =>
-    profile.series[part.series].rows.measures[part.measure].some((weight) => weight > 0),
-  );
-}
-
 const firstMetric = once(
   (): Metric =>
     profile.metrics.find((metric) => metric.name === profile.firstMetric) ??
-    profile.metrics.find(hasWeight) ??
-    profile.metrics.at(0) ?? { name: "cpu", doc: "CPU time", unit: "ns", parts: [] },
+    profile.metrics.find(({ hasData }) => hasData) ??
+    profile.metrics.at(0) ?? {
+      name: "cpu",
+      doc: "CPU time",
+      unit: "ns",
+      parts: [],
+      hasData: false,
+    },
 );
 
 export function chosenMetric(): Metric {
@@ -83,23 +127,74 @@ export function rowAt(rows: Rows, time: number): number {
   return low;
 }
 
-export interface Slice {
-  first: number;
-  end: number;
-  /** By thread: 1 if it is selected. */
-  isChosen: Uint8Array;
+export function startOf(rows: Rows, row: number): number {
+  return rows.keys.tick[row] * rows.tickNs + (rows.hasSpans ? rows.keys.offset[row] : 0);
 }
 
-export function sliceOf(rows: Rows, { range, tids, recording }: Selection): Slice {
+/** Returns 1 for each thread that is selected. */
+export function chosenThreads({ tids, pids, process, operand }: Selection): Uint8Array {
   const wanted = new Set(tids);
+  const side = profile.operands.at(operand ?? Infinity);
   const passes = (thread: Thread): boolean =>
     (!wanted.size || wanted.has(thread.tid)) &&
-    (recording ?? thread.recording) === thread.recording;
-  return {
-    first: range ? rowAt(rows, range.start) : 0,
-    end: range ? rowAt(rows, range.end) : rows.keys.thread.length,
-    isChosen: Uint8Array.from(profile.threads, (thread) => Number(passes(thread))),
+    (!pids || pids.includes(thread.pid)) &&
+    (!process || processKey(thread) === process) &&
+    hasRecording(side, thread.recording);
+  return Uint8Array.from(profile.threads, (thread) => Number(passes(thread)));
+}
+
+/** By the rule of src/query/scan/extent.c. */
+function partBefore(offset: number, length: number, amount: number): number {
+  if (offset >= length) return amount;
+  return amount === length ? offset : Math.floor(amount * (offset / length));
+}
+
+/**
+ * Visits the rows that meet the range, and whose `thread` passes. While it is at a row, `amountOf`
+ * gives that row's measures, with a span's clipped to the range.
+ */
+export function visitRows(
+  rows: Rows,
+  range: Range | null,
+  passes: Uint8Array,
+  visit: (row: number, amountOf: (measure: number) => number) => void,
+): void {
+  const threads = rows.keys.thread;
+  const lengths = range && rows.hasSpans ? rows.keys.length : null;
+  const first = range ? rowAt(rows, Math.floor(range.start / rows.tickNs) * rows.tickNs) : 0;
+  const end = range ? rowAt(rows, range.end) : threads.length;
+  const columns: (Rows["measures"][number] | undefined)[] = [];
+  let [row, length, from, to] = [0, 0, 0, 0];
+  const amountOf = (measure: number): number => {
+    const amount = (columns[measure] ??= rows.measures[measure])[row];
+    if (!length || !((rows.spread >>> measure) & 1)) return amount;
+    return partBefore(to, length, amount) - partBefore(from, length, amount);
   };
+  for (row = lengths ? 0 : first; row < end; row++) {
+    if (!passes[threads[row]]) continue;
+    length = lengths ? lengths[row] : 0;
+    if (range && length) {
+      from = Math.max(0, range.start - startOf(rows, row));
+      to = range.end - startOf(rows, row);
+    }
+    if (length ? from < length && to > 0 : row >= first) visit(row, amountOf);
+  }
+}
+
+/** Gives the weight of each selected row of a metric to the function that `adderOf` makes for its rows. */
+export function visitWeights(
+  metric: Metric,
+  selection: Selection,
+  adderOf: (rows: Rows) => (row: number, weight: number) => void,
+): void {
+  const passes = chosenThreads(selection);
+  for (const { series, measure } of metric.parts) {
+    const { rows } = profile.series[series];
+    const add = adderOf(rows);
+    visitRows(rows, selection.range, passes, (row, amountOf) => {
+      add(row, amountOf(measure));
+    });
+  }
 }
 
 const knownWeights = memo<Float64Array>();
@@ -114,31 +209,10 @@ export function weightsBy(
     const weights = new Float64Array(
       (key === "stack" ? profile.stacks.back : profile.threads).length,
     );
-    for (const part of metric.parts) {
-      const { rows } = profile.series[part.series];
-      const { first, end, isChosen } = sliceOf(rows, selection);
-      const [keys, threads, amounts] = [
-        rows.keys[key],
-        rows.keys.thread,
-        rows.measures[part.measure],
-      ];
-      for (let i = first; i < end; i++) if (isChosen[threads[i]]) weights[keys[i]] += amounts[i];
-    }
+    visitWeights(metric, selection, (rows) => {
+      const keys = rows.keys[key];
+      return (row, weight) => (weights[keys[row]] += weight);
+    });
     return weights;
   });
-}
-
-function shellWord(word: string): string {
-  return /^[\w./,:=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-/** Returns the command that prints the same figures. */
-export function reportCommand(
-  words: string[],
-  { range, tids }: Selection,
-  verb = "report",
-): string {
-  if (range) words = [...words, "--time", formatRange(range)];
-  if (tids.length) words = [...words, "--thread", tids.join(",")];
-  return [`kymo ${verb}${profile.arguments}`, ...words.map(shellWord)].join(" ");
 }

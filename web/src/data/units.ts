@@ -1,10 +1,10 @@
-// Numbers as people read them, by the rules of src/views/core/units.c.
+// Numbers as people read them, by the rules of src/util/units.c.
 
 const TIME_UNITS = ["ns", "us", "ms", "s"];
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB"];
 
 /** Rounds as printf does, which takes an exact half to the even digit. */
-function fixed(value: number, decimals: number): string {
+export function fixed(value: number, decimals: number): string {
   const isTie = /50*$/.exec(value.toFixed(decimals + 30))?.[0].length === 30;
   const cut = value.toFixed(decimals + 1).replace(/\.?5$/, "");
   return isTie && /[02468]$/.test(cut) ? cut : value.toFixed(decimals);
@@ -35,12 +35,21 @@ export function formatTime(ns: number): string {
   return ns ? `${Number((ns / 1000 ** scale).toFixed(3 * scale))}${TIME_UNITS[scale]}` : "0";
 }
 
-/** A number with no unit is in seconds. Gives NaN for anything else. */
+const UNIT_NS: Partial<Record<string, number>> = {
+  ns: 1,
+  us: 1e3,
+  µs: 1e3,
+  ms: 1e6,
+  m: 6e10,
+  min: 6e10,
+  h: 36e11,
+};
+
+/** As --time reads it: a number with no unit is in seconds. Gives NaN for anything else. */
 export function parseTime(text: string): number {
-  const match = /^\s*(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s|)\s*$/i.exec(text);
-  if (!match) return NaN;
-  const unit = match[2].toLowerCase().replace("µ", "u") || "s";
-  return Math.round(Number(match[1]) * 1000 ** TIME_UNITS.indexOf(unit));
+  const match = /^\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([nuµm]?s|min|[mh]?)\s*$/i.exec(text);
+  const time = match ? Number(match[1]) * (UNIT_NS[match[2].toLowerCase()] ?? 1e9) : NaN;
+  return time < 2 ** 63 ? Math.round(time) : NaN;
 }
 
 export function pathTail(path: string): string {

@@ -5,8 +5,9 @@ import { hasSelection } from "../data/selection";
 import { addressOf, state } from "../state";
 import { element } from "../widgets/dom";
 import { butterflyPanel } from "./butterfly";
+import { differencePanel } from "./difference";
 import { drillPanel } from "./drill";
-import { differencePanel, flamePanel } from "./flame";
+import { flamePanel } from "./flame";
 import { functionTable, functionsPanel, imagesPanel, processesPanel, threadsPanel } from "./lists";
 import { type Panel, metricHeadline } from "./panel";
 import { reportPanels } from "./reports";
@@ -16,7 +17,11 @@ import { callersPanel, treePanel } from "./trees";
 const summary = document.getElementById("summary");
 const summaryLinks = [...(summary?.querySelectorAll("a") ?? [])].map((link) => ({
   link,
-  change: Object.fromEntries(new URLSearchParams(link.hash.slice(1))),
+  change: {
+    side: "",
+    ...Object.fromEntries(new URLSearchParams(link.hash.slice(1))),
+    ...(link.closest("[data-side='0']:not(:only-child)") && { side: "old" }),
+  },
 }));
 
 /** The summary is written with the page, and so is of the whole run. */
@@ -33,12 +38,10 @@ const summaryPanel: Panel = {
 
 export const panelGroups = once((): Panel[][] => {
   const hasEvents = profile.threads.length > 0;
-  const processes = new Set(
-    profile.threads.filter(({ pid }) => pid).map((one) => `${one.recording} ${one.processId}`),
-  );
+  const processes = new Set(profile.threads.filter(({ pid }) => pid).map((one) => one.processId));
   const pictures = [
     flamePanel,
-    ...(profile.recordings.length > 1 ? [differencePanel] : []),
+    ...(profile.operands.length > 1 ? [differencePanel] : []),
     timelinePanel,
     drillPanel,
   ];
@@ -50,8 +53,15 @@ export const panelGroups = once((): Panel[][] => {
     imagesPanel,
     threadsPanel,
   ];
-  if (processes.size > 1) lists.push(processesPanel);
-  return [[summaryPanel, ...(hasEvents ? pictures : [])], hasEvents ? lists : [], reportPanels()];
+  if (processes.size > 1 || (!profile.compares && profile.recordings.length > 1))
+    lists.push(processesPanel);
+  const reports = reportPanels();
+  const changes = reports.filter(({ name }) => name === "diff");
+  return [
+    [summaryPanel, ...changes, ...(hasEvents ? pictures : [])],
+    hasEvents ? lists : [],
+    reports.filter((panel) => !changes.includes(panel)),
+  ];
 });
 
 export function chosenPanel(): Panel {

@@ -1,14 +1,15 @@
 // One function with its callers, callees and code. Where it recurses, the outer call counts.
 import { callTree, childrenOf, outermost, sumByKey } from "../data/calls";
 import { addTo, fraction, sum } from "../data/memo";
-import { functionImage, functionName, profile } from "../data/payload";
+import { functionHandle, functionImage, functionName, profile } from "../data/payload";
 import { chosenMetric, weightsBy } from "../data/selection";
 import { formatAmount, formatShare } from "../data/units";
 import { state } from "../state";
 import { element, note } from "../widgets/dom";
-import { amountColumn, table, textColumn } from "../widgets/table";
+import { functionLink } from "../widgets/names";
+import { type Column, amountColumn, table, textColumn } from "../widgets/table";
 import { codeListings } from "./code";
-import { type Panel, metricHeadline, toFunction } from "./panel";
+import { type Panel, metricHeadline } from "./panel";
 
 type Neighbour = [fn: number, weight: number];
 
@@ -23,7 +24,7 @@ function wing(
     .filter(([, weight]) => weight)
     .sort((left, right) => right[1] - left[1]);
   const name = ([fn]: Neighbour): string => (fn < 0 ? none : functionName(fn));
-  const columns = [
+  const columns: Column<Neighbour>[] = [
     amountColumn(
       "total",
       (row: Neighbour) => row[1],
@@ -31,10 +32,10 @@ function wing(
       whole,
       sum(weights.values()),
     ),
-    textColumn("function", name, "", (row) => (row[0] < 0 ? null : toFunction(name(row)))),
+    { ...textColumn("function", name), show: ([fn]) => [fn < 0 ? none : functionLink(fn)] },
     textColumn("image", ([fn]: Neighbour) => (fn < 0 ? "" : functionImage(fn)), "minor"),
   ];
-  const list = table(rows, columns, { pageRows: 12 });
+  const list = table(rows, columns, { pageRows: 12, keepsAll: true });
   return element("section", { id: title.toLowerCase() }, element("h3", {}, title), list);
 }
 
@@ -44,10 +45,12 @@ export const butterflyPanel: Panel = {
   draw() {
     const tree = callTree(weightsBy("stack"), "function");
     const heaviest = state.function ? undefined : sumByKey(tree).at(0);
-    const name = heaviest ? functionName(heaviest.key) : state.function;
+    const name = heaviest ? functionHandle(heaviest.key) : state.function;
+    const isNamed = (fn: number): boolean =>
+      functionHandle(fn) === name || functionName(fn) === name;
     const callers = new Map<number, number>();
     const callees = new Map<number, number>();
-    for (const node of outermost(tree, (fn) => functionName(fn) === name)) {
+    for (const node of outermost(tree, isNamed)) {
       addTo(callers, tree.keys[tree.parents[node]], tree.total[node]);
       addTo(callees, -1, tree.self[node]);
       for (const child of childrenOf(tree, node))
@@ -67,7 +70,7 @@ export const butterflyPanel: Panel = {
         wing("Callers", callers, "[root]", whole),
         wing("Callees", callees, "[self]", whole),
       ),
-      codeListings((place) => functionName(profile.places.fn[place]) === name),
+      codeListings((place) => isNamed(profile.places.fn[place])),
     ];
   },
 };

@@ -50,10 +50,16 @@ function remark(section: string, text: string): Row {
 }
 
 function sourceRows(places: number[], isChosen: (place: number) => boolean): Row[] {
-  const { file, line } = profile.places;
+  const { fn, file, line } = profile.places;
+  // Other functions may have the same lines, as the instances of a template do.
+  const wanted = new Set(places.map((place) => fn[place]));
   const sums = new Map<string, Sum>();
-  for (const found of sumByKey(callTree(weightsBy("stack"), "line")))
-    sums.set(`${file[found.key]}:${line[found.key]}`, found);
+  for (const { key, self, total } of sumByKey(callTree(weightsBy("stack"), "line"))) {
+    if (!wanted.has(fn[key])) continue;
+    const found = entryOf(sums, `${file[key]}:${line[key]}`, () => ({ key, self: 0, total: 0 }));
+    found.self += self;
+    found.total += total;
+  }
   const hitsByFile = new Map<number, Map<number, boolean>>();
   for (const place of places) {
     if (!line[place] || !sums.has(`${file[place]}:${line[place]}`)) continue;

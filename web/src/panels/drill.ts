@@ -6,6 +6,7 @@ import { chosenMetric, weightsBy } from "../data/selection";
 import { formatShare, pathTail } from "../data/units";
 import { type Change, state } from "../state";
 import { checkbox, choice, element, link, toolbar } from "../widgets/dom";
+import { briefName } from "../widgets/names";
 import {
   type Column,
   amountColumn,
@@ -101,7 +102,7 @@ function into(path: string[], item: Item): Change | null {
     if (item.places.some((place) => nameAt(level, place) !== name)) break;
     names.push(name);
   }
-  return { at: names.join(SEPARATOR) };
+  return { at: names.join(SEPARATOR), search: "" };
 }
 
 function trailOf(trail: Item[]): HTMLElement {
@@ -155,9 +156,16 @@ function itemTable(
         bar(fraction(weight, heaviest || parent.weight)),
       ],
     },
-    textColumn(LEVELS[level], name, level === INSTRUCTION ? "code" : "", (item) =>
-      into(path, item),
-    ),
+    {
+      ...textColumn(LEVELS[level], name, level === INSTRUCTION ? "code" : ""),
+      show(item) {
+        const [text, change] = [
+          level === FUNCTION ? briefName(name(item)) : name(item),
+          into(path, item),
+        ];
+        return [change ? link(text, change) : text];
+      },
+    },
     ...(level === LINE ? [textColumn("source", source, "minor code")] : []),
   ];
   const chosen = state.at.split(SEPARATOR).at(INSTRUCTION);

@@ -1,17 +1,23 @@
-// The flame graph of the chosen metric, its inverse, and the difference between two recordings.
+// The flame graph of the chosen metric, and its inverse.
 import { type Branch, topBranch } from "../data/branches";
 import { type Tree, callTree, outermost } from "../data/calls";
 import { addTo, fraction, memo, sum } from "../data/memo";
-import { functionImage, functionName, profile } from "../data/payload";
-import { chosenMetric, selectionFor, seriesOf, weightsBy } from "../data/selection";
-import { formatAmount, formatShare, pathTail } from "../data/units";
+import {
+  functionBrief,
+  functionHandle,
+  functionImage,
+  functionName,
+  profile,
+} from "../data/payload";
+import { weightsByProgram } from "../data/programs";
+import { chosenMetric, everything, weightsBy } from "../data/selection";
+import { formatAmount, formatShare } from "../data/units";
 import { go, state } from "../state";
 import { NEUTRAL, tint, varied } from "../widgets/canvas";
 import {
   type Child,
   button,
   checkbox,
-  choice,
   element,
   note,
   searchTest,
@@ -19,21 +25,17 @@ import {
   toolbar,
 } from "../widgets/dom";
 import { type Box, flameGraph } from "../widgets/flame_graph";
-import { type Panel, metricHeadline, toFunction } from "./panel";
+import { toFunction } from "../widgets/names";
+import { type Panel, metricHeadline } from "./panel";
 
 const COLOURED_IMAGES = 7;
-const [LESS, SAME, MORE] = [
-  [86, 164, 233],
-  [226, 228, 231],
-  [240, 130, 50],
-];
 
-function label({ fn }: Branch): string {
-  return fn < 0 ? "all" : functionName(fn);
+export function nameOf({ fn, program }: Branch): string {
+  return fn < 0 ? (program ?? "all") : functionName(fn);
 }
 
-function withShare(weight: number, whole: number): string {
-  return `${formatAmount(weight, chosenMetric().unit)} (${formatShare(fraction(weight, whole))})`;
+function withShare(weight: number, whole: number, unit: string): string {
+  return `${formatAmount(weight, unit)} (${formatShare(fraction(weight, whole))})`;
 }
 
 const imageColours = memo<Map<string, string>>();
@@ -41,8 +43,8 @@ const imageColours = memo<Map<string, string>>();
 /** The heaviest images of the whole run get a colour each, which no selection changes. */
 function coloursOfImages(): Map<string, string> {
   const metric = chosenMetric();
-  return imageColours(metric.name, () => {
-    const tree = callTree(weightsBy("stack", metric, { range: null, tids: [] }), "function");
+  return imageColours(JSON.stringify([metric.name, state.side]), () => {
+    const tree = callTree(weightsBy("stack", metric, everything()), "function");
     const { image } = profile.functions;
     const weights = new Map<number, number>();
     for (let node = 1; node < tree.keys.length; node++)
@@ -55,122 +57,98 @@ function coloursOfImages(): Map<string, string> {
   });
 }
 
-function drawGraph(
+export interface GraphStyle {
+  colour: (branch: Branch) => string;
+  describe: (box: Box) => string[];
+  /** What --function calls a box. */
+  handle: (fn: number) => string;
+}
+
+export function drawBoxes(top: Branch, { colour, describe, handle }: GraphStyle): Child[] {
+  if (!top.total) return [note("There is nothing here.")];
+  const matches = searchTest();
+  return flameGraph(top, {
+    label: (branch) => (branch.fn < 0 ? nameOf(branch) : functionBrief(branch.fn)),
+    describe,
+    colour: (branch) => (!matches || matches(nameOf(branch)) ? colour(branch) : null),
+    open(branch): void {
+      if (branch.fn >= 0) go(toFunction(handle(branch.fn)));
+    },
+  });
+}
+
+/** `describeFound` is given a function that sums a tree of this one's shape over the matches of the search. */
+export function graphControls(
   tree: Tree,
-  old: Tree | undefined,
-  colour: (branch: Branch) => string,
-  describe: (box: Box) => string[],
+  describeFound: (sumIn: (other: Tree) => number) => string,
   legend: Child[],
-): Child[] {
+): HTMLElement {
   const matches = searchTest();
   const found = matches && outermost(tree, (fn) => matches(functionName(fn)));
-  const weightFound = sum(found?.map((node) => tree.total[node]) ?? []);
   const zoomOut = (): void => {
     go({ zoom: "" });
   };
-  const controls = toolbar(
+  return toolbar(
     checkbox("invert", "Invert", { zoom: "" }),
     checkbox("recursion", "Show recursion", { zoom: "" }),
     button("unzoom", "Zoom out", zoomOut, state.zoom !== ""),
-    found && element("b", { id: "found" }, `Matches: ${withShare(weightFound, tree.total[0])}`),
+    found &&
+      element(
+        "b",
+        { id: "found" },
+        `Matches: ${describeFound(({ total }) => sum(found.map((node) => total[node])))}`,
+      ),
     element("span", { class: "legend" }, ...legend),
   );
-  if (!tree.total[0]) return [controls, note("There is nothing here.")];
-  const graph = flameGraph(topBranch(tree, state.invert !== "", old), {
-    label,
-    describe,
-    colour: (branch) => (!matches || matches(label(branch)) ? colour(branch) : null),
-    open(branch): void {
-      if (branch.fn >= 0) go(toFunction(label(branch)));
-    },
-  });
-  return [controls, ...graph];
+}
+
+function usualStyle(whole: number, unit: string): GraphStyle {
+  const colours = coloursOfImages();
+  return {
+    colour: ({ fn }) => (fn < 0 ? NEUTRAL : varied(colours.get(functionImage(fn)) ?? NEUTRAL, fn)),
+    describe: ({ branch, parent }) =>
+      [
+        nameOf(branch),
+        `Total: ${withShare(branch.total, whole, unit)}`,
+        branch.self ? `Self: ${withShare(branch.self, whole, unit)}` : "",
+        parent?.parent ? `${formatShare(branch.total / parent.branch.total)} of the box above` : "",
+        branch.fn < 0 ? "" : functionImage(branch.fn),
+      ].filter(Boolean),
+    handle: functionHandle,
+  };
+}
+
+export function plainFlameGraph(weights: Float64Array, unit: string): Child[] {
+  const tree = callTree(weights, "function");
+  return drawBoxes(topBranch(tree, false), usualStyle(tree.total[0], unit));
+}
+
+/** A program's `fn` stands for its name in the address, whatever the selection. */
+function overPrograms(top: Branch, programs: Map<string, Float64Array>): Branch {
+  const branches = [...programs]
+    .map(([program, weights]) => ({
+      ...topBranch(callTree(weights, "function", !state.recursion), false),
+      fn: -3 - profile.threads.findIndex(({ process }) => process === program),
+      program,
+    }))
+    .filter(({ total }) => total)
+    .sort((left, right) => right.total - left.total);
+  return { ...top, children: () => branches };
 }
 
 export const flamePanel: Panel = {
   name: "flame",
   title: "Flame graph",
   draw() {
+    const { unit } = chosenMetric();
     const tree = callTree(weightsBy("stack"), "function", !state.recursion);
-    const colours = coloursOfImages();
-    const colour = ({ fn }: Branch): string =>
-      fn < 0 ? NEUTRAL : varied(colours.get(functionImage(fn)) ?? NEUTRAL, fn);
-    const describe = ({ branch, parent }: Box): string[] =>
-      [
-        label(branch),
-        `Total: ${withShare(branch.total, tree.total[0])}`,
-        branch.self ? `Self: ${withShare(branch.self, tree.total[0])}` : "",
-        parent?.parent ? `${formatShare(branch.total / parent.branch.total)} of the box above` : "",
-        parent ? functionImage(branch.fn) : "",
-      ].filter(Boolean);
-    const legend = [...colours].map(([image, shade]) => swatch(shade, image));
+    const top = topBranch(tree, state.invert !== "");
+    const programs = state.invert ? null : weightsByProgram();
+    const legend = [...coloursOfImages()].map(([image, shade]) => swatch(shade, image));
     return [
       metricHeadline(state.invert ? "callers" : "tree"),
-      ...drawGraph(tree, undefined, colour, describe, legend),
-    ];
-  },
-};
-
-/** `change` runs from -1, for what is gone, to 1, for what is new. */
-function changeColour(change: number): string {
-  const strength = Math.min(1, Math.sqrt(Math.abs(change)) * 1.2 * Number(Math.abs(change) > 0.01));
-  const target = change < 0 ? LESS : MORE;
-  return `rgb(${SAME.map((same, i) => Math.round(same + strength * (target[i] - same))).join()})`;
-}
-
-const bothSides = memo<Float64Array>(2);
-
-export const differencePanel: Panel = {
-  name: "difference",
-  title: "Difference",
-  draw() {
-    const metric = chosenMetric();
-    const selection = selectionFor(seriesOf(metric));
-    const names = profile.recordings.map((path, i): [string, string] => [
-      String(i),
-      `${i + 1}: ${pathTail(path)}`,
-    ]);
-    const sides = [state.old, state.new].map((given, side) =>
-      names.some(([id]) => id === given) ? Number(given) : side,
-    );
-    const [before, after] = sides.map((recording) =>
-      weightsBy("stack", metric, { ...selection, recording }),
-    );
-    const both = bothSides(JSON.stringify([metric.name, selection, sides]), () =>
-      before.map((weight, stack) => weight + after[stack]),
-    );
-    // Two builds may differ in their names and folders, so functions are matched by name alone.
-    const [tree, old] = [both, before].map((weights) =>
-      callTree(weights, "name", !state.recursion),
-    );
-    const compare = (total: number, first: number): string[] => {
-      const change = total - 2 * first;
-      const sign = change > 0 ? "+" : "";
-      const ratio = first ? `${sign}${formatShare(change / first)}` : "new";
-      return [
-        `Old: ${formatAmount(first, metric.unit)}`,
-        `New: ${formatAmount(total - first, metric.unit)}`,
-        `Change: ${sign}${formatAmount(change, metric.unit)} (${ratio})`,
-      ];
-    };
-    return [
-      toolbar(
-        element("h2", {}, `${metric.doc}. ${compare(tree.total[0], old.total[0]).join(", ")}`),
-        choice("old", "Old", names, String(sides[0])),
-        choice("new", "New", names, String(sides[1])),
-      ),
-      ...drawGraph(
-        tree,
-        old,
-        (branch) => changeColour(1 - (2 * branch.old) / branch.total),
-        ({ branch }) => [label(branch), ...compare(branch.total, branch.old)],
-        [
-          "Width is old plus new.",
-          swatch(changeColour(-1), "less"),
-          swatch(changeColour(0), "the same"),
-          swatch(changeColour(1), "more"),
-        ],
-      ),
+      graphControls(tree, (sumIn) => withShare(sumIn(tree), top.total, unit), legend),
+      ...drawBoxes(programs ? overPrograms(top, programs) : top, usualStyle(top.total, unit)),
     ];
   },
 };

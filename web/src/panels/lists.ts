@@ -2,9 +2,9 @@
 import { type Sum, callTree, sumByKey } from "../data/calls";
 import { entryOf, sum } from "../data/memo";
 import { type Thread, functionImage, functionName, profile } from "../data/payload";
-import { chosenMetric, weightsBy } from "../data/selection";
+import { chosenMetric, processKey, weightsBy } from "../data/selection";
 import { type Column, amountColumn, table, textColumn } from "../widgets/table";
-import { type Panel, functionColumns, metricHeadline } from "./panel";
+import { type Panel, functionColumns, metricHeadline, toThread } from "./panel";
 
 function sumColumns(whole: number): Column<Sum>[] {
   const { unit } = chosenMetric();
@@ -38,7 +38,6 @@ export const imagesPanel: Panel = {
 
 interface Owner {
   thread: Thread;
-  tids: Set<number>;
   total: number;
 }
 
@@ -46,9 +45,10 @@ function ownerTable(byThread: boolean): HTMLElement {
   const weights = weightsBy("thread");
   const owners = new Map<string, Owner>();
   profile.threads.forEach((thread, index) => {
-    const key = `${thread.recording} ${byThread ? index : thread.processId}`;
-    const owner = entryOf(owners, key, (): Owner => ({ thread, tids: new Set(), total: 0 }));
-    owner.tids.add(thread.tid);
+    const key = `${processKey(thread)} ${byThread ? thread.threadId : ""}`;
+    if (!weights[index]) return;
+    const owner = entryOf(owners, key, (): Owner => ({ thread, total: 0 }));
+    owner.thread = thread;
     owner.total += weights[index];
   });
   const whole = sum(weights);
@@ -60,11 +60,14 @@ function ownerTable(byThread: boolean): HTMLElement {
       byThread ? "thread" : "process",
       ({ thread }) => (byThread ? thread.name : thread.process),
       "",
-      ({ tids }) => ({ panel: "flame", threads: [...tids].join(",") }),
+      ({ thread }) => ({
+        panel: "flame",
+        ...(byThread ? toThread(thread) : { process: processKey(thread) }),
+      }),
     ),
     textColumn("command", (row) => row.thread.command, "minor"),
   ];
-  const rows = [...owners.values()].filter((row) => row.total);
+  const rows = [...owners.values()];
   return table(
     rows.sort((left, right) => right.total - left.total),
     columns,

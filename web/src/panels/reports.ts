@@ -1,134 +1,171 @@
-// A panel for each view that `kymo report` made, as the payload lists them.
-import { entryOf, fraction, largest } from "../data/memo";
-import { type Report, type ReportCell, profile } from "../data/payload";
-import { type Selection, hasSelection, reportCommand, selectionFor } from "../data/selection";
-import { state } from "../state";
-import { type Child, choice, element, note, toolbar } from "../widgets/dom";
-import { type Column, bar, shareOf, table } from "../widgets/table";
-import { breakdown } from "./breakdown";
-import { type Panel, headline } from "./panel";
+// A panel for each view that `kymo report` made. Under a selection, its layout gives its rows.
+import { diffCommand, reportCommand } from "../data/command";
+import type { Facts, Layout } from "../data/layout";
+import { entryOf, memo } from "../data/memo";
+import { type Report, profile } from "../data/payload";
+import {
+  type Selection,
+  chosenMetric,
+  chosenSide,
+  chosenThreads,
+  everything,
+  hasSelection,
+  selectionOf,
+} from "../data/selection";
+import { type Tally, factsOf, tally } from "../data/tally";
+import { type Change, state } from "../state";
+import { type Child, choice, element, link, note, toolbar } from "../widgets/dom";
+import { type Panel, comparedSides, headline, sideChoices } from "./panel";
+import { type Row, reportTable, rowNames, textOf, withTally } from "./report_table";
+import { rowDetails } from "./row_details";
 
-type Row = ReportCell[];
-
-function textOf(cell: ReportCell): string {
-  return typeof cell === "string" ? cell : cell[0];
-}
-
-function numberOf(cell: ReportCell): number {
-  return typeof cell === "string" ? 0 : Number(cell[1]);
-}
-
-function columnWith(report: Report, look: string): number {
-  return report.columns.findIndex(({ looks }) => looks.includes(look));
-}
-
-function columnOf(report: Report, index: number): Column<Row> {
-  const { name, isText, looks, whole } = report.columns[index];
-  const look = `${isText ? "text" : looks.includes("bar") ? "barred" : ""} ${looks.includes("minor") ? "minor" : ""}`;
-  if (isText) return { name, look: `${look} wraps`, value: (row) => textOf(row[index]) };
-  const value = (row: Row): number => numberOf(row[index]);
-  const usual = looks.includes("fraction") ? 1 : whole;
-  const full = report.stretches ? largest(report.rows.map(value)) : usual;
-  const show = (row: Row): Child[] =>
-    textOf(row[index])
-      ? [
-          element("span", {}, textOf(row[index])),
-          looks.includes("share") && whole > 0 && shareOf(value(row) / whole),
-          looks.includes("bar") && bar(fraction(value(row), full)),
-        ]
-      : [];
-  return { name, look, value, show };
-}
-
-function reportTable(report: Report, rows: Row[]): HTMLElement {
-  const [depth, section] = [columnWith(report, "depth"), columnWith(report, "section")];
-  const columns = report.columns.flatMap(({ looks }, index) =>
-    looks.some((look) => ["hidden", "depth", "section"].includes(look))
-      ? []
-      : [columnOf(report, index)],
-  );
-  const name = columns.find(({ look }) => look?.includes("text"));
-  if (name && depth >= 0)
-    name.show = (row): Child[] => [
-      element(
-        "span",
-        { style: `padding-left:${16 * numberOf(row[depth])}px` },
-        String(name.value(row)),
-      ),
-    ];
-  return table(rows, columns, {
-    keepsOrder: depth >= 0,
-    rowClass: (row) => (depth >= 0 && !numberOf(row[depth]) ? "outer" : undefined),
-    section: (row) => (section < 0 ? "" : textOf(row[section])),
-  });
-}
-
-/** A listing of events can be filtered row by row. Returns null for any other report. */
-function selectedRows(report: Report, { range, tids }: Selection): Row[] | null {
-  const [tid, pid] = ["tid", "pid"].map((id) =>
-    report.columns.findIndex(({ name }) => name === id),
-  );
-  const hasTime = report.columns[0].name === "time" && !report.columns[0].looks.includes("hidden");
-  const owner = tid >= 0 ? tid : pid;
-  if (columnWith(report, "depth") >= 0 || (range && !hasTime) || (tids.length && owner < 0))
-    return null;
-  const pids = profile.threads
-    .filter((thread) => tids.includes(thread.tid))
-    .map((thread) => thread.pid);
-  const owners = new Set(tid >= 0 ? tids : pids);
-  return report.rows.filter(
-    (row) =>
-      (!range || (numberOf(row[0]) >= range.start && numberOf(row[0]) < range.end)) &&
-      (!tids.length || owners.has(numberOf(row[owner]))),
-  );
+function titleOf({ panelTitle, view }: Report): string {
+  return panelTitle ?? view[0].toUpperCase() + view.slice(1);
 }
 
 function commandFor(report: Report, selection: Selection): string {
-  if (report.verb !== "report") return reportCommand([], selection, report.verb);
-  return reportCommand(
-    ["--view", report.view, ...(report.by ? ["--by", report.by] : [])],
-    selection,
+  if (report.view === "diff") return diffCommand(comparedSides(), report.metric, selection);
+  const range = report.takesSelection ? selection.range : null;
+  return reportCommand(["--view", report.view, ...(report.by ? ["--by", report.by] : [])], {
+    ...selection,
+    range,
+  });
+}
+
+/** A table that has no threads takes the processes of the chosen ones. */
+function selectionIn(facts: Facts): Selection {
+  const selection = selectionOf([facts.rows]);
+  if (!facts.hasNoThreads || !selection.tids.length) return selection;
+  const isChosen = chosenThreads(selection);
+  const pids = new Set(profile.threads.filter((_, i) => isChosen[i]).map(({ pid }) => pid));
+  return { ...selection, tids: [], pids: pids.size ? [...pids] : selection.tids };
+}
+
+const tallies = memo<Tally>(2);
+
+function tallyOf(layout: Layout, facts: Facts): Tally {
+  const selection = selectionIn(facts);
+  return tallies(JSON.stringify([layout.facts, layout.place, selection]), () =>
+    tally(layout, facts, selection),
   );
 }
 
-/** Of a view's groupings, this takes the first of `reports` that can follow the selection. */
-function drawSelected(reports: Report[]): Child[] {
-  if (!reports[0].takesSelection)
-    return [note("These figures have no times or threads, so the selection does not apply.")];
-  const selection = selectionFor([]);
-  const listed = reports.find((report) => selectedRows(report, selection));
-  const summed = listed === reports[0] && !listed.isCut ? null : breakdown(reports[0]);
-  const rows = listed && (!summed || listed === reports[0]) && selectedRows(listed, selection);
-  const shown = rows ? listed : { ...reports[0], by: "" };
-  const parts = [
-    summed?.table,
-    rows &&
-      listed.isCut &&
-      note(`Of the first ${listed.rows.length} rows, which are those in the page:`),
-    rows && reportTable(listed, rows),
-    !summed &&
-      !rows &&
-      note(
-        "The page has this table only for the whole run; the command gives it for the selection.",
-      ),
-  ];
+/** Whether a row is one of the layout's, whose parts may each begin their rows with a word. */
+function isOfLayout(layout: Layout | null, row: Row): boolean {
+  return (
+    layout?.parts.some(({ rules: [{ text }] }) => text === null || text === textOf(row[0])) ?? false
+  );
+}
+
+function openableTable(report: Report): HTMLElement {
+  if (!factsOf(report.layout)) return reportTable(report);
+  const names = rowNames(report);
+  const byRow = new Map(report.rows.map((row, i) => [row, names[i]]));
+  const opens = (row: Row): Change | null =>
+    isOfLayout(report.layout, row) ? { row: byRow.get(row), search: "", zoom: "" } : null;
+  return reportTable(report, opens);
+}
+
+function remarks({ notes, warnings }: Report): Child[] {
+  const own = warnings.filter(
+    (text) => !profile.warnings.some((all) => all.endsWith(text.replace(/^(old|new): /, ""))),
+  );
   return [
-    headline("In the selection", commandFor(shown, summed?.selection ?? selection)),
-    element("div", { id: "selected" }, ...parts),
-    element("h3", { class: "divider" }, "The whole run"),
+    ...own.map((text) => element("p", { class: "warning" }, text)),
+    ...notes.map((text) => note(text)),
   ];
 }
 
-function drawView(reports: Report[]): Child[] {
-  const report = reports.find(({ by }) => by === state.by) ?? reports[0];
-  const options = reports.map(({ by }): [string, string] => [by, by]);
-  return [
-    ...(hasSelection() ? drawSelected([report, ...reports]) : []),
-    headline(report.title, commandFor(report, { range: null, tids: [] })),
-    reports.length > 1 && toolbar(choice("by", "By", options, report.by)),
-    reportTable(report, report.rows),
-    ...report.notes.map((text) => note(text)),
+function drawWholeRun(report: Report, controls: Child): Child[] {
+  const reason = report.takesSelection
+    ? "The page cannot work them out for a selection, but this command does: "
+    : "They have no times or threads, so the selection does not apply.";
+  const command = report.takesSelection && element("code", {}, commandFor(report, selectionOf([])));
+  const [warnings, notes] = [
+    remarks({ ...report, notes: [] }),
+    remarks({ ...report, warnings: [] }),
   ];
+  return [
+    hasSelection() &&
+      element(
+        "p",
+        { class: "whole-run" },
+        element("b", {}, "These figures are for the whole run. "),
+        reason,
+        command,
+      ),
+    headline(report.title, commandFor(report, everything())),
+    controls,
+    ...warnings,
+    hasSelection() ? reportTable(report) : openableTable(report),
+    ...notes,
+  ];
+}
+
+/** What the tally cannot give follows it, for the whole run. */
+function drawRest(report: Report, counted: Tally): Child[] {
+  const rows = report.rows.filter((row) => counted.isPartial || !isOfLayout(report.layout, row));
+  const reason = counted.isPartial
+    ? "There are too many events for the page to work out every figure for a selection."
+    : "The page cannot work out these rows for a selection.";
+  return [
+    element("h3", { class: "divider" }, "The whole run"),
+    rows.length > 0 && note(`${reason} The command above does.`),
+    rows.length > 0 && element("div", { id: "whole-run" }, reportTable({ ...report, rows })),
+    ...remarks(report),
+  ];
+}
+
+function drawReport(report: Report, controls: Child): Child[] {
+  const { layout } = report;
+  const facts = factsOf(layout);
+  const showsAllRows = report.isCut && facts?.rows.tickNs === 1;
+  if (!layout || !facts || !(hasSelection() || state.row || showsAllRows))
+    return drawWholeRun(report, controls);
+  const [selection, counted] = [selectionIn(facts), tallyOf(layout, facts)];
+  const shown = withTally(report, counted);
+  const title = counted.title ?? titleOf(report);
+  const heading = headline(
+    hasSelection() ? `${title}, in the selection` : title,
+    commandFor(report, selection),
+  );
+  const opened = state.row ? rowNames(shown).indexOf(state.row) : -1;
+  if (opened >= 0)
+    return [
+      heading,
+      toolbar(link("All rows", { row: "", stacks: "", zoom: "", search: "" })),
+      reportTable({ ...shown, rows: [shown.rows[opened]] }),
+      ...rowDetails(layout, facts, counted.rows[opened].piles, selection),
+    ];
+  if (!hasSelection() && !showsAllRows) return drawWholeRun(report, controls);
+  const rest =
+    hasSelection() &&
+    (report.notes.length > 0 || counted.isPartial) &&
+    !(report.isCut && !counted.isPartial);
+  return [
+    heading,
+    controls,
+    element("div", { id: "selected" }, openableTable(shown)),
+    ...(rest ? drawRest(report, counted) : []),
+  ];
+}
+
+function drawChanges(reports: Report[]): Child[] {
+  const { name } = chosenMetric();
+  const report = reports.find(({ side, metric }) => side === comparedSides()[1] && metric === name);
+  const controls = toolbar(...sideChoices());
+  return report
+    ? drawWholeRun(report, controls)
+    : [controls, note(`There is no ${name} to compare.`)];
+}
+
+function drawView(all: Report[]): Child[] {
+  if (all[0].view === "diff") return drawChanges(all);
+  const reports = all.filter(({ side }) => side === (chosenSide() ?? 0));
+  const report = reports.find(({ by }) => by === state.by) ?? reports.at(0);
+  if (!report) return [note("This side has nothing here.")];
+  const options = reports.map(({ by }): [string, string] => [by, by]);
+  return drawReport(report, reports.length > 1 && toolbar(choice("by", "By", options, report.by)));
 }
 
 export function reportPanels(): Panel[] {
@@ -137,7 +174,7 @@ export function reportPanels(): Panel[] {
     entryOf(byView, report.view, (): Report[] => []).push(report);
   return [...byView].map(([name, reports]) => ({
     name,
-    title: reports[0].panelTitle ?? name[0].toUpperCase() + name.slice(1),
+    title: titleOf(reports[0]),
     draw: () => drawView(reports),
   }));
 }

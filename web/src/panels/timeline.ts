@@ -1,17 +1,19 @@
 // The timeline: charts, then a track for each thread.
-import { type Track, rowsOfTrack, tracks } from "../data/activity";
+import { type Span, type Track, drawnRows, rowsOfTrack, tracks } from "../data/activity";
 import { type Gauge, type Series, profile } from "../data/payload";
 import {
   type Range,
   chosenMetric,
   chosenTids,
+  everything,
   formatRange,
+  isShown,
   parseRange,
   seriesOf,
   weightsBy,
 } from "../data/selection";
 import { formatAmount } from "../data/units";
-import { go, state } from "../state";
+import { type Change, go, goOn, state } from "../state";
 import { button, element, note, searchTest, swatch, toolbar } from "../widgets/dom";
 import { STATE_GROUPS, spanLane, stateLane } from "../widgets/lanes";
 import {
@@ -25,7 +27,7 @@ import {
   timeAt,
   wholeRun,
 } from "../widgets/time_axis";
-import type { Panel } from "./panel";
+import { type Panel, toStacksOf } from "./panel";
 
 const MAX_TRACKS = 200;
 const LEAST_VIEW_NS = 20_000;
@@ -47,12 +49,14 @@ function gaugeRow(gauge: Gauge, view: Range): HTMLElement {
 /** The sampled metrics and the chosen one, then the levels. */
 function chartRows(view: Range): HTMLElement[] {
   const metrics = profile.metrics.filter(
-    (metric) => metric === chosenMetric() || seriesOf(metric).every((one) => one.hasSamples),
+    (metric) =>
+      metric === chosenMetric() ||
+      (metric.hasData && seriesOf(metric).every((one) => one.hasSamples)),
   );
   return [
     ...metrics.map((metric) => rateChart(metric, view)),
     ...profile.gauges
-      .filter(({ values }) => values.some(Boolean))
+      .filter(({ values, recording }) => isShown(recording) && values.some(Boolean))
       .map((gauge) => gaugeRow(gauge, view)),
   ];
 }
@@ -61,6 +65,10 @@ function seriesWithLanes(track: Track): Series[] {
   return profile.series.filter(
     (series) => ["spans", "instants"].includes(series.lane) && rowsOfTrack(series, track).length,
   );
+}
+
+function toSpan(series: Series, span: Span): Change {
+  return toStacksOf(span, profile.threads[drawnRows(series).keys.thread[span.row]], series.table);
 }
 
 function trackRows(track: Track, view: Range): HTMLElement {
@@ -73,7 +81,7 @@ function trackRows(track: Track, view: Range): HTMLElement {
   });
   box.onchange = (): void => {
     if (!chosen.delete(tid)) chosen.add(tid);
-    go({ threads: [...chosen].join(",") });
+    go({ threads: [...chosen].join(","), process: "" });
   };
   const label = element(
     "label",
@@ -90,31 +98,43 @@ function trackRows(track: Track, view: Range): HTMLElement {
     tid > 0 && element("small", {}, String(tid)),
   );
   const spans = seriesWithLanes(track).map((series) =>
-    lane("spans", caption(series.title, series.doc), spanLane(series, track, view)),
+    lane("spans", caption(series.title, series.doc), spanLane(series, track, view, toSpan)),
   );
   const look = chosen.size && !chosen.has(tid) ? "track unchosen" : "track";
   return element(
     "div",
     { class: look },
-    lane("", label, tid > 0 && stateLane(track, view)),
+    lane("", label, tid > 0 && stateLane(track, view, toSpan)),
     ...spans,
   );
 }
 
-/** Returns the tracks in the view that match the search, the heaviest first. */
+/** Returns the ticked tracks, and then those in the view that match the search, the heaviest first. */
 function candidates(view: Range): Track[] {
   const { all, ofThread } = tracks();
   const weights = new Float64Array(all.length);
-  weightsBy("thread", chosenMetric(), { range: null, tids: [] }).forEach((weight, thread) => {
+  weightsBy("thread", chosenMetric(), everything()).forEach((weight, thread) => {
     weights[ofThread[thread].index] += weight;
   });
   const matches = searchTest() ?? ((): boolean => true);
   const isInView = ({ start, end }: Track): boolean =>
     !end || (start < view.end && end > view.start);
+  const ticked = new Set(chosenTids());
+  const isTicked = ({ thread }: Track): boolean => ticked.has(thread.tid);
+  const isFound = ({ thread }: Track): boolean =>
+    matches(`${thread.name} ${thread.tid} ${thread.command}`);
   return all
-    .filter((track) => (track.thread.tid || seriesWithLanes(track).length) && isInView(track))
-    .filter(({ thread }) => matches(`${thread.name} ${thread.tid} ${thread.command}`))
-    .sort((left, right) => weights[right.index] - weights[left.index]);
+    .filter((track) => isShown(track.thread.recording))
+    .filter(
+      (track) =>
+        isTicked(track) ||
+        ((track.thread.tid || seriesWithLanes(track).length) && isInView(track) && isFound(track)),
+    )
+    .sort(
+      (left, right) =>
+        Number(isTicked(right)) - Number(isTicked(left)) ||
+        weights[right.index] - weights[left.index],
+    );
 }
 
 function inRunOrder(
@@ -130,16 +150,17 @@ function inRunOrder(
 }
 
 /** Scales the view about a share of its width, and then moves it by a share. */
-function moveView(view: Range, factor: number, about = 0.5, shift = 0): void {
-  const { end: limit } = wholeRun();
+function movedView(view: Range, factor: number, about = 0.5, shift = 0): Change {
+  const whole = wholeRun();
+  const limit = whole.end - whole.start;
   const length = Math.min(limit, Math.max(LEAST_VIEW_NS, (view.end - view.start) * factor));
   const start = Math.max(
-    0,
-    Math.min(timeAt(view, about) + (shift - about) * length, limit - length),
+    whole.start,
+    Math.min(timeAt(view, about) + (shift - about) * length, whole.end - length),
   );
   const exact = { start, end: start + length };
   const rounded = { start: roundTime(exact.start, exact), end: roundTime(exact.end, exact) };
-  go({ window: length < limit ? formatRange(rounded) : "" }, true);
+  return { window: length < limit ? formatRange(rounded) : "" };
 }
 
 const KEY_MOVES: Partial<Record<string, [factor: number, shift: number]>> = {
@@ -154,7 +175,7 @@ function addNavigation(area: HTMLElement, shade: HTMLElement, view: Range): void
   area.onkeydown = (event): void => {
     const move = KEY_MOVES[event.key];
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (move) moveView(view, move[0], 0.5, move[1]);
+    if (move) (event.repeat ? goOn : go)(movedView(view, move[0], 0.5, move[1]));
     else if (event.key === "Enter") go({ time: state.window });
     else return;
     event.preventDefault();
@@ -162,9 +183,10 @@ function addNavigation(area: HTMLElement, shade: HTMLElement, view: Range): void
   area.onwheel = (event): void => {
     const { left, width } = shade.getBoundingClientRect();
     const about = Math.max(0, (event.clientX - left) / width);
-    if (event.ctrlKey) moveView(view, 2 ** Math.max(-0.5, Math.min(event.deltaY / 60, 0.5)), about);
+    if (event.ctrlKey)
+      goOn(movedView(view, 2 ** Math.max(-0.5, Math.min(event.deltaY / 60, 0.5)), about));
     else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
-      moveView(view, 1, 0.5, (event.deltaX || event.deltaY) / width);
+      goOn(movedView(view, 1, 0.5, (event.deltaX || event.deltaY) / width));
     else return;
     event.preventDefault();
   };
@@ -176,7 +198,7 @@ export const timelinePanel: Panel = {
   draw() {
     const view = parseRange(state.window) ?? wholeRun();
     const found = candidates(view);
-    const shown = found.slice(0, MAX_TRACKS).sort(inRunOrder);
+    const shown = found.slice(0, Math.max(MAX_TRACKS, chosenTids().length)).sort(inRunOrder);
     const area = element(
       "div",
       { id: "timeline", tabindex: 0, "aria-label": "Timeline" },
@@ -210,7 +232,7 @@ export const timelinePanel: Panel = {
         ),
       area,
       note(
-        "Drag to select a range, and tick threads to select them; every other panel follows. Ctrl and the wheel zoom.",
+        "Drag to select a range, and tick threads to select them; every other panel follows. Click a span for its code. Ctrl and the wheel zoom.",
       ),
     ];
   },

@@ -2,12 +2,13 @@
 import { type Branch, topBranch } from "../data/branches";
 import { callTree } from "../data/calls";
 import { sum } from "../data/memo";
-import { functionName, profile } from "../data/payload";
+import { functionBrief, functionName, profile } from "../data/payload";
 import { chosenMetric, weightsBy } from "../data/selection";
 import { go, state } from "../state";
-import { type Child, button, element, link, note, searchTest } from "../widgets/dom";
+import { type Child, button, element, note, searchTest } from "../widgets/dom";
+import { functionLink } from "../widgets/names";
 import { type Column, amountColumn, sorted, table } from "../widgets/table";
-import { type Panel, functionColumns, metricHeadline, toFunction } from "./panel";
+import { type Panel, functionColumns, metricHeadline } from "./panel";
 
 /** A branch with this share of the tree starts open. */
 const OPEN_SHARE = 0.1;
@@ -36,7 +37,7 @@ function toggled(): Set<string> {
 
 function nameCell({ branch, depth, id, isOpen }: Row): Child[] {
   const key = id.toString(36);
-  const name = functionName(branch.fn);
+  const [name, brief] = [functionName(branch.fn), functionBrief(branch.fn)];
   const toggle = button(`row-${key}`, isOpen ? "▾" : "▸", () => {
     const keys = toggled();
     if (!keys.delete(key)) keys.add(key);
@@ -46,9 +47,9 @@ function nameCell({ branch, depth, id, isOpen }: Row): Child[] {
   toggle.ariaExpanded = String(isOpen);
   toggle.ariaLabel = name;
   toggle.style.marginLeft = `${12 * (depth % MAX_INDENT)}px`;
-  const text = searchTest()?.(name) ? element("mark", {}, name) : name;
+  const text = searchTest()?.(name) ? element("mark", {}, brief) : brief;
   const level = depth >= MAX_INDENT && element("span", { class: "minor" }, `${depth} deep `);
-  return [toggle, level, link(text, toFunction(name))];
+  return [toggle, level, functionLink(branch.fn, text)];
 }
 
 function visibleRows(top: Branch, columns: Column<Row>[], maxOpenDepth: number): Row[] {

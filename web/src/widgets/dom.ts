@@ -47,12 +47,15 @@ export function choice(
   text: string,
   options: [value: string, text: string][],
   chosen = state[key],
+  choose = (value: string): void => {
+    go({ [key]: value });
+  },
 ): HTMLElement {
   const select = element("select", { id: key });
   for (const [value, label] of options)
     select.add(new Option(label, value, false, value === chosen));
   select.onchange = (): void => {
-    go({ [key]: select.value });
+    choose(select.value);
   };
   return element("label", {}, text, select);
 }

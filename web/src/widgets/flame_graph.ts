@@ -1,6 +1,7 @@
 // Draws a tree as boxes from the top down. Only the boxes that are wide enough to see are laid out,
 // and only the rows in view are painted, so neither the size nor the depth of the tree matters.
 import type { Branch } from "../data/branches";
+import { sum } from "../data/memo";
 import { go, state } from "../state";
 import { INK, addTooltip, canvas, fitText, repaint, themeColour } from "./canvas";
 import { element } from "./dom";
@@ -63,11 +64,48 @@ function layOut(zoomed: Box, leastWidth: number): Box[][] {
   return rows;
 }
 
-function neighbour(rows: Box[][], box: Box, key: string): Box | null | undefined {
-  const row = rows[box.depth];
+/** Gives a box for any child, even one that is too thin to be laid out. */
+function childBox(parent: Box, index: number): Box | undefined {
+  const children = parent.branch.children();
+  if (index < 0 || index >= children.length) return undefined;
+  const scale = parent.width / parent.branch.total;
+  const left = parent.left + scale * sum(children.slice(0, index).map(({ total }) => total));
+  const branch = children[index];
+  return { branch, parent, depth: parent.depth + 1, left, width: scale * branch.total };
+}
+
+/** The rows down to the zoomed box have only the boxes on the way to it. */
+function neighbour(rows: Box[][], zoomed: Box, box: Box, key: string): Box | null | undefined {
   if (key === "ArrowUp") return box.parent;
-  if (key === "ArrowDown") return rows.at(box.depth + 1)?.find((other) => other.parent === box);
-  return row[row.indexOf(box) + (key === "ArrowLeft" ? -1 : 1)];
+  if (key === "ArrowDown")
+    return box.depth < zoomed.depth ? rows[box.depth + 1][0] : childBox(box, 0);
+  if (box.depth <= zoomed.depth || !box.parent) return null;
+  const isLeft = key === "ArrowLeft";
+  const index = box.parent.branch.children().indexOf(box.branch);
+  const cousins = (rows.at(box.depth) ?? []).filter(
+    ({ parent }) => parent?.branch !== box.parent?.branch,
+  );
+  return (
+    childBox(box.parent, index + (isLeft ? -1 : 1)) ??
+    (isLeft
+      ? cousins.findLast(({ left }) => left < box.left)
+      : cousins.find(({ left }) => left > box.left))
+  );
+}
+
+/** Dark within light, so that it shows on any box and in either theme. */
+function drawCursor(pen: CanvasRenderingContext2D, box: Box, width: number): void {
+  const room = Math.max(6, box.width * width);
+  const x = Math.min(box.left * width, width - room);
+  pen.globalAlpha = 1;
+  for (const [colour, lineWidth] of [
+    ["#fff", 4],
+    [INK, 2],
+  ] as const) {
+    pen.strokeStyle = colour;
+    pen.lineWidth = lineWidth;
+    pen.strokeRect(x + 2, box.depth * ROW_HEIGHT + 2, room - 4, ROW_HEIGHT - 5);
+  }
 }
 
 export function flameGraph(top: Branch, style: FlameStyle): HTMLElement[] {
@@ -89,16 +127,8 @@ export function flameGraph(top: Branch, style: FlameStyle): HTMLElement[] {
       pen.fillStyle = colour ? INK : faintText;
       fitText(pen, style.label(box.branch), x + 4, y + ROW_HEIGHT / 2, room - 7);
     }
-    pen.globalAlpha = 1;
-    pen.strokeStyle = themeColour("text");
-    pen.lineWidth = 2;
-    if (picture.matches(":focus-visible"))
-      pen.strokeRect(
-        cursor.left * width + 1,
-        cursor.depth * ROW_HEIGHT + 1,
-        cursor.width * width - 2,
-        ROW_HEIGHT - 2,
-      );
+    if (picture.matches(cursor === zoomed ? ":focus-visible" : ":focus"))
+      drawCursor(pen, cursor, width);
   };
   const picture = canvas(
     { id: "flame", tabindex: 0, role: "application", "aria-label": "Flame graph" },
@@ -122,6 +152,7 @@ export function flameGraph(top: Branch, style: FlameStyle): HTMLElement[] {
     cursor = box;
     status.textContent = style.describe(box).join(" · ");
     const y = box.depth * ROW_HEIGHT;
+    sheet.style.height = `${Math.max(rows.length, box.depth + 1) * ROW_HEIGHT}px`;
     scroller.scrollTop = Math.min(
       y,
       Math.max(scroller.scrollTop, y + 2 * ROW_HEIGHT - scroller.clientHeight),
@@ -149,11 +180,11 @@ export function flameGraph(top: Branch, style: FlameStyle): HTMLElement[] {
   };
   picture.onkeydown = (event): void => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key.startsWith("Arrow")) moveTo(neighbour(rows, cursor, event.key) ?? cursor);
+    if (event.key.startsWith("Arrow")) moveTo(neighbour(rows, zoomed, cursor, event.key) ?? cursor);
     else if (event.key === "Enter" && event.shiftKey) style.open(cursor.branch);
     else if (event.key === "Enter") go({ zoom: pathOf(cursor) });
     else if (event.key === "Backspace") go({ zoom: pathOf(zoomed.parent ?? zoomed) });
-    else if (event.key === "Escape" && state.zoom) go({ zoom: "" });
+    else if (event.key === "Escape" && state.zoom && !state.search) go({ zoom: "" });
     else return;
     event.preventDefault();
   };

@@ -1,11 +1,20 @@
 // The lanes of a thread's track: its states, and its spans or instants of one kind.
-import { type Track, drawnRows, rowsOfTrack, spanLevels, spreader } from "../data/activity";
+import {
+  type Span,
+  type Track,
+  drawnRows,
+  rowsOfTrack,
+  spanLevels,
+  spanOf,
+  spreader,
+} from "../data/activity";
 import { entryOf, sum } from "../data/memo";
 import { type Series, profile } from "../data/payload";
 import type { Range } from "../data/selection";
 import { formatAmount, formatShare, formatTime } from "../data/units";
+import type { Change } from "../state";
 import { INK, addTooltip, canvas, fitText, themeColour, tint } from "./canvas";
-import { roundTime, timeAt } from "./time_axis";
+import { onTap, roundTime, timeAt } from "./time_axis";
 
 const LEVEL_HEIGHT = 17;
 const LEAST_LABEL_WIDTH = 30;
@@ -19,6 +28,9 @@ export const STATE_GROUPS = [
   { colour: "idle", title: "sleep, child or signal" },
   { colour: "other", title: "other" },
 ];
+
+/** Says where a click on a span leads. */
+export type SpanTarget = (series: Series, span: Span) => Change;
 
 interface StateTime {
   name: string;
@@ -45,7 +57,7 @@ function timeByState(track: Track, view: Range, width: number): StateTime[] {
 }
 
 /** Each column is split by the share that each state had of its time. */
-export function stateLane(track: Track, view: Range): HTMLElement {
+export function stateLane(track: Track, view: Range, target: SpanTarget): HTMLElement {
   let times: StateTime[] = [];
   const totalAt = (x: number): number => sum(times.map(({ columns }) => columns[x]));
   const lane = canvas(
@@ -75,10 +87,26 @@ export function stateLane(track: Track, view: Range): HTMLElement {
     );
     return present.length ? [`${track.thread.name} at ${time}`, ...shares] : [];
   });
+  onTap(lane, (x) => {
+    const time = timeAt(view, x / lane.clientWidth);
+    for (const series of profile.series.filter((one) => one.lane === "states" && !one.hasSamples)) {
+      const { length } = drawnRows(series).keys;
+      const span = rowsOfTrack(series, track)
+        .map((row) => spanOf(series, row))
+        .find(({ row, start, end }) => start <= time && time < end && length[row] === end - start);
+      if (span) return target(series, span);
+    }
+    return undefined;
+  });
   return lane;
 }
 
-export function spanLane(series: Series, track: Track, view: Range): HTMLElement {
+export function spanLane(
+  series: Series,
+  track: Track,
+  view: Range,
+  target: SpanTarget,
+): HTMLElement {
   const levels = spanLevels(series, track);
   const { keys, measures } = drawnRows(series);
   const nameOf = (row: number): number => series.labels.name[keys.label[row]];
@@ -109,11 +137,16 @@ export function spanLane(series: Series, track: Track, view: Range): HTMLElement
       });
     });
   });
-  addTooltip(lane, (x, y) => {
+  const spanAt = (x: number, y: number): Span | undefined => {
     const [from, to] = [x - 2, x + 2].map((edge) => timeAt(view, edge / lane.clientWidth));
-    const span = levels
-      .at(y / LEVEL_HEIGHT)
-      ?.findLast(({ start, end }) => start <= to && end >= from);
+    return levels.at(y / LEVEL_HEIGHT)?.findLast(({ start, end }) => start <= to && end >= from);
+  };
+  onTap(lane, (x, y) => {
+    const span = hasInstants ? undefined : spanAt(x, y);
+    return span && target(series, span);
+  });
+  addTooltip(lane, (x, y) => {
+    const span = spanAt(x, y);
     if (!span) return [];
     const count = measures[0][span.row];
     const length = `${formatAmount(span.end - span.start, "ns")}${count > 1 ? ` in ${count} events` : ""}`;

@@ -2,14 +2,22 @@
 import { isCpuTime, metricChart } from "../data/activity";
 import { largest } from "../data/memo";
 import { type Metric, profile } from "../data/payload";
-import { type Range, chosenTids, formatRange, parseRange, seriesOf } from "../data/selection";
+import {
+  type Range,
+  formatRange,
+  isShown,
+  parseRange,
+  selectionOf,
+  seriesOf,
+} from "../data/selection";
 import { formatAmount, formatTime } from "../data/units";
-import { go, state } from "../state";
+import { type Change, go, state } from "../state";
 import { addTooltip, canvas, themeColour } from "./canvas";
 import { type Child, element } from "./dom";
 
 export function wholeRun(): Range {
-  return { start: 0, end: profile.duration };
+  const { start = 0, end = Infinity } = profile.bounds ?? {};
+  return { start, end: Math.max(Math.min(end, profile.duration), start + 1) };
 }
 
 export function timeAt(view: Range, share: number): number {
@@ -90,7 +98,7 @@ export function rateChart(metric: Metric, view: Range): HTMLElement {
   const isSampled = seriesOf(metric).some(isCpuTime);
   const rates = (width: number): Float64Array => {
     const steps = Math.ceil(Math.min(width / 3, isSampled ? length / LEAST_STEP_NS : width));
-    return metricChart(metric, chosenTids(), view, steps).map(
+    return metricChart(metric, { ...selectionOf([]), range: null }, view, steps).map(
       (amount) => (amount * steps) / length,
     );
   };
@@ -101,15 +109,39 @@ export function rateChart(metric: Metric, view: Range): HTMLElement {
   return chart(view, rates, metric.doc, format);
 }
 
-/** Returns the shade that marks the selection. A drag on any canvas in `area` sets that. */
+const taps = new WeakMap<Element, (x: number, y: number) => Change | undefined>();
+
+/** A click on the canvas, as against a drag, goes where `target` says; or else clears the range. */
+export function onTap(
+  picture: Element,
+  target: (x: number, y: number) => Change | undefined,
+): void {
+  taps.set(picture, target);
+}
+
+function insetOf({ start, end }: Range, view: Range): string {
+  const percent = (time: number): number =>
+    100 * Math.max(0, Math.min((time - view.start) / (view.end - view.start), 1));
+  return `0 ${100 - percent(end)}% 0 ${percent(start)}%`;
+}
+
+function pauseMarks(view: Range): HTMLElement[] {
+  return profile.pauses
+    .filter(
+      ({ recording, start, end }) => isShown(recording) && start < view.end && end > view.start,
+    )
+    .map((pause) =>
+      element("span", { class: "paused", style: `inset:${insetOf(pause, view)}` }, "paused"),
+    );
+}
+
+/** Returns the shade that marks pauses and the selection. A drag on any canvas in `area` sets that. */
 export function rangeBrush(area: HTMLElement, view: Range): HTMLElement {
   const mark = element("div");
-  const shade = element("div", { class: "brush" }, mark);
+  const shade = element("div", { class: "brush" }, ...pauseMarks(view), mark);
   const show = (range: Range | null): void => {
-    const percent = (time: number): number =>
-      100 * Math.max(0, Math.min((time - view.start) / (view.end - view.start), 1));
     mark.hidden = !range;
-    if (range) mark.style.inset = `0 ${100 - percent(range.end)}% 0 ${percent(range.start)}%`;
+    if (range) mark.style.inset = insetOf(range, view);
   };
   show(parseRange(state.time));
   const timeOf = (event: PointerEvent): number => {
@@ -124,6 +156,7 @@ export function rangeBrush(area: HTMLElement, view: Range): HTMLElement {
       const [start, end] = [timeOf(first), timeOf(event)].sort((left, right) => left - right);
       return Math.abs(event.clientX - first.clientX) > 2 && start < end ? { start, end } : null;
     };
+    const tapped = taps.get(first.target)?.(first.offsetX, first.offsetY);
     area.setPointerCapture(first.pointerId);
     area.onpointermove = (event): void => {
       show(rangeTo(event));
@@ -132,6 +165,7 @@ export function rangeBrush(area: HTMLElement, view: Range): HTMLElement {
       const range = rangeTo(event);
       area.onpointermove = area.onpointerup = area.onpointercancel = null;
       if (event.type === "pointercancel") show(parseRange(state.time));
+      else if (!range && tapped) go(tapped);
       else if (range || state.time) go({ time: range ? formatRange(range) : "" });
     };
   };

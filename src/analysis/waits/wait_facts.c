@@ -1,0 +1,249 @@
+/* Names the site of each wait, and tells idle workers from the rest. */
+#include "analysis/waits/wait_facts.h"
+
+#include "query/scan/owners.h"
+#include "util/id_map.h"
+#include "tables/waits.h"
+
+enum { NAMED_CALLERS = 3, MAX_FRAMES = 32, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
+
+typedef struct WaitSite {
+    WaitState state;
+    const char *function;
+    const char *call;
+    char *where;
+    bool is_lock; /* the wait is for a mutex or a read-write lock */
+    uint64_t threads;
+    uint64_t parked_threads; /* workers that spent nearly all of their lives here */
+    uint64_t labels[WAITED_LABELS];
+} WaitSite;
+
+/* What one thread waited at one site. */
+typedef struct ThreadWait {
+    uint32_t site;
+    uint64_t process;
+    uint64_t thread;
+    uint64_t duration_ns;
+} ThreadWait;
+
+typedef struct WaitPass {
+    FactSink *sink;
+    GArray *sites;
+    GHashTable *positions; /* counted from 1, by state and text */
+    IdMap by_stack;        /* likewise, by stack, recording and state */
+} WaitPass;
+
+static bool is_in_system_library(const FrameName *frame)
+{
+    static const char *const libraries[] = {"libc.so",   "libc-",  "libpthread", "ld-linux",
+                                            "libstdc++", "libc++", "libkymo"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        if (g_str_has_prefix(frame->image, libraries[i]))
+            return true;
+    /* C++ and Rust compile their standard libraries into the program. */
+    const char *name = frame->function + (*frame->function == '<');
+    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "core::") ||
+           g_str_has_prefix(name, "__");
+}
+
+static bool is_machinery(const FrameName *frame)
+{
+    return g_str_has_prefix(frame->image, KERNEL_IMAGE_PREFIX) ||
+           g_str_equal(frame->function, NAME_KERNEL) || g_str_equal(frame->function, NAME_RUNTIME);
+}
+
+static bool is_root(const char *name)
+{
+    return g_str_equal(name, "_start") || g_str_equal(name, "start_thread") ||
+           strstr(name, "__libc_start");
+}
+
+/* Returns the FrameName of each function of a stack, innermost first, without the kernel's, kymo's and those
+ * that start a thread. */
+static GArray *list_functions(const FrameStyle *style, Recording *recording, uint64_t stack)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    GArray *names = g_array_new(false, false, sizeof(FrameName));
+    while (stack && names->len < MAX_FRAMES) {
+        const StackEntry *entry = dictionary_stack(dictionary, stack);
+        for (size_t depth = frame_name_count(style, recording, entry->frame); depth-- > 0;) {
+            FrameName name = frame_name(style, recording, entry->frame, depth);
+            if (is_root(name.function))
+                return names;
+            if (!is_machinery(&name))
+                g_array_append_val(names, name);
+        }
+        stack = entry->parent;
+    }
+    return names;
+}
+
+static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t stack,
+                            WaitState state)
+{
+    g_autoptr(GArray) listed = list_functions(style, recording, stack);
+    const FrameName *names = (const FrameName *)(void *)listed->data;
+    WaitSite site = {state, .call = ""};
+    guint at = 0;
+    for (; at < listed->len && is_in_system_library(&names[at]); at++) {
+        site.call = names[at].function;
+        site.is_lock |= strstr(site.call, "mutex") || strstr(site.call, "rwlock");
+    }
+    site.function = at < listed->len ? names[at].function : site.call;
+    GString *where = g_string_new(site.call);
+    for (int named = 0; at < listed->len && named < NAMED_CALLERS; at++) {
+        if (is_in_system_library(&names[at]))
+            continue;
+        g_string_append_printf(where, "%s%s", where->len ? " < " : "", names[at].function);
+        named++;
+    }
+    site.where = g_string_free(where, false);
+    return site;
+}
+
+/* Returns the position of a stack's site, counted from 1. */
+static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, WaitState state)
+{
+    /* Where a thread was preempted says nothing of why it had to wait. */
+    WaitSite site = state == WAIT_RUNNABLE
+                           ? (WaitSite){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
+                           : describe(&pass->sink->query->style, recording, stack, state);
+    g_autofree char *key = g_strdup_printf("%d %s", state, site.where);
+    uint32_t position = GPOINTER_TO_UINT(g_hash_table_lookup(pass->positions, key));
+    if (position) {
+        g_free(site.where);
+        return position;
+    }
+    position = g_array_append_val(pass->sites, site)->len;
+    g_hash_table_insert(pass->positions, g_steal_pointer(&key), GUINT_TO_POINTER(position));
+    return position;
+}
+
+/* Returns the thread that has run longest. It does the program's work, and under the launcher of a
+ * virtual machine it is not the main thread. */
+static uint64_t find_busiest(Recording *recording, const GArray *waits)
+{
+    g_autoptr(GHashTable) waited = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < waits->len; i++) {
+        const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
+        void *thread = GSIZE_TO_POINTER(wait->thread);
+        uint64_t sum_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(waited, thread)) + wait->duration_ns;
+        g_hash_table_insert(waited, thread, GSIZE_TO_POINTER(sum_ns));
+    }
+    uint64_t busiest = 0;
+    int64_t most_ns = 0;
+    for (guint i = 0; i < waits->len; i++) {
+        uint64_t thread = g_array_index(waits, ThreadWait, i).thread;
+        int64_t run_ns =
+            (int64_t)(owner_lifetime_ns(recording_thread(recording, thread)) -
+                      GPOINTER_TO_SIZE(g_hash_table_lookup(waited, GSIZE_TO_POINTER(thread))));
+        busiest = run_ns > most_ns ? thread : busiest;
+        most_ns = MAX(most_ns, run_ns);
+    }
+    return busiest;
+}
+
+static void count_threads(GArray *sites, Recording *recording, const GArray *waits)
+{
+    uint64_t busiest = find_busiest(recording, waits);
+    for (guint i = 0; i < waits->len; i++) {
+        const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
+        const Owner *thread = recording_thread(recording, wait->thread);
+        bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
+        WaitSite *site = &g_array_index(sites, WaitSite, wait->site);
+        site->threads++;
+        site->parked_threads +=
+            wait->thread != busiest && !is_main &&
+            wait->duration_ns >= owner_lifetime_ns(thread) / 100 * PARKED_PERCENT;
+    }
+}
+
+static uint32_t site_of(WaitPass *pass, const uint64_t *row)
+{
+    WaitState state = row[WAIT_STATE] < WAIT_STATE_COUNT ? row[WAIT_STATE] : WAIT_OTHER;
+    uint32_t *position = id_map_slot(&pass->by_stack, row[WAIT_STACK],
+                                     pass->sink->position * WAIT_STATE_COUNT + state);
+    if (!*position)
+        *position = find_site(pass, pass->sink->recording, row[WAIT_STACK], state);
+    return *position - 1;
+}
+
+/* It reads without the filter: a worker is no less idle for being looked at alone. */
+static void survey_recording(WaitPass *pass)
+{
+    IdMap wait_of_thread = {0};
+    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(ThreadWait));
+    g_autoptr(Scan) scan = scan_open(pass->sink->recording, &waits_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        ThreadWait key = {site_of(pass, row), row[WAIT_PROCESS], row[WAIT_THREAD]};
+        uint32_t *wait = id_map_slot(&wait_of_thread, key.thread, key.site);
+        if (!*wait)
+            *wait = g_array_append_val(waits, key)->len;
+        g_array_index(waits, ThreadWait, *wait - 1).duration_ns += row[WAIT_DURATION];
+    }
+    id_map_clear(&wait_of_thread);
+    count_threads(pass->sites, pass->sink->recording, waits);
+}
+
+/* A lone thread that sleeps or reads is not idle: it may be the one that the others wait for. */
+static bool is_idle(const WaitSite *site)
+{
+    bool awaits_work = site->state == WAIT_FUTEX || site->state == WAIT_POLL ||
+                       site->state == WAIT_SIGNAL || site->threads > 1;
+    return awaits_work && !site->is_lock && site->state != WAIT_RUNNABLE &&
+           site->state != WAIT_FILE && 2 * site->parked_threads > site->threads;
+}
+
+static void clear_site(void *site)
+{
+    g_free(((WaitSite *)site)->where);
+}
+
+static void label_site(FactSink *sink, WaitSite *site)
+{
+    g_autofree char *cause =
+        g_strconcat(column_state_name(&waits_table.columns[WAIT_STATE], site->state),
+                    is_idle(site) ? " (idle)" : "", NULL);
+    site->labels[WAITED_CAUSE] = fact_text(sink, cause);
+    site->labels[WAITED_WHERE] = fact_text(sink, site->where);
+    site->labels[WAITED_FUNCTION] = fact_text(sink, site->function);
+    site->labels[WAITED_CALL] = fact_text(sink, site->call);
+    site->labels[WAITED_IS_IDLE] = is_idle(site);
+    site->labels[WAITED_DISCOUNT] = is_idle(site) ? IDLE_DISCOUNT : 1;
+}
+
+static void add_waits(WaitPass *pass)
+{
+    g_autoptr(FactRows) waits = fact_rows_open(pass->sink, pass->sink->query, &waits_table);
+    while (fact_rows_next(waits)) {
+        uint32_t index = site_of(pass, waits->row);
+        WaitSite *site = &g_array_index(pass->sites, WaitSite, index);
+        if (!site->labels[WAITED_CAUSE])
+            label_site(pass->sink, site);
+        memcpy(waits->fact.labels, site->labels, sizeof site->labels);
+        waits->fact.values[WAITED_TIME] = waits->row[WAIT_DURATION];
+        waits->fact.values[WAITED_COUNT] = waits->row[WAIT_COUNT];
+        fact_add(pass->sink, &waits->fact);
+    }
+}
+
+static void gather(FactSink *sink)
+{
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(WaitSite));
+    g_array_set_clear_func(sites, clear_site);
+    g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    WaitPass pass = {sink, sites, positions};
+    while (facts_next_recording(sink))
+        survey_recording(&pass);
+    while (facts_next_recording(sink))
+        add_waits(&pass);
+    id_map_clear(&pass.by_stack);
+}
+
+const FactKind wait_facts = {
+    .gather = gather,
+    .label_count = WAITED_LABELS,
+    .text_labels = FACT_BIT(WAITED_IS_IDLE) - 1,
+    .value_count = WAITED_VALUES,
+    .spread_values = FACT_BIT(WAITED_TIME),
+};
