@@ -28,10 +28,10 @@ static json_t *describe_part(const Layout *layout, const LayoutPart *part)
         json_array_append_new(order,
                               json_pack("{so sb}", "rule", describe_rule(&part->order[i].rule),
                                         "rises", part->order[i].rises));
-    return json_pack("{si sb si si sb si so so}", "keys", (int)part->keys, "lists", part->lists,
+    return json_pack("{si sb si si sb si ss? so so}", "keys", (int)part->keys, "lists", part->lists,
                      "needsLabels", (int)part->needs_labels, "needsValues", (int)part->needs_values,
-                     "isAlwaysShown", part->is_always_shown, "limit", (int)part->limit, "order",
-                     order, "rules", rules);
+                     "isAlwaysShown", part->is_always_shown, "limit", (int)part->limit, "metric",
+                     part->metric, "order", order, "rules", rules);
 }
 
 json_t *page_describe_layout(const Layout *layout)
@@ -39,11 +39,15 @@ json_t *page_describe_layout(const Layout *layout)
     json_t *parts = json_array();
     for (size_t i = 0; i < layout->part_count; i++)
         json_array_append_new(parts, describe_part(layout, &layout->parts[i]));
-    json_t *wholes = json_array();
-    for (const LayoutColumn *column = layout->columns;
-         column < layout->columns + layout_column_count(layout); column++)
+    json_t *columns = json_array();
+    for (size_t i = 0; i < layout_column_count(layout); i++) {
+        const LayoutColumn *column = &layout->columns[i];
         json_array_append_new(
-            wholes, describe_rule(column->has_own_whole ? &column->rule : &layout->whole));
+            columns,
+            json_pack("{so so}", "whole",
+                      describe_rule(column->has_own_whole ? &column->rule : &layout->whole),
+                      "metric", json_printable(column->metric)));
+    }
     json_t *figures = json_array();
     for (size_t i = 0; i < MAX_TITLE_FIGURES && layout->figures[i].unit; i++)
         json_array_append_new(figures,
@@ -53,6 +57,6 @@ json_t *page_describe_layout(const Layout *layout)
     for (size_t i = 0; i < G_N_ELEMENTS(layout->stacks) && layout->stacks[i].title; i++)
         json_array_append_new(stacks, json_pack("{si ss}", "value", layout->stacks[i].value,
                                                 "title", layout->stacks[i].title));
-    return json_pack("{so so si ss? so so}", "parts", parts, "wholes", wholes, "counted",
+    return json_pack("{so so si ss? so so}", "parts", parts, "columns", columns, "counted",
                      layout->counted, "title", layout->title, "figures", figures, "stacks", stacks);
 }

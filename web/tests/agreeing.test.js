@@ -4,6 +4,8 @@ import { assertSameRows, pageTest, report, seeded, sum } from "./support.js";
 
 const ROUNDS = Number(process.env.KYMO_PAGE_ROUNDS ?? 1);
 const PICTURES = ["", "flame", "difference", "timeline", "drill", "tree", "callers", "butterfly"];
+/** Exact counts have no times or threads. */
+const COUNTS = ["feedback", "advice"];
 /** The page has these rows for the whole run alone. */
 const UNSUMMED = ["peak", "over_time", "unknown_frees"];
 
@@ -35,9 +37,12 @@ for (const [seed, name] of ["spans", "bounded", "tour", "waits", "openmp", "many
     await viewer.go({ panel: "timeline" });
     const tids = await page.locator(".track small").allTextContents();
     const timeline = report(`kymo report ${name.replace("bounded", "spans")}.kymo --view timeline`);
-    const lengthUs = Math.ceil(timeline.at(-1).start / 1000) + 1;
+    const lengthUs = Math.ceil(timeline.at(-1).time / 1000) + 1;
+    assert.ok(lengthUs > 1000 && tids.length > 0);
     let rowCount = 0;
-    for (const panel of (await viewer.panels()).filter((one) => !PICTURES.includes(one)))
+    for (const panel of (await viewer.panels()).filter(
+      (one) => ![...PICTURES, ...COUNTS].includes(one),
+    ))
       for (const by of await groupingsOf(viewer, panel))
         for (let round = 0; round < 2 * ROUNDS; round++) {
           const start = 1000 * random(lengthUs) + random(1000);

@@ -42,7 +42,7 @@ pageTest("a lock leads to its time, its waiters and its holder", "stuck", async 
   const { panel, time, threads } = await viewer.state();
   assert.deepEqual([panel, time, threads], ["timeline", "100ms..900ms", "100"]);
   await viewer.go({ panel: "timeline" });
-  await viewer.click('[aria-label="About kymo_lock_waits"]');
+  await viewer.click('[aria-label^="Waits on locks"]');
   await viewer.click('main a:text-is("hold")');
   assert.deepEqual(await viewer.column("total", "#callers"), [800e6]);
 });
@@ -103,7 +103,8 @@ pageTest(
   async (viewer, page) => {
     await viewer.go({ panel: "functions" });
     for (const word of ["main", "step"]) {
-      await viewer.press("/", "Control+a");
+      await page.focus("#search");
+      await viewer.press("Control+a");
       await page.keyboard.type(word);
     }
     await viewer.click("#theme");

@@ -49,6 +49,7 @@ pageTest("a search sums its matches, and filters tables", "split", async (viewer
   const shown = parseFloat(/\((.*)%/.exec(await viewer.text("#found"))[1]);
   assert.ok(Math.abs(shown - (100 * sum(burners, "total")) / sum(rows, "self")) <= 0.05);
   await viewer.click("nav >> text=Functions");
+  await page.fill("#search", "burn_");
   assertSameRows(await viewer.rows(), burners, FUNCTION_COLUMNS);
   await viewer.click("#sort-function");
   const names = async () => (await viewer.rows()).map((row) => row.function);

@@ -12,19 +12,19 @@ enum { SECTION, DEPTH, NAME, COUNT, BYTES, SHARE };
 typedef enum Measure { BY_COUNT, BY_BYTES } Measure;
 
 /* Adds a part with one row: the sum of a group, and its share of `whole`. */
-static LayoutPart *add_total(Layout *layout, const char *section, const char *name, BlockGroup group,
-                             Measure measure, BlockGroup whole)
+static LayoutPart *add_total(Layout *layout, const char *section, const char *name,
+                             BlockGroup group, Measure measure, BlockGroup whole)
 {
     LayoutPart *part = &layout->parts[layout->part_count++];
-    *part = (LayoutPart){
-        .needs_values = FACT_BIT(whole),
-        .rules = {
-            [SECTION] = FIXED_TEXT(section),
-            [NAME] = FIXED_TEXT(name),
-            [COUNT] = SUM_OF(group + BY_COUNT),
-            [BYTES] = SUM_OF(group + BY_BYTES),
-            [SHARE] = {CELL_SHARE, .value = group + measure, .other = whole + measure},
-        }};
+    *part =
+        (LayoutPart){.needs_values = FACT_BIT(whole),
+                     .rules = {
+                         [SECTION] = FIXED_TEXT(section),
+                         [NAME] = FIXED_TEXT(name),
+                         [COUNT] = SUM_OF(group + BY_COUNT),
+                         [BYTES] = SUM_OF(group + BY_BYTES),
+                         [SHARE] = {CELL_SHARE, .value = group + measure, .other = whole + measure},
+                     }};
     return part;
 }
 
@@ -46,8 +46,9 @@ static void group_by_size(LayoutPart *part)
     part->order[0] = (Ordering){LABEL_OF(HEAPED_SIZE_CLASS), .rises = true};
 }
 
-static void group_by_function(LayoutPart *part)
+static void group_by_function(const char *metric, LayoutPart *part)
 {
+    part->metric = metric;
     part->keys = FACT_BIT(LEAF_ID);
     part->rules[NAME] = (CellRule)LABEL_OF(LEAF_FUNCTION);
     part->limit = TOP_FUNCTIONS;
@@ -70,7 +71,8 @@ static void lay_out(G_GNUC_UNUSED const ViewRequest *request, Layout *layout)
             {{"pid", CELL_INTEGER, .look = LOOK_HIDDEN}},
         },
     };
-    add_total(layout, "allocated", "allocated (% of bytes)", GROUP_ALLOCATED, BY_BYTES, GROUP_ALLOCATED);
+    add_total(layout, "allocated", "allocated (% of bytes)", GROUP_ALLOCATED, BY_BYTES,
+              GROUP_ALLOCATED);
     add_total(layout, "temporary", "temporary", GROUP_TEMPORARY, BY_BYTES, GROUP_ALLOCATED);
     add_total(layout, "leaked", "leaked", GROUP_LEAKED, BY_BYTES, GROUP_ALLOCATED);
     for (size_t i = 0; i < layout->part_count; i++) {
@@ -81,12 +83,16 @@ static void lay_out(G_GNUC_UNUSED const ViewRequest *request, Layout *layout)
     add_total(layout, "kept_mapped", "never unmapped", GROUP_KEPT_MAPPED, BY_BYTES, GROUP_MAPPED);
     group_by_size(add_section(layout, "allocation_sizes", "allocations by size (% of count)",
                               GROUP_ALLOCATED, BY_COUNT));
-    group_by_size(add_section(layout, "leak_sizes", "leaks by size (% of bytes)", GROUP_LEAKED, BY_BYTES));
-    group_by_function(
-        add_section(layout, "allocators", "top allocators (% of count)", GROUP_ALLOCATED, BY_COUNT));
-    group_by_function(add_section(layout, "leakers", "top leakers (% of bytes)", GROUP_LEAKED, BY_BYTES));
-    group_by_function(add_section(layout, "temporaries", "top makers of temporary blocks (% of count)",
-                                  GROUP_TEMPORARY, BY_COUNT));
+    group_by_size(
+        add_section(layout, "leak_sizes", "leaks by size (% of bytes)", GROUP_LEAKED, BY_BYTES));
+    group_by_function("alloc_count",
+                      add_section(layout, "allocators", "top allocators (% of count)",
+                                  GROUP_ALLOCATED, BY_COUNT));
+    group_by_function("leak_bytes", add_section(layout, "leakers", "top leakers (% of bytes)",
+                                                GROUP_LEAKED, BY_BYTES));
+    group_by_function("temp_count", add_section(layout, "temporaries",
+                                                "top makers of temporary blocks (% of count)",
+                                                GROUP_TEMPORARY, BY_COUNT));
 }
 
 /* A row that takes more than sums to work out. */
@@ -120,8 +126,10 @@ static void add_history(Result *result, const HeapHistory *history)
     g_autofree char *heading = g_strdup_printf("peak, at %s in %s (pid %" G_GUINT64_FORMAT ")",
                                                format_amount((double)history->peak_ns, "ns").text,
                                                history->program, history->pid);
-    add_row(result, (HeapRow){"peak", 0, heading, history->peak, history->peak_ns, history->pid}, peak_bytes);
-    add_row(result, (HeapRow){"over_time", 0, "heap size over time (% of the peak)", history->peak}, peak_bytes);
+    add_row(result, (HeapRow){"peak", 0, heading, history->peak, history->peak_ns, history->pid},
+            peak_bytes);
+    add_row(result, (HeapRow){"over_time", 0, "heap size over time (% of the peak)", history->peak},
+            peak_bytes);
     for (size_t i = 0; i < CHART_SLICES; i++) {
         uint64_t time_ns = i * history->slice_ns;
         g_autofree char *name =
@@ -140,15 +148,18 @@ static Result *build(const ViewRequest *request, GError **error)
     g_autoptr(Tally) tally = tally_new(query, &layout, 1, 0);
     Result *result = tally_heading(tally, &layout);
     tally_add_rows(tally, &layout, 0, TOTAL_PARTS, result);
-    uint64_t unknown_frees = filter_is_empty(query->filter) ? heap_unknown_frees(query->recordings) : 0;
+    uint64_t unknown_frees =
+        filter_is_empty(query->filter) ? heap_unknown_frees(query->recordings) : 0;
     if (unknown_frees)
-        add_row(result, (HeapRow){"unknown_frees", 0, "frees of unknown blocks", {unknown_frees}}, 0);
+        add_row(result, (HeapRow){"unknown_frees", 0, "frees of unknown blocks", {unknown_frees}},
+                0);
     HeapHistory history = heap_history_of(query);
     add_history(result, &history);
     tally_add_rows(tally, &layout, TOTAL_PARTS, layout.part_count, result);
-    result_add_note(result, "The peak and the size over time are of the largest heap of any one process; "
-                            "the other rows add up all processes. For callers, try "
-                            "--view callers with --metric leak_bytes, peak_bytes or alloc_count.");
+    result_add_note(result,
+                    "The peak and the size over time are of the largest heap of any one process; "
+                    "the other rows add up all processes. For callers, try "
+                    "--view callers with --metric leak_bytes, peak_bytes or alloc_count.");
     return result;
 }
 

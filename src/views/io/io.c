@@ -7,7 +7,19 @@
 
 enum { BY_FILE, BY_OPENING, BY_ERROR, BY_SIZE, BY_SLOWEST };
 enum { NOTED_SLOWEST = 3, MAX_SLOWEST = 100 };
-enum { FILE_NAME, TIME, READ_BYTES, WRITE_BYTES, CALLS, ERRORS, FILE_SYSTEM, FD, CALL, ERROR, SITE };
+enum {
+    FILE_NAME,
+    TIME,
+    READ_BYTES,
+    WRITE_BYTES,
+    CALLS,
+    ERRORS,
+    FILE_SYSTEM,
+    FD,
+    CALL,
+    ERROR,
+    SITE
+};
 
 static const char *const groupings[] = {
     [BY_FILE] = "file", [BY_OPENING] = "opening", [BY_ERROR] = "error",
@@ -28,7 +40,9 @@ static const Layout by_call = {
         [FD] = {{"fd", CELL_INTEGER}, {CELL_EARLIEST, CALLED_FD}},
         [CALL] = {{"call", CELL_TEXT}, {CELL_EARLIEST, CALLED_CALL}},
         [ERROR] = {{"error", CELL_TEXT, .look = LOOK_HIDDEN}, {CELL_EARLIEST, CALLED_ERROR}},
-        [SITE] = {{"site", CELL_TEXT, .look = LOOK_MINOR}, {CELL_EARLIEST, CALLED_SITE}},
+        [SITE] = {{"site", CELL_TEXT, .look = LOOK_MINOR},
+                  {CELL_EARLIEST, CALLED_SITE},
+                  .metric = "io_time"},
     },
     {{.order = {{SUM_OF(CALLED_TIME)}, {SUM_OF(CALLED_READ_BYTES)}, {LABEL_OF(CALLED_FILE)}}}},
     .part_count = 1,

@@ -15,9 +15,15 @@ static const Layout by_lock = {
         {{"wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_SPARSE}, SUM_OF(LOCKED_WAIT)},
         {{"count", CELL_INTEGER, "", LOOK_SPARSE}, SUM_OF(LOCKED_COUNT)},
         {{"longest", CELL_INTEGER, "ns", LOOK_HIDDEN}, LARGEST_OF(LOCKED_LENGTH)},
-        {{"cond_wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_SPARSE}, SUM_OF(LOCKED_COND_WAIT), true},
-        {{"waiter", CELL_TEXT, .look = LOOK_MINOR}, HEAVIEST_OF(LOCKED_WAITER, LOCKED_EITHER_WAIT)},
-        {{"holder", CELL_TEXT, .look = LOOK_MINOR}, HEAVIEST_OF(LOCKED_HOLDER, LOCKED_BLAME)},
+        {{"cond_wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_SPARSE},
+         SUM_OF(LOCKED_COND_WAIT),
+         true},
+        {{"waiter", CELL_TEXT, .look = LOOK_MINOR},
+         HEAVIEST_OF(LOCKED_WAITER, LOCKED_EITHER_WAIT),
+         .metric = "wait"},
+        {{"holder", CELL_TEXT, .look = LOOK_MINOR},
+         HEAVIEST_OF(LOCKED_HOLDER, LOCKED_BLAME),
+         .metric = "lock_blame"},
     },
     {{.keys = FACT_BIT(LOCKED_NAME) | FACT_BIT(LOCKED_KIND),
       .order = {{SUM_OF(LOCKED_WAIT)}, {SUM_OF(LOCKED_COND_WAIT)}, {LABEL_OF(LOCKED_NAME)}}}},
@@ -53,8 +59,8 @@ static Result *build(const ViewRequest *request, GError **error)
     g_autoptr(Result) stuck = tally_result(tally, &layouts[1]);
     for (size_t i = 0; i < result_row_count(stuck); i++) {
         const Cell *wait = result_row(stuck, i);
-        result_add_note(result, "Deadlock: %s waits for %s, whose holder waits in %s.", wait[0].text,
-                        wait[1].text, wait[2].text);
+        result_add_note(result, "Deadlock: %s waits for %s, whose holder waits in %s.",
+                        wait[0].text, wait[1].text, wait[2].text);
     }
     result_add_note(result,
                     "A lock that is not a global is named by where it was first used. "

@@ -23,7 +23,9 @@ static void lay_out(const ViewRequest *request, Layout *layout)
     *layout = (Layout){
         &counter_facts,
         {
-            {{"function", CELL_TEXT}, LABEL_OF(LEAF_FUNCTION)},
+            {{"function", CELL_TEXT},
+             LABEL_OF(LEAF_FUNCTION),
+             .metric = counters.count ? counters.metrics[0]->name : NULL},
             {{"image", CELL_TEXT, .look = LOOK_MINOR}, LABEL_OF(LEAF_IMAGE)},
         },
         {{.keys = FACT_BIT(LEAF_ID),
@@ -40,8 +42,8 @@ static void lay_out(const ViewRequest *request, Layout *layout)
     int instructions = find_counter(
         &counters, "(perf_count_hw_|retired_)?instructions|instructions?_retired|inst_retired");
     if (cycles >= 0 && instructions >= 0)
-        layout->columns[FIRST_COUNTER + counters.count] =
-            (LayoutColumn){{"ipc", CELL_REAL}, {CELL_RATIO, .value = instructions, .other = cycles}};
+        layout->columns[FIRST_COUNTER + counters.count] = (LayoutColumn){
+            {"ipc", CELL_REAL}, {CELL_RATIO, .value = instructions, .other = cycles}};
 }
 
 static Result *build(const ViewRequest *request, GError **error)
@@ -55,7 +57,8 @@ static Result *build(const ViewRequest *request, GError **error)
     const CellRule *last = &layout.columns[result->column_count - 1].rule;
     if (last->kind == CELL_RATIO && tally_sum(tally, last->other))
         result_add_note(result, "In all: %.2f instructions a cycle.",
-                        (double)tally_sum(tally, last->value) / (double)tally_sum(tally, last->other));
+                        (double)tally_sum(tally, last->value) /
+                            (double)tally_sum(tally, last->other));
     return result;
 }
 

@@ -9,20 +9,20 @@ enum { MAX_LAYOUT_COLUMNS = 28, MAX_LAYOUT_PARTS = 18, MAX_ORDERINGS = 4, MAX_TI
 
 /* How a cell comes from the facts of its row. Where two texts tie, the first from A up wins. */
 typedef enum RuleOfCell {
-    CELL_AS_USUAL,   /* in a part: by the column's own rule. In a column: 0, or "" */
-    CELL_FIXED,      /* `text`; or `label` as a number */
-    CELL_LABEL,      /* a label that the facts have in common */
-    CELL_SUM,        /* of a value */
-    CELL_IS_ZERO,    /* whether that sum is 0 */
-    CELL_LARGEST,    /* of a peak value */
+    CELL_AS_USUAL, /* in a part: by the column's own rule. In a column: 0, or "" */
+    CELL_FIXED,    /* `text`; or `label` as a number */
+    CELL_LABEL,    /* a label that the facts have in common */
+    CELL_SUM,      /* of a value */
+    CELL_IS_ZERO,  /* whether that sum is 0 */
+    CELL_LARGEST,  /* of a peak value */
     CELL_PERCENTILE, /* of a peak value, by nearest rank, among the facts that have the layout's `counted` */
-    CELL_RATIO,      /* the sum of a value over that of `other`, or 0 */
-    CELL_SHARE,      /* likewise, but `other` is summed over all facts; at most 1 */
-    CELL_HEAVIEST,   /* the text of a label that has the largest sum of a value */
-    CELL_SHARES,     /* the three heaviest that have over 1%, as in "futex 62%, sleep 38%" */
-    CELL_EARLIEST,   /* the label of the fact that began first */
-    CELL_LATEST,     /* of the last to begin that has one */
-    CELL_THREADS,    /* how many threads have facts */
+    CELL_RATIO,    /* the sum of a value over that of `other`, or 0 */
+    CELL_SHARE,    /* likewise, but `other` is summed over all facts; at most 1 */
+    CELL_HEAVIEST, /* the text of a label that has the largest sum of a value */
+    CELL_SHARES,   /* the three heaviest that have over 1%, as in "futex 62%, sleep 38%" */
+    CELL_EARLIEST, /* the label of the fact that began first */
+    CELL_LATEST,   /* of the last to begin that has one */
+    CELL_THREADS,  /* how many threads have facts */
     CELL_THREAD_SUM, /* the largest of their sums of a value, divided by the label `other` unless that is -1 */
     CELL_SINCE_LAST, /* by how much a label exceeds that of the row above; or the label, if it is less */
 } RuleOfCell;
@@ -49,6 +49,8 @@ typedef struct LayoutColumn {
     ResultColumn column;
     CellRule rule;
     bool has_own_whole; /* its shares are of its own value's sum over all facts */
+    const char
+        *metric; /* it has names of functions, which the page shows in this metric; or NULL */
 } LayoutColumn;
 
 /* Texts go from A up, and numbers from the largest down unless they rise. */
@@ -59,19 +61,20 @@ typedef struct Ordering {
 
 /* A run of rows. Each mask has a FACT_BIT for each index. */
 typedef struct LayoutPart {
-    uint32_t keys;          /* facts that have these labels in common are one row */
-    bool lists;             /* each fact is a row of its own */
-    uint32_t needs_labels;  /* a fact is left out if one of these is 0 or "" */
-    uint32_t needs_values;  /* a row is left out if the sum of one of these is 0 */
-    bool is_always_shown;   /* with no keys, it has its row even if there are no facts */
-    bool is_in_order;       /* the facts come as they are listed, so gathering can stop at the limit */
-    size_t limit;           /* 0: none */
+    uint32_t keys;         /* facts that have these labels in common are one row */
+    bool lists;            /* each fact is a row of its own */
+    uint32_t needs_labels; /* a fact is left out if one of these is 0 or "" */
+    uint32_t needs_values; /* a row is left out if the sum of one of these is 0 */
+    bool is_always_shown;  /* with no keys, it has its row even if there are no facts */
+    bool is_in_order;   /* the facts come as they are listed, so gathering can stop at the limit */
+    size_t limit;       /* 0: none */
+    const char *metric; /* as a column's, for the one that names its rows */
     Ordering order[MAX_ORDERINGS];
     CellRule rules[MAX_LAYOUT_COLUMNS];
 } LayoutPart;
 
 typedef struct TitleFigure {
-    CellRule rule; /* over all facts */
+    CellRule rule;    /* over all facts */
     const char *unit; /* "%" for a ratio */
 } TitleFigure;
 
@@ -96,7 +99,8 @@ typedef struct Layout {
 
 size_t layout_column_count(const Layout *layout);
 
-static inline const CellRule *layout_rule(const Layout *layout, const LayoutPart *part, size_t column)
+static inline const CellRule *layout_rule(const Layout *layout, const LayoutPart *part,
+                                          size_t column)
 {
     return part->rules[column].kind ? &part->rules[column] : &layout->columns[column].rule;
 }

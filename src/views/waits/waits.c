@@ -19,7 +19,7 @@ static void lay_out(G_GNUC_UNUSED const ViewRequest *request, Layout *layout)
             {{"total", CELL_INTEGER, "ns"}, SUM_OF(WAITED_TIME)},
             {{"threads", CELL_INTEGER, ""}, {CELL_THREADS}},
             {{"cause", CELL_TEXT}, LABEL_OF(WAITED_CAUSE)},
-            {{"where", CELL_TEXT}, LABEL_OF(WAITED_WHERE)},
+            {{"where", CELL_TEXT}, LABEL_OF(WAITED_WHERE), .metric = "wait"},
             {{"function", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_FUNCTION)},
             {{"call", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_CALL)},
             {{"count", CELL_INTEGER, "", LOOK_HIDDEN}, SUM_OF(WAITED_COUNT)},

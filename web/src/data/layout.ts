@@ -34,6 +34,7 @@ export interface Part {
   needsValues: number;
   isAlwaysShown: boolean;
   limit: number;
+  metric: string | null;
   order: { rule: Rule; rises: boolean }[];
   /** One for each column. */
   rules: Rule[];
@@ -44,8 +45,8 @@ export interface Layout {
   facts: number;
   place: number;
   parts: Part[];
-  /** By column: what its shares are shares of. */
-  wholes: Rule[];
+  /** `whole` is what its shares are shares of, and `metric` is "" unless it has names of functions. */
+  columns: { whole: Rule; metric: string }[];
   counted: number;
   title: string | null;
   figures: { rule: Rule; unit: string }[];

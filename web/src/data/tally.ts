@@ -150,13 +150,13 @@ export function tally(layout: Layout, facts: Facts, selection: Selection): Tally
   const figures = layout.figures.map(({ rule, unit }) =>
     unit === "%" ? formatShare(overAll(rule)) : formatAmount(overAll(rule), unit),
   );
-  const isKnown = layout.wholes.map(
+  const isKnown = layout.columns.map(
     (_, column) => isExact || parts.every(({ rules }) => !rules[column].needsEach),
   );
   return {
     title: layout.title?.replaceAll("{}", () => figures.shift() ?? "") ?? null,
     rows: parts.flatMap((part) => rowsOf(part, facts, piles)),
-    wholes: layout.wholes.map(overAll),
+    wholes: layout.columns.map(({ whole }) => overAll(whole)),
     isKnown,
     isPartial: parts.length < layout.parts.length || isKnown.includes(false),
   };

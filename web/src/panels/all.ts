@@ -1,40 +1,17 @@
 // The list of panels. One that would have nothing to show is left out.
 import { once } from "../data/memo";
 import { profile } from "../data/payload";
-import { hasSelection } from "../data/selection";
-import { addressOf, state } from "../state";
-import { element } from "../widgets/dom";
+import { state } from "../state";
 import { butterflyPanel } from "./butterfly";
 import { differencePanel } from "./difference";
 import { drillPanel } from "./drill";
 import { flamePanel } from "./flame";
-import { functionTable, functionsPanel, imagesPanel, processesPanel, threadsPanel } from "./lists";
-import { type Panel, metricHeadline } from "./panel";
+import { functionsPanel, imagesPanel, processesPanel, threadsPanel } from "./lists";
+import type { Panel } from "./panel";
 import { reportPanels } from "./reports";
+import { summaryPanel } from "./summary";
 import { timelinePanel } from "./timeline";
 import { callersPanel, treePanel } from "./trees";
-
-const summary = document.getElementById("summary");
-const summaryLinks = [...(summary?.querySelectorAll("a") ?? [])].map((link) => ({
-  link,
-  change: {
-    side: "",
-    ...Object.fromEntries(new URLSearchParams(link.hash.slice(1))),
-    ...(link.closest("[data-side='0']:not(:only-child)") && { side: "old" }),
-  },
-}));
-
-/** The summary is written with the page, and so is of the whole run. */
-const summaryPanel: Panel = {
-  name: "",
-  title: "Summary",
-  draw() {
-    for (const { link, change } of summaryLinks) link.href = addressOf(change);
-    if (!hasSelection()) return [summary];
-    const divider = element("h3", { class: "divider" }, "The whole run");
-    return [metricHeadline("functions"), functionTable(8), divider, summary];
-  },
-};
 
 export const panelGroups = once((): Panel[][] => {
   const hasEvents = profile.threads.length > 0;

@@ -1,17 +1,18 @@
 // The table of a view, whether `kymo report` made its rows or the page did.
+import type { Part } from "../data/layout";
 import { fraction, largest } from "../data/memo";
-import { type Report, type ReportCell, type ReportColumn, profile } from "../data/payload";
+import { type Report, type ReportCell, type ReportColumn } from "../data/payload";
 import type { Value } from "../data/piles";
 import type { Tally } from "../data/tally";
 import { formatAmount, formatShare, formatTime } from "../data/units";
 import type { Change } from "../state";
 import { type Child, element, link } from "../widgets/dom";
-import { briefSite, isFunction, withFunctionLinks } from "../widgets/names";
+import { briefSite, withFunctionLinks } from "../widgets/names";
 import { type Column, bar, shareOf, table } from "../widgets/table";
 
 export type Row = ReportCell[];
 
-export function textOf(cell: ReportCell): string {
+function textOf(cell: ReportCell): string {
   return typeof cell === "string" ? cell : cell[0];
 }
 
@@ -29,7 +30,7 @@ function numberText({ type, unit, looks }: ReportColumn, value: number): string 
   return unit === null ? String(value) : formatAmount(value, unit);
 }
 
-export function cellsOf(report: Report, values: Value[]): Row {
+function cellsOf(report: Report, values: Value[]): Row {
   return values.map((value, i) => {
     const column = report.columns[i];
     return column.type === "text"
@@ -79,17 +80,15 @@ function numberColumn(report: Report, index: number): Column<Row> {
   return { name, look: looks.includes("bar") ? "barred" : "", value, show };
 }
 
-/** A function in a view's table is looked at in the metric that the column is about, if there is one. */
-function metricFor({ subject, metric }: Report, column: string): Change {
-  const own = profile.metrics.filter(
-    ({ parts, hasData }) =>
-      hasData && parts.every(({ series }) => profile.series[series].table === subject),
+/** Returns the parts that a row may be of. Each may begin its rows with a word of its own. */
+export function partsOf({ layout }: Report, row: Row): Part[] {
+  return (
+    layout?.parts.filter(({ rules: [{ text }] }) => (text ?? textOf(row[0])) === textOf(row[0])) ??
+    []
   );
-  const name = column === "holder" ? "lock_blame" : metric || own.at(0)?.name;
-  return name ? { metric: name } : {};
 }
 
-/** `opens` says where the row's name leads, unless that is a function's. */
+/** `opens` is given for the column that names the rows, and says where each leads. */
 function nameColumn(
   report: Report,
   index: number,
@@ -97,16 +96,17 @@ function nameColumn(
 ): Column<Row> {
   const { name, looks } = report.columns[index];
   const depth = report.columns.findIndex((column) => column.looks.includes("depth"));
-  const also = metricFor(report, name);
-  const show = (row: Row): Child[] => {
+  const own = report.layout?.columns[index].metric ?? (name === "function" ? report.metric : "");
+  const childrenOf = (row: Row): Child[] => {
     const text = textOf(row[index]);
-    const change = name !== "function" || !isFunction(text) ? opens?.(row) : null;
-    const isName = /^(function|where|waiter|holder|site)$/.test(name);
-    const plain = isName ? withFunctionLinks(text, also) : [text];
+    const metric = own || (opens && partsOf(report, row).findLast((part) => part.metric)?.metric);
+    if (metric || name === "function") return withFunctionLinks(text, metric ? { metric } : {});
+    const change = text ? opens?.(row) : null;
+    return [change ? link(briefSite(text), change) : text];
+  };
+  const show = (row: Row): Child[] => {
     const style = opens && depth >= 0 ? `padding-left:${16 * numberOf(row[depth])}px` : "";
-    return [
-      element("span", { style }, ...(change && text ? [link(briefSite(text), change)] : plain)),
-    ];
+    return [element("span", { style }, ...childrenOf(row))];
   };
   const look = `text wraps ${looks.includes("minor") ? "minor" : ""}`;
   return { name, look, value: (row) => textOf(row[index]), show };

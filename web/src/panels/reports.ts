@@ -13,10 +13,10 @@ import {
   selectionOf,
 } from "../data/selection";
 import { type Tally, factsOf, tally } from "../data/tally";
-import { type Change, state } from "../state";
+import { state } from "../state";
 import { type Child, choice, element, link, note, toolbar } from "../widgets/dom";
 import { type Panel, comparedSides, headline, sideChoices } from "./panel";
-import { type Row, reportTable, rowNames, textOf, withTally } from "./report_table";
+import { partsOf, reportTable, rowNames, withTally } from "./report_table";
 import { rowDetails } from "./row_details";
 
 function titleOf({ panelTitle, view }: Report): string {
@@ -50,20 +50,13 @@ function tallyOf(layout: Layout, facts: Facts): Tally {
   );
 }
 
-/** Whether a row is one of the layout's, whose parts may each begin their rows with a word. */
-function isOfLayout(layout: Layout | null, row: Row): boolean {
-  return (
-    layout?.parts.some(({ rules: [{ text }] }) => text === null || text === textOf(row[0])) ?? false
-  );
-}
-
+/** A row opens if its facts have lengths, or are listed one by one. */
 function openableTable(report: Report): HTMLElement {
-  if (!factsOf(report.layout)) return reportTable(report);
+  const facts = factsOf(report.layout);
+  if (!facts || !(facts.rows.hasSpans || facts.rows.tickNs === 1)) return reportTable(report);
   const names = rowNames(report);
   const byRow = new Map(report.rows.map((row, i) => [row, names[i]]));
-  const opens = (row: Row): Change | null =>
-    isOfLayout(report.layout, row) ? { row: byRow.get(row), search: "", zoom: "" } : null;
-  return reportTable(report, opens);
+  return reportTable(report, (row) => ({ row: byRow.get(row), search: "", zoom: "" }));
 }
 
 function remarks({ notes, warnings }: Report): Child[] {
@@ -104,7 +97,7 @@ function drawWholeRun(report: Report, controls: Child): Child[] {
 
 /** What the tally cannot give follows it, for the whole run. */
 function drawRest(report: Report, counted: Tally): Child[] {
-  const rows = report.rows.filter((row) => counted.isPartial || !isOfLayout(report.layout, row));
+  const rows = report.rows.filter((row) => counted.isPartial || !partsOf(report, row).length);
   const reason = counted.isPartial
     ? "There are too many events for the page to work out every figure for a selection."
     : "The page cannot work out these rows for a selection.";

@@ -19,7 +19,7 @@ const byName = once(() => {
   return found;
 });
 
-export function isFunction(name: string): boolean {
+function isFunction(name: string): boolean {
   return byName().has(name);
 }
 
