@@ -80,7 +80,7 @@ static void add_numbers(GArray *fields, const Screen *screen, const Result *resu
         g_ptr_array_add(lines, g_strdup(is_blank ? "" : format_share(share).text));
     }
     if (has_share)
-        lines = add_field(fields, FIELD_AMOUNT, "")->lines;
+        lines = add_field(fields, column->look & LOOK_FIRM ? FIELD_NUMBER : FIELD_AMOUNT, "")->lines;
     for (size_t row = 0; row < count; row++)
         g_ptr_array_add(lines, cell_to_text(result, row, index));
     if (column->look & LOOK_BAR)
@@ -185,7 +185,7 @@ static void name_dropped_numbers(const Screen *screen, const GArray *fields)
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < fields->len; i++) {
         const ScreenColumn *field = &g_array_index(fields, ScreenColumn, i);
-        if (field->kind == FIELD_NUMBER && !field->width)
+        if (field->kind == FIELD_NUMBER && !field->width && *(char *)field->lines->pdata[0])
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    (const char *)field->lines->pdata[0]);
     }

@@ -4,6 +4,8 @@ import re
 
 import pytest
 from harness import ROOT, measured_time
+from linked import build_linked
+from ways import needs_stops
 
 SECTIONS = (ROOT / "docs" / "examples.md").read_text().split("\n## ")[1:]
 EXAMPLES = {text.split("?")[0]: re.findall(r"^\$ (.*)", text, re.M) for text in SECTIONS}
@@ -18,6 +20,15 @@ def outputs(kymo, source, commands):
     return [run(kymo, command).stdout for command in commands]
 
 
+def follow(kymo, title):
+    """Runs a recipe as one script, and returns all that it prints."""
+    for name in ("requests.c", "word_count.c"):
+        kymo.write(name, (ROOT / "examples" / name).read_text())
+    kymo.build("cpu_split.c")
+    build_linked(kymo, "requests.c")
+    return run(kymo, "set -e\n" + "\n".join(EXAMPLES[title])).stdout
+
+
 def first_row(report):
     return re.search(r"^ *[\d.]+%.*", report, re.M)[0]
 
@@ -27,7 +38,12 @@ def test_each_example_has_a_test_here():
         "Why is it slow",
         "Why is it waiting",
         "What leaks",
+        "What is my server doing",
+        "Which zones are slowest",
+        "Why is my build slow",
+        "What is my container doing",
         "What got slower",
+        "How do I get PGO with CMake",
     ]
 
 
@@ -60,3 +76,32 @@ def test_the_gate_fails_and_names_what_got_slower(kymo):
         # The processor decides whether burn_30's samples land in it or in its inlined mix.
         assert re.search("the gate failed: (burn_30|mix) grew", done.stderr), done.stdout
         assert re.search(r"\* +burn_30", done.stdout) and not re.search(r"\* +burn_10", done.stdout)
+
+
+@needs_stops
+def test_the_running_server_is_found_asleep(kymo):
+    assert re.search(r"requests +sleep \d+%", follow(kymo, "What is my server doing"))
+
+
+def test_the_slow_requests_are_found_asleep(kymo):
+    text = follow(kymo, "Which zones are slowest")
+    assert re.search(r"^2,000 .* request$", text, re.M) and "usleep" in first_row(text)
+
+
+def test_the_builds_tools_and_files_are_shown(kymo):
+    text = follow(kymo, "Why is my build slow")
+    with measured_time():
+        assert re.search(r"\d+ +cc1\n.* cc1 +/.* (cpu_split|word_count)\.c", text, re.S)
+
+
+@needs_stops
+def test_the_containers_functions_are_named(kymo):
+    if kymo.shell("unshare -rpf --mount-proc true", status=None).returncode:
+        pytest.skip("this user may make no namespaces")
+    assert re.search("(mix|burn_60) +cpu_split", follow(kymo, "What is my container doing"))
+
+
+@pytest.mark.costly
+def test_cmake_builds_with_the_counts(kymo):
+    assert re.search(r"compare_words .* entries=\d{8}", follow(kymo, "How do I get PGO with CMake"))
+    assert "commonest" in kymo.execute("fast/word_count").stdout

@@ -60,7 +60,7 @@ def test_a_wait_for_an_event_has_a_share_of_its_own(kymo):
     stuck().save(kymo)
     lines = kymo.run("report", "--view", "locks").stdout.splitlines()
     line = only(line for line in lines if "has_work" in line)
-    assert "100.0%" in line and " 0.0%" not in line
+    assert "100.0%  50.0 ms" in line and " 0.0%" not in line
 
 
 def test_buckets_stay_in_order_under_each_key(kymo):

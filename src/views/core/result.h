@@ -22,6 +22,7 @@ typedef enum ColumnLook {
     LOOK_EXACT = 4096,    /* a time, with all of its digits */
     LOOK_KEY = 8192,      /* it says what the row is about, although it has a unit */
     LOOK_COUNTS = 16384,  /* "LABEL=COUNT; LABEL=COUNT", which in JSON is an object */
+    LOOK_FIRM = 32768,    /* its amount stays beside its share, where others go for want of room */
 } ColumnLook;
 
 /* The name and the unit must outlive the result. */

@@ -15,7 +15,7 @@ static const Layout by_lock = {
         {{"wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_SPARSE}, SUM_OF(LOCKED_WAIT)},
         {{"count", CELL_INTEGER, "", LOOK_SPARSE}, SUM_OF(LOCKED_COUNT)},
         {{"longest", CELL_INTEGER, "ns", LOOK_HIDDEN}, LARGEST_OF(LOCKED_LENGTH)},
-        {{"cond_wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_SPARSE},
+        {{"cond_wait", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_SPARSE | LOOK_FIRM},
          SUM_OF(LOCKED_COND_WAIT),
          true},
         {{"waiter", CELL_TEXT, .look = LOOK_MINOR},

@@ -1,7 +1,7 @@
 // The summary is written with the page, and so is of the whole run. This makes its links keep the state.
 import { hasSelection } from "../data/selection";
 import { type Change, addressOf } from "../state";
-import { element, present } from "../widgets/dom";
+import { element } from "../widgets/dom";
 import { withFunctionLinks } from "../widgets/names";
 import { functionTable } from "./lists";
 import { type Panel, metricHeadline } from "./panel";
@@ -17,8 +17,12 @@ const findings = [...(summary?.querySelectorAll<HTMLAnchorElement>("h2 a") ?? []
 function linkFunctions(section: Element, { metric = "", side }: Change): void {
   const headings = [...section.querySelectorAll("thead th")].map(({ textContent }) => textContent);
   for (const cell of section.querySelectorAll<HTMLTableCellElement>("td.text"))
-    if (headings[cell.cellIndex] === "function")
-      cell.replaceChildren(...present(withFunctionLinks(cell.title, { metric, side })));
+    if (headings[cell.cellIndex] === "function") {
+      const [link] = withFunctionLinks(cell.title, { metric, side });
+      if (!(link instanceof HTMLElement)) continue;
+      link.textContent = cell.textContent;
+      cell.replaceChildren(link);
+    }
 }
 
 export const summaryPanel: Panel = {

@@ -59,15 +59,18 @@ export function forgetRemovedCanvases(): void {
   for (const old of watched) if (!old.isConnected && watched.delete(old)) sizes.unobserve(old);
 }
 
-/** Writes as much of the text as fits, centred on `y`. */
+/** Writes as much of the text as fits, centred on `y`. A name loses its outer scopes before its end. */
 export function fitText(
   pen: CanvasRenderingContext2D,
-  text: string,
+  whole: string,
   x: number,
   y: number,
   room: number,
 ): void {
   if (room < 18) return;
+  let text = whole;
+  for (let scope; (scope = /^[^ (]+?::(?=.)/.exec(text)) && pen.measureText(text).width > room;)
+    text = text.slice(scope[0].length);
   let shown = text.slice(0, Math.ceil(room / 3));
   for (let width; shown.length > 1 && (width = pen.measureText(shown).width) > room;)
     shown = `${text.slice(0, Math.min(shown.length - 2, (shown.length * room) / width))}…`;
