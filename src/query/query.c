@@ -165,7 +165,8 @@ static void clip_events(Events *events, const ExtentColumns *extents, TimeRange 
         Extent inside = extent_clip(extent, range);
         made[WEIGHTS][i] =
             is_spread ? extent_part(extent, range, events->weight[i]) : events->weight[i];
-        made[TIMES][i] = extents->origin + inside.start + (extents->ends_at_time ? inside.length : 0);
+        made[TIMES][i] =
+            extents->origin + inside.start + (extents->ends_at_time ? inside.length : 0);
         made[STRETCHES][i] = events->stretch[i] ? inside.length : 0;
     }
     events->weight = made[WEIGHTS];
@@ -212,8 +213,8 @@ void query_visit_part(const Query *query, Recording *recording, const MetricPart
             .rows = rows,
         };
         if (extents.length >= 0)
-            clip_events(&events, &extents, query->filter->range,
-                        column_is_spread(table, at.weight), made.columns);
+            clip_events(&events, &extents, query->filter->range, column_is_spread(table, at.weight),
+                        made.columns);
         visit(context, &events);
     }
     row_buffer_clear(&made);

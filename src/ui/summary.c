@@ -3,8 +3,8 @@
 
 #include "ui/render.h"
 #include "ui/text_table.h"
-#include "views/core/summary.h"
 #include "util/units.h"
+#include "views/core/summary.h"
 #include "views/view_list.h"
 
 static void print_outcome(const Screen *screen, Recording *recording)

@@ -80,7 +80,8 @@ static void add_numbers(GArray *fields, const Screen *screen, const Result *resu
         g_ptr_array_add(lines, g_strdup(is_blank ? "" : format_share(share).text));
     }
     if (has_share)
-        lines = add_field(fields, column->look & LOOK_FIRM ? FIELD_NUMBER : FIELD_AMOUNT, "")->lines;
+        lines =
+            add_field(fields, column->look & LOOK_FIRM ? FIELD_NUMBER : FIELD_AMOUNT, "")->lines;
     for (size_t row = 0; row < count; row++)
         g_ptr_array_add(lines, cell_to_text(result, row, index));
     if (column->look & LOOK_BAR)

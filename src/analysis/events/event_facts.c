@@ -3,8 +3,8 @@
 
 #include "query/filter/labels.h"
 #include "query/scan/owners.h"
-#include "tables/pipeline.h"
 #include "tables/events.h"
+#include "tables/pipeline.h"
 
 #include <inttypes.h>
 
@@ -199,7 +199,8 @@ static void gather_marks(FactSink *sink)
     while (facts_next_recording(sink)) {
         g_autoptr(FactRows) marks = fact_rows_open(sink, sink->query, &marks_table);
         while (fact_rows_next(marks))
-            add_fact(sink, &marks->fact, recording_string(sink->recording, marks->row[MARK_NAME]), "");
+            add_fact(sink, &marks->fact, recording_string(sink->recording, marks->row[MARK_NAME]),
+                     "");
     }
 }
 

@@ -68,7 +68,8 @@ static uint64_t find_gaps(const GArray *places, ZonePlace zone, GArray *gaps)
 }
 
 /* The gaps share the time that was recorded, which a pause may have made less than their length. */
-static void add_gaps(FactSink *sink, Fact fact, const GArray *gaps, uint64_t total_ns, uint64_t self_ns)
+static void add_gaps(FactSink *sink, Fact fact, const GArray *gaps, uint64_t total_ns,
+                     uint64_t self_ns)
 {
     uint64_t done_ns = 0;
     for (guint i = 0; i < gaps->len; i++) {

@@ -54,7 +54,8 @@ uint64_t fact_state(FactSink *sink, const Column *column, uint64_t state)
 void fact_place_event(const FactSink *sink, Fact *fact, const Events *events, size_t index)
 {
     uint64_t time = events->time[index];
-    fact->extent.start = MIN(time - MIN(time, recording_start(sink->recording)), (uint64_t)INT64_MAX);
+    fact->extent.start =
+        MIN(time - MIN(time, recording_start(sink->recording)), (uint64_t)INT64_MAX);
     fact->process = (uint32_t)events->process[index];
     fact->thread = (uint32_t)events->thread[index];
 }

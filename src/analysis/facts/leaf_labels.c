@@ -20,10 +20,9 @@ static uint32_t find_function(LeafLabels *leaves, uint64_t stack)
     Recording *recording = sink->recording;
     const FrameStyle *style = &sink->query->style;
     FrameName name =
-        leaves->is_real
-            ? frame_name(&(FrameStyle){0}, recording,
-                         dictionary_stack(recording_stacks(recording), stack)->frame, 0)
-            : frame_innermost(style, recording, stack_leaf(style, recording, stack));
+        leaves->is_real ? frame_name(&(FrameStyle){0}, recording,
+                                     dictionary_stack(recording_stacks(recording), stack)->frame, 0)
+                        : frame_innermost(style, recording, stack_leaf(style, recording, stack));
     uint32_t id = function_set_add_name(leaves->functions, recording, &name, GRAIN_FUNCTION);
     if (id == leaves->by_function->len) {
         LabelSet set = {{fact_text(sink, name.function), fact_text(sink, name.image), id + 1}};

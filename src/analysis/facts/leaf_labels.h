@@ -9,7 +9,8 @@ enum { LEAF_FUNCTION, LEAF_IMAGE, LEAF_ID, LEAF_LABELS };
 
 typedef struct LeafLabels {
     FactSink *sink;
-    bool is_real; /* it names the real function, in no style, and not the innermost that the query shows */
+    bool
+        is_real; /* it names the real function, in no style, and not the innermost that the query shows */
     FunctionSet *functions;
     GArray *by_function; /* of LabelSet */
     IdMap by_stack;

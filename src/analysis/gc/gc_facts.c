@@ -46,7 +46,8 @@ static void add_recording(FactSink *sink)
     g_autoptr(FactRows) phases = fact_rows_open(sink, &(Query){0}, &gc_phases_table);
     while (fact_rows_next(phases)) {
         Fact *fact = &phases->fact;
-        uint32_t thread = id_map_find(&threads, phases->row[GC_COLLECTION], (uint32_t)fact->process);
+        uint32_t thread =
+            id_map_find(&threads, phases->row[GC_COLLECTION], (uint32_t)fact->process);
         fact->thread = thread - 1;
         fact->labels[PAUSED_PHASE] = fact_string(sink, phases->row[GC_PHASE_NAME]);
         fact->values[PAUSED_COUNT] = 1;

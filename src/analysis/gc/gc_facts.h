@@ -4,7 +4,15 @@
 #include "analysis/facts/facts.h"
 
 /* A pause has a collector, a title and perhaps a cause. A phase has only its name. */
-enum { PAUSED_COLLECTOR, PAUSED_CAUSE, PAUSED_PHASE, PAUSED_TITLE, PAUSED_TIME, PAUSED_IS_PAUSE, PAUSED_LABELS };
+enum {
+    PAUSED_COLLECTOR,
+    PAUSED_CAUSE,
+    PAUSED_PHASE,
+    PAUSED_TITLE,
+    PAUSED_TIME,
+    PAUSED_IS_PAUSE,
+    PAUSED_LABELS
+};
 
 enum {
     PAUSED_TOTAL,

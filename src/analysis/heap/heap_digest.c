@@ -14,8 +14,9 @@ uint64_t heap_unknown_frees(const GPtrArray *recordings)
 {
     uint64_t count = 0;
     for (guint at = 0; at < recordings->len; at++) {
-        g_autoptr(Scan) scan = scan_open(recordings->pdata[at], &heap_events_table,
-                                         COLUMN_BIT(HEAP_EVENT_CHANGE) | COLUMN_BIT(HEAP_EVENT_BACK));
+        g_autoptr(Scan) scan =
+            scan_open(recordings->pdata[at], &heap_events_table,
+                      COLUMN_BIT(HEAP_EVENT_CHANGE) | COLUMN_BIT(HEAP_EVENT_BACK));
         for (const RowBuffer *rows; (rows = scan_next(scan));)
             for (size_t i = 0; i < rows->count; i++)
                 count += rows->columns[HEAP_EVENT_CHANGE][i] == HEAP_FREE &&

@@ -25,9 +25,9 @@ uint64_t heap_unknown_frees(const GPtrArray *recordings);
 typedef struct HeapTotals {
     BlockWeight allocated;
     BlockWeight leaked;
-    uint64_t peak_bytes; /* of any one of them */
+    uint64_t peak_bytes;    /* of any one of them */
     uint64_t process_count; /* of those that allocated */
-    bool is_estimate; /* only a sample of the blocks was recorded */
+    bool is_estimate;       /* only a sample of the blocks was recorded */
 } HeapTotals;
 
 /* Reads only the recorder's totals, so it costs the same however many blocks there were. */

@@ -17,7 +17,8 @@ static void put_weight(Fact *fact, BlockGroup group, bool counts, uint64_t count
 static void add_blocks(FactSink *sink, LeafLabels *leaves, const uint64_t *size_names)
 {
     ExtentColumns extents = extent_columns_of(sink->recording, &heap_blocks_table, &(uint64_t){0});
-    g_autoptr(Scan) scan = query_scan(sink->query, sink->recording, &heap_blocks_table, ALL_COLUMNS);
+    g_autoptr(Scan) scan =
+        query_scan(sink->query, sink->recording, &heap_blocks_table, ALL_COLUMNS);
     Fact fact = {0};
     for (const RowBuffer *rows; (rows = scan_next(scan));) {
         uint64_t *const *columns = rows->columns;
@@ -56,7 +57,8 @@ static void gather(FactSink *sink)
 {
     uint64_t size_names[SIZE_CLASSES];
     for (int i = 0; i < SIZE_CLASSES; i++) {
-        g_autofree char *name = g_strconcat("up to ", format_amount(ldexp(1, i), "bytes").text, NULL);
+        g_autofree char *name =
+            g_strconcat("up to ", format_amount(ldexp(1, i), "bytes").text, NULL);
         size_names[i] = fact_text(sink, name);
     }
     LeafLabels leaves = leaf_labels_new(sink, true);

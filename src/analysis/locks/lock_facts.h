@@ -8,8 +8,8 @@
 enum { LOCKED_NAME, LOCKED_KIND, LOCKED_WAITER, LOCKED_HOLDER, LOCKED_STUCK_HOLDER, LOCKED_LABELS };
 
 enum {
-    LOCKED_WAIT, /* for a holder */
-    LOCKED_COUNT, /* of those */
+    LOCKED_WAIT,      /* for a holder */
+    LOCKED_COUNT,     /* of those */
     LOCKED_COND_WAIT, /* for an event */
     LOCKED_EITHER_WAIT,
     LOCKED_LENGTH,

@@ -12,7 +12,8 @@ static void add_reading(FactSink *sink, const uint64_t *row, Fact *fact)
     fact->labels[USED_OWNER] = (uint64_t)sink->position << 32 | fact->process;
     fact->labels[USED_PID] = process->system_id;
     memcpy(fact->values, row, RESOURCE_COLUMN_COUNT * sizeof *row);
-    fact->values[RESOURCE_TIME] -= MIN(row[RESOURCE_TIME], sink->recording->file->header.monotonic_ns);
+    fact->values[RESOURCE_TIME] -=
+        MIN(row[RESOURCE_TIME], sink->recording->file->header.monotonic_ns);
     fact->values[USED_CPU] = row[RESOURCE_USER] + row[RESOURCE_SYSTEM];
     fact->values[USED_GONE] = row[RESOURCE_READING] == READING_GONE;
     fact_add(sink, fact);
@@ -32,8 +33,10 @@ const FactKind resource_facts = {
     .label_count = USED_LABELS,
     .text_labels = FACT_BIT(USED_PROCESS) | FACT_BIT(USED_COMMAND),
     .value_count = RESOURCE_COLUMN_COUNT,
-    .spread_values = FACT_BIT(USED_CPU) | (FACT_BIT(RESOURCE_RESIDENT) - FACT_BIT(RESOURCE_ELAPSED)),
-    .peak_values = FACT_BIT(RESOURCE_TIME) | (FACT_BIT(RESOURCE_COLUMN_COUNT) - FACT_BIT(RESOURCE_RESIDENT)),
+    .spread_values =
+        FACT_BIT(USED_CPU) | (FACT_BIT(RESOURCE_RESIDENT) - FACT_BIT(RESOURCE_ELAPSED)),
+    .peak_values =
+        FACT_BIT(RESOURCE_TIME) | (FACT_BIT(RESOURCE_COLUMN_COUNT) - FACT_BIT(RESOURCE_RESIDENT)),
     .has_no_threads = true,
 };
 

@@ -7,7 +7,7 @@
 
 typedef struct StatePass {
     FactSink *sink;
-    GArray *owners; /* of LabelSet */
+    GArray *owners;  /* of LabelSet */
     IdMap positions; /* counted from 1; those of the current recording */
 } StatePass;
 

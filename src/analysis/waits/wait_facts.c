@@ -2,8 +2,8 @@
 #include "analysis/waits/wait_facts.h"
 
 #include "query/scan/owners.h"
-#include "util/id_map.h"
 #include "tables/waits.h"
+#include "util/id_map.h"
 
 enum { NAMED_CALLERS = 3, MAX_FRAMES = 32, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
 
@@ -79,7 +79,7 @@ static GArray *list_functions(const FrameStyle *style, Recording *recording, uin
 }
 
 static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t stack,
-                            WaitState state)
+                         WaitState state)
 {
     g_autoptr(GArray) listed = list_functions(style, recording, stack);
     const FrameName *names = (const FrameName *)(void *)listed->data;
@@ -106,8 +106,8 @@ static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, 
 {
     /* Where a thread was preempted says nothing of why it had to wait. */
     WaitSite site = state == WAIT_RUNNABLE
-                           ? (WaitSite){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
-                           : describe(&pass->sink->query->style, recording, stack, state);
+                        ? (WaitSite){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
+                        : describe(&pass->sink->query->style, recording, stack, state);
     g_autofree char *key = g_strdup_printf("%d %s", state, site.where);
     uint32_t position = GPOINTER_TO_UINT(g_hash_table_lookup(pass->positions, key));
     if (position) {

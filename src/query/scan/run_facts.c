@@ -2,9 +2,9 @@
 #include "query/scan/run_facts.h"
 
 #include "query/scan/scan.h"
+#include "tables/control.h"
 #include "tables/counts.h"
 #include "tables/run.h"
-#include "tables/control.h"
 
 #include <inttypes.h>
 

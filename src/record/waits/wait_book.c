@@ -154,7 +154,8 @@ void wait_book_mark_woken(WaitBook *book, uint64_t duration_ns,
 }
 
 /* Returns the stretches, as entries that have nothing else: at least one, and the longest first. */
-static GArray *find_stretches(const WaitBook *book, uint64_t start, uint64_t end, uint64_t *total_ns)
+static GArray *find_stretches(const WaitBook *book, uint64_t start, uint64_t end,
+                              uint64_t *total_ns)
 {
     GArray *stretches = NULL;
     uint64_t from = start;
@@ -189,7 +190,8 @@ static void hand_over_sum(WaitEntry sum, GArray *stretches, uint64_t total_ns, W
     for (guint at = stretches->len; at-- > 0;) {
         WaitEntry part = *entry_at(stretches, at);
         part.place = sum.place;
-        part.duration_ns = at ? share_of(whole.duration_ns, part.stretch_ns, total_ns) : sum.duration_ns;
+        part.duration_ns =
+            at ? share_of(whole.duration_ns, part.stretch_ns, total_ns) : sum.duration_ns;
         part.count = at ? share_of(whole.count, part.stretch_ns, total_ns) : sum.count;
         if (at && part.duration_ns < MIN_SPAN_NS)
             continue;
@@ -199,13 +201,15 @@ static void hand_over_sum(WaitEntry sum, GArray *stretches, uint64_t total_ns, W
     }
 }
 
-void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit, void *context)
+void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit,
+                     void *context)
 {
     for (guint at = 0; at < length(book->spans); at++)
         if (entry_at(book->spans, at)->duration_ns)
             visit(context, entry_at(book->spans, at), false);
     uint64_t total_ns = 0;
-    g_autoptr(GArray) stretches = length(book->sums) ? find_stretches(book, start, end, &total_ns) : NULL;
+    g_autoptr(GArray) stretches =
+        length(book->sums) ? find_stretches(book, start, end, &total_ns) : NULL;
     if (book->spans)
         g_array_set_size(book->spans, 0);
     guint kept = 0;

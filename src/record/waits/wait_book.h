@@ -54,4 +54,5 @@ typedef void WaitVisitor(void *context, const WaitEntry *entry, bool is_sum);
 
 /* Hands over every entry that has a duration, and keeps only the claims that are still open. The sums
  * are of the time from `start` to `end`, and are shared among its stretches between long waits. */
-void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit, void *context);
+void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *visit,
+                     void *context);

@@ -53,14 +53,10 @@ static void write_entry(void *context, const WaitEntry *entry, bool is_sum)
     Session *session = waiting->inspector.session;
     const Thread *thread = waiting->inspector.thread;
     const uint64_t row[] = {
-        [WAIT_TIME] = entry->time,
-        [WAIT_PROCESS] = thread->process->id,
-        [WAIT_THREAD] = thread->id,
-        [WAIT_DURATION] = entry->duration_ns,
-        [WAIT_STATE] = entry->place.state,
-        [WAIT_STACK] = entry->place.stack,
-        [WAIT_COUNT] = entry->count,
-        [WAIT_SUMMED] = is_sum,
+        [WAIT_TIME] = entry->time,          [WAIT_PROCESS] = thread->process->id,
+        [WAIT_THREAD] = thread->id,         [WAIT_DURATION] = entry->duration_ns,
+        [WAIT_STATE] = entry->place.state,  [WAIT_STACK] = entry->place.stack,
+        [WAIT_COUNT] = entry->count,        [WAIT_SUMMED] = is_sum,
         [WAIT_STRETCH] = entry->stretch_ns,
     };
     table_writer_append(writer_table(session->writer, &waits_table), row);

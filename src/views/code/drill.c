@@ -1,7 +1,7 @@
 /* The drill view: a metric's own weight by image, unit, file, function, line and instruction. */
 #include "base/search.h"
-#include "views/code/drill_items.h"
 #include "util/units.h"
+#include "views/code/drill_items.h"
 #include "views/core/view.h"
 
 typedef struct Drill {

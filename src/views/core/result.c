@@ -101,7 +101,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     for (size_t i = 0; i < sort->count && !order; i++) {
         size_t key = sort->keys[i];
         order = result_compare_cells(sort->result->columns[key].type, ((const Cell *)left)[key],
-                              ((const Cell *)right)[key]);
+                                     ((const Cell *)right)[key]);
     }
     return order;
 }

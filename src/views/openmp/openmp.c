@@ -44,10 +44,11 @@ static Result *build(const ViewRequest *request, GError **error)
     Result *result = tally_result(tally, &by_place);
     double serial_ns = (double)tally_sum(tally, PARALLEL_SERIAL);
     if (result_row_count(result) && !filter_has_conditions(filter))
-        result->title = g_strdup_printf("OpenMP: %s of the %s's %s is serial",
-                                        format_share(serial_ns / (double)MAX(result->whole, 1)).text,
-                                        filter_has_range(filter) ? "range" : "run",
-                                        format_amount((double)result->whole, "ns").text);
+        result->title =
+            g_strdup_printf("OpenMP: %s of the %s's %s is serial",
+                            format_share(serial_ns / (double)MAX(result->whole, 1)).text,
+                            filter_has_range(filter) ? "range" : "run",
+                            format_amount((double)result->whole, "ns").text);
     result_add_note(result, result_row_count(result)
                                 ? "Saving is the wall time that perfect balance between barriers "
                                   "would save. --metric omp_wait and omp_work give the stacks."

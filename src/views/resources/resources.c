@@ -13,16 +13,18 @@ static void lay_out(const ViewRequest *request, Layout *layout)
     *layout = (Layout){
         &resource_facts,
         {
-            {{"time", CELL_INTEGER, "ns", is_by_interval ? 0 : LOOK_HIDDEN}, LARGEST_OF(RESOURCE_TIME)},
+            {{"time", CELL_INTEGER, "ns", is_by_interval ? 0 : LOOK_HIDDEN},
+             LARGEST_OF(RESOURCE_TIME)},
             {{"pid", CELL_INTEGER}, LABEL_OF(USED_PID)},
         },
         {{.keys = FACT_BIT(USED_OWNER), .order = {{SUM_OF(USED_CPU)}, {LABEL_OF(USED_PID)}}}},
         .part_count = 1,
     };
     if (is_by_interval)
-        layout->parts[0] = (LayoutPart){
-            .lists = true,
-            .order = {{LARGEST_OF(RESOURCE_TIME), .rises = true}, {SUM_OF(USED_CPU)}, {LABEL_OF(USED_PID)}}};
+        layout->parts[0] = (LayoutPart){.lists = true,
+                                        .order = {{LARGEST_OF(RESOURCE_TIME), .rises = true},
+                                                  {SUM_OF(USED_CPU)},
+                                                  {LABEL_OF(USED_PID)}}};
     uint64_t shown = COLUMN_BIT(RESOURCE_USER) | COLUMN_BIT(RESOURCE_SYSTEM) |
                      COLUMN_BIT(RESOURCE_MINOR_FAULTS) | COLUMN_BIT(RESOURCE_READ_BYTES) |
                      COLUMN_BIT(RESOURCE_WRITE_BYTES) | COLUMN_BIT(RESOURCE_THREADS) |

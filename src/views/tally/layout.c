@@ -46,7 +46,8 @@ uint32_t layout_part_labels(const Layout *layout, const LayoutPart *part)
 
 bool rule_needs_each_fact(const CellRule *rule)
 {
-    return rule->kind == CELL_PERCENTILE || rule->kind == CELL_EARLIEST || rule->kind == CELL_LATEST;
+    return rule->kind == CELL_PERCENTILE || rule->kind == CELL_EARLIEST ||
+           rule->kind == CELL_LATEST;
 }
 
 int layout_ranked_value(const Layout *layout)

@@ -26,7 +26,6 @@ static uint64_t largest_of(const PileRow *row, int value)
     return largest;
 }
 
-
 static uint64_t percentile_of(const PileRow *row, const CellRule *rule)
 {
     /* A fact that is listed has only its own value. */
@@ -35,7 +34,8 @@ static uint64_t percentile_of(const PileRow *row, const CellRule *rule)
     if (!*row->sorted) {
         *row->sorted = g_array_new(false, false, sizeof(uint64_t));
         for (size_t i = 0; i < row->count; i++)
-            g_array_append_vals(*row->sorted, row->piles[i]->ranked->data, row->piles[i]->ranked->len);
+            g_array_append_vals(*row->sorted, row->piles[i]->ranked->data,
+                                row->piles[i]->ranked->len);
         g_array_sort(*row->sorted, compare_leading_key);
     }
     const GArray *sorted = *row->sorted;
@@ -95,8 +95,9 @@ static uint64_t across_threads(const PileRow *row, const CellRule *rule)
     uint64_t largest = 0;
     for (guint i = 0; i < sums->len; i++)
         largest = MAX(largest, g_array_index(sums, KeyedSum, i).sum);
-    return rule->other < 0 || !row->count ? largest
-                                          : largest / MAX(row->piles[0]->set.labels[rule->other], 1);
+    return rule->other < 0 || !row->count
+               ? largest
+               : largest / MAX(row->piles[0]->set.labels[rule->other], 1);
 }
 
 static uint64_t label_of(const PileRow *row, const CellRule *rule)
@@ -104,9 +105,9 @@ static uint64_t label_of(const PileRow *row, const CellRule *rule)
     const Pile *chosen = NULL;
     for (size_t i = 0; i < row->count; i++) {
         const Pile *pile = row->piles[i];
-        if (rule->kind == CELL_LATEST
-                ? pile->set.labels[rule->label] && (!chosen || pile->last_start > chosen->last_start)
-                : !chosen || pile->first_start < chosen->first_start)
+        if (rule->kind == CELL_LATEST ? pile->set.labels[rule->label] &&
+                                            (!chosen || pile->last_start > chosen->last_start)
+                                      : !chosen || pile->first_start < chosen->first_start)
             chosen = pile;
     }
     return chosen ? chosen->set.labels[rule->label] : 0;

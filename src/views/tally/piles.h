@@ -18,7 +18,7 @@ typedef struct PileRow {
     const Layout *layout;
     const Pile *const *piles;
     size_t count;
-    const Pile *whole; /* all facts */
+    const Pile *whole;  /* all facts */
     GStringChunk *text; /* keeps the texts that rules make */
     GArray **sorted;    /* NULL at first; the caller frees what a percentile leaves there */
 } PileRow;
