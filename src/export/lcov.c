@@ -6,12 +6,12 @@
 
 #include <inttypes.h>
 
-typedef struct Tally {
+typedef struct LcovTotals {
     unsigned found;
     unsigned hit;
-} Tally;
+} LcovTotals;
 
-static void tally(Tally *sum, uint64_t count)
+static void count_in(LcovTotals *sum, uint64_t count)
 {
     sum->found++;
     sum->hit += count != 0;
@@ -41,9 +41,9 @@ static void put_functions(FILE *out, const GArray *list)
             fprintf(out, "%u,", functions[i].last_line);
         put_function_name(out, &functions[i]);
     }
-    Tally sum = {0};
+    LcovTotals sum = {0};
     for (guint i = 0; i < list->len; i++) {
-        tally(&sum, functions[i].entries);
+        count_in(&sum, functions[i].entries);
         if (functions[i].last_line)
             continue;
         fprintf(out, "FNDA:%" PRIu64 ",", functions[i].entries);
@@ -54,23 +54,23 @@ static void put_functions(FILE *out, const GArray *list)
 
 static void put_branches(FILE *out, const GArray *branches)
 {
-    Tally sum = {0};
+    LcovTotals sum = {0};
     for (guint i = 0; i < branches->len; i++) {
         const LcovBranch *branch = &g_array_index(branches, LcovBranch, i);
         fprintf(out, "BRDA:%u,%u,%u,", branch->line, branch->block, branch->outcome);
         fprintf(out, branch->site_total || branch->count ? "%" PRIu64 "\n" : "-\n", branch->count);
-        tally(&sum, branch->count);
+        count_in(&sum, branch->count);
     }
     fprintf(out, "BRF:%u\nBRH:%u\n", sum.found, sum.hit);
 }
 
 static void put_lines(FILE *out, GTree *lines)
 {
-    Tally sum = {0};
+    LcovTotals sum = {0};
     for (GTreeNode *node = g_tree_node_first(lines); node; node = g_tree_node_next(node)) {
         uint64_t count = GPOINTER_TO_SIZE(g_tree_node_value(node));
         fprintf(out, "DA:%u,%" PRIu64 "\n", GPOINTER_TO_UINT(g_tree_node_key(node)), count);
-        tally(&sum, count);
+        count_in(&sum, count);
     }
     fprintf(out, "LF:%u\nLH:%u\n", sum.found, sum.hit);
 }

@@ -23,6 +23,7 @@ def recording(recorded):
         (["/tmp"], 126, "cannot run /tmp"),
         ([], 125, "no command"),
         (["--rat", "5", "true"], 125, "did you mean '--rate'"),
+        (["--with-heap-tracing", "true"], 125, "'--heap'"),
         (["--rate", "0", "true"], 125, "--rate takes a whole number from 1"),
         (["--rate", "9x", "true"], 125, "not '9x'"),
         (["--rate"], 125, "--rate needs a value"),

@@ -241,3 +241,8 @@ def test_a_recording_without_a_heap_says_how_to_get_one(kymo):
 @pytest.mark.parametrize("value", ["0", "-1", "1kx", "1ms", "", "99999999999"])
 def test_a_bad_interval_is_refused(kymo, value):
     assert "--heap takes" in kymo.refuses("record", f"--heap={value}", "true", status=125)
+
+
+def test_the_summary_says_that_the_peak_is_of_one_process_and_the_leaks_of_all(kymo):
+    summary = trace(kymo, "children.c").stderr
+    assert re.search(r"peak .* in one process; 4 processes together leaked", summary), summary

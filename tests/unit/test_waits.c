@@ -144,6 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_book_neither_makes_nor_loses_time),
+        cmocka_unit_test(brief_waits_are_put_around_a_long_one),
         cmocka_unit_test(looks_share_brief_waits_without_bias),
         cmocka_unit_test(unseen_time_that_no_look_bears_out_is_given_to_no_stack),
     };

@@ -7,7 +7,7 @@
 
 enum { NAMED_CALLERS = 3, MAX_FRAMES = 32, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
 
-typedef struct WaitSite {
+typedef struct WaitCaller {
     WaitState state;
     const char *function;
     const char *call;
@@ -16,7 +16,7 @@ typedef struct WaitSite {
     uint64_t threads;
     uint64_t parked_threads; /* workers that spent nearly all of their lives here */
     uint64_t labels[WAITED_LABELS];
-} WaitSite;
+} WaitCaller;
 
 /* What one thread waited at one site. */
 typedef struct ThreadWait {
@@ -78,12 +78,12 @@ static GArray *list_functions(const FrameStyle *style, Recording *recording, uin
     return names;
 }
 
-static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t stack,
-                         WaitState state)
+static WaitCaller describe(const FrameStyle *style, Recording *recording, uint64_t stack,
+                           WaitState state)
 {
     g_autoptr(GArray) listed = list_functions(style, recording, stack);
     const FrameName *names = (const FrameName *)(void *)listed->data;
-    WaitSite site = {state, .call = ""};
+    WaitCaller site = {state, .call = ""};
     guint at = 0;
     for (; at < listed->len && is_in_system_library(&names[at]); at++) {
         site.call = names[at].function;
@@ -105,9 +105,9 @@ static WaitSite describe(const FrameStyle *style, Recording *recording, uint64_t
 static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, WaitState state)
 {
     /* Where a thread was preempted says nothing of why it had to wait. */
-    WaitSite site = state == WAIT_RUNNABLE
-                        ? (WaitSite){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
-                        : describe(&pass->sink->query->style, recording, stack, state);
+    WaitCaller site = state == WAIT_RUNNABLE
+                          ? (WaitCaller){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
+                          : describe(&pass->sink->query->style, recording, stack, state);
     g_autofree char *key = g_strdup_printf("%d %s", state, site.where);
     uint32_t position = GPOINTER_TO_UINT(g_hash_table_lookup(pass->positions, key));
     if (position) {
@@ -150,7 +150,7 @@ static void count_threads(GArray *sites, Recording *recording, const GArray *wai
         const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
         const Owner *thread = recording_thread(recording, wait->thread);
         bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
-        WaitSite *site = &g_array_index(sites, WaitSite, wait->site);
+        WaitCaller *site = &g_array_index(sites, WaitCaller, wait->site);
         site->threads++;
         site->parked_threads +=
             wait->thread != busiest && !is_main &&
@@ -186,7 +186,7 @@ static void survey_recording(WaitPass *pass)
 }
 
 /* A lone thread that sleeps or reads is not idle: it may be the one that the others wait for. */
-static bool is_idle(const WaitSite *site)
+static bool is_idle(const WaitCaller *site)
 {
     bool awaits_work = site->state == WAIT_FUTEX || site->state == WAIT_POLL ||
                        site->state == WAIT_SIGNAL || site->threads > 1;
@@ -196,10 +196,10 @@ static bool is_idle(const WaitSite *site)
 
 static void clear_site(void *site)
 {
-    g_free(((WaitSite *)site)->where);
+    g_free(((WaitCaller *)site)->where);
 }
 
-static void label_site(FactSink *sink, WaitSite *site)
+static void label_site(FactSink *sink, WaitCaller *site)
 {
     g_autofree char *cause =
         g_strconcat(column_state_name(&waits_table.columns[WAIT_STATE], site->state),
@@ -217,7 +217,7 @@ static void add_waits(WaitPass *pass)
     g_autoptr(FactRows) waits = fact_rows_open(pass->sink, pass->sink->query, &waits_table);
     while (fact_rows_next(waits)) {
         uint32_t index = site_of(pass, waits->row);
-        WaitSite *site = &g_array_index(pass->sites, WaitSite, index);
+        WaitCaller *site = &g_array_index(pass->sites, WaitCaller, index);
         if (!site->labels[WAITED_CAUSE])
             label_site(pass->sink, site);
         memcpy(waits->fact.labels, site->labels, sizeof site->labels);
@@ -229,7 +229,7 @@ static void add_waits(WaitPass *pass)
 
 static void gather(FactSink *sink)
 {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(WaitSite));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(WaitCaller));
     g_array_set_clear_func(sites, clear_site);
     g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     WaitPass pass = {sink, sites, positions};
