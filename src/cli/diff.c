@@ -58,6 +58,20 @@ static bool write_report(const DiffRequest *request, const Result *result, FILE 
     return true;
 }
 
+/* A run that was cut short looks fast and adds to the noise, and so would let a regression pass. */
+static bool is_whole(const GPtrArray *side, GError **error)
+{
+    for (guint i = 0; i < side->len; i++) {
+        const Recording *recording = side->pdata[i];
+        if (!recording->is_complete)
+            return fail(error,
+                        "%s is incomplete, so the gate cannot judge it; record that run again, or "
+                        "leave it out",
+                        recording->path);
+    }
+    return true;
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     if (arguments->count != 2)
@@ -66,7 +80,9 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(Filter) filter = query_options_filter(&settings.query, error);
     g_autoptr(GPtrArray) old = filter ? open_side(arguments->operands[0], NULL, error) : NULL;
     g_autoptr(GPtrArray) new = old ? open_side(arguments->operands[1], NULL, error) : NULL;
-    const Metric *metric = new ? diff_metric(old, new, settings.metric, error) : NULL;
+    if (!new || (settings.fail_above != UNSET && !(is_whole(old, error) && is_whole(new, error))))
+        return 0;
+    const Metric *metric = diff_metric(old, new, settings.metric, error);
     if (!metric)
         return 0;
     if (settings.limit == UNSET)

@@ -195,6 +195,7 @@ def test_the_gate_tells_of_wall_time_that_its_metric_misses(kymo):
         kymo.record("sleep", seconds, flags=["-o", f"{name}.kymo"])
     _, warnings = diff(kymo, "old.kymo", "new.kymo", "--fail-above", "1000")
     assert "wall time grew" in str(warnings)
+    assert "wall time grew" not in str(diff(kymo, "old.kymo", "new.kymo", "--time", "..5ms")[1])
 
 
 def test_trouble_is_not_taken_for_a_failed_gate(kymo):
@@ -202,3 +203,20 @@ def test_trouble_is_not_taken_for_a_failed_gate(kymo):
     kymo.write("bad.kymo", "no recording")
     for rest in (["missing.kymo"], ["bad.kymo"], [good, "-o", "nowhere/out"]):
         kymo.run("diff", good, *rest, "--fail-above", "5", status=2)
+
+
+def test_a_run_that_was_cut_short_cannot_blunt_the_gate(kymo):
+    old, new = runs(kymo, "old", [10, 10.1, 10.2]), runs(kymo, "new", [20, 20.1, 20.2])
+    diff(kymo, old, new, "--fail-above", "10", status=1)
+    whole = (kymo.folder / "new0.kymo").read_bytes()
+    kymo.write("new0.kymo", whole[: len(whole) // 2])
+    message = kymo.refuses("diff", old, new, "--fail-above", "10", status=2)
+    assert "new0.kymo is incomplete" in message
+
+
+def test_a_filter_that_fits_nothing_does_not_turn_the_gate_off(kymo):
+    old = Recording().samples({"main;parse": 500}).save(kymo, "old.kymo")
+    new = Recording().samples({"main;read": 900}).save(kymo, "new.kymo")
+    gate = [old, new, "--fail-above", "10"]
+    assert "selects nothing" in kymo.refuses("diff", *gate, "--thread", "nope", status=2)
+    assert "renamed" in str(diff(kymo, *gate, "--where", 'has("parse")')[1])

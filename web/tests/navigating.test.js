@@ -139,3 +139,14 @@ pageTest("the keyboard reaches every row and box", "many", async (viewer, page) 
   await viewer.press("End", "Enter");
   assert.equal((await viewer.state()).function, "main@sh");
 });
+
+pageTest("a function that is gone opens on the side that has it", "change", async (viewer) => {
+  await viewer.go({ panel: "diff" });
+  await viewer.click('main a:text-is("gone")');
+  assert.match(await viewer.text("#callers"), /main/);
+});
+
+pageTest("callers in an empty range print a command that works", "change", async (viewer) => {
+  await viewer.go({ panel: "butterfly", time: "900s..901s" });
+  assert.deepEqual(report(await viewer.text(".headline code")), []);
+});

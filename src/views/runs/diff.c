@@ -45,8 +45,11 @@ const Metric *diff_metric(const GPtrArray *old, const GPtrArray *new, const char
     if (name && !named && !(named = metric_find_in(new, name, error)))
         return NULL;
     if (!shared && !(named && all_have(old, named) && all_have(new, named))) {
-        fail(error, "%s and %s share no metric; record both with the same options",
-             ((const Recording *)old->pdata[0])->path, ((const Recording *)new->pdata[0])->path);
+        const Recording *first = old->pdata[0];
+        const Recording *second = new->pdata[0];
+        fail(error, "%s and %s share no metric; %s", first->path, second->path,
+             first->is_complete && second->is_complete ? "record both with the same options"
+                                                       : "one is incomplete, so record it again");
         return NULL;
     }
     return named ? named : shared;
@@ -253,12 +256,30 @@ static char *check_gate(const Comparison *comparison, double gate_share, const c
                : NULL;
 }
 
+/* To have no leaks or waits is a result. To have no time at all is a filter that does not fit. */
+static bool check_selects_any(const DiffRequest *request, const Comparison *comparison,
+                              GError **error)
+{
+    const char *metric = request->old.metric->name;
+    bool is_time = g_str_equal(metric, "cpu") || g_str_equal(metric, "wall");
+    return !is_time || filter_is_empty(request->old.filter) || comparison->whole.old > 0 ||
+           comparison->whole.new > 0 ||
+           fail(error, "the filter selects nothing on either side, so the gate has nothing to "
+                       "judge; check its names and times");
+}
+
 /* A gate that passes for want of evidence says so. */
-static void warn_of_blunt_gate(const Comparison *comparison, double gate_share, const char *unit,
+static void warn_of_blunt_gate(const DiffRequest *request, const Comparison *comparison,
                                Result *result)
 {
+    double gate_share = request->gate_share;
+    const char *unit = request->old.metric->unit;
     const Change *whole = &comparison->whole;
     double limit = gate_share * whole->old;
+    if (!filter_is_empty(request->new.filter) && whole->old > 0 && whole->new == 0)
+        g_ptr_array_add(result->warnings,
+                        g_strdup("the gate passes since the filter selects nothing on the new "
+                                 "side; check that what it names was not renamed"));
     if (whole->new - whole->old > limit)
         g_ptr_array_add(result->warnings,
                         g_strdup_printf("the total grew by more than %g%%, but the gate passes "
@@ -346,6 +367,8 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
             add_run(&comparison, side, comparison.runs[side]->pdata[i], other_images);
     }
     judge_all(&comparison);
+    if (request->gate_share >= 0 && !check_selects_any(request, &comparison, error))
+        return NULL;
     g_ptr_array_sort(changes, compare_changes);
 
     const Metric *metric = request->old.metric;
@@ -355,10 +378,10 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
     add_warnings(result, "old: ", &request->old);
     add_warnings(result, "new: ", &request->new);
     warn_of_unlike_outcomes(request, result);
-    if (!g_str_equal(metric->name, "wall"))
+    if (!g_str_equal(metric->name, "wall") && filter_is_empty(request->old.filter))
         warn_of_wall_time(request, &comparison, result);
     if (request->gate_share >= 0 &&
         !(*failure = check_gate(&comparison, request->gate_share, metric->unit)))
-        warn_of_blunt_gate(&comparison, request->gate_share, metric->unit, result);
+        warn_of_blunt_gate(request, &comparison, result);
     return result;
 }

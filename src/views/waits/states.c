@@ -49,6 +49,9 @@ static Result *build(const ViewRequest *request, GError **error)
         result_add_note(result,
                         NAME_NO_THREAD " is CPU time that the kernel counted and no thread "
                                        "was seen to use, such as that of ending a process.");
+    if (filter_has_range(request->query.filter))
+        result_add_note(result, "Samples and brief waits are placed in time only roughly, so a "
+                                "busy thread's parts may not add up to the range exactly.");
     return result;
 }
 

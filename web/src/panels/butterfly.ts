@@ -57,12 +57,14 @@ export const butterflyPanel: Panel = {
         addTo(callees, tree.keys[child], tree.total[child]);
     }
     const [total, whole] = [sum(callers.values()), tree.total[0]];
-    const title = metricHeadline("butterfly", "--function", name);
     if (!total)
-      return [title, note(name ? `${name} has no weight here.` : "There is nothing here.")];
+      return [
+        metricHeadline("functions"),
+        note(name ? `${name} has no weight here.` : "There is nothing here."),
+      ];
     const amount = `${formatAmount(total, chosenMetric().unit)}, ${formatShare(fraction(total, whole))}`;
     return [
-      title,
+      metricHeadline("butterfly", "--function", name),
       element("p", { class: "command" }, name, element("span", { class: "minor" }, `  ${amount}`)),
       element(
         "div",

@@ -7,7 +7,7 @@ import { functionName, profile } from "../data/payload";
 import { chosenMetric, selectionFor, seriesOf, weightsBy } from "../data/selection";
 import { formatAmount, formatShare } from "../data/units";
 import { state } from "../state";
-import { swatch } from "../widgets/dom";
+import { note, swatch } from "../widgets/dom";
 import { drawBoxes, graphControls, nameOf } from "./flame";
 import { type Panel, comparedSides, headline, sideChoices } from "./panel";
 
@@ -46,8 +46,9 @@ export const differencePanel: Panel = {
     const metric = chosenMetric();
     const selection = selectionFor(seriesOf(metric));
     const sides = comparedSides();
-    // A process is of one side, so it cannot select among both.
-    selection.process = undefined;
+    // A thread or a process is of one side, so it cannot select among both.
+    const hasOwners = selection.tids.length > 0 || selection.process !== undefined;
+    Object.assign(selection, { tids: [], process: undefined });
     const means = knownMeans(JSON.stringify([metric.name, selection, sides]), () => {
       const [before, after] = sides.map((operand) =>
         weightsBy("stack", metric, { ...selection, operand }).map(
@@ -70,6 +71,7 @@ export const differencePanel: Panel = {
         `${metric.doc}. ${compare(both.total[0], old.total[0]).join(", ")}`,
         diffCommand(sides, metric.name, selection),
       ),
+      hasOwners && note("The chosen threads are of one side, so this compares all threads."),
       controls,
       ...drawBoxes(topBranch(both, state.invert !== "", old), {
         colour: (branch) => changeColour(1 - (2 * branch.old) / branch.total),

@@ -88,6 +88,16 @@ export function partsOf({ layout }: Report, row: Row): Part[] {
   );
 }
 
+/** In a comparison, a function that only one side has is shown on that side. */
+function sideWith({ view, columns, side }: Report, row: Row): Change {
+  if (view !== "diff") return {};
+  const [old, fresh] = ["old", "new"].map((wanted) =>
+    numberOf(row[columns.findIndex(({ name }) => name === wanted)]),
+  );
+  if (old && fresh) return {};
+  return { side: (fresh ? side : 1 - side) ? "new" : "old" };
+}
+
 /** `opens` is given for the column that names the rows, and says where each leads. */
 function nameColumn(
   report: Report,
@@ -100,7 +110,7 @@ function nameColumn(
   const childrenOf = (row: Row): Child[] => {
     const text = textOf(row[index]);
     const metric = own || (opens && partsOf(report, row).findLast((part) => part.metric)?.metric);
-    if (metric || name === "function") return withFunctionLinks(text, metric ? { metric } : {});
+    if (metric || name === "function") return withFunctionLinks(text, { ...(metric ? { metric } : {}), ...sideWith(report, row) });
     const change = text ? opens?.(row) : null;
     return [change ? link(briefSite(text), change) : text];
   };
