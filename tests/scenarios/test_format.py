@@ -12,6 +12,14 @@ from machine import allows_perf
 KEPT = sorted((ROOT / "tests" / "recordings").glob("*.kymo"))
 
 
+def without_hooks(stacks):
+    """The file has a frame for each hook, and reports leave out those that pass a call on."""
+    weights = collections.Counter()
+    for frames, weight in stacks:
+        weights[tuple(name for name in frames if name != "[kymo]")] += weight
+    return sorted((list(frames), weight) for frames, weight in weights.items())
+
+
 def fold(tables):
     names = collections.defaultdict(list)
     for row in tables["kymo_symbols"]:
@@ -19,15 +27,12 @@ def fold(tables):
     stacks = {0: []}
     for row in tables["kymo_stacks"]:
         stacks[row["id"]] = stacks[row["parent"]] + names[row["frame"]]
-    weights = collections.Counter()
-    for row in tables["kymo_samples"]:
-        weights[tuple(stacks[row["stack"]])] += row["weight"]
-    return sorted((list(frames), weight) for frames, weight in weights.items())
+    return without_hooks((stacks[row["stack"]], row["weight"]) for row in tables["kymo_samples"])
 
 
 def test_a_reader_written_from_the_specification_gets_the_same_stacks(recorded):
     tables = spec_reader.read(recorded.folder / "profile.kymo")
-    assert fold(tables) == sorted(recorded.stacks().stacks) != []
+    assert fold(tables) == without_hooks(recorded.stacks().stacks) != []
 
 
 def test_samples_have_their_time_thread_and_processor(recorded):

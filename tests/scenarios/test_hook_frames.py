@@ -37,7 +37,8 @@ def test_a_hook_that_passes_a_call_on_is_in_no_view_or_filter(kymo):
 
 
 def test_the_runtimes_own_work_stays_under_its_frame(kymo):
-    own = [["main", "[kymo]", *callees] for callees in ([], ["[kernel]"], ["__memcpy_avx"])]
+    work = [], ["[kernel]"], ["__errno_location"], ["__memcpy_avx"]
+    own = [["main", "[kymo]", *callees] for callees in work]
     kymo.run("import", kymo.write("in", "".join(";".join(frames) + " 9\n" for frames in own)))
     assert sorted(frames for frames, _ in kymo.stacks().stacks) == own
 

@@ -10,10 +10,13 @@ static const char *function_of(Recording *recording, const FrameEntry *frame)
 /* The runtime hooks none of these functions, and uses them all. */
 static bool is_runtimes_work(Recording *recording, const FrameEntry *frame)
 {
-    static const char *const prefixes[] = {
-        "memcpy",  "memmove", "mempcpy",          "memset",       "strlen",
-        "strnlen", "strcmp",  "clock_gettime",    "sched_getcpu", "dl_find_object",
-        "jvmti_",  "jni_",    "AsyncGetCallTrace"};
+    static const char *const prefixes[] = {"memcpy",       "memmove",        "mempcpy",
+                                           "memset",       "memchr",         "strlen",
+                                           "strnlen",      "strcmp",         "strncmp",
+                                           "strchr",       "strrchr",        "clock_gettime",
+                                           "sched_getcpu", "dl_find_object", "errno_location",
+                                           "getauxval",    "pthread_self",   "pthread_setspecific",
+                                           "jvmti_",       "jni_",           "AsyncGetCallTrace"};
     const char *name = function_of(recording, frame);
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name + strspn(name, "_"), prefixes[i]))
