@@ -110,7 +110,8 @@ function nameColumn(
   const childrenOf = (row: Row): Child[] => {
     const text = textOf(row[index]);
     const metric = own || (opens && partsOf(report, row).findLast((part) => part.metric)?.metric);
-    if (metric || name === "function") return withFunctionLinks(text, { ...(metric ? { metric } : {}), ...sideWith(report, row) });
+    if (metric || name === "function")
+      return withFunctionLinks(text, { ...(metric ? { metric } : {}), ...sideWith(report, row) });
     const change = text ? opens?.(row) : null;
     return [change ? link(briefSite(text), change) : text];
   };
