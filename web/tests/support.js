@@ -73,6 +73,8 @@ class Viewer {
   /** Returns the tooltip at a share of an element's width, and so many pixels down. */
   async hover(selector, share, down = 8) {
     const { x, y, width } = await this.page.locator(selector).first().boundingBox();
+    // Firefox sends no event for a move to where the pointer is already.
+    await this.page.mouse.move(x + share * width + 1, y + down);
     await this.page.mouse.move(x + share * width, y + down);
     return this.page.locator("#tooltip:not([hidden]) > *").allTextContents();
   }
