@@ -42,7 +42,7 @@ typedef struct Runtime {
     TickSource ticks;
     bool is_narrow; /* see channel.h */
     bool stands_aside;
-    ChannelSettings settings; /* all zero while nothing is recorded */
+    ChannelSettings settings; /* zero while nothing is recorded, which may begin inside a hook */
     Channel *channel;
     int channel_id;
 } Runtime;

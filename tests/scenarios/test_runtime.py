@@ -57,6 +57,29 @@ def test_the_program_runs_on_when_the_recorder_is_killed(kymo):
     assert kymo.stacks("--metric", "temp_count").whole > 1000
 
 
+SLOW_ALLOCATOR = """#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+void *__libc_malloc(size_t size);
+void *malloc(size_t size) {
+    if (size == 12345) {
+        pid_t recorder = getppid();
+        kill(recorder, SIGKILL);
+        while (getppid() == recorder) {}
+        for (clock_t start = clock(); clock() < start + CLOCKS_PER_SEC / 5;) {}
+    }
+    return __libc_malloc(size);
+}
+"""
+
+
+def test_the_recorder_may_go_in_the_middle_of_an_allocation(kymo):
+    kymo.write("slow.c", SLOW_ALLOCATOR)
+    kymo.write("main.c", 'int main() { return __builtin_malloc(12345) && __builtin_puts("ok"); }')
+    kymo.shell("cc -shared -fPIC slow.c -o slow.so && cc main.c ./slow.so -o main")
+    assert kymo.record("./main", flags=EVERYTHING, status=-9).stdout == "ok\n"
+
+
 def test_the_program_runs_on_when_the_file_cannot_grow(kymo):
     program = kymo.build("alloc_storm.c", "cc -O2 -pthread alloc_storm.c")
     done = kymo.shell(f"ulimit -f 200; $KYMO record {' '.join(EVERYTHING)} {program}", status=125)

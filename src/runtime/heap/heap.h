@@ -47,7 +47,7 @@ ALWAYS_INLINE bool heap_releases(const void *block)
 
 ALWAYS_INLINE void heap_remember(const void *block)
 {
-    if (runtime.settings.heap_interval_bytes != HEAP_EXACT)
+    if (runtime.settings.heap_interval_bytes > HEAP_EXACT)
         sampled_set_add(block);
 }
 
