@@ -42,8 +42,14 @@ typedef struct BlockPlace {
 BLOCK_MAP_INLINE BlockPlace block_map_place(const BlockMap *map, uint64_t key)
 {
     uint64_t hash = key * 0x9e3779b97f4a7c15ULL;
-    size_t home = hash >> (__builtin_clzll(map->bucket_count) + 1);
+    size_t home = (size_t)((unsigned __int128)hash * map->bucket_count >> 64);
     return (BlockPlace){home, (hash >> 24 & 0x7f) | 0x80, home};
+}
+
+/* Private. */
+BLOCK_MAP_INLINE size_t block_map_after(const BlockMap *map, size_t bucket)
+{
+    return bucket + 1 == map->bucket_count ? 0 : bucket + 1;
 }
 
 /* Private. */
@@ -64,7 +70,7 @@ BLOCK_MAP_INLINE uint64_t *block_map_find(const BlockMap *map, size_t words, uin
         }
         if (__builtin_expect(tags < BLOCK_MAP_SPILL, 1))
             break;
-        place->bucket = (place->bucket + 1) & (map->bucket_count - 1);
+        place->bucket = block_map_after(map, place->bucket);
     } while (place->bucket != place->home);
     return NULL;
 }
@@ -91,7 +97,7 @@ BLOCK_MAP_INLINE void *block_map_put(BlockMap *map, size_t words, uint64_t key)
         return entry;
     size_t bucket = place.home;
     for (; __builtin_expect(!(~map->tags[bucket] & BLOCK_MAP_HIGH_BITS), 0);
-         bucket = (bucket + 1) & (map->bucket_count - 1))
+         bucket = block_map_after(map, bucket))
         if (map->tags[bucket] / BLOCK_MAP_SPILL < BLOCK_MAP_MOST_SPILLS)
             map->tags[bucket] += BLOCK_MAP_SPILL;
     unsigned slot = (unsigned)__builtin_ctzll(~map->tags[bucket] & BLOCK_MAP_HIGH_BITS) / 8;
@@ -115,7 +121,7 @@ BLOCK_MAP_INLINE bool block_map_take(BlockMap *map, size_t words, uint64_t key, 
     memcpy(out, entry, words * sizeof *entry);
     map->tags[place.bucket] &= ~(0xffULL << 8 * place.slot);
     map->count--;
-    for (size_t at = place.home; at != place.bucket; at = (at + 1) & (map->bucket_count - 1))
+    for (size_t at = place.home; at != place.bucket; at = block_map_after(map, at))
         if (map->tags[at] / BLOCK_MAP_SPILL < BLOCK_MAP_MOST_SPILLS)
             map->tags[at] -= BLOCK_MAP_SPILL;
     return true;

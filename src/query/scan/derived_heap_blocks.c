@@ -1,23 +1,14 @@
 /* Joins each allocation with its free. It holds only the blocks that are live. */
 #include "query/scan/derived_heap.h"
 #include "tables/heap.h"
-#include "util/block_map.h"
+#include "util/live_rows.h"
 
-typedef struct LiveBlock {
-    uint64_t id;
-    uint64_t time;
-    uint64_t size;
-    uint32_t thread;
-    uint32_t stack;
-} LiveBlock;
-
-enum { BLOCK_WORDS = sizeof(LiveBlock) / sizeof(uint64_t) };
+enum { LIVE_ID, LIVE_TIME, LIVE_SIZE, LIVE_THREAD, LIVE_STACK, LIVE_WORDS };
 
 typedef struct LiveHeap {
     uint64_t process;
-    BlockMap blocks;
+    LiveRows *blocks;
     uint64_t end_time;
-    size_t next_leak; /* a slot of `blocks`, once the process has ended */
 } LiveHeap;
 
 typedef struct BlockJoin {
@@ -34,7 +25,7 @@ typedef struct BlockJoin {
 
 static void free_heap(void *heap)
 {
-    block_map_clear(&((LiveHeap *)heap)->blocks);
+    live_rows_free(((LiveHeap *)heap)->blocks);
     g_free(heap);
 }
 
@@ -60,28 +51,28 @@ static inline LiveHeap *heap_of(BlockJoin *join, uint64_t process)
         return join->current;
     join->current = g_hash_table_lookup(join->heaps, GSIZE_TO_POINTER(process));
     if (!join->current) {
-        join->current =
-            g_memdup2(&(LiveHeap){process, .end_time = join->end_time}, sizeof(LiveHeap));
+        join->current = g_memdup2(&(LiveHeap){process, live_rows_new(LIVE_WORDS), join->end_time},
+                                  sizeof(LiveHeap));
         g_hash_table_insert(join->heaps, GSIZE_TO_POINTER(process), join->current);
     }
     return join->current;
 }
 
-static inline void append_block(const BlockJoin *join, const LiveHeap *heap, const LiveBlock *block,
+static inline void append_block(const BlockJoin *join, const LiveHeap *heap, const uint64_t *block,
                                 uint64_t end_time, BlockFate fate, RowBuffer *rows)
 {
-    BlockWeight weight = block_weight(block->id, block->size, join->interval_bytes);
+    BlockWeight weight = block_weight(block[LIVE_ID], block[LIVE_SIZE], join->interval_bytes);
     const uint64_t row[] = {
-        [BLOCK_TIME] = block->time,
+        [BLOCK_TIME] = block[LIVE_TIME],
         [BLOCK_PROCESS] = heap->process,
-        [BLOCK_THREAD] = block->thread,
-        [BLOCK_STACK] = block->stack,
-        [BLOCK_SIZE] = block->size,
+        [BLOCK_THREAD] = block[LIVE_THREAD],
+        [BLOCK_STACK] = block[LIVE_STACK],
+        [BLOCK_SIZE] = block[LIVE_SIZE],
         [BLOCK_COUNT] = weight.count,
         [BLOCK_BYTES] = weight.bytes,
-        [BLOCK_LIFETIME] = end_time - MIN(end_time, block->time),
+        [BLOCK_LIFETIME] = end_time - MIN(end_time, block[LIVE_TIME]),
         [BLOCK_FATE] = fate,
-        [BLOCK_EVENT] = block->id,
+        [BLOCK_EVENT] = block[LIVE_ID],
     };
     row_buffer_append(rows, row);
 }
@@ -106,17 +97,15 @@ static void apply_events(BlockJoin *join, const RowBuffer *events, RowBuffer *ro
         uint64_t thread = columns[HEAP_EVENT_THREAD][i];
         uint64_t change = columns[HEAP_EVENT_CHANGE][i];
         bool is_past_peak = join->is_peak_only && id > join->peak_id;
-        LiveBlock block;
+        uint64_t block[LIVE_WORDS];
         if (change == HEAP_ALLOCATE && !is_past_peak) {
-            *(LiveBlock *)block_map_put(&heap->blocks, BLOCK_WORDS, id) =
-                (LiveBlock){id, time, columns[HEAP_EVENT_SIZE][i], (uint32_t)thread,
-                            (uint32_t)columns[HEAP_EVENT_STACK][i]};
+            live_rows_add(heap->blocks, (uint64_t[]){id, time, columns[HEAP_EVENT_SIZE][i], thread,
+                                                     columns[HEAP_EVENT_STACK][i]});
         } else if ((change == HEAP_FREE || change == HEAP_FREE_TEMPORARY) &&
-                   block_map_take(&heap->blocks, BLOCK_WORDS, id - columns[HEAP_EVENT_BACK][i],
-                                  &block)) {
-            bool is_temporary = change == HEAP_FREE_TEMPORARY && thread == block.thread;
+                   live_rows_take(heap->blocks, id - columns[HEAP_EVENT_BACK][i], block)) {
+            bool is_temporary = change == HEAP_FREE_TEMPORARY && thread == block[LIVE_THREAD];
             if (!join->is_peak_only || is_past_peak)
-                append_block(join, heap, &block, time, is_temporary ? FATE_TEMPORARY : FATE_FREED,
+                append_block(join, heap, block, time, is_temporary ? FATE_TEMPORARY : FATE_FREED,
                              rows);
         } else if (change == HEAP_END) {
             heap->end_time = time;
@@ -130,8 +119,8 @@ static void produce_leaks(BlockJoin *join, RowBuffer *rows)
 {
     LiveHeap *heap = g_queue_peek_head(&join->ended);
     while (rows->count < MAX_CHUNK_ROWS) {
-        const LiveBlock *block = block_map_next(&heap->blocks, BLOCK_WORDS, &heap->next_leak);
-        if (!block) {
+        uint64_t block[LIVE_WORDS];
+        if (!live_rows_take_first(heap->blocks, block)) {
             free_heap(g_queue_pop_head(&join->ended));
             return;
         }

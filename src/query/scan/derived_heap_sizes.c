@@ -4,19 +4,15 @@
 #include "query/scan/heap_selection.h"
 #include "query/scan/run_facts.h"
 #include "tables/heap.h"
-#include "util/block_map.h"
+#include "util/live_rows.h"
 
 #define STEP_NS NS_PER_MS
 
-typedef struct WeightedBlock {
-    uint64_t id;
-    BlockWeight weight;
-} WeightedBlock;
-
-enum { BLOCK_WORDS = sizeof(WeightedBlock) / sizeof(uint64_t), SIZE_COLUMNS = HEAP_SIZE_EVENT + 1 };
+enum { SIZED_ID, SIZED_SIZE, SIZED_WORDS };
+enum { SIZE_COLUMNS = HEAP_SIZE_EVENT + 1 };
 
 typedef struct SizedHeap {
-    BlockMap blocks;
+    LiveRows *blocks;
     uint64_t step_end;
     uint64_t last[SIZE_COLUMNS];
     uint64_t highest[SIZE_COLUMNS]; /* of this step; its event is 0 if the step has had none */
@@ -38,7 +34,7 @@ uint64_t recording_heap_interval(Recording *recording)
 
 static void free_heap(void *heap)
 {
-    block_map_clear(&((SizedHeap *)heap)->blocks);
+    live_rows_free(((SizedHeap *)heap)->blocks);
     g_free(heap);
 }
 
@@ -59,7 +55,8 @@ static inline SizedHeap *heap_of(Sizes *sizes, uint64_t process)
     sizes->current = g_hash_table_lookup(sizes->heaps, GSIZE_TO_POINTER(process));
     if (!sizes->current) {
         sizes->current =
-            g_memdup2(&(SizedHeap){.last[HEAP_SIZE_PROCESS] = process}, sizeof(SizedHeap));
+            g_memdup2(&(SizedHeap){live_rows_new(SIZED_WORDS), .last[HEAP_SIZE_PROCESS] = process},
+                      sizeof(SizedHeap));
         g_hash_table_insert(sizes->heaps, GSIZE_TO_POINTER(process), sizes->current);
     }
     return sizes->current;
@@ -100,20 +97,20 @@ static void apply_events(Sizes *sizes, const RowBuffer *events, RowBuffer *rows)
         uint64_t change = columns[HEAP_EVENT_CHANGE][i];
         uint64_t count = heap->last[HEAP_SIZE_COUNT];
         uint64_t bytes = heap->last[HEAP_SIZE_BYTES];
-        WeightedBlock block;
-        if (change == HEAP_ALLOCATE && id &&
+        uint64_t block[SIZED_WORDS] = {id, columns[HEAP_EVENT_SIZE][i]};
+        if (change == HEAP_ALLOCATE &&
             (!sizes->selection ||
-             heap_selection_has(sizes->selection, heap->last[HEAP_SIZE_PROCESS], id))) {
-            BlockWeight weight =
-                block_weight(id, columns[HEAP_EVENT_SIZE][i], sizes->interval_bytes);
-            ((WeightedBlock *)block_map_put(&heap->blocks, BLOCK_WORDS, id))->weight = weight;
+             heap_selection_has(sizes->selection, heap->last[HEAP_SIZE_PROCESS], id)) &&
+            live_rows_add(heap->blocks, block)) {
+            BlockWeight weight = block_weight(id, block[SIZED_SIZE], sizes->interval_bytes);
             move_to(heap, time, id, (BlockWeight){count + weight.count, bytes + weight.bytes},
                     rows);
         } else if ((change == HEAP_FREE || change == HEAP_FREE_TEMPORARY) &&
-                   block_map_take(&heap->blocks, BLOCK_WORDS, id - columns[HEAP_EVENT_BACK][i],
-                                  &block)) {
-            move_to(heap, time, id,
-                    (BlockWeight){count - block.weight.count, bytes - block.weight.bytes}, rows);
+                   live_rows_take(heap->blocks, id - columns[HEAP_EVENT_BACK][i], block)) {
+            BlockWeight weight =
+                block_weight(block[SIZED_ID], block[SIZED_SIZE], sizes->interval_bytes);
+            move_to(heap, time, id, (BlockWeight){count - weight.count, bytes - weight.bytes},
+                    rows);
         } else if (change == HEAP_END) {
             end_step(heap, rows);
             move_to(heap, time, id, (BlockWeight){0}, rows);

@@ -1,11 +1,11 @@
 /* Matches each free with its allocation, so that the file needs no addresses. */
 #include "base/page.h"
 #include "format/notes.h"
+#include "record/heap/live_blocks.h"
 #include "record/heap/mapped_ranges.h"
 #include "record/link/runtime_handler.h"
 #include "record/link/rust_signs.h"
 #include "tables/heap.h"
-#include "util/block_map.h"
 
 #define HOT static inline __attribute__((always_inline))
 
@@ -17,18 +17,10 @@ typedef struct BlockCall {
     BlockRecord block;
 } BlockCall;
 
-typedef struct Block {
-    uint64_t address;
-    uint64_t id;
-    uint64_t size;
-} Block;
-
-enum { BLOCK_WORDS = sizeof(Block) / sizeof(uint64_t) };
-
 typedef struct ProcessHeap {
     uint32_t process;
     bool is_forked;
-    BlockMap blocks;
+    LiveBlocks blocks;
     MappedRanges *mappings;
     BlockWeight allocated;
     BlockWeight live;
@@ -102,27 +94,20 @@ HOT void allocate(HeapTracer *tracer, const Call *call)
 {
     ProcessHeap *heap = call->heap;
     uint64_t size = call->size;
-    Block *block = block_map_put(&heap->blocks, BLOCK_WORDS, call->address);
-    if (block->id) {
-        /* It was freed by a function that has no hook. */
+    Block old = live_blocks_put(&heap->blocks, (Block){call->address, tracer->last_id + 1, size});
+    if (G_UNLIKELY(old.id)) {
+        /* It was freed by a function that has no hook. That row takes the id that was next. */
         Call unseen = {.time = call->time, .heap = heap};
-        release(tracer, &unseen, *block, false);
+        release(tracer, &unseen, old, false);
+        live_blocks_put(&heap->blocks, (Block){call->address, tracer->last_id + 1, size});
     }
-    block->id = write_event(tracer, call, HEAP_ALLOCATE, size, 0);
-    block->size = size;
-    BlockWeight weight = block_weight(block->id, size, tracer->interval_bytes);
+    uint64_t id = write_event(tracer, call, HEAP_ALLOCATE, size, 0);
+    BlockWeight weight = block_weight(id, size, tracer->interval_bytes);
     heap->allocated.count += weight.count;
     heap->allocated.bytes += weight.bytes;
     heap->live.count += weight.count;
     heap->live.bytes += weight.bytes;
     heap->peak_bytes = MAX(heap->peak_bytes, heap->live.bytes);
-}
-
-HOT Block take_block(ProcessHeap *heap, uint64_t address)
-{
-    Block block = {address};
-    block_map_take(&heap->blocks, BLOCK_WORDS, address, &block);
-    return block;
 }
 
 static void resize(HeapTracer *tracer, const Call *call, void **thread_state)
@@ -131,8 +116,8 @@ static void resize(HeapTracer *tracer, const Call *call, void **thread_state)
         *thread_state = g_new0(Resize, 1);
     Resize *pending = *thread_state;
     if (call->kind == RECORD_RESIZE || call->kind == RECORD_RESIZE_TEMPORARY) {
-        *pending =
-            (Resize){take_block(call->heap, call->address), call->kind == RECORD_RESIZE_TEMPORARY};
+        *pending = (Resize){live_blocks_take(&call->heap->blocks, call->address),
+                            call->kind == RECORD_RESIZE_TEMPORARY};
         return;
     }
     Block block = pending->block;
@@ -140,7 +125,7 @@ static void resize(HeapTracer *tracer, const Call *call, void **thread_state)
     if (call->kind == RECORD_RESIZE_DONE)
         release(tracer, call, block, pending->is_temporary);
     else if (block.id)
-        *(Block *)block_map_put(&call->heap->blocks, BLOCK_WORDS, block.address) = block;
+        live_blocks_put(&call->heap->blocks, block);
 }
 
 /* A new mapping replaces whatever was in its pages. */
@@ -163,7 +148,7 @@ static void catch_up(void *state)
     for (size_t i = 0; i < tracer->waiting_count; i++) {
         const Call *call = &tracer->waiting[i];
         if (call->kind != RECORD_ALLOCATE)
-            release(tracer, call, take_block(call->heap, call->address),
+            release(tracer, call, live_blocks_take(&call->heap->blocks, call->address),
                     call->kind == RECORD_FREE_TEMPORARY);
         else if (!tracer->session->is_paused)
             allocate(tracer, call);
@@ -210,7 +195,7 @@ static __attribute__((noinline)) void take_rare(HeapTracer *tracer, const Runtim
 HOT void enqueue(HeapTracer *tracer, Call call)
 {
     tracer->waiting[tracer->waiting_count] = call;
-    block_map_prefetch(&call.heap->blocks, BLOCK_WORDS, call.address);
+    live_blocks_prefetch(&call.heap->blocks, call.address);
     if (++tracer->waiting_count == MAX_WAITING)
         catch_up(tracer);
 }
@@ -271,7 +256,7 @@ static void forget_process(void *state, void *process_state)
 {
     (void)state;
     ProcessHeap *heap = process_state;
-    block_map_clear(&heap->blocks);
+    live_blocks_clear(&heap->blocks);
     g_tree_unref(heap->mappings);
     g_free(heap);
 }
