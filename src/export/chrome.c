@@ -1,4 +1,4 @@
-/* Chrome's ChromeTrace Event Format, in JSON. Viewers demand that the slices of a thread nest, so only
+/* Chrome's Trace Event Format, in JSON. Viewers demand that the slices of a thread nest, so only
  * nested spans go on the real thread, and all else that has a length goes on made-up ones beside it. */
 #include "export/core/exporter.h"
 #include "export/core/selection.h"
@@ -8,7 +8,7 @@
 #include "query/scan/owners.h"
 #include "tables/cpu.h"
 
-enum { MAX_LANES = 256, MICROSECOND_DECIMALS = 3 };
+enum { MAX_LANES = 256, MICROSECOND_DECIMALS = 3, WRITE_BYTES = 64 << 10 };
 
 /* A made-up thread, on which nothing overlaps. */
 typedef struct ChromeLane {
@@ -30,27 +30,41 @@ typedef struct ChromeTrace {
     uint32_t own_tid; /* 0 until it has been named */
     ChromeLane lanes[MAX_LANES];
     size_t lane_count;
-    GArray *open_calls; /* the flame chart's slices that have not ended */
+    GArray *open_calls; /* the functions of the flame chart's slices that have not ended */
     GArray *calls;
+    GString *call_start;  /* how the events of one moment of it begin */
+    GPtrArray *call_ends; /* and by function, how they end; or NULL */
 } ChromeTrace;
+
+static void append_moment(GString *text, const ChromeTrace *trace, char phase, uint32_t tid,
+                          uint64_t time)
+{
+    g_string_append(text, trace->has_event ? ",\n{\"ph\":\"" : "{\"ph\":\"");
+    append_unsigned(g_string_append(g_string_append_c(text, phase), "\",\"pid\":"),
+                    trace->thread->shown_pid);
+    append_unsigned(g_string_append(text, ",\"tid\":"), tid);
+    append_decimal(g_string_append(text, ",\"ts\":"), time, MICROSECOND_DECIMALS);
+}
+
+static GString *append_names(GString *text, const char *name, const char *category)
+{
+    append_json_text(g_string_append(text, ",\"name\":"), name);
+    append_json_text(g_string_append(text, ",\"cat\":"), category);
+    return text;
+}
 
 /* Leaves the event open, for more members. */
 static void begin_event(ChromeTrace *trace, char phase, uint32_t tid, uint64_t time,
                         const char *name, const char *category)
 {
-    GString *text = g_string_append(trace->text, trace->has_event ? ",\n{\"ph\":\"" : "{\"ph\":\"");
+    append_moment(trace->text, trace, phase, tid, time);
+    append_names(trace->text, name, category);
     trace->has_event = true;
-    append_unsigned(g_string_append(g_string_append_c(text, phase), "\",\"pid\":"),
-                    trace->thread->shown_pid);
-    append_unsigned(g_string_append(text, ",\"tid\":"), tid);
-    append_decimal(g_string_append(text, ",\"ts\":"), time, MICROSECOND_DECIMALS);
-    append_json_text(g_string_append(text, ",\"name\":"), name);
-    append_json_text(g_string_append(text, ",\"cat\":"), category);
 }
 
 static void end_event(ChromeTrace *trace)
 {
-    write_out_text(g_string_append_c(trace->text, '}'), trace->out);
+    g_string_append_c(trace->text, '}');
 }
 
 static void put_name(ChromeTrace *trace, const char *kind, uint32_t tid, const char *name)
@@ -92,18 +106,47 @@ static ChromeLane *free_lane(ChromeTrace *trace, uint64_t time)
     return &trace->lanes[index];
 }
 
-static void put_call(ChromeTrace *trace, char phase, uint32_t call)
+static void free_call_end(void *end)
 {
-    const Catalog *catalog = trace->timeline->catalog;
-    begin_event(trace, phase, trace->lanes->tid, trace->lanes->end,
-                catalog_function(catalog, catalog_called(catalog, call))->name, trace->metric);
-    end_event(trace);
+    if (end)
+        g_string_free(end, true);
 }
 
-static void end_calls(ChromeTrace *trace, guint kept)
+static const GString *call_end_of(ChromeTrace *trace, uint32_t function)
 {
-    for (GArray *open = trace->open_calls; open->len > kept; g_array_set_size(open, open->len - 1))
-        put_call(trace, 'E', g_array_index(open, uint32_t, open->len - 1));
+    GString **end = (GString **)&trace->call_ends->pdata[function];
+    if (!*end) {
+        const char *name = catalog_function(trace->timeline->catalog, function)->name;
+        *end = g_string_append_c(append_names(g_string_new(NULL), name, trace->metric), '}');
+    }
+    return *end;
+}
+
+/* Begins the slices of `functions` from `first` on, or ends them in reverse. These events are most of
+ * the file, so each is put together from two pieces. A lane's name has come before any of them. */
+static void put_calls(ChromeTrace *trace, char phase, const GArray *functions, guint first)
+{
+    if (first >= functions->len)
+        return;
+    GString *start = g_string_truncate(trace->call_start, 0);
+    append_moment(start, trace, phase, trace->lanes->tid, trace->lanes->end);
+    const uint32_t *ids = (const void *)functions->data;
+    size_t used = trace->text->len;
+    size_t size = used;
+    for (guint i = first; i < functions->len; i++)
+        size += start->len + call_end_of(trace, ids[i])->len;
+    char *at = g_string_set_size(trace->text, size)->str + used;
+    for (guint i = first; i < functions->len; i++) {
+        const GString *end =
+            call_end_of(trace, ids[phase == 'B' ? i : functions->len - 1 - i + first]);
+        at = mempcpy(mempcpy(at, start->str, start->len), end->str, end->len);
+    }
+}
+
+static void end_calls(ChromeTrace *trace)
+{
+    put_calls(trace, 'E', trace->open_calls, 0);
+    g_array_set_size(trace->open_calls, 0);
 }
 
 /* A sample stands for the time before it. Samples that nearly touch are made to, so that a function
@@ -114,22 +157,23 @@ static void put_sample(ChromeTrace *trace, const SortedRow *row)
     ChromeLane *lane = free_lane(trace, UINT64_MAX);
     uint64_t start = row->time - MIN(row->time, row->weight);
     if (start > lane->end + row->weight / 2) {
-        end_calls(trace, 0);
+        end_calls(trace);
         lane->end = start;
     }
     GArray *open = trace->open_calls;
     GArray *calls = trace->calls;
     catalog_path(catalog, row->call, calls);
+    uint32_t *functions = (void *)calls->data;
+    for (guint i = 0; i < calls->len; i++)
+        functions[i] = catalog_called(catalog, functions[i]);
     guint shared = 0;
     while (shared < MIN(open->len, calls->len) &&
-           catalog_called(catalog, g_array_index(open, uint32_t, shared)) ==
-               catalog_called(catalog, g_array_index(calls, uint32_t, shared)))
+           g_array_index(open, uint32_t, shared) == functions[shared])
         shared++;
-    end_calls(trace, shared);
-    for (guint i = shared; i < calls->len; i++) {
-        put_call(trace, 'B', g_array_index(calls, uint32_t, i));
-        g_array_append_val(open, g_array_index(calls, uint32_t, i));
-    }
+    put_calls(trace, 'E', open, shared);
+    put_calls(trace, 'B', calls, shared);
+    trace->open_calls = calls;
+    trace->calls = open;
     lane->end += row->weight;
 }
 
@@ -164,7 +208,7 @@ static void put_row(ChromeTrace *trace, const SortedRow *row)
 
 static void turn_to(ChromeTrace *trace, const SortedRow *row)
 {
-    end_calls(trace, 0);
+    end_calls(trace);
     trace->lane_count = 0;
     trace->track = row->track;
     if (trace->thread && row->thread == trace->thread)
@@ -221,6 +265,9 @@ bool export_chrome(const Query *query, FILE *out, GError **error)
     g_autoptr(GString) stack = g_string_new(NULL);
     g_autoptr(GArray) open_calls = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GString) call_start = g_string_new(NULL);
+    g_autoptr(GPtrArray) call_ends = g_ptr_array_new_with_free_func(free_call_end);
+    g_ptr_array_set_size(call_ends, (gint)timeline->catalog->functions->len);
     const char *name = metric->parts[1].table ? cpu_metric.name : metric->name;
     ChromeTrace trace = {out,
                          timeline,
@@ -229,7 +276,9 @@ bool export_chrome(const Query *query, FILE *out, GError **error)
                          stack,
                          .next_tid = 2 * FIRST_MADE_UP_ID,
                          .open_calls = open_calls,
-                         .calls = calls};
+                         .calls = calls,
+                         .call_start = call_start,
+                         .call_ends = call_ends};
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
     for (SortedRow row; sorted_timeline_next(timeline, &row) && !ferror(out);) {
         if (!trace.track || !trace.thread || row.thread != trace.thread || row.track != trace.track)
@@ -238,8 +287,11 @@ bool export_chrome(const Query *query, FILE *out, GError **error)
             put_sample(&trace, &row);
         else
             put_row(&trace, &row);
+        if (text->len >= WRITE_BYTES)
+            write_out_text(text, out);
     }
-    end_calls(&trace, 0);
+    end_calls(&trace);
+    write_out_text(text, out);
     fputs("\n]}\n", out);
     return sorted_timeline_succeeded(timeline, error);
 }
