@@ -52,6 +52,14 @@ def playground():
         yield folder
 
 
+def cache_of(playground, uid):
+    """One user's tests share it, so that each does not unpack libc's debug file."""
+    folder = playground / f"cache-{uid}"
+    folder.mkdir(exist_ok=True)
+    os.chown(folder, uid, -1)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def make_kymo(playground):
     def make(as_root=False):
@@ -61,7 +69,9 @@ def make_kymo(playground):
         folder = Path(tempfile.mkdtemp(dir=playground))
         folder.chmod(0o755)
         os.chown(folder, uid, -1)
-        return Kymo(playground / "bin" / "kymo", folder, uid)
+        user = Kymo(playground / "bin" / "kymo", folder, uid)
+        user.env["XDG_CACHE_HOME"] = str(cache_of(playground, uid))
+        return user
 
     return make
 

@@ -2,6 +2,8 @@
  * section that is too large to hold is read in blocks, each from a saved copy of zlib's state. */
 #include "symbols/dwarf/section.h"
 
+#include "symbols/files/section_cache.h"
+
 #include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -106,7 +108,7 @@ static bool unpack(const DebugSection *section, GBytes *stored, void *out)
     return is_whole;
 }
 
-static GBytes *load_whole(const DebugSection *section)
+static GBytes *read_whole(const DebugSection *section)
 {
     g_autoptr(GBytes) stored = binary_view(section->binary, section->offset, section->stored_size);
     if (!stored || !section->packing)
@@ -118,6 +120,16 @@ static GBytes *load_whole(const DebugSection *section)
     return bytes && unpack(section, stored, bytes)
                ? g_bytes_new_take(g_steal_pointer(&bytes), section->size)
                : NULL;
+}
+
+static GBytes *load_whole(const DebugSection *section)
+{
+    GBytes *whole = section->packing
+                        ? section_cache_find(section->binary, section->offset, section->size)
+                        : NULL;
+    if (!whole && (whole = read_whole(section)) && section->packing)
+        section_cache_keep(section->binary, section->offset, whole);
+    return whole;
 }
 
 Cursor debug_section_from(DebugSection *section, uint64_t offset)
