@@ -57,6 +57,12 @@ void channel_ring_doorbell(Channel *channel)
         system_call(SYS_futex, &channel->doorbell, FUTEX_WAKE, 1);
 }
 
+void channel_ask_for_drain(Channel *channel)
+{
+    if (!__atomic_load_n(&channel->is_hurrying, __ATOMIC_RELAXED))
+        channel_ring_doorbell(channel);
+}
+
 Channel *channel_attach(int id)
 {
     long address = system_call(SYS_shmat, id);

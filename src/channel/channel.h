@@ -65,8 +65,8 @@ typedef struct Channel {
 
     pthread_mutex_t presence; /* robust, and held by the recorder for as long as it reads */
     uint32_t doorbell;        /* a futex; 1 asks for a drain */
-    bool is_hurrying; /* the recorder drains so often that a filling ring need not ask for it */
-    bool has_tracer;  /* some process of the program has called ptrace */
+    bool is_hurrying;         /* the recorder drains so often that no one need ask for it */
+    bool has_tracer;          /* some process of the program has called ptrace */
     uint32_t last_instance;
     int32_t narrow_rings; /* in use */
     uint32_t vain_sweeps; /* how often the recorder has looked for rings to free, and found none */
@@ -99,6 +99,9 @@ Channel *channel_attach(int id);
 bool channel_is_open(const Channel *channel);
 
 void channel_ring_doorbell(Channel *channel);
+
+/* Rings it unless the recorder will soon drain anyway. */
+void channel_ask_for_drain(Channel *channel);
 
 /* Returns the inode of the caller's pid namespace, or 0. */
 uint64_t own_pid_namespace(void);

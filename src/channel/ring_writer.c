@@ -121,8 +121,8 @@ bool ring_turn_page(RingWriter *writer)
             __atomic_store_n(&ring->page_count, number + 1, __ATOMIC_RELEASE);
             writer->at = channel->pages[page];
             writer->end = writer->at + CHANNEL_PAGE_BYTES;
-            if (held == DOORBELL_PAGES && !__atomic_load_n(&channel->is_hurrying, __ATOMIC_RELAXED))
-                channel_ring_doorbell(channel);
+            if (held == DOORBELL_PAGES)
+                channel_ask_for_drain(channel);
             return true;
         }
         if (!writer->waits) {

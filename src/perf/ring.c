@@ -75,6 +75,14 @@ PerfRecord perf_ring_peek(const PerfRing *ring, uint64_t scratch[PERF_MAX_RECORD
     return perf_record_take(&bytes);
 }
 
+void perf_ring_prefetch_after(const PerfRing *ring, const PerfRecord *record)
+{
+    enum { LINE_BYTES = 64, MOST_BYTES = 12 * LINE_BYTES };
+    uint64_t start = ring->tail + sizeof(struct perf_event_header) + cursor_left(&record->body);
+    for (uint64_t at = start; at < ring->head && at < start + MOST_BYTES; at += LINE_BYTES)
+        __builtin_prefetch(word_at(ring, at));
+}
+
 void perf_ring_release(PerfRing *ring, const PerfRecord *record)
 {
     ring->tail += sizeof(struct perf_event_header) + cursor_left(&record->body);

@@ -38,5 +38,8 @@ uint32_t perf_ring_next_type(const PerfRing *ring);
 /* Returns the next record: in place, or in `scratch` if it wraps round the end. */
 PerfRecord perf_ring_peek(const PerfRing *ring, uint64_t scratch[PERF_MAX_RECORD_BYTES / 8]);
 
+/* Starts to load the record after the one that was peeked at, which another processor wrote. */
+void perf_ring_prefetch_after(const PerfRing *ring, const PerfRecord *record);
+
 /* Gives the room of the record that was peeked at back to the kernel. */
 void perf_ring_release(PerfRing *ring, const PerfRecord *record);

@@ -13,17 +13,35 @@
 #include <unistd.h>
 
 #define MIN_DRAIN_DELAY_NS (500 * NS_PER_US) /* a burst of forks is taken in batches */
-#define CHECK_INTERVAL_NS (5 * NS_PER_MS)
+/* In a storm of processes, waking for each one's news would cost more than they do. It begins when
+ * they start closer together than the gap, and have got so far ahead of that pace. */
+#define STORM_GAP_NS (2 * NS_PER_MS)
+#define STORM_LEAD_NS (40 * NS_PER_MS)
+#define STORM_DRAIN_DELAY_NS (4 * NS_PER_MS)
+#define FIRST_CHECK_NS (5 * NS_PER_MS)
+#define LOOK_AT_TARGET_NS (50 * NS_PER_MS)
 #define BRIEF_RUN_NS (100 * NS_PER_MS)
 #define FLUSH_NAMING_WAIT_NS (2 * NS_PER_MS)
 
-enum { CHECK_REST_FACTOR = 200, COUNT_REST_FACTOR = 500 };
+enum { CHECK_REST_FACTOR = 200, RESTS_PER_CHECK = 4, COUNT_REST_FACTOR = 500 };
 enum { FD_SIGNALS, FD_ATTACHED, FD_SOURCES, FD_COUNT };
+
+static bool is_in_storm(Follower *follower)
+{
+    uint64_t time = follower->drain_time;
+    unsigned count = tasks_seen_count(follower->session.tasks);
+    uint64_t end = MAX(follower->storm_end, time) + (count - follower->seen_count) * STORM_GAP_NS;
+    follower->storm_end = MIN(end, time + 2 * STORM_LEAD_NS);
+    follower->seen_count = count;
+    return follower->storm_end > time + STORM_LEAD_NS;
+}
 
 static void drain(Follower *follower)
 {
+    Session *session = &follower->session;
     follower->drain_time = clock_now_ns();
-    follower->session.drain_delay_ns = IDLE_DRAIN_DELAY_NS;
+    session->is_in_storm = is_in_storm(follower);
+    session->drain_delay_ns = session->is_in_storm ? STORM_DRAIN_DELAY_NS : IDLE_DRAIN_DELAY_NS;
     source_set_drain(&follower->sources, follower->drain_time);
 }
 
@@ -37,9 +55,10 @@ static void check_processes(Follower *follower)
     for (GList *link = processes; link && clock_now_ns() < check_start + NS_PER_MS;
          link = link->next)
         tasks_refresh_title(session->tasks, link->data, follower->drain_time);
+    uint64_t rest_ns = session_rest_ns(session, follower->drain_time) - ALERT_DRAIN_DELAY_NS;
     follower->check_time =
-        follower->drain_time +
-        MAX(CHECK_INTERVAL_NS, (clock_now_ns() - check_start) * CHECK_REST_FACTOR);
+        follower->drain_time + MAX(FIRST_CHECK_NS + rest_ns * RESTS_PER_CHECK,
+                                   (clock_now_ns() - check_start) * CHECK_REST_FACTOR);
 }
 
 bool follower_is_brief(const Follower *follower)
@@ -92,7 +111,7 @@ static void count_running_target(Follower *follower)
     follower->user_ns =
         MAX(follower->user_ns, cpu_ns - MIN(cpu_ns, follower->first_cpu_ns + rounding_ns));
     follower->count_time =
-        start + MAX(IDLE_DRAIN_DELAY_NS, (clock_now_ns() - start) * COUNT_REST_FACTOR);
+        start + MAX(LOOK_AT_TARGET_NS, (clock_now_ns() - start) * COUNT_REST_FACTOR);
 }
 
 static void do_chores(Follower *follower)
@@ -138,6 +157,7 @@ static void obey_control(Follower *follower)
         return;
     settle_for_good(follower);
     session_toggle_pause(session, follower->drain_time);
+    session_stay_alert(session, follower->drain_time);
     session_drain_within(session, MIN_DRAIN_DELAY_NS);
 }
 
@@ -169,7 +189,8 @@ void follower_begin(Follower *follower)
     follower->start_stolen_ns = machine_stolen_ns();
     uint64_t time = clock_now_ns();
     follower->start_time = follower->drain_time = time;
-    follower->check_time = time + CHECK_INTERVAL_NS;
+    follower->check_time = time + FIRST_CHECK_NS;
+    session_stay_alert(&follower->session, time);
     follower->flush_time = time + FLUSH_INTERVAL_NS;
     follower->control = control_new(follower->session.options, time);
     obey_control(follower);
@@ -253,7 +274,7 @@ static bool rest(Follower *follower)
     uint64_t latest =
         MIN(follower->drain_time + session->drain_delay_ns, control_deadline(&follower->control));
     uint64_t earliest = MIN(latest, follower->drain_time + MIN_DRAIN_DELAY_NS);
-    bool has_news = wait_until(fds, FD_COUNT, latest);
+    bool has_news = wait_until(fds, session->is_in_storm ? FD_SOURCES : FD_COUNT, latest);
     if (fds[FD_SOURCES].revents) {
         struct epoll_event events[64];
         epoll_wait(session->poll_fd, events, G_N_ELEMENTS(events), 0);
@@ -293,7 +314,7 @@ void follower_follow(Follower *follower)
         /* No descriptor tells that a cgroup is empty, or that the last descendant has ended. */
         if (follower->attachment.target && !follower->attachment.pidfds->len &&
             follower->drain_time >= follower->attach_check_time) {
-            follower->attach_check_time = follower->drain_time + IDLE_DRAIN_DELAY_NS;
+            follower->attach_check_time = follower->drain_time + LOOK_AT_TARGET_NS;
             check_attached(follower);
         }
     }

@@ -29,6 +29,8 @@ typedef struct Follower {
     uint64_t check_time;
     uint64_t attach_check_time;
     uint64_t flush_time;
+    uint64_t storm_end;  /* when the processes seen would all have started, at a calm pace */
+    unsigned seen_count; /* of processes */
 } Follower;
 
 /* Call just before the program is started or attached to. */

@@ -19,8 +19,8 @@ bool session_open(Session *session, Writer *writer, GError **error)
             sampling_period_near(NS_PER_SECOND / (uint64_t)options->rate_hz, random);
     session->writer = writer;
     session->resolver = resolver_new(writer);
-    session->ledger =
-        ledger_new(writer, session->resolver, session->period_ns, machine_cpu_limit());
+    session->ledger = ledger_new(writer, session->resolver, session->period_ns,
+                                 session->cpu_limit ? session->cpu_limit : machine_cpu_limit());
     session->tasks = tasks_new(writer, session->resolver, true);
     ledger_observe(session->ledger, session->tasks);
     session->environment = g_get_environ();

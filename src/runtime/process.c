@@ -113,7 +113,7 @@ void process_announce(RuntimeThread *thread)
     forking_tid = 0;
     system_call(SYS_prctl, PR_GET_NAME, start.name);
     runtime_send(thread, RECORD_PROCESS_START, 0, &start, sizeof start);
-    channel_ring_doorbell(runtime.channel);
+    channel_ask_for_drain(runtime.channel);
     FOR_EACH_RUNTIME_SOURCE (source)
         if ((*source)->process_began)
             (*source)->process_began(thread, is_fork);

@@ -140,7 +140,7 @@ bool segment_announce(Sender *sender, const LoadedSegment *segment)
         record->inode = inode_of(path);
     ring_commit(&sender->writer);
     /* The sooner the recorder opens the file, the likelier it is still there. */
-    channel_ring_doorbell(runtime.channel);
+    channel_ask_for_drain(runtime.channel);
     __atomic_store_n(slot, segment->start, __ATOMIC_RELEASE);
     return true;
 }

@@ -11,7 +11,8 @@ typedef struct SwitchCounts {
 } SwitchCounts;
 
 typedef struct ThreadAccount {
-    int64_t *unexplained_ns; /* for each processor: time run there, less time in rows; or NULL */
+    int64_t unexplained_ns;  /* time that it has run, less time in rows */
+    int64_t *unexplained_on; /* the same for each processor; or NULL */
     uint64_t charged_ns;     /* in rows, since the fork */
     uint32_t last_stack;     /* of its latest sample, or 0 */
     struct HeldTime *held;   /* what the ledger has yet to write; or NULL */

@@ -136,10 +136,11 @@ void ledger_charge_gap(Ledger *ledger, Thread *thread, Gap gap)
 /* Returns the new balance. The sampler has a timer for each thread on each processor. */
 static int64_t add_unexplained(const Ledger *ledger, Thread *thread, int cpu, int64_t change_ns)
 {
-    if (!thread->account.unexplained_ns)
-        thread->account.unexplained_ns = g_new0(int64_t, ledger->cpu_limit);
+    if (!thread->account.unexplained_on)
+        thread->account.unexplained_on = g_new0(int64_t, ledger->cpu_limit);
+    thread->account.unexplained_ns += change_ns;
     thread->process->account.unexplained_ns += change_ns;
-    return thread->account.unexplained_ns[cpu] += change_ns;
+    return thread->account.unexplained_on[cpu] += change_ns;
 }
 
 void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
@@ -162,20 +163,12 @@ void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
     }
 }
 
-int64_t ledger_unexplained_ns(const Ledger *ledger, const Thread *thread)
-{
-    int64_t sum_ns = 0;
-    for (int cpu = 0; thread->account.unexplained_ns && cpu < ledger->cpu_limit; cpu++)
-        sum_ns += thread->account.unexplained_ns[cpu];
-    return sum_ns;
-}
-
 void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample)
 {
     /* When related threads take turns, the kernel hands the running timer from one to the next.
      * A thread is still charged for no more than it ran, give or take the timer's jitter. */
-    int64_t most_ns = ledger_unexplained_ns(ledger, thread) +
-                      (int64_t)thread->account.charged_ns / JITTER_DIVISOR;
+    int64_t most_ns =
+        thread->account.unexplained_ns + (int64_t)thread->account.charged_ns / JITTER_DIVISOR;
     uint64_t weight_ns = (uint64_t)CLAMP(most_ns, 1, ledger->period_ns);
     add_unexplained(ledger, thread, sample.cpu, -(int64_t)weight_ns);
     sample.weight_ns = weight_ns - draw(&thread->process->account.excess_ns, weight_ns / 2);
@@ -199,7 +192,7 @@ void ledger_add_clock_sample(Ledger *ledger, Thread *thread, ClockSample sample)
         return;
     }
     /* The timer follows the CPU clock, so whatever more the runs show, a hypervisor took. */
-    add_unexplained(ledger, thread, 0, -ledger_unexplained_ns(ledger, thread));
+    add_unexplained(ledger, thread, 0, -thread->account.unexplained_ns);
     ledger_charge_sample(ledger, thread, &sample);
 }
 
@@ -218,8 +211,9 @@ void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
         g_array_unref(held->items);
         g_free(held);
     }
-    int64_t rest_ns = ledger_unexplained_ns(ledger, thread);
-    g_clear_pointer(&thread->account.unexplained_ns, g_free);
+    int64_t rest_ns = thread->account.unexplained_ns;
+    thread->account.unexplained_ns = 0;
+    g_clear_pointer(&thread->account.unexplained_on, g_free);
     thread->process->account.unexplained_ns -= rest_ns;
     if (rest_ns > 0)
         ledger_charge_gap(ledger, thread, (Gap){.cpu = -1, .time = time, (uint64_t)rest_ns});

@@ -71,9 +71,6 @@ uint64_t ledger_write_off(Ledger *ledger, Thread *thread, uint64_t time, uint64_
 /* Says that so much of the [unsampled] time has had a warning with its cause. */
 void ledger_explain(Ledger *ledger, uint64_t unsampled_ns);
 
-/* Returns the time that a thread has run, and that is in no row yet. */
-int64_t ledger_unexplained_ns(const Ledger *ledger, const Thread *thread);
-
 /* Adds a row for the thread's last part of a period, when it exits or calls exec. */
 void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time);
 

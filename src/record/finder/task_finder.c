@@ -260,6 +260,9 @@ static void drain(void *state, uint64_t time)
             is_typical ? MIN(cost_ns, 2 * finder->cost_ns + 50 * NS_PER_US) : finder->cost_ns;
         finder->drain_time = time;
     }
+    /* Nothing else tells when such a process starts another. */
+    if (finder->has_outsiders || !session->has_timers)
+        session_stay_alert(session, time);
     if (finder->is_waiting || time < finder->eager_until)
         session_drain_within(session, SHORTEST_REST_NS);
 }

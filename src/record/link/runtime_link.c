@@ -14,7 +14,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define ACTIVE_DRAIN_DELAY_NS (20 * NS_PER_MS)
 #define HURRIED_DRAIN_DELAY_NS NS_PER_MS
 #define LEAST_DRAIN_DELAY_NS (100 * NS_PER_US)
 
@@ -65,10 +64,12 @@ static void keep_pace(RuntimeLink *link, uint64_t time)
 {
     double fill_ns = (double)(time - link->drain_time) * BYTES_BETWEEN_DRAINS /
                      (double)MAX(link->merger.most_unread_bytes, 1);
-    bool is_hurrying =
-        link->merger.most_unread_bytes >= CHANNEL_PAGE_BYTES && fill_ns < HURRIED_DRAIN_DELAY_NS;
-    if (is_hurrying)
+    bool is_in_storm = link->session->is_in_storm;
+    bool is_filling = link->merger.most_unread_bytes >= CHANNEL_PAGE_BYTES &&
+                      (fill_ns < HURRIED_DRAIN_DELAY_NS || is_in_storm);
+    if (is_filling)
         session_drain_within(link->session, MAX((uint64_t)fill_ns, LEAST_DRAIN_DELAY_NS));
+    bool is_hurrying = is_filling || is_in_storm;
     if (link->channel->is_hurrying != is_hurrying)
         __atomic_store_n(&link->channel->is_hurrying, is_hurrying, __ATOMIC_RELAXED);
     link->drain_time = time;
@@ -81,7 +82,7 @@ static void drain(void *state, uint64_t time)
     link->has_drained = true;
     doorbell_listen(&link->doorbell);
     if (ring_merger_read_until(&link->merger, time))
-        session_drain_within(link->session, ACTIVE_DRAIN_DELAY_NS);
+        session_drain_within(link->session, 2 * session_rest_ns(link->session, time));
     keep_pace(link, time);
     /* A sweep may free a feed that the queue holds. */
     link->merger.gather_time = 0;

@@ -20,6 +20,8 @@ enum {
     MAX_DEFAULT_STACK_BYTES = 32 << 10,
     MIN_DEFAULT_STACK_BYTES = 8 << 10,
     RING_FILLS_PER_SECOND = 32,
+    USUAL_FIELD_BYTES = 512, /* of a sample, besides its stack */
+    MOST_SWITCH_BYTES_PER_SECOND = 16000000,
 };
 
 static size_t task_ring_bytes(size_t sample_ring_bytes)
@@ -225,6 +227,14 @@ void perf_events_close(PerfEvents *events)
     g_clear_pointer(&events->rings, g_free);
     g_clear_pointer(&events->attributes, g_free);
     g_clear_pointer(&events->is_lacking, g_free);
+}
+
+uint64_t perf_events_rest_ns(const PerfEvents *events)
+{
+    uint64_t sample_bytes = events->stack_bytes + USUAL_FIELD_BYTES;
+    uint64_t sampled = events->period_ns ? sample_bytes * NS_PER_SECOND / events->period_ns : 0;
+    return events->rings[RING_SAMPLES].size / 8 * 5 * NS_PER_SECOND /
+           (sampled + MOST_SWITCH_BYTES_PER_SECOND);
 }
 
 static bool open_follower(PerfEvents *events, size_t ring, pid_t tid, int *fd)

@@ -36,6 +36,9 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, uint64_t
                       const GPtrArray *counters, GError **error);
 void perf_events_close(PerfEvents *events);
 
+/* Returns how long the rings of samples can be left, with room to spare for a late drain. */
+uint64_t perf_events_rest_ns(const PerfEvents *events);
+
 /* Follows a running thread, and those that it goes on to start. Returns 0 or an errno. */
 int perf_events_follow(PerfEvents *events, pid_t tid);
 

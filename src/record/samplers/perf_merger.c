@@ -7,16 +7,21 @@
 #include "stacks/perf_input.h"
 
 /* The sooner a long stack is read from the live thread, the likelier it is still there. */
-#define BUSY_DRAIN_DELAY_NS (10 * NS_PER_MS)
+#define LONG_STACK_ALERT_NS (10 * NS_PER_SECOND)
 #define LONG_STACK_DRAIN_DELAY_NS NS_PER_MS
 enum { LONG_STACK_REST_FACTOR = 10 }; /* how much longer the recorder rests than it worked */
 
-enum { UNNAMED_KERNEL_SAMPLES = 8 };
+enum { UNNAMED_KERNEL_SAMPLES = 8, SAMPLE_FIELD_BYTES = 2048 };
 
 typedef struct RingLosses {
     uint64_t lost;
     bool was_full; /* what followed the records now in it may be lost */
 } RingLosses;
+
+typedef struct QueuedRing {
+    uint64_t time; /* of its next record */
+    size_t ring;
+} QueuedRing;
 
 typedef struct Processor {
     pid_t tid; /* the thread that is running there, or 0 */
@@ -29,6 +34,7 @@ struct PerfMerger {
     PerfEvents *events;
     RingLosses *losses;
     Processor *processors; /* in the order of the rings */
+    QueuedRing *queue;     /* a heap of the rings that have records, with the earliest first */
     uint64_t last_overrun_time;
     uint64_t kernel_samples;
     bool was_throttled;
@@ -122,7 +128,6 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
     observers_before_sample(&session->observers, time);
     Thread *thread = tasks_get(session->tasks, sample.pid, sample.tid, time);
     note_running(merger, ring, sample.tid, time);
-    session_drain_within(session, BUSY_DRAIN_DELAY_NS);
     if (role == RING_SAMPLES && thread->account.is_timed)
         return;
 
@@ -184,6 +189,7 @@ static void take_side_band(Session *session, const PerfRecord *record, uint64_t 
         MapEvent event = map_event_of_perf(&mapping, time);
         resolver_map(session->resolver, thread->process->space, &event);
     }
+    session_stay_alert(session, time);
     if (!perf_task_read(record, &task) || !session_follows(session, task.pid))
         return;
     if (record->type != PERF_RECORD_FORK)
@@ -235,54 +241,71 @@ static void take_record(PerfMerger *merger, size_t ring, const PerfRecord *recor
     }
 }
 
-/* Takes records from the ring that has the earliest, until another has. Returns false if none is
- * left that is no later than `limit`. */
-static bool take_earliest(PerfMerger *merger, uint64_t limit)
+/* Puts `moved` at the place `at`, or further down. */
+static void sift_down(QueuedRing *queue, size_t count, size_t at, QueuedRing moved)
 {
-    PerfRing *rings = merger->events->rings;
-    size_t earliest = 0;
-    uint64_t time = UINT64_MAX;
-    for (size_t i = 0; i < merger->events->ring_count; i++) {
-        uint64_t next_time = perf_ring_next_time(&rings[i]);
-        limit = MIN(limit, MAX(time, next_time));
-        earliest = next_time < time ? i : earliest;
-        time = MIN(time, next_time);
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && queue[child + 1].time < queue[child].time;
+        if (moved.time <= queue[child].time)
+            break;
+        queue[at] = queue[child];
     }
-    if (time > limit)
-        return false;
-    for (; time <= limit; time = perf_ring_next_time(&rings[earliest])) {
-        PerfRecord record = perf_ring_peek(&rings[earliest], merger->scratch);
-        take_record(merger, earliest, &record, time + (uint64_t)merger->events->time_offset_ns);
-        perf_ring_release(&rings[earliest], &record);
-        if (merger->losses[earliest].was_full && rings[earliest].tail == rings[earliest].head)
-            processor_of(merger, earliest)->tid = 0;
+    queue[at] = moved;
+}
+
+/* Returns how many rings it has queued. */
+static size_t queue_rings(PerfMerger *merger)
+{
+    const PerfEvents *events = merger->events;
+    size_t count = 0;
+    for (size_t i = 0; i < events->ring_count; i++) {
+        PerfRing *ring = &events->rings[i];
+        merger->losses[i].was_full =
+            perf_ring_refresh(ring) < events->stack_bytes + SAMPLE_FIELD_BYTES &&
+            i % events->role_count == RING_SAMPLES;
+        if (ring->tail != ring->head)
+            merger->queue[count++] = (QueuedRing){perf_ring_next_time(ring), i};
     }
-    return true;
+    for (size_t i = count / 2; i-- > 0;)
+        sift_down(merger->queue, count, i, merger->queue[i]);
+    return count;
+}
+
+static void take_records(PerfMerger *merger, uint64_t limit)
+{
+    QueuedRing *queue = merger->queue;
+    for (size_t count = queue_rings(merger); count && queue->time <= limit;) {
+        size_t index = queue->ring;
+        PerfRing *ring = &merger->events->rings[index];
+        PerfRecord record = perf_ring_peek(ring, merger->scratch);
+        perf_ring_prefetch_after(ring, &record);
+        take_record(merger, index, &record, queue->time + (uint64_t)merger->events->time_offset_ns);
+        perf_ring_release(ring, &record);
+        bool is_empty = ring->tail == ring->head;
+        if (is_empty && merger->losses[index].was_full)
+            processor_of(merger, index)->tid = 0;
+        count -= is_empty;
+        sift_down(queue, count, 0,
+                  is_empty ? queue[count] : (QueuedRing){perf_ring_next_time(ring), index});
+    }
 }
 
 void perf_merger_read_until(PerfMerger *merger, uint64_t time)
 {
-    PerfEvents *events = merger->events;
-    uint64_t overruns = resolver_counts(merger->session->resolver)->overran;
-    for (size_t i = 0; i < events->ring_count; i++)
-        merger->losses[i].was_full =
-            perf_ring_refresh(&events->rings[i]) < events->stack_bytes + 2048 &&
-            i % merger->events->role_count == RING_SAMPLES;
-    while (take_earliest(merger, time - (uint64_t)events->time_offset_ns))
-        continue;
-    for (size_t i = RING_SAMPLES; i < events->ring_count; i += merger->events->role_count) {
-        pid_t tid = processor_of(merger, i)->tid;
-        run_until(merger, i, time, tid);
-        if (tid)
-            session_drain_within(merger->session, BUSY_DRAIN_DELAY_NS);
-    }
+    Session *session = merger->session;
+    const PerfEvents *events = merger->events;
+    uint64_t overruns = resolver_counts(session->resolver)->overran;
+    take_records(merger, time - (uint64_t)events->time_offset_ns);
+    for (size_t i = RING_SAMPLES; i < events->ring_count; i += events->role_count)
+        run_until(merger, i, time, processor_of(merger, i)->tid);
 
-    if (resolver_counts(merger->session->resolver)->overran != overruns)
+    if (resolver_counts(session->resolver)->overran != overruns) {
         merger->last_overrun_time = time;
-    if (time - merger->last_overrun_time < BUSY_DRAIN_DELAY_NS)
-        session_drain_within(
-            merger->session,
-            MAX(LONG_STACK_DRAIN_DELAY_NS, (clock_now_ns() - time) * LONG_STACK_REST_FACTOR));
+        session_stay_alert(session, time + LONG_STACK_ALERT_NS);
+    }
+    if (time - merger->last_overrun_time < ALERT_DRAIN_DELAY_NS)
+        session_drain_within(session, MAX(LONG_STACK_DRAIN_DELAY_NS,
+                                          (clock_now_ns() - time) * LONG_STACK_REST_FACTOR));
 }
 
 PerfMerger *perf_merger_new(Session *session, PerfEvents *events)
@@ -291,6 +314,7 @@ PerfMerger *perf_merger_new(Session *session, PerfEvents *events)
     merger->session = session;
     merger->events = events;
     merger->losses = g_new0(RingLosses, events->ring_count);
+    merger->queue = g_new(QueuedRing, events->ring_count);
     merger->processors = g_new0(Processor, events->ring_count / events->role_count);
     return merger;
 }
@@ -308,6 +332,7 @@ void perf_merger_finish(PerfMerger *merger)
                      "the kernel held back sampling, and that time is " NAME_UNSAMPLED
                      "; lower --rate below kernel.perf_event_max_sample_rate");
     g_free(merger->losses);
+    g_free(merger->queue);
     g_free(merger->processors);
     g_free(merger);
 }

@@ -6,6 +6,8 @@
 #include "record/samplers/perf_merger.h"
 
 #define JOIN_REST_NS (10 * NS_PER_MS)
+#define LEAST_RING_REST_NS (5 * NS_PER_MS)
+#define UNWATCHED_RING_REST_NS (500 * NS_PER_US) /* for rings that may fill at any rate */
 enum { JOIN_REST_FACTOR = 100 };
 
 typedef struct PerfSampler {
@@ -13,6 +15,7 @@ typedef struct PerfSampler {
     PerfEvents events;
     PerfMerger *merger;
     PerfAttacher attacher;
+    uint64_t ring_rest_ns; /* between drains of the sample rings; 0 if they wake the recorder */
     uint64_t drain_time;
     uint64_t attach_time; /* when a cgroup is next searched for those that have joined it */
 } PerfSampler;
@@ -22,8 +25,14 @@ static void drain(void *state, uint64_t time)
     PerfSampler *sampler = state;
     sampler->drain_time = time;
     perf_merger_read_until(sampler->merger, time);
+    if (sampler->ring_rest_ns)
+        session_drain_within(sampler->session, sampler->ring_rest_ns);
+    if (sampler->session->is_in_storm &&
+        (!sampler->ring_rest_ns || sampler->session->counters->len))
+        session_drain_within(sampler->session, UNWATCHED_RING_REST_NS);
     if (!sampler->session->options->target.cgroup || time < sampler->attach_time)
         return;
+    session_stay_alert(sampler->session, time);
     uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     unsigned seen_count = tasks_seen_count(sampler->session->tasks);
     perf_attach(&sampler->attacher, NULL);
@@ -48,6 +57,18 @@ static bool is_optional(const Session *session)
     return session->options->sampler == SAMPLER_AUTO && !session->counters->len;
 }
 
+/* The kernel signals each quarter of a ring that it fills, even if the recorder has just emptied it. So
+ * where the time to fill one is known, a single timer serves the rings of all processors. */
+static void watch_rings(PerfSampler *sampler)
+{
+    const PerfEvents *events = &sampler->events;
+    uint64_t rest_ns = perf_events_rest_ns(events);
+    sampler->ring_rest_ns = rest_ns >= LEAST_RING_REST_NS ? rest_ns : 0;
+    for (size_t i = 0; i < events->ring_count; i++)
+        if (i % events->role_count != RING_SAMPLES || !sampler->ring_rest_ns)
+            session_watch(sampler->session, events->rings[i].fd);
+}
+
 static void *open_sampler(Session *session, GError **error)
 {
     PerfEvents events;
@@ -65,8 +86,7 @@ static void *open_sampler(Session *session, GError **error)
         !events.sees_kernel && events.period_ns && session->options->sampler == SAMPLER_AUTO;
     if (session->lacks_kernel)
         ledger_seek_callers(session->ledger);
-    for (size_t i = 0; i < events.ring_count; i++)
-        session_watch(session, events.rings[i].fd);
+    watch_rings(sampler);
     perf_counters_declare(session);
     note_setting(session->writer, "sampler", events.period_ns ? "perf" : "none");
     note_setting(session->writer, "stack_bytes", "%zu", events.stack_bytes);

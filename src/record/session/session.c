@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 
-enum { MAX_TOGGLE_TIMES = 1024 };
+enum { MAX_TOGGLE_TIMES = 1024, RESTS_PER_CALM = 16 };
 
 bool session_has_flag(const Session *session, const char *name)
 {
@@ -79,4 +79,15 @@ void session_watch(Session *session, int fd)
 void session_drain_within(Session *session, uint64_t delay_ns)
 {
     session->drain_delay_ns = MIN(session->drain_delay_ns, delay_ns);
+}
+
+void session_stay_alert(Session *session, uint64_t end)
+{
+    session->alert_end = MAX(session->alert_end, end);
+}
+
+uint64_t session_rest_ns(const Session *session, uint64_t time)
+{
+    uint64_t calm_ns = time - MIN(time, session->alert_end);
+    return CLAMP(calm_ns / RESTS_PER_CALM, ALERT_DRAIN_DELAY_NS, IDLE_DRAIN_DELAY_NS);
 }

@@ -9,7 +9,8 @@
 
 #include <sys/resource.h>
 
-#define IDLE_DRAIN_DELAY_NS (50 * NS_PER_MS)
+#define ALERT_DRAIN_DELAY_NS (10 * NS_PER_MS)
+#define IDLE_DRAIN_DELAY_NS (100 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 #define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
 #define NAMING_WAIT_NS (100 * NS_PER_MS)
@@ -25,6 +26,7 @@ typedef struct Session {
     struct KernelFrames *kernel_frames; /* NULL unless the user may see the kernel's functions */
     CpuObservers observers;
     uint64_t period_ns; /* between two of perf's samples; 0 if CPU time is not sampled */
+    int cpu_limit;      /* above the number of any processor; 0 for this machine's */
     bool has_switches;  /* perf is open, and tells of each switch, task and mapping */
     bool sees_kernel;   /* it samples the kernel too */
     bool lacks_kernel;  /* it may not sample the kernel, and the other samplers make up for that */
@@ -32,8 +34,10 @@ typedef struct Session {
     bool has_debugger;  /* some process of the program traces another */
     bool has_task_news; /* there are tasks that the runtime will not tell of */
     bool may_miss_stop; /* SIGCHLD may not have told that the program was stopped */
+    bool is_in_storm;   /* of processes: drains come by the clock, and not for `session_watch` */
     int poll_fd;
     uint64_t drain_delay_ns; /* see session_drain_within */
+    uint64_t alert_end;      /* see session_stay_alert */
     pid_t root_pid;          /* of the program, or the first one, once it is known */
     GArray *attached;        /* the pids of -p that can be recorded; or NULL */
     GArray *own_children;    /* those that the recorder had before the program; or NULL */
@@ -111,3 +115,10 @@ void session_watch(Session *session, int fd);
 
 /* During a drain, asks that the next one come within `delay_ns`. */
 void session_drain_within(Session *session, uint64_t delay_ns);
+
+/* Says that the program may do what must be read at once, such as wait, until the time `end`. */
+void session_stay_alert(Session *session, uint64_t end);
+
+/* Returns how long the recorder may rest at `time`. On a full machine each wake-up takes a processor
+ * from the program, so the rests grow for as long as nothing has called for an alert. */
+uint64_t session_rest_ns(const Session *session, uint64_t time);

@@ -78,6 +78,8 @@ static void place_order(StopPlanner *planner, ThreadPlan *plan, uint64_t period_
     const Thread *thread = plan->thread;
     if (!plan->target)
         plan->target = stop_target_new(thread->process->pid, thread->tid, thread->id);
+    if (count == ENDLESS_STOPS)
+        session_stay_alert(planner->session, plan->time);
     plan->copy_bytes = MAX(plan->copy_bytes, FIRST_COPY_BYTES);
     bool has_other_samples = has_timer(planner, plan) || planner->session->has_switches;
     plan->order = (StopOrder){period_ns,
@@ -137,7 +139,7 @@ static uint64_t timer_fails_since(const StopPlanner *planner, ThreadPlan *plan, 
     if (!has_timer(planner, plan))
         return 0;
     uint64_t gap_ns = tick_gap_ns(planner);
-    plan->deficit_ns = MIN(plan->deficit_ns + used_ns, MOST_DEFICIT_TICKS * gap_ns);
+    plan->deficit_ns = MIN(plan->deficit_ns + used_ns, MOST_DEFICIT_TICKS * gap_ns + used_ns);
     plan->is_starved |= plan->deficit_ns > STARVED_TICKS * gap_ns + used_ns;
     uint64_t since = plan->bias && !swaps_code(plan) ? tick_bias_since(plan->bias) : UINT64_MAX;
     return plan->is_starved ? MIN(since, plan->tick_time + 1) : since;
@@ -147,6 +149,8 @@ static void probe(StopPlanner *planner, ThreadPlan *plan, bool is_running)
 {
     uint64_t age_ns = plan->cpu_ns - MIN(plan->cpu_ns, plan->first_cpu_ns);
     int doubt = plan->bias ? (int)tick_bias_doubt(plan->bias) : 0;
+    if (doubt && is_running)
+        session_stay_alert(planner->session, plan->time);
     if (!is_running || plan->order.count == ENDLESS_STOPS)
         place_order(planner, plan, PROBE_PERIOD_NS, 0);
     if (!is_running || age_ns < FIRST_PROBE_NS || (!doubt && plan->cpu_ns < plan->probe_cpu_ns))

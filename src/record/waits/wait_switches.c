@@ -34,6 +34,7 @@ static void wake(Waits *waits, WaitingThread *waiting, uint64_t time)
     Sighting *sighting = &waiting->sighting;
     uint64_t length_ns = time - MIN(time, waiting->activity_time);
     waiting->has_woken = true;
+    waits_expect_more(waits, length_ns, time);
     if (length_ns < BRIEF_WAIT_NS) {
         waiting->is_restless = true;
         waits->brief_ns += length_ns;
@@ -132,7 +133,7 @@ static void reconcile(Waits *waits, WaitingThread *waiting, uint64_t time, bool 
     int64_t margin_ns = 0;
     if (!is_last)
         margin_ns = (int64_t)(MAX_UNEXPLAINED_NS + time - MIN(time, waiting->booked_time));
-    shortfall_ns -= ledger_unexplained_ns(waits->session->ledger, waiting->inspector.thread);
+    shortfall_ns -= waiting->inspector.thread->account.unexplained_ns;
     if (shortfall_ns < -margin_ns)
         wait_book_take_back(&waiting->book, (uint64_t)-shortfall_ns);
     else if (shortfall_ns > margin_ns && waiting->has_gaps)

@@ -65,6 +65,7 @@ struct Waits {
     WaitingThread *last_ended; /* kept, since it goes on under a new id if that was by exec */
     GQueue queue;
     Unstopped unstopped;
+    uint64_t tick_ns;
     uint64_t drain_time;
     uint64_t publish_time;    /* when the counts of switches are next brought up to date */
     uint64_t full_round_time; /* when every thread that needed a look last had one */
@@ -87,6 +88,9 @@ static inline void waits_enqueue(Waits *waits, WaitingThread *waiting)
 
 /* The place of a thread that waits for a processor with this stack, which may be 0. */
 WaitPlace waits_runnable_place(const Waits *waits, uint32_t stack);
+
+/* Tells that a wait of this length had ended by `time`. */
+void waits_expect_more(const Waits *waits, uint64_t length_ns, uint64_t time);
 
 void waits_share_unseen(const Waits *waits, WaitingThread *waiting);
 

@@ -3,12 +3,18 @@
  * keeps a book for each thread, paces the looks, and writes the rows. */
 #include "base/hash.h"
 #include "format/notes.h"
+#include "record/session/machine.h"
 #include "record/waits/wait_thread.h"
 
 /* Looks come faster as brief waits take up more of the time: at the fastest from a tenth of it. */
 #define FASTEST_PACE_NS NS_PER_MS
-#define SLOWEST_PACE_NS (10 * NS_PER_MS)
 #define BRIEF_MEMORY_NS (100 * NS_PER_MS)
+
+/* A wait gets its stack only if a look falls within it. So one that has ended keeps the recorder alert
+ * for the next, for a multiple of its length. */
+#define NOTABLE_WAIT_NS NS_PER_MS
+#define LONGEST_ALERT_NS (10 * NS_PER_SECOND)
+enum { ALERT_PER_WAIT = 500 };
 
 /* Looks get a fixed share of a processor, which can be saved up for a burst of new threads.
  * A crowd of threads is costly to follow in other ways too, so it gets less, at a slower pace. */
@@ -28,6 +34,13 @@ WaitPlace waits_runnable_place(const Waits *waits, uint32_t stack)
     stack = resolver_label(waits->session->resolver, stack, NAME_RUNNABLE);
     stack_writer_lease(stacks, false);
     return (WaitPlace){stack, WAIT_RUNNABLE};
+}
+
+void waits_expect_more(const Waits *waits, uint64_t length_ns, uint64_t time)
+{
+    if (length_ns >= NOTABLE_WAIT_NS)
+        session_stay_alert(waits->session,
+                           time + MIN(length_ns * ALERT_PER_WAIT, LONGEST_ALERT_NS));
 }
 
 void waits_share_unseen(const Waits *waits, WaitingThread *waiting)
@@ -122,6 +135,7 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
         /* Without switch records, a wait begins with the look that finds it. */
         waiting->activity = waits->session->has_switches ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
     }
+    session_stay_alert(waits->session, time);
     g_hash_table_insert(waits->threads, GINT_TO_POINTER(thread->tid), waiting);
     waits_enqueue(waits, waiting);
 }
@@ -189,6 +203,29 @@ static bool make_round(Waits *waits, uint64_t time)
     return !left;
 }
 
+static gboolean is_unblocked(void *tid, void *waiting, void *unused)
+{
+    (void)tid, (void)unused;
+    return ((const WaitingThread *)waiting)->activity != ACTIVITY_BLOCKED;
+}
+
+static void keep_pace(Waits *waits, uint64_t time, bool is_crowded, bool is_full)
+{
+    Session *session = waits->session;
+    /* A program that does not run loses nothing by a look, and may soon wake and wait again. */
+    if (session_rest_ns(session, time) > ALERT_DRAIN_DELAY_NS &&
+        !g_hash_table_find(waits->threads, is_unblocked, NULL))
+        session_stay_alert(session, time);
+    uint64_t slowest_ns = MAX(session_rest_ns(session, time), is_crowded ? CROWD_PACE_NS : 0);
+    uint64_t pace_ns = FASTEST_PACE_NS * (BRIEF_MEMORY_NS / 10) / MAX(waits->brief_ns, 1);
+    pace_ns = is_full ? CLAMP(pace_ns, FASTEST_PACE_NS, slowest_ns) : FASTEST_PACE_NS;
+    if (waits->budget_ns < (int64_t)MAX_ROUND_NS)
+        pace_ns = slowest_ns;
+    /* Uneven, so that looks do not fall into step with a program's loop. */
+    if (pace_ns < IDLE_DRAIN_DELAY_NS && !session->is_in_storm)
+        session_drain_within(session, pace_ns * 3 / 4 + hash_pair(time, 0) % (pace_ns / 2));
+}
+
 static void drain(void *state, uint64_t time)
 {
     Waits *waits = state;
@@ -205,14 +242,7 @@ static void drain(void *state, uint64_t time)
     if (!waits->session->has_switches && time >= waits->publish_time)
         count_switches(waits, time);
     waits->full_round_time = is_full ? time : waits->full_round_time;
-
-    uint64_t pace_ns = FASTEST_PACE_NS * (BRIEF_MEMORY_NS / 10) / MAX(waits->brief_ns, 1);
-    uint64_t slowest_ns = is_crowded ? CROWD_PACE_NS : SLOWEST_PACE_NS;
-    pace_ns = is_full ? CLAMP(pace_ns, FASTEST_PACE_NS, slowest_ns) : FASTEST_PACE_NS;
-    if (waits->budget_ns < (int64_t)MAX_ROUND_NS)
-        pace_ns = slowest_ns;
-    /* Uneven, so that looks do not fall into step with a program's loop. */
-    session_drain_within(waits->session, pace_ns * 3 / 4 + hash_pair(time, 0) % (pace_ns / 2));
+    keep_pace(waits, time, is_crowded, is_full);
 }
 
 static void *open_waits(Session *session, GError **error)
@@ -223,6 +253,7 @@ static void *open_waits(Session *session, GError **error)
         .session = session,
         .tracker = session->has_switches ? &switch_tracker : &poll_tracker,
         .threads = g_hash_table_new(NULL, NULL),
+        .tick_ns = machine_tick_ns(),
         .publish_time = clock_now_ns() + session->options->interval_ns,
         .drain_time = clock_now_ns(),
         .budget_ns = MAX_BUDGET_NS,
