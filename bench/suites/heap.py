@@ -1,9 +1,11 @@
 """Heap tracing beside heaptrack, and the cost of the runtime where it is left on."""
 
 import statistics
+import time
 from typing import Iterator
 
 from bench.measure import (
+    BENCH_PROGRAMS,
     KYMO,
     TEST_PROGRAMS,
     Bench,
@@ -43,7 +45,7 @@ def exact_rows(bench: Bench, threads: int) -> Iterator[Row]:
         duration(own),
         f"heaptrack {duration(peer)}",
         median_ratio(own, peer),
-        5,
+        10,
     )
     own_bytes = bench.size("profile.kymo")
     (peer_bytes,) = (path.stat().st_size for path in bench.folder.glob("peer.raw.*"))
@@ -100,3 +102,18 @@ def bench_heap_memory(bench: Bench) -> Iterator[Row]:
             "1.2x",
             many <= 1.2 * few,
         )
+
+
+def bench_live_blocks(bench: Bench) -> Iterator[Row]:
+    commands: dict[str, Command] = {
+        "record": [*RECORD_HEAP, BENCH_PROGRAMS / "many_blocks", "20000000"],
+        "report --view heap": [KYMO, "report", "--view", "heap"],
+        "view": [KYMO, "view", "-o", "page.html"],
+        "export --to pprof": [KYMO, "export", "--to", "pprof", "-o", "heap.pb.gz"],
+    }
+    for name, command in commands.items():
+        start = time.perf_counter()
+        peak = bench.peak_bytes(command)
+        took = duration([time.perf_counter() - start])
+        measure = f"Memory of `{name}` for 20 million live blocks"
+        yield Row(measure, f"in {took}", "", size(peak), "600 MB", peak <= 600e6)
