@@ -79,7 +79,7 @@ def recorder_row(measure: str, runs: list[Gaps], most_percent: float = 0) -> Row
 
 def bench_gaps_at_999(bench: Bench) -> Iterator[Row]:
     user = as_user(bench)
-    starts = [], FLOOR, RECORD, PERF_STACKS, ["./without_perf", *RECORD]
+    starts: list[Command] = [[], FLOOR, RECORD, PERF_STACKS, ["./without_perf", *RECORD]]
     bare, floor, own, peer, refused = spin(bench, 7, 4, *([*user, *start] for start in starts))
     excess = points_over(own, floor)
     yield Row(

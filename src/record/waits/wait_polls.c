@@ -64,8 +64,6 @@ static bool poll_totals(Waits *waits, WaitingThread *waiting)
     if (was_blocked) {
         if (time - waiting->activity_time < BRIEF_WAIT_NS + (time - waiting->look_time))
             waits->brief_ns += MIN(time - waiting->activity_time, BRIEF_WAIT_NS);
-        if (waiting->sighting.place.state != WAIT_STOPPED)
-            waits_expect_more(waits, time - waiting->activity_time, time);
         end_wait(waiting, (time - waiting->look_time) / 2);
         stack = waiting->sighting.place.stack;
     }
@@ -121,12 +119,10 @@ static void book_rest(Waits *waits, WaitingThread *waiting, uint64_t time, uint6
         wait_polls_count_switches(waiting, time);
         has_blocked = waiting->has_woken || !waiting->switches_time;
     }
-    if (!has_blocked) {
+    if (has_blocked)
+        wait_book_add_unseen(&waiting->book, rest_ns, 0);
+    else
         wait_book_add(&waiting->book, waits_runnable_place(waits, 0), 0, rest_ns, 0);
-        return;
-    }
-    wait_book_add_unseen(&waiting->book, rest_ns, 0);
-    waits_expect_more(waits, rest_ns - MIN(rest_ns, waits->tick_ns), time);
 }
 
 static void catch_up(Waits *waits, WaitingThread *waiting, uint64_t time, bool is_last)

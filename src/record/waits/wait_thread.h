@@ -65,7 +65,6 @@ struct Waits {
     WaitingThread *last_ended; /* kept, since it goes on under a new id if that was by exec */
     GQueue queue;
     Unstopped unstopped;
-    uint64_t tick_ns;
     uint64_t drain_time;
     uint64_t publish_time;    /* when the counts of switches are next brought up to date */
     uint64_t full_round_time; /* when every thread that needed a look last had one */

@@ -3,7 +3,6 @@
  * keeps a book for each thread, paces the looks, and writes the rows. */
 #include "base/hash.h"
 #include "format/notes.h"
-#include "record/session/machine.h"
 #include "record/waits/wait_thread.h"
 
 /* Looks come faster as brief waits take up more of the time: at the fastest from a tenth of it. */
@@ -14,7 +13,7 @@
  * for the next, for a multiple of its length. */
 #define NOTABLE_WAIT_NS NS_PER_MS
 #define LONGEST_ALERT_NS (10 * NS_PER_SECOND)
-enum { ALERT_PER_WAIT = 500 };
+enum { ALERT_PER_WAIT = 500, MOST_PERIODS_PER_LOOK = 23 };
 
 /* Looks get a fixed share of a processor, which can be saved up for a burst of new threads.
  * A crowd of threads is costly to follow in other ways too, so it gets less, at a slower pace. */
@@ -209,21 +208,34 @@ static gboolean is_unblocked(void *tid, void *waiting, void *unused)
     return ((const WaitingThread *)waiting)->activity != ACTIVITY_BLOCKED;
 }
 
-static void keep_pace(Waits *waits, uint64_t time, bool is_crowded, bool is_full)
+/* Returns the longest time between two rounds of looks. */
+static uint64_t longest_rest_ns(Waits *waits, uint64_t time)
 {
     Session *session = waits->session;
+    /* Without switch records, the looks also tell how long a wait was. */
+    if (!session->has_switches)
+        return ALERT_DRAIN_DELAY_NS;
     /* A program that does not run loses nothing by a look, and may soon wake and wait again. */
     if (session_rest_ns(session, time) > ALERT_DRAIN_DELAY_NS &&
         !g_hash_table_find(waits->threads, is_unblocked, NULL))
         session_stay_alert(session, time);
-    uint64_t slowest_ns = MAX(session_rest_ns(session, time), is_crowded ? CROWD_PACE_NS : 0);
+    uint64_t most_ns = MAX(MOST_PERIODS_PER_LOOK * session->period_ns, ALERT_DRAIN_DELAY_NS);
+    return MIN(session_rest_ns(session, time), most_ns);
+}
+
+static void keep_pace(Waits *waits, uint64_t time, bool is_crowded, bool is_full)
+{
+    uint64_t rest_ns = longest_rest_ns(waits, time);
+    uint64_t slowest_ns = MAX(rest_ns, is_crowded ? CROWD_PACE_NS : 0);
     uint64_t pace_ns = FASTEST_PACE_NS * (BRIEF_MEMORY_NS / 10) / MAX(waits->brief_ns, 1);
     pace_ns = is_full ? CLAMP(pace_ns, FASTEST_PACE_NS, slowest_ns) : FASTEST_PACE_NS;
     if (waits->budget_ns < (int64_t)MAX_ROUND_NS)
         pace_ns = slowest_ns;
     /* Uneven, so that looks do not fall into step with a program's loop. */
-    if (pace_ns < IDLE_DRAIN_DELAY_NS && !session->is_in_storm)
-        session_drain_within(session, pace_ns * 3 / 4 + hash_pair(time, 0) % (pace_ns / 2));
+    uint64_t spread_ns = MIN(pace_ns, ALERT_DRAIN_DELAY_NS) / 2;
+    if (!waits->session->is_in_storm)
+        session_drain_within(waits->session,
+                             pace_ns - spread_ns / 2 + hash_pair(time, 0) % spread_ns);
 }
 
 static void drain(void *state, uint64_t time)
@@ -253,7 +265,6 @@ static void *open_waits(Session *session, GError **error)
         .session = session,
         .tracker = session->has_switches ? &switch_tracker : &poll_tracker,
         .threads = g_hash_table_new(NULL, NULL),
-        .tick_ns = machine_tick_ns(),
         .publish_time = clock_now_ns() + session->options->interval_ns,
         .drain_time = clock_now_ns(),
         .budget_ns = MAX_BUDGET_NS,

@@ -52,6 +52,8 @@ static int open_own_folder(int parent, const char *name, bool creates)
 
 static int open_cache(bool creates)
 {
+    if (!g_path_is_absolute(g_get_user_cache_dir()))
+        return -1;
     g_autofree char *above = g_path_get_dirname(g_get_user_cache_dir());
     g_autofree char *last = g_path_get_basename(g_get_user_cache_dir());
     int all = open_own_folder(open(above, O_PATH | O_DIRECTORY | O_CLOEXEC), last, creates);
