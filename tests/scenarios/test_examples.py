@@ -85,7 +85,9 @@ def test_the_running_server_is_found_asleep(kymo):
 
 def test_the_slow_requests_are_found_asleep(kymo):
     text = follow(kymo, "Which zones are slowest")
-    assert re.search(r"^2,000 .* request$", text, re.M) and "usleep" in first_row(text)
+    assert re.search(r"^2,000 .* request$", text, re.M)
+    with measured_time():
+        assert "usleep" in first_row(text)
 
 
 def test_the_builds_tools_and_files_are_shown(kymo):
