@@ -103,7 +103,7 @@ static void describe_generated(const CodeDescriber *describer, const CodeQuestio
         kind_without_cfi(space, question, generated_code_start(code, question->address), true);
 }
 
-static void describe_native(const CodeDescriber *describer, const Mapping *mapping,
+static void describe_native(CodeDescriber *describer, const Mapping *mapping,
                             const CodeQuestion *question, CodeInfo *info)
 {
     Image *image = mapping->image;
@@ -116,6 +116,7 @@ static void describe_native(const CodeDescriber *describer, const Mapping *mappi
         i386_frame_describe(&reader, question, address - image->binary->entry, info);
     else if (image->binary && image->binary->is_native && info->kind == CODE_OPAQUE)
         info->kind = native_kind_without_cfi(describer->space, mapping, question, &info->rule);
+    describer->has_left_own_handler |= image->is_runtime && info->kind == CODE_SIGNAL_RETURN;
 }
 
 static void describe(void *context, const CodeQuestion *question, CodeInfo *info)

@@ -10,6 +10,7 @@ typedef struct CodeDescriber {
     AddressSpace *space;
     uint64_t time; /* of the sample */
     ClaimedFrame claimed;
+    bool has_left_own_handler; /* the walk has come out of a signal handler of the runtime's */
 } CodeDescriber;
 
 /* The unwinder refers to the describer, which must outlive it. */

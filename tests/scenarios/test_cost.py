@@ -54,6 +54,13 @@ def test_a_storm_of_processes_loses_none_of_them(kymo, way):
     assert "sleep 0.25" in kymo.run("sql", "SELECT command FROM kymo_processes").stdout
 
 
+def test_a_sample_in_the_timers_handler_is_kymos_own(kymo, perf_allowed):
+    kymo.record(kymo.build("kernel_callers.c"), flags=["--rate", "20000"])
+    for line in kymo.run("export", "--to", "folded").stdout.splitlines():
+        assert not (line.startswith("[truncated]") and "[kymo]" in line)
+    assert kymo.stacks().total("main") > 0
+
+
 @functools.cache
 def libcs_build_id():
     notes = subprocess.getoutput("readelf -n $(cc -print-file-name=libc.so.6)")
