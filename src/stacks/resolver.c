@@ -312,7 +312,7 @@ static bool complete_long_stack(Resolver *resolver, const StackOrigin *origin,
     return is_whole;
 }
 
-/* Whether a walk ran out because the runtime was on a stack of its own. The thread's real stack has no
+/* Whether a walk ended early because the runtime was on a stack of its own. The thread's real stack has no
  * frame in the copy, so nothing could show that a later read of it gave the sample's callers. */
 static bool is_on_runtimes_stack(const CodeDescriber *describer, const Backtrace *trace)
 {
@@ -334,8 +334,8 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
     CodeDescriber describer = {resolver->images, origin->space, origin->time};
     Unwinder unwinder = code_describer_unwinder(&describer);
     WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, &resolver->trace);
-    if (end == WALK_OUT_OF_MEMORY && origin->moment != WALK_STILL_THREAD &&
-        is_on_runtimes_stack(&describer, &resolver->trace))
+    bool can_read_on = end == WALK_OUT_OF_MEMORY && origin->moment == WALK_STILL_THREAD;
+    if (end != WALK_COMPLETE && !can_read_on && is_on_runtimes_stack(&describer, &resolver->trace))
         return (ResolvedStack){resolver_label(resolver, 0, NAME_RUNTIME)};
     if (end == WALK_OUT_OF_MEMORY && complete_long_stack(resolver, origin, &unwinder, sample))
         end = WALK_COMPLETE;

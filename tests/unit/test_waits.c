@@ -48,8 +48,8 @@ TEST(brief_waits_are_put_around_a_long_one)
     g_autoptr(GArray) sums = g_array_new(false, false, sizeof(WaitEntry));
     wait_book_empty(&book, 100 * NS_PER_MS, 700 * NS_PER_MS, keep_sum, sums);
     const uint64_t expected_ms[][4] = {{100, 100, 30, 300}, {500, 200, 60, 600}};
-    assert_int_equal(sums->len, 2);
-    for (guint i = 0; i < sums->len; i++) {
+    assert_int_equal(sums->len, G_N_ELEMENTS(expected_ms));
+    for (guint i = 0; i < G_N_ELEMENTS(expected_ms); i++) {
         const WaitEntry *sum = &g_array_index(sums, WaitEntry, i);
         assert_int_equal(sum->time, expected_ms[i][0] * NS_PER_MS);
         assert_int_equal(sum->stretch_ns, expected_ms[i][1] * NS_PER_MS);

@@ -98,8 +98,9 @@ static SourceCounts *add_counted_lines(const ViewRequest *request, GArray *lines
                 : (double)counted->count < request->min_share * (double)counts->whole)
             continue;
         SourceRow line = {counted->file, counted->line, .is_wanted = true, .is_counted = true};
-        SourceRow *sampled =
-            bsearch(&line, lines->data, sampled_count, sizeof line, compare_positions);
+        SourceRow *sampled = sampled_count ? bsearch(&line, lines->data, sampled_count, sizeof line,
+                                                     compare_positions)
+                                           : NULL;
         if (sampled)
             sampled->is_wanted = sampled->is_counted = true;
         else
