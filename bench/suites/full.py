@@ -24,7 +24,7 @@ NOBODY = 65534
 RECORD: Command = ["bin/kymo", "record"]
 # The timer's interrupt alone: no sampler at this rate can cost less.
 FLOOR: Command = "perf record -e cpu-clock:u -F 999 -N --no-bpf-event -o floor.data".split()
-PERF_STACKS: Command = [*FLOOR, "-z", "--call-graph", "dwarf"]
+PERF_STACKS: Command = [*FLOOR, "-z", "--user-callchains", "--call-graph", "dwarf"]
 
 
 @dataclass

@@ -211,16 +211,34 @@ static EntryLayout read_layout(Cursor *table, Abbreviations *abbreviations)
     }
 }
 
-Abbreviations *abbreviations_read(Cursor table, DwarfFormat format)
+static void skip_layout(Cursor *table)
+{
+    cursor_varint(table);
+    cursor_u8(table);
+    for (uint64_t name = 1, form = 0; name || form;) {
+        name = cursor_varint(table);
+        form = cursor_varint(table);
+        if (form == DW_FORM_implicit_const)
+            cursor_signed_varint(table);
+    }
+}
+
+Abbreviations *abbreviations_read(Cursor table, DwarfFormat format, uint64_t only_code)
 {
     Abbreviations *abbreviations = g_rc_box_new(Abbreviations);
     *abbreviations =
         (Abbreviations){format, g_array_sized_new(false, true, sizeof(EntryLayout), 64),
                         g_array_sized_new(false, false, sizeof(AttributeLayout), 256)};
     for (uint64_t code; (code = cursor_varint(&table)) && code < MAX_CODE;) {
+        if (only_code && code != only_code) {
+            skip_layout(&table);
+            continue;
+        }
         EntryLayout layout = read_layout(&table, abbreviations);
         g_array_set_size(abbreviations->entries, MAX(abbreviations->entries->len, (guint)code + 1));
         g_array_index(abbreviations->entries, EntryLayout, code) = layout;
+        if (only_code)
+            break;
     }
     return abbreviations;
 }

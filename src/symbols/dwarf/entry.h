@@ -63,7 +63,8 @@ static inline uint64_t dwarf_entry_number(const DwarfEntry *entry, DwarfField fi
 /* A unit's table of the layouts of its entries. A reference-counted box. */
 typedef struct Abbreviations Abbreviations;
 
-Abbreviations *abbreviations_read(Cursor table, DwarfFormat format);
+/* `only_code` is that of the one layout which is needed, or 0 for all. */
+Abbreviations *abbreviations_read(Cursor table, DwarfFormat format, uint64_t only_code);
 void abbreviations_unref(Abbreviations *abbreviations);
 
 /* Reads the length that begins a unit or a table, and sets `format->offset_bytes` by it. */

@@ -104,11 +104,26 @@ static Abbreviations *abbreviations_of(const DwarfUnit *unit)
     if (key != file->last_abbreviations_key) {
         g_clear_pointer(&file->last_abbreviations, abbreviations_unref);
         file->last_abbreviations = abbreviations_read(
-            debug_section_from(file->parts[PART_ABBREVIATIONS], unit->abbreviations_offset),
-            format);
+            debug_section_from(file->parts[PART_ABBREVIATIONS], unit->abbreviations_offset), format,
+            0);
         file->last_abbreviations_key = key;
     }
     return file->last_abbreviations;
+}
+
+/* Most units are never read further, so a table that is not shared is read only for this entry. */
+static bool read_root(const DwarfUnit *unit, Cursor entries, DwarfEntry *root)
+{
+    DwarfFile *file = unit->file;
+    if (unit->abbreviations_offset == file->last_root_table)
+        return dwarf_read_entry(&entries, abbreviations_of(unit), root);
+    file->last_root_table = unit->abbreviations_offset;
+    Abbreviations *layouts = abbreviations_read(
+        debug_section_from(file->parts[PART_ABBREVIATIONS], unit->abbreviations_offset),
+        unit->format, cursor_varint(&(Cursor){entries.at, entries.end}));
+    bool is_read = dwarf_read_entry(&entries, layouts, root);
+    abbreviations_unref(layouts);
+    return is_read;
 }
 
 static void take_root(DwarfUnit *unit, const DwarfEntry *root)
@@ -137,7 +152,7 @@ static void visit_root(DwarfUnit *unit, uint64_t size, DwarfUnitVisitor *visit, 
     Cursor entries = cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     cursor_take(&entries, unit->header_bytes);
     DwarfEntry root;
-    if (dwarf_read_entry(&entries, abbreviations_of(unit), &root)) {
+    if (read_root(unit, entries, &root)) {
         take_root(unit, &root);
         unit->file->store->is_damaged |= !root.fields && root.tag != DW_TAG_partial_unit &&
                                          root.tag != DW_TAG_type_unit &&

@@ -35,6 +35,7 @@ typedef struct DwarfFile {
     struct DwarfFile *shared; /* dwz's, or NULL */
     Abbreviations *last_abbreviations;
     uint64_t last_abbreviations_key;
+    uint64_t last_root_table; /* the offset of the abbreviations of the last unit that was listed */
 } DwarfFile;
 
 typedef struct DwarfUnit {
