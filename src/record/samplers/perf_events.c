@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "channel/time_offset.h"
 #include "perf/sample.h"
+#include "record/samplers/frame_chains.h"
 #include "record/samplers/perf_allowance.h"
 #include "record/session/machine.h"
 #include "util/failure.h"
@@ -64,9 +65,9 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
     };
     if (role != RING_TASKS) {
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        /* The program's part is for callers on another stack than the one that is copied. */
         attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes.exclude_callchain_kernel = !events->sees_kernel;
+        attributes.exclude_callchain_user = !events->has_frame_chains;
         attributes.sample_regs_user = perf_registers_mask();
         attributes.sample_stack_user = (uint32_t)events->stack_bytes;
         attributes.wakeup_watermark = (uint32_t)(ring_bytes / 4);
@@ -187,6 +188,7 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, uint64_t
         .sees_kernel = true,
         .counts_losses = true,
         .has_build_ids = true,
+        .has_frame_chains = frame_chains_may_be_needed(&options->target),
         .time_offset_ns = own_time_offset_ns(),
         .is_lacking = g_new0(bool, (size_t)cpus->len *role_count),
     };

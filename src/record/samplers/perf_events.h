@@ -27,6 +27,7 @@ typedef struct PerfEvents {
     bool sees_kernel;
     bool counts_losses; /* reading an event gives its count of lost records */
     bool has_build_ids;
+    bool has_frame_chains;  /* see frame_chains.h */
     int64_t time_offset_ns; /* from the times in its records to the recorder's clock */
     bool *is_lacking;       /* by ring: its processor has no such counter */
 } PerfEvents;

@@ -79,6 +79,8 @@ typedef struct Source {
     void (*stopping)(void *state, bool is_stopping);
     /* Renews the lease of each stack that it keeps from one settling to the next. */
     void (*renew_stacks)(void *state, StackWriter *stacks);
+    /* Whether a program has code that moves between stacks, where perf's copy cannot follow. */
+    bool (*switches_stacks)(const Binary *program);
     /* It is closed after the others, which may tell of the ends of tasks as they close. */
     bool closes_last;
 } Source;

@@ -123,4 +123,5 @@ static void close_source(void *state)
     g_free(source);
 }
 
-const Source go_source = {.open = open_source, .close = close_source};
+const Source go_source = {
+    .open = open_source, .close = close_source, .switches_stacks = binary_is_go};
