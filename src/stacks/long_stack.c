@@ -168,6 +168,10 @@ bool long_stacks_complete(LongStacks *stacks, const Unwinder *unwinder, const Cu
     memory.read_outside = read_live;
     memory.context = &live;
 
+    /* The kernel's copy stops at a page that was never touched, as in a large buffer. Reading it maps
+     * the zero page there, so that later copies go on. */
+    read_live(&live, memory.start + memory.size, &(uint64_t){0});
+
     size_t copied = trace->count;
     trace->slots = slots;
     WalkEnd end = unwind_walk(unwinder, sample->registers, &memory, trace);

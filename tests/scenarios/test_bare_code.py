@@ -14,7 +14,31 @@ def assert_has_callers(stacks):
         assert stacks.is_always("_start", "main", name), stacks
         with measured_time():
             assert stacks.total(name) == pytest.approx(250 * MS, rel=0.2), stacks
-    assert stacks.percent("[truncated]") < 3, stacks
+    with measured_time():
+        assert stacks.percent("[truncated]") < 3, stacks
+
+
+def test_a_buffer_that_is_never_touched_does_not_cut_stacks(kymo, perf_allowed):
+    kymo.copy("case.h")
+    kymo.write(
+        "hole.c",
+        """#include "case.h"
+        NOINLINE void roomy(void) {
+            volatile char buffer[24000];
+            for (int i = 0; i < 9999; i++) buffer[i % 64] = 0;
+        }
+        NOINLINE void first(void) { roomy(); NO_TAIL_CALL(); }
+        NOINLINE void second(void) { roomy(); roomy(); NO_TAIL_CALL(); }
+        int main(void) {
+            for (long end = cpu_us() + 500000; cpu_us() < end;) first(), second();
+        }""",
+    )
+    kymo.shell("cc -O2 -fno-stack-clash-protection hole.c -o hole")
+    kymo.record("./hole", flags=["--sampler", "perf"])
+    stacks = kymo.stacks()
+    assert stacks.total("main", "second", "roomy") > 0
+    with measured_time():
+        assert stacks.percent("[truncated]") < 10, stacks
 
 
 @BOTH_WAYS
