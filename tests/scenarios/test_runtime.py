@@ -6,7 +6,7 @@ import shutil
 import struct
 from pathlib import Path
 
-from harness import MS, NOBODY, wait_for
+from harness import MS, NOBODY, measured_time, wait_for
 from runtime_support import refuse_perf
 
 EVERYTHING = ["-q", "--heap", "--sampler", "timer"]
@@ -17,8 +17,10 @@ def test_signals_stacks_and_descriptors_are_as_they_were(any_kymo):
     assert any_kymo.execute(program).stdout == "ok\n"
     assert any_kymo.record(program, flags=EVERYTHING).stdout == "ok\n"
     stacks = any_kymo.stacks()
-    for name in ("after_cancel_spin", "on_tight_stack", "with_tiny_altstack"):
-        assert stacks.total(name) > 20 * MS, stacks
+    # On a crowded machine a thread that reads its clock can run between the timer's ticks.
+    with measured_time():
+        for name in ("after_cancel_spin", "on_tight_stack", "with_tiny_altstack"):
+            assert stacks.total(name) > 20 * MS, stacks
 
 
 def test_an_existing_preload_is_kept_and_is_all_that_the_program_sees(kymo):
