@@ -71,7 +71,7 @@ layer(runtime/timer runtime)
 layer(runtime/confinement runtime/io runtime/timer)
 layer(runtime/events runtime/gc)
 layer(runtime/* runtime)
-layer(languages/*/runtime languages/* runtime/gc runtime/timer)
+layer(languages/*/runtime languages/* runtime/gc runtime/heap runtime/locks runtime/timer)
 
 # The recorder
 layer(record/cpu stacks)

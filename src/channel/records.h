@@ -81,6 +81,10 @@ typedef enum RecordKind {
     RECORD_JAVA_THREAD,
     RECORD_JAVA_BLOCKING, /* with no stack, it takes back the last one */
 
+    RECORD_PYTHON_PLACE,
+    RECORD_PYTHON_THREAD_NAME,
+    RECORD_PYTHON_TIMER, /* the thread has one of its own */
+
     RECORD_KIND_COUNT,
 } RecordKind;
 

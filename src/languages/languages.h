@@ -6,4 +6,5 @@
 typedef enum Language {
     LANGUAGE_KERNEL = LANGUAGE_NATIVE + 1,
     LANGUAGE_JAVA,
+    LANGUAGE_PYTHON,
 } Language;

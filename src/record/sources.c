@@ -7,6 +7,7 @@
  * in only the tasks that the link has not. */
 #define EACH_SOURCE(X)      \
     X(go_source)            \
+    X(python_source)        \
     X(perf_sampler_source)  \
     X(ptrace_sampler_source) \
     X(runtime_link_source)  \
@@ -24,6 +25,7 @@
     X(io_tracer_handler)     \
     X(event_tracer_handler)  \
     X(java_tracer_handler)   \
+    X(python_tracer_handler) \
     X(openmp_tracer_handler) \
     X(gc_tracer_handler)
 /* clang-format on */

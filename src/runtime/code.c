@@ -14,9 +14,13 @@ DECLARE_NEXT(dlclose);
 static bool is_readable(Sender *sender, uint64_t address)
 {
     uint64_t page = address & -(uint64_t)PAGE_BYTES;
-    if (!page || (page != sender->readable_page && !memory_is_readable((const void *)page)))
+    if (!sender->knows_pages)
+        memset(sender->readable_pages, 0, sizeof sender->readable_pages);
+    sender->knows_pages = true;
+    uintptr_t *known = &sender->readable_pages[page / PAGE_BYTES % READABLE_PAGES];
+    if (!page || (page != *known && !memory_is_readable((const void *)page)))
         return false;
-    sender->readable_page = page;
+    *known = page;
     return true;
 }
 
@@ -129,10 +133,19 @@ void code_describe(void *context, const CodeQuestion *question, CodeInfo *info)
     }
 }
 
+static void tell_of_unloading(bool begins)
+{
+    FOR_EACH_RUNTIME_SOURCE (source)
+        if ((*source)->unloading)
+            (*source)->unloading(begins);
+}
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT int dlclose(void *library)
 {
+    tell_of_unloading(true);
     int result = NEXT(dlclose)(library);
+    tell_of_unloading(false);
     if (runtime.channel) {
         segments_forget();
         rule_cache_clear(&runtime_process->rules);

@@ -64,7 +64,8 @@ typedef struct RuntimeSource {
     void (*process_began)(RuntimeThread *thread, bool is_fork);
     void (*thread_began)(RuntimeThread *thread);
     void (*thread_ending)(RuntimeThread *thread);
-    void (*standing_aside)(void); /* in any thread; the process is no longer recorded */
+    void (*standing_aside)(void);   /* in any thread; the process is no longer recorded */
+    void (*unloading)(bool begins); /* before and after dlclose, and outside runtime_enter */
     const ArgumentEditor *arguments;
 } RuntimeSource;
 
@@ -89,6 +90,9 @@ extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
 void runtime_start(void);
 RuntimeThread *runtime_adopt_thread(void);
 void runtime_check_channel(void);
+
+/* Returns the function that the program has started a thread with, or NULL. */
+const void *runtime_thread_function(RuntimeThread *thread);
 
 /* A hook may be called before any constructor, so the first call of this starts the runtime. */
 ALWAYS_INLINE const ChannelSettings *runtime_settings(void)

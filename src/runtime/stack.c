@@ -23,6 +23,9 @@ extern RUNTIME_HIDDEN const char __etext[];
 
 FrameEditors stack_editors;
 
+/* The process's editor, if it has just one and that has a fingerprint. */
+static const FrameEditor *quick_editor;
+
 static HiddenRange hidden[MAX_HIDDEN];
 static size_t hidden_count;
 
@@ -34,7 +37,10 @@ void sender_reset(Sender *sender)
 
 void stack_add_editor(const FrameEditor *editor, void *process)
 {
+    __atomic_store_n(&quick_editor, NULL, __ATOMIC_RELAXED);
     frame_editors_add(&stack_editors, editor, process);
+    if (stack_editors.count == 1 && editor->fingerprint)
+        __atomic_store_n(&quick_editor, editor, __ATOMIC_RELEASE);
     if (runtime_process)
         __atomic_fetch_add(&runtime_process->stack_epoch, 1, __ATOMIC_RELEASE);
 }
@@ -67,24 +73,33 @@ static bool is_on_own_stack(const Registers *registers)
     return sp >= runtime_local.stack_low && sp < runtime_local.stack_top;
 }
 
-ALWAYS_INLINE FramesEnd walk(Sender *sender, const Registers *registers)
+typedef enum WalkKind { NATIVE_WALK, EDITED_WALK, EDITED_WALK_AT_CALL } WalkKind;
+
+ALWAYS_INLINE FramesEnd walk(Sender *sender, const Registers *registers, WalkKind kind)
 {
     uint64_t sp = registers->value[REGISTER_SP];
     /* Of an alternate stack or a coroutine's, the extent is not known. */
     StackMemory memory = {sp, is_on_own_stack(registers) ? runtime_local.stack_top - sp : 0,
                           (const uint8_t *)sp, code_read_word, sender};
     Unwinder unwinder = {&runtime_process->rules, code_describe, sender};
-    sender->readable_page = 0;
+    sender->knows_pages = false;
+    sender->is_edited =
+        __atomic_load_n(&stack_editors.count, __ATOMIC_ACQUIRE) && kind != NATIVE_WALK;
+    sender->trace.slots = sender->is_edited && stack_editors.wants_depths ? sender->slots : NULL;
     sender->lacked_cfi = false;
     StackWalk *edited = &sender->walk;
     edited->claimed.address = 0;
     WalkEnd end = unwind_walk(&unwinder, registers, &memory, &sender->trace);
     edited->stack = (RawStack){sender->frames, MAX_RUNTIME_DEPTH, .end = stack_end_of(end)};
-    sender->is_edited = __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED);
     sender->varies = false;
     if (UNLIKELY(sender->is_edited)) {
-        *edited = (StackWalk){WALK_IN_THREAD, &unwinder,       &memory,
-                              registers,      edited->claimed, edited->stack};
+        *edited = (StackWalk){WALK_IN_THREAD,
+                              &unwinder,
+                              &memory,
+                              registers,
+                              edited->claimed,
+                              edited->stack,
+                              .is_at_call = kind == EDITED_WALK_AT_CALL};
         sender->varies = frame_editors_edit(&stack_editors, &sender->trace, edited);
     }
     if (edited->stack.end != STACK_CUT)
@@ -145,18 +160,33 @@ static uint64_t hash_of_walk(const Sender *sender, uint64_t seed)
     return hash_words((const void *)sender->frames, word_count, seed);
 }
 
-static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const Registers *registers,
-                                                    StackShape *shape, uint64_t key, uint64_t seed)
+typedef struct WalkCall {
+    const Registers *registers;
+    StackShape *shape;
+    uint64_t key;
+    uint64_t seed;
+    uint64_t hash; /* of the whole stack, if a fingerprint has given it */
+    uint32_t token;
+} WalkCall;
+
+/* Returns the hash of the stack that was just walked, and learns its shape if it has one. */
+ALWAYS_INLINE uint64_t learn(Sender *sender, const WalkCall *call, FramesEnd end)
 {
+    StackShape *shape = call->shape;
     shape->key = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    FramesEnd end = walk(sender, registers);
-    bool has_shape = end == FRAMES_WHOLE && !sender->varies && is_on_own_stack(registers) &&
-                     stack_shape_learn(shape, &runtime_process->rules, registers, &sender->trace,
-                                       runtime_local.stack_top);
-    shape->key = has_shape ? key : 0;
-    uint64_t hash =
-        has_shape ? stack_shape_hash(shape, registers, seed) : hash_of_walk(sender, seed);
+    bool has_shape = end == FRAMES_WHOLE && !sender->varies && is_on_own_stack(call->registers) &&
+                     stack_shape_learn(shape, &runtime_process->rules, call->registers,
+                                       &sender->trace, runtime_local.stack_top);
+    shape->key = has_shape ? call->key : 0;
+    return has_shape ? stack_shape_hash(shape, call->registers, call->seed)
+                     : hash_of_walk(sender, call->seed);
+}
+
+static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const WalkCall *call)
+{
+    FramesEnd end = walk(sender, call->registers, call->hash ? EDITED_WALK_AT_CALL : EDITED_WALK);
+    uint64_t hash = call->hash ? call->hash : learn(sender, call, end);
     uint32_t slot = slot_of(sender, hash);
     if (sender->sent[slot] != hash) {
         slot ^= sender->send_count++ % 2;
@@ -168,18 +198,10 @@ static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const Regist
     return slot + 1;
 }
 
-typedef struct WalkCall {
-    const Registers *registers;
-    StackShape *shape;
-    uint64_t key;
-    uint64_t seed;
-    uint32_t token;
-} WalkCall;
-
 static void run_walk_call(void *sender, void *pointer)
 {
     WalkCall *call = pointer;
-    call->token = walk_call(sender, call->registers, call->shape, call->key, call->seed);
+    call->token = walk_call(sender, call);
 }
 
 /* For a caller that may have little stack left, as on a coroutine's. No signal may come meanwhile:
@@ -199,6 +221,37 @@ static __attribute__((noinline)) uint32_t walk_call_aside(Sender *sender, WalkCa
     return call.token;
 }
 
+static bool has_ample_stack(uint64_t sp)
+{
+    return sp >= runtime_local.stack_low + AMPLE_STACK_BYTES && sp < runtime_local.stack_top;
+}
+
+/* Returns 0 if the stack has a signal handler, or there is no room to find out. */
+static __attribute__((noinline)) uint64_t hash_native_frames(Sender *sender, const WalkCall *call)
+{
+    if (!has_ample_stack(call->registers->value[REGISTER_SP]))
+        return 0;
+    uint64_t hash = learn(sender, call, walk(sender, call->registers, NATIVE_WALK));
+    return sender->plain[hash % PLAIN_STACKS] = sender->trace.crosses_signal ? 0 : hash;
+}
+
+/* The native frames are known by their shape, and the language's by its fingerprint. */
+static __attribute__((noinline)) uint32_t
+stack_by_fingerprint(Sender *sender, const FrameEditor *editor, WalkCall *call)
+{
+    uint64_t native = call->shape->key == call->key
+                          ? stack_shape_hash(call->shape, call->registers, call->seed)
+                          : 0;
+    if (!native || sender->plain[native % PLAIN_STACKS] != native)
+        native = hash_native_frames(sender, call);
+    uint64_t fingerprint = native ? editor->fingerprint(stack_editors.processes[0]) : 0;
+    if (!fingerprint)
+        return walk_call_aside(sender, *call);
+    call->hash = hash_product(native, fingerprint);
+    uint32_t slot = slot_of(sender, call->hash);
+    return sender->sent[slot] == call->hash ? slot + 1 : walk_call_aside(sender, *call);
+}
+
 uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *caller)
 {
     uint64_t sp = registers->value[REGISTER_SP];
@@ -207,20 +260,23 @@ uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *c
     uint64_t key = sp ^ sender->salt;
     StackShape *shape = &sender->shapes[(sp + ((uintptr_t)caller << 20)) * 0x9e3779b97f4a7c15ULL >>
                                         (64 - SHAPE_BITS)];
+    const FrameEditor *editor = __atomic_load_n(&quick_editor, __ATOMIC_ACQUIRE);
+    if (UNLIKELY(editor))
+        return stack_by_fingerprint(sender, editor, &(WalkCall){registers, shape, key, seed});
     if (LIKELY(shape->key == key)) {
         uint64_t hash = stack_shape_hash(shape, registers, seed);
         uint32_t slot = slot_of(sender, hash);
         if (LIKELY(sender->sent[slot] == hash))
             return slot + 1;
     }
-    if (sp < runtime_local.stack_low + AMPLE_STACK_BYTES || sp >= runtime_local.stack_top ||
-        __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED))
-        return walk_call_aside(sender, (WalkCall){registers, shape, key, seed});
-    return walk_call(sender, registers, shape, key, seed);
+    WalkCall call = {registers, shape, key, seed};
+    return !has_ample_stack(sp) || __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED)
+               ? walk_call_aside(sender, call)
+               : walk_call(sender, &call);
 }
 
 /* Samples are few, and generated code may be another function each time, so none is remembered. */
 uint32_t stack_of_interruption(Sender *sender, const Registers *registers)
 {
-    return send_frames(sender, 1, walk(sender, registers), false) ? 1 : 0;
+    return send_frames(sender, 1, walk(sender, registers, EDITED_WALK), false) ? 1 : 0;
 }

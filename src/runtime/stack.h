@@ -5,14 +5,15 @@
 #include "runtime/stack_shape.h"
 #include "unwind/frames.h"
 
-enum { SHAPE_BITS = 9 };
+enum { SHAPE_BITS = 9, READABLE_PAGES = 64, PLAIN_STACKS = 1 << 11 };
 
 /* A ring, and what its writer needs to put stacks in it. One caller at a time. */
 typedef struct Sender {
     RingWriter writer;
     uint64_t salt; /* changes with the ring, whose reader knows none of the old tokens */
     uint32_t send_count;
-    uintptr_t readable_page;
+    uintptr_t readable_pages[READABLE_PAGES]; /* as found during this walk */
+    bool knows_pages;
     bool lacked_cfi;
     bool is_edited; /* `walk` holds the stack, and not only `trace` */
     bool varies;    /* the same native frames may be another stack next time */
@@ -23,6 +24,9 @@ typedef struct Sender {
     RawFrame frames[MAX_RUNTIME_DEPTH];
     uint64_t sent[STACK_TOKENS]; /* the hash of the stack that each token stands for */
     StackShape shapes[1 << SHAPE_BITS];
+    /* These two are touched only for a language. */
+    uint64_t plain[PLAIN_STACKS]; /* hashes of native stacks that have no signal handler */
+    uint64_t slots[MAX_RUNTIME_DEPTH];
 } Sender;
 
 /* Call when the sender has a new ring. */
@@ -42,5 +46,6 @@ void stack_hide_function(const void *function);
 /* Those of this process. A fork keeps them. */
 extern __attribute__((visibility("hidden"))) FrameEditors stack_editors;
 
-/* Has a language edit every stack from now on. It gets 32 KiB of stack, with signals blocked. */
+/* Has a language edit every stack from now on. It gets 32 KiB of stack, with signals blocked. The
+ * context of its walk's memory is the Sender. */
 void stack_add_editor(const FrameEditor *editor, void *process);

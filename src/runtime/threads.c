@@ -169,6 +169,11 @@ static __attribute__((noinline)) void arrive(ThreadHome *home)
     }
 }
 
+const void *runtime_thread_function(RuntimeThread *thread)
+{
+    return home_of(thread)->launch.function;
+}
+
 /* It ends in a tail call, and so leaves no frame. */
 static void *run_thread(void *pointer)
 {

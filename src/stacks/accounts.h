@@ -21,6 +21,8 @@ typedef struct ThreadAccount {
     uint64_t switches;     /* since its process's clock was last checked */
     uint64_t kernel_ns;    /* of those, what brought perf no sample */
     uint64_t unclaimed_ns; /* of that, since a timer last found it in the kernel */
+    uint64_t lack_time;    /* of its last sample that lacked an interpreter's frames, or 0 */
+    bool may_be_stopped;   /* so a stop can supply those */
 
     /* Where a timer samples it, or stops do. */
     uint64_t timed_ns;     /* the reading of its CPU clock up to which it is in rows */

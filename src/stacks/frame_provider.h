@@ -40,6 +40,6 @@ typedef struct FrameProvider {
     uint32_t (*place)(void *state, void *process, const StackOrigin *origin, uint32_t stack);
     /* Corrects a stack that the runtime has walked with no editor of the language's. */
     void (*mend)(void *process, RawStack *stack);
-    /* For a language whose threads switch from one stack to another. */
+    /* For a language whose threads switch from one stack to another, or keep frames on the heap. */
     WindowFinder (*window_finder)(void *process);
 } FrameProvider;

@@ -2,14 +2,13 @@
 #include "stacks/long_stack.h"
 
 #include "base/clock.h"
-#include "stacks/live_process.h"
+#include "stacks/live_memory.h"
 
-#include <errno.h>
+#include <glib.h>
 
 enum {
     REMEMBERED_STACKS = 12,
     MAX_CHECKED_FRAMES = 8,
-    LIVE_WINDOW_BYTES = 32 << 10,
     /* The callers above the same frames can change between the sample and the read. Each time
      * that they are seen to differ, this many samples must agree before any is believed. */
     DOUBT_PER_CHANGE = 2,
@@ -33,13 +32,6 @@ struct LongStacks {
     unsigned doubt;
 };
 
-typedef struct LiveStack {
-    pid_t task;
-    int error;
-    StackMemory window;
-    uint8_t bytes[LIVE_WINDOW_BYTES];
-} LiveStack;
-
 LongStacks *long_stacks_new(void)
 {
     return g_new0(LongStacks, 1);
@@ -54,19 +46,6 @@ void long_stacks_free(LongStacks *stacks)
     g_free(stacks);
 }
 
-static bool read_live(void *context, uint64_t address, uint64_t *word)
-{
-    LiveStack *live = context;
-    if (live->task && !stack_memory_holds(&live->window, address)) {
-        /* Saved registers lie just below the return address, which is read first. */
-        uint64_t start = address & ~(uint64_t)4095;
-        size_t size = live_process_read(live->task, start, live->bytes, sizeof live->bytes);
-        live->window = (StackMemory){start, size, live->bytes};
-        live->error = size ? 0 : errno;
-    }
-    return stack_memory_read(&live->window, address, word);
-}
-
 /* The inner frames of a running thread change all the time, so only the outer ones are compared.
  * The leaf has no return address on the stack. The frame that switches stacks is always the same, and
  * so tells nothing alone. */
@@ -76,14 +55,14 @@ static size_t checked_frames(const CutSample *sample, size_t copied)
                CLAMP((copied - 1) / 4, sample->switch_mark ? 2 : 1, MAX_CHECKED_FRAMES));
 }
 
-static bool is_still_live(LiveStack *live, const CutSample *sample, const Backtrace *trace,
+static bool is_still_live(LiveMemory *live, const CutSample *sample, const Backtrace *trace,
                           size_t copied)
 {
     for (size_t i = copied - checked_frames(sample, copied); i < copied; i++) {
         uint64_t then;
         uint64_t now;
         if (stack_memory_read(sample->copy, trace->slots[i], &then) &&
-            (!read_live(live, trace->slots[i], &now) || now != then))
+            (!live_memory_read(live, trace->slots[i], &now) || now != then))
             return false;
     }
     return true;
@@ -143,6 +122,7 @@ static bool judge(LongStacks *stacks, const CutSample *sample, Backtrace *trace,
         if (!earlier || stacks->doubt || copied + tail > trace->capacity)
             return false;
         memcpy(trace->addresses + copied, earlier->addresses + join, tail * sizeof(uint64_t));
+        memcpy(trace->slots + copied, earlier->slots + join, tail * sizeof(uint64_t));
         trace->count = copied + tail;
         return true;
     }
@@ -160,17 +140,15 @@ static bool judge(LongStacks *stacks, const CutSample *sample, Backtrace *trace,
 bool long_stacks_complete(LongStacks *stacks, const Unwinder *unwinder, const CutSample *sample,
                           Backtrace *trace, uint64_t *slots, int *read_error)
 {
-    LiveStack live;
-    live.task = sample->task;
-    live.error = 0;
-    live.window = (StackMemory){0};
+    LiveMemory live;
+    live_memory_begin(&live, sample->task, sample->registers->value[REGISTER_SP]);
     StackMemory memory = *sample->copy;
-    memory.read_outside = read_live;
+    memory.read_outside = live_memory_read;
     memory.context = &live;
 
     /* The kernel's copy stops at a page that was never touched, as in a large buffer. Reading it maps
      * the zero page there, so that later copies go on. */
-    read_live(&live, memory.start + memory.size, &(uint64_t){0});
+    live_memory_read(&live, memory.start + memory.size, &(uint64_t){0});
 
     size_t copied = trace->count;
     trace->slots = slots;

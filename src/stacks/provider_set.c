@@ -56,6 +56,14 @@ void provider_set_remove(ProviderSet *set, const FrameProvider *provider)
             set->providers[i] = NULL;
 }
 
+void *provider_set_state(const ProviderSet *set, const FrameProvider *provider)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->providers[i] == provider)
+            return set->states[i];
+    return NULL;
+}
+
 void provider_set_clear(ProviderSet *set)
 {
     g_clear_pointer(&set->known, g_hash_table_unref);

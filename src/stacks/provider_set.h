@@ -31,6 +31,9 @@ void provider_set_add(ProviderSet *set, const FrameProvider *provider, void *sta
 void provider_set_remove(ProviderSet *set, const FrameProvider *provider);
 void provider_set_clear(ProviderSet *set);
 
+/* Returns what a provider was added with. */
+void *provider_set_state(const ProviderSet *set, const FrameProvider *provider);
+
 /* Attaches the providers that recognise an image which the process has mapped. */
 void provider_set_offer(ProviderSet *set, Attachments *attachments, const Image *image,
                         uint64_t bias);

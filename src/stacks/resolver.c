@@ -333,6 +333,9 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
         moved_code_check(origin->space);
     CodeDescriber describer = {resolver->images, origin->space, origin->time};
     Unwinder unwinder = code_describer_unwinder(&describer);
+    const FrameEditors *editors = &origin->space->attachments->editors;
+    bool has_depths = editors->wants_depths && (origin->moment != WALK_COPY || sample->stack.saved);
+    resolver->trace.slots = has_depths ? resolver->slots : NULL;
     WalkEnd end = unwind_walk(&unwinder, &sample->registers, &sample->stack, &resolver->trace);
     bool can_read_on = end == WALK_OUT_OF_MEMORY && origin->moment == WALK_STILL_THREAD;
     if (end != WALK_COMPLETE && !can_read_on && is_on_runtimes_stack(&describer, &resolver->trace))
@@ -342,11 +345,14 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
     StackWalk walk = {
         origin->moment,    &unwinder,
         &sample->stack,    &sample->registers,
-        describer.claimed, {resolver->frames, MAX_STACK_DEPTH, .end = stack_end_of(end)}};
-    bool varies = frame_editors_edit(&origin->space->attachments->editors, &resolver->trace, &walk);
+        describer.claimed, {resolver->frames, MAX_STACK_DEPTH, .end = stack_end_of(end)},
+        sample->task};
+    resolver->trace.slots = has_depths ? resolver->slots : NULL;
+    bool varies = frame_editors_edit(editors, &resolver->trace, &walk);
     resolver_count_walk(resolver, walk.stack.end == STACK_WHOLE);
     uint32_t stack = resolver_intern(resolver, origin, &walk.stack);
-    return (ResolvedStack){resolver_place(resolver, origin, stack), varies ? 0 : stack};
+    return (ResolvedStack){resolver_place(resolver, origin, stack), varies ? 0 : stack,
+                           walk.lacks_frames};
 }
 
 uint32_t resolver_label(Resolver *resolver, uint32_t parent, const char *name)
@@ -367,6 +373,15 @@ StackWriter *resolver_stack_writer(Resolver *resolver)
 uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address)
 {
     return frame_at(resolver, space, address_space_find(space, address), address, 0);
+}
+
+uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, const Symbol *symbol)
+{
+    uint32_t frame = stack_writer_add_frame(resolver->stacks, kind, 0, symbol->line);
+    stack_writer_name_frame(resolver->stacks, frame, symbol, 1);
+    frame_keys_set(resolver->frame_keys, frame, g_str_hash(symbol->function),
+                   (uint64_t)symbol->line * STACK_PART_BYTES);
+    return frame;
 }
 
 uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id)

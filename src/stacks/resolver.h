@@ -28,6 +28,7 @@ typedef struct ResolvedStack {
     /* What a cache may keep for the same native frames, and must give to resolver_place at each
      * use; or 0 if a provider says that they may be another stack next time. */
     uint32_t reusable;
+    bool lacks_frames; /* an interpreter's, which a stop of the thread would show */
 } ResolvedStack;
 
 typedef struct ResolverCounts {
@@ -90,6 +91,9 @@ StackWriter *resolver_stack_writer(Resolver *resolver);
 
 /* Returns the id of the frame at an address. */
 uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address);
+
+/* Returns the id of a new frame for a line of source that has no machine code. */
+uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, const Symbol *symbol);
 
 /* Returns the id of a new image that has no file, and whose frames the caller names. */
 uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id);

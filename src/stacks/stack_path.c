@@ -8,8 +8,6 @@ typedef struct FrameKeys {
     uint16_t part;
 } FrameKeys;
 
-enum { PART_BYTES = 64 };
-
 GArray *frame_keys_new(void)
 {
     return g_array_new(false, true, sizeof(FrameKeys));
@@ -20,7 +18,7 @@ void frame_keys_set(GArray *keys, uint32_t frame, uint64_t function, uint64_t ad
     if (frame >= keys->len)
         g_array_set_size(keys, frame + 1);
     g_array_index(keys, FrameKeys, frame) =
-        (FrameKeys){(uint16_t)(hash_pair(function, 0) | 1), (uint16_t)(address / PART_BYTES)};
+        (FrameKeys){(uint16_t)(hash_pair(function, 0) | 1), (uint16_t)(address / STACK_PART_BYTES)};
 }
 
 void stack_path_find(const GArray *keys, const StackWriter *stacks, uint32_t stack, StackPath *path)

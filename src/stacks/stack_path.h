@@ -3,7 +3,7 @@
 
 #include "format/stack_writer.h"
 
-enum { STACK_PATH_KEYS = 126 };
+enum { STACK_PATH_KEYS = 126, STACK_PART_BYTES = 64 };
 
 /* From the root on, each frame has a key for its function
  * and one for its part of that function. The last key stands for all that has no room. */

@@ -12,7 +12,8 @@ extern const Table images_table;
     KIND(FRAME_NATIVE, "native", "Code in an image")                \
     KIND(FRAME_GENERATED, "generated", "Code made at run time")     \
     KIND(FRAME_JAVA, "java", "A Java method")                       \
-    KIND(FRAME_SYNTHETIC, "synthetic", "A label in square brackets, such as [kernel]")
+    KIND(FRAME_SYNTHETIC, "synthetic", "A label in square brackets, such as [kernel]") \
+    KIND(FRAME_PYTHON, "python", "A line of a Python function")
 /* clang-format on */
 
 #define FRAME_KIND_CONSTANT(constant, name, doc) constant,

@@ -46,6 +46,7 @@ void frame_editors_add(FrameEditors *editors, const FrameEditor *editor, void *p
         return;
     editors->editors[index] = editor;
     editors->processes[index] = process;
+    editors->wants_depths |= editor->wants_depths;
     __atomic_store_n(&editors->count, index + 1, __ATOMIC_RELEASE);
 }
 
@@ -67,16 +68,37 @@ bool frame_editors_describe(const FrameEditors *editors, const CodeQuestion *que
     return false;
 }
 
+/* A return address that was still in a register has no slot. */
+static void set_depths(StackWalk *walk, const uint64_t *slots)
+{
+    uint64_t depth = walk->registers->value[REGISTER_SP];
+    for (size_t i = 0; i < walk->stack.count; i++) {
+        depth = i && slots[i] ? slots[i] : depth;
+        walk->stack.frames[i].detail = (uint32_t)depth;
+    }
+}
+
+static void clear_depths(RawStack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++)
+        if (stack->frames[i].language == LANGUAGE_NATIVE)
+            stack->frames[i].detail = 0;
+}
+
 bool frame_editors_edit(const FrameEditors *editors, const Backtrace *native, StackWalk *walk)
 {
     walk->stack.count = 0;
     raw_stack_append(&walk->stack, native->addresses, native->count);
     if (!native->count || walk->claimed.address != native->addresses[native->count - 1])
         walk->claimed.address = 0;
+    if (native->slots)
+        set_depths(walk, native->slots);
     bool varies = false;
     size_t count = __atomic_load_n(&editors->count, __ATOMIC_ACQUIRE);
     for (size_t i = 0; i < count; i++)
         if (editors->editors[i]->edit)
             varies |= editors->editors[i]->edit(editors->processes[i], walk);
+    if (native->slots)
+        clear_depths(&walk->stack);
     return varies;
 }

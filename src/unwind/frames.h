@@ -6,7 +6,8 @@
 
 enum { LANGUAGE_NATIVE = 0, MAX_FRAME_EDITORS = 8 };
 
-/* Only a frame's language says what its other fields mean. A native frame has just an address. */
+/* Only a frame's language says what its other fields mean. A native frame has just an address; but
+ * see `wants_depths`. */
 typedef struct RawFrame {
     uint64_t address; /* of an instruction, or of whatever the language knows a function by */
     uint32_t detail;  /* such as the index of a bytecode */
@@ -56,6 +57,9 @@ typedef struct StackWalk {
     const Registers *registers; /* of the innermost frame */
     ClaimedFrame claimed;       /* the outermost frame, if the walk has stopped for a claim */
     RawStack stack;
+    int32_t task;      /* the live thread, for a walk from outside; or 0 */
+    bool is_at_call;   /* a hook walks, under no signal handler, so no frame is half built */
+    bool lacks_frames; /* set by an editor whose frames were there, and are not in a copy */
 } StackWalk;
 
 /* Walks on from a native frame that lies beyond a language's own, and adds what it finds. Unless
@@ -72,11 +76,18 @@ typedef struct FrameEditor {
     /* Answers the walk for code that the language has tables of its own for, or returns false. An
      * answer of CODE_OPAQUE is a claim. */
     bool (*describe)(void *process, const CodeQuestion *question, CodeInfo *info);
+    /* For a hook, in place of `edit`: quickly hashes all that the result depends on besides the native
+     * frames, or returns 0. Not for an editor that claims or describes code. */
+    uint64_t (*fingerprint)(void *process);
+    /* While it edits, the `detail` of each native frame is the low half of the address at which the
+     * frame's part of the stack begins. That slows the walk. */
+    bool wants_depths;
 } FrameEditor;
 
 /* The editors that are attached to one process. Other threads may use it while one adds to it. */
 typedef struct FrameEditors {
     size_t count;
+    bool wants_depths; /* so a Backtrace for them needs its `slots` */
     const FrameEditor *editors[MAX_FRAME_EDITORS];
     void *processes[MAX_FRAME_EDITORS];
 } FrameEditors;

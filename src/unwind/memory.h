@@ -27,7 +27,8 @@ typedef struct StackMemory {
     /* Reads a word outside the window, or returns false. May be NULL. */
     bool (*read_outside)(void *context, uint64_t address, uint64_t *word);
     void *context;
-    FrameChain chain; /* may be empty */
+    FrameChain chain;  /* may be empty */
+    const void *saved; /* what a language has kept from the moment of a copy, or NULL */
 } StackMemory;
 
 static inline bool stack_memory_holds(const StackMemory *memory, uint64_t address)

@@ -23,6 +23,7 @@ static Step enter_caller(Walk *walk, const Registers *caller, uint64_t slot, boo
     if (trace->slots)
         trace->slots[trace->count] = slot;
     trace->addresses[trace->count++] = is_interrupted ? pc : pc - 1;
+    trace->crosses_signal |= is_interrupted;
     walk->registers = *caller;
     walk->is_interrupted = is_interrupted;
     walk->has_low_sp = false;

@@ -153,6 +153,7 @@ WalkEnd unwind_walk(const Unwinder *unwinder, const Registers *registers, const 
     Position position = position_of(registers, registers->value[REGISTER_PC]);
     trace->addresses[0] = position.address;
     trace->count = 1;
+    trace->crosses_signal = false;
     if (follow_cached(unwinder->cache, memory, trace, &position) == RULE_OUTERMOST)
         return WALK_COMPLETE;
     return finish(unwinder, registers, memory, trace, position);

@@ -64,6 +64,7 @@ typedef struct Backtrace {
     size_t capacity; /* at least 1 */
     size_t count;
     uint64_t switch_mark; /* that of the frame at which the walk ran out of memory, or 0 */
+    bool crosses_signal;  /* a caller was interrupted, and so may be in the middle of anything */
     Rule hints[TRACE_HINT_COUNT];
 } Backtrace;
 

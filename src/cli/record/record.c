@@ -84,6 +84,8 @@ static const Option options[] = {
      "Copy this much stack with each perf sample (default: 8192 to 32768, as memory allows)",
      parse_integer, &settings.stack_bytes, MIN_STACK_COPY_BYTES, MAX_STACK_COPY_BYTES},
     {"no-cpu", 0, NULL, "Take no samples of CPU time", parse_flag, &settings.omits_cpu},
+    {"interpreter-frames", 0, NULL, "Keep the native frames of Python's interpreter", parse_flag,
+     &settings.keeps_interpreter},
     {"heap", 0, "BYTES", "Trace every allocation and free; with BYTES, sample once in so many",
      parse_heap_interval, &settings.heap_interval_bytes, .value_is_optional = true},
     {.more = source_options},

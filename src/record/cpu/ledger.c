@@ -61,7 +61,7 @@ static void release(Ledger *ledger, HeldTime *held, uint64_t time, bool is_final
         ledger_release_samples(ledger, held);
     else
         ledger_release_gaps(ledger, held, time, is_final);
-    if (held->items->len || !held->link.data)
+    if (held->items->len || (held->deferred && held->deferred->len) || !held->link.data)
         return;
     g_queue_unlink(&ledger->held, &held->link);
     held->link.data = NULL;
@@ -163,7 +163,7 @@ void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice)
     }
 }
 
-void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample)
+static ClockSample weigh_sample(Ledger *ledger, Thread *thread, ClockSample sample)
 {
     /* When related threads take turns, the kernel hands the running timer from one to the next.
      * A thread is still charged for no more than it ran, give or take the timer's jitter. */
@@ -173,10 +173,28 @@ void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample)
     add_unexplained(ledger, thread, sample.cpu, -(int64_t)weight_ns);
     sample.weight_ns = weight_ns - draw(&thread->process->account.excess_ns, weight_ns / 2);
     ledger->kernel_ns += sample.stack != sample.program_stack ? sample.weight_ns : 0;
-    thread->account.last_stack = sample.program_stack;
     if (thread->account.held)
         thread->account.held->user_time = sample.time;
+    return sample;
+}
+
+void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample)
+{
+    sample = weigh_sample(ledger, thread, sample);
+    thread->account.last_stack = sample.program_stack;
     ledger_charge_sample(ledger, thread, &sample);
+}
+
+void ledger_defer_sample(Ledger *ledger, Thread *thread, ClockSample sample)
+{
+    Gap gap = {owner_of(thread), sample.cpu, false, sample.time,
+               weigh_sample(ledger, thread, sample).weight_ns};
+    charge(thread, gap.weight_ns);
+    ledger->charged_ns += gap.weight_ns;
+    HeldTime *held = ledger_hold(ledger, thread);
+    if (!held->deferred)
+        held->deferred = g_array_new(false, false, sizeof(Gap));
+    g_array_append_val(held->deferred, gap);
 }
 
 void ledger_use_clocks(Ledger *ledger)
@@ -209,6 +227,7 @@ void ledger_close_thread(Ledger *ledger, Thread *thread, uint64_t time)
     if (held) {
         release(ledger, held, time, true);
         g_array_unref(held->items);
+        g_clear_pointer(&held->deferred, g_array_unref);
         g_free(held);
     }
     int64_t rest_ns = thread->account.unexplained_ns;
@@ -225,7 +244,7 @@ static void on_thread_began(void *ledger, Thread *thread, uint64_t time)
 {
     (void)ledger, (void)time;
     thread->account.last_stack = 0;
-    thread->account.unclaimed_ns = 0;
+    thread->account.unclaimed_ns = thread->account.lack_time = 0;
     thread->account.is_timed = thread->account.is_found = false;
 }
 

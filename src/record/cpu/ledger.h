@@ -45,6 +45,13 @@ void ledger_add_slice(Ledger *ledger, Thread *thread, TimeSlice slice);
 /* Adds a sample of perf's, which stands for one period. Report the time slice up to it first. */
 void ledger_add_sample(Ledger *ledger, Thread *thread, ClockSample sample);
 
+/* Likewise, for one whose stack is of no use. Its time waits for ledger_add_stop, and is [unsampled] if
+ * that does not come. */
+void ledger_defer_sample(Ledger *ledger, Thread *thread, ClockSample sample);
+
+/* Gives the thread's latest deferred time to a sample by a stop. */
+void ledger_add_stop(Ledger *ledger, Thread *thread, ClockSample sample);
+
 /* Has the time that slices leave to the kernel wait a little for ledger_add_kernel_sample. */
 void ledger_seek_callers(Ledger *ledger);
 

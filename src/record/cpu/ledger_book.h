@@ -23,6 +23,7 @@ typedef struct HeldTime {
     Thread *thread;
     GList link;           /* in the ledger's list, while it holds anything */
     GArray *items;        /* Gaps where perf reports runs, and else ClockSamples */
+    GArray *deferred;     /* Gaps for perf's samples that wait for a stop; or NULL */
     uint64_t user_time;   /* of perf's last sample outside the kernel */
     uint64_t stops_since; /* from this time on stops count, and ticks do not; or UINT64_MAX */
     uint64_t last_clock_ns;

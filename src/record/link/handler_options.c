@@ -1,6 +1,8 @@
 /* Asks each handler in the list. */
 #include "record/link/handler_options.h"
 
+#include "record/session/machine.h"
+
 GPtrArray *handler_flags(void)
 {
     GPtrArray *flags = g_ptr_array_new();
@@ -17,6 +19,12 @@ int default_rate_hz(char *const *command)
         if ((*handler)->limit_rate_hz)
             rate_hz = (*handler)->limit_rate_hz(command, rate_hz);
     return rate_hz;
+}
+
+int rate_for_timed_threads(int rate_hz)
+{
+    /* One less, so that samples do not keep step with the tick. */
+    return MIN(rate_hz, (int)(NS_PER_SECOND / machine_tick_ns()) - 1);
 }
 
 SourceNeed handler_need(const RuntimeHandler *handler, const Session *session)

@@ -10,3 +10,7 @@ GPtrArray *handler_flags(void);
 int default_rate_hz(char *const *command);
 
 SourceNeed handler_need(const RuntimeHandler *handler, const Session *session);
+
+/* Lowers the rate for a program whose work is mostly in threads that a language samples by a timer. perf cannot
+ * spare single threads, and would interrupt those for samples that are thrown away. */
+int rate_for_timed_threads(int rate_hz);

@@ -79,20 +79,21 @@ static void note_running(PerfMerger *merger, size_t ring, pid_t tid, uint64_t ti
     observers_switched(&merger->session->observers, tid, THREAD_RUNS, time);
 }
 
-/* Returns 0 if the sample has no stack of the program's. */
-static uint32_t unwind(Session *session, const struct perf_event_attr *attr,
-                       const PerfSample *sample, Thread *thread, uint64_t time, bool is_in_kernel)
+/* Gives 0 if the sample has no stack of the program's. */
+static ResolvedStack unwind(Session *session, const struct perf_event_attr *attr,
+                            const PerfSample *sample, Thread *thread, uint64_t time,
+                            bool is_in_kernel)
 {
     RawSample raw;
     if (session->is_paused || !raw_sample_of_perf(attr, sample, &raw))
-        return 0;
+        return (ResolvedStack){0};
     raw.task = thread->tid;
     StackOrigin origin = thread_origin(thread, time, WALK_COPY);
     /* In the middle of exec, the registers are still those of the program that is gone. */
     if (is_in_kernel && !address_space_find(origin.space, raw.registers.value[REGISTER_PC]))
-        return 0;
+        return (ResolvedStack){0};
     tasks_note_command(session->tasks, thread->process, time);
-    return resolver_unwind(session->resolver, &origin, &raw).id;
+    return resolver_unwind(session->resolver, &origin, &raw);
 }
 
 static uint32_t push_kernel(Session *session, const Thread *thread, uint64_t time, uint32_t stack,
@@ -137,8 +138,9 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
     /* Reading the kernel's symbols takes longer than a brief run does. */
     bool is_unnamed =
         is_in_kernel && role == RING_SAMPLES && merger->kernel_samples++ < UNNAMED_KERNEL_SAMPLES;
-    uint32_t program_stack =
+    ResolvedStack resolved =
         unwind(session, &events->attributes[role], &sample, thread, time, is_in_kernel);
+    uint32_t program_stack = resolved.id;
     if (!program_stack && !is_in_kernel)
         program_stack = resolver_label(session->resolver, 0, NAME_UNKNOWN);
     uint32_t stack = is_in_kernel ? push_kernel(session, thread, time, program_stack,
@@ -151,9 +153,12 @@ static void take_sample(PerfMerger *merger, size_t ring, const PerfRecord *recor
                            time, &sample, stack);
         return;
     }
-    ledger_add_sample(
-        session->ledger, thread,
-        (ClockSample){SAMPLED_BY_PERF, events->rings[ring].cpu, time, stack, program_stack});
+    ClockSample row = {SAMPLED_BY_PERF, events->rings[ring].cpu, time, stack, program_stack};
+    thread->account.lack_time = resolved.lacks_frames ? time : thread->account.lack_time;
+    if (resolved.lacks_frames && thread->account.may_be_stopped)
+        ledger_defer_sample(session->ledger, thread, row);
+    else
+        ledger_add_sample(session->ledger, thread, row);
     observers_sampled(&session->observers,
                       &(CpuSample){thread, time, program_stack ? program_stack : stack,
                                    events->period_ns, SAMPLED_BY_PERF,

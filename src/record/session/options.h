@@ -38,6 +38,7 @@ typedef struct RecordOptions {
 
     /* What */
     bool omits_cpu;
+    bool keeps_interpreter; /* its native frames, among those of its language */
     int rate_hz;
     int sampler;             /* a SamplerChoice */
     int stack_bytes;         /* 0: as much as the rings have room for */

@@ -54,6 +54,7 @@ static uint32_t unwind(Session *session, ThreadPlan *plan, const Stop *stop)
                      stop->registers,
                      {stop->registers.value[REGISTER_SP], stop->stack_bytes, stop->stack,
                       stop->windows ? stack_windows_read : NULL, stop->windows}};
+    raw.stack.saved = stop->windows && stop->windows->has_saved ? stop->windows->saved : NULL;
     resumed_call_leave_copy(&raw.stack, &raw.registers);
     StackOrigin origin = thread_origin(thread, stop->time, WALK_COPY);
     refresh_maps(session, thread, stop->time,
@@ -88,7 +89,9 @@ static void take_stop(PtraceSampler *sampler, const Stop *stop)
         return;
     }
     bool is_in_kernel = stop->call != IN_PROGRAM;
-    if (session->is_paused || (session->has_switches && !is_in_kernel))
+    bool is_for_caller = is_in_kernel && !session->sees_kernel;
+    if (session->is_paused ||
+        (session->has_switches && !is_for_caller && !thread->account.lack_time))
         return;
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
@@ -101,7 +104,8 @@ static void take_stop(PtraceSampler *sampler, const Stop *stop)
     thread_plan_add_stop(&sampler->planner, plan, stop->time, program_stack);
     if (session->has_switches) {
         sample.weight_ns *= 4;
-        ledger_add_kernel_sample(session->ledger, thread, sample);
+        (is_for_caller ? ledger_add_kernel_sample : ledger_add_stop)(session->ledger, thread,
+                                                                     sample);
         return;
     }
     ledger_add_clock_sample(session->ledger, thread, sample);
@@ -191,6 +195,7 @@ static void thread_began(void *state, Thread *thread, uint64_t time)
     PtraceSampler *sampler = state;
     g_hash_table_insert(sampler->plans, GINT_TO_POINTER(thread->tid),
                         g_memdup2(&(ThreadPlan){thread}, sizeof(ThreadPlan)));
+    thread->account.may_be_stopped = !sampler->planner.refusal;
     /* The finder drains later, so this is the time to start on a program that has no timer. */
     if (!sampler->planner.session->has_switches && !sampler->planner.session->has_timers)
         session_drain_within(sampler->planner.session, NS_PER_MS);
@@ -222,11 +227,6 @@ static bool check_access(void *state, GError **error)
                     ? "kernel.yama.ptrace_scope lets no one trace a process that is not their child"
                     : "it is set-uid, another user's or not dumpable, or ptrace is refused",
                 scope ? ", or set that to 0" : "");
-}
-
-static bool is_wanted(const Session *session)
-{
-    return !session->has_switches || session->lacks_kernel;
 }
 
 static void *open_sampler(Session *session, GError **error)
@@ -275,7 +275,6 @@ static void close_sampler(void *state)
 }
 
 const Source ptrace_sampler_source = {
-    .is_wanted = is_wanted,
     .open = open_sampler,
     .start = check_access,
     .drain = drain,

@@ -126,6 +126,30 @@ static bool lacks_callers(const StopPlanner *planner, const ThreadPlan *plan)
            plan->thread->account.unclaimed_ns > least_ns;
 }
 
+static bool lacks_frames(const ThreadPlan *plan)
+{
+    uint64_t lack_time = plan->thread->account.lack_time;
+    return lack_time && plan->run_time < lack_time + IDLE_NS;
+}
+
+static void warn_of_frames(const StopPlanner *planner, ThreadPlan *plan, uint64_t used_ns)
+{
+    const ThreadAccount *account = &plan->thread->account;
+    if (account->may_be_stopped || account->is_timed || !lacks_frames(plan))
+        return;
+    bool had_warning = plan->blind_ns >= NOTABLE_BLIND_NS;
+    plan->blind_ns += used_ns;
+    Refusal refusal = planner->refusal ? planner->refusal : plan->last_refusal;
+    if (!had_warning && plan->blind_ns >= NOTABLE_BLIND_NS)
+        note_warning(planner->session->writer,
+                     "the samples of %s lack its interpreter's frames, since it could not be "
+                     "stopped: %s",
+                     plan->thread->process->name,
+                     refusal == REFUSAL_ARCHITECTURE
+                         ? "on this architecture, let kymo start it"
+                         : remedies[refusal ? refusal : REFUSAL_TRACED]);
+}
+
 /* The runtime knows at once when a library takes another's address. A stop may get the wrong one. */
 static bool swaps_code(const ThreadPlan *plan)
 {
@@ -188,8 +212,11 @@ void thread_plan_update(StopPlanner *planner, ThreadPlan *plan, uint64_t time)
         time <
             plan->run_time + (plan->cpu_ns > plan->first_cpu_ns + NS_PER_MS ? IDLE_NS : MEMORY_NS);
     if (session->has_switches) {
-        bool wants_stops =
-            may_stop && is_awake && !session->has_debugger && lacks_callers(planner, plan);
+        thread->account.may_be_stopped =
+            !plan->last_refusal && !planner->refusal && !session->has_debugger;
+        bool wants_stops = may_stop && is_awake && !session->has_debugger &&
+                           (lacks_frames(plan) || lacks_callers(planner, plan));
+        warn_of_frames(planner, plan, used_ns);
         place_order(planner, plan, period_ns_of(planner, plan), wants_stops ? ENDLESS_STOPS : 0);
         return;
     }

@@ -164,8 +164,9 @@ static bool serve(StopPool *pool, StopWorker *worker, StopTarget *target)
     pthread_mutex_lock(&pool->lock);
     if (!target->order.count || pool->is_suspended || pool->stops.length >= MAX_QUEUED)
         return true;
-    StopRequest request = {target->due_time, target->order.copy_bytes,
-                           target->order.spares_real_time, worker->cpu >= 0, target->order.windows};
+    StopRequest request = {
+        target->due_time, target->order.copy_bytes, target->order.spares_real_time,
+        worker->cpu >= 0, target->order.windows,    &pool->is_suspended};
     pool->holding_workers++;
     pthread_mutex_unlock(&pool->lock);
     bool is_entangled = false;
@@ -240,7 +241,7 @@ void stop_pool_suspend(StopPool *pool, bool is_suspended)
 {
     struct timespec limit = timespec_at(clock_now_ns() + LONGEST_WAIT_NS);
     pthread_mutex_lock(&pool->lock);
-    pool->is_suspended = is_suspended;
+    __atomic_store_n(&pool->is_suspended, is_suspended, __ATOMIC_RELEASE);
     while (is_suspended && pool->holding_workers &&
            pthread_cond_clockwait(&pool->has_let_go, &pool->lock, CLOCK_MONOTONIC, &limit) == 0)
         continue;

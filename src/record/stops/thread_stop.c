@@ -164,7 +164,8 @@ static bool take_sample(StopSubject *subject, StopRequest request, const char *s
     /* The copy comes first, since mending a call writes to the stack. */
     SchedulerTimes after = {0};
     bool is_sample = thread.tid == subject->tid && read_times(subject, &after) &&
-                     is_fair(subject, after, stop, &thread.call, wake_time);
+                     is_fair(subject, after, stop, &thread.call, wake_time) &&
+                     !__atomic_load_n(request.is_called_off, __ATOMIC_ACQUIRE);
     if (is_sample) {
         stop->stack_bytes = live_process_read(thread.tid, thread.registers.value[REGISTER_SP],
                                               stop->stack, request.copy_bytes);
@@ -236,6 +237,7 @@ static Stop *stop_new(const StopSubject *subject, StopRequest request)
     if (request.windows.find) {
         stop->windows = (void *)(stop->stack + room);
         stop->windows->task = subject->tid;
+        stop->windows->has_saved = false;
         stop->windows->count = stop->windows->used_bytes = 0;
     }
     return stop;

@@ -43,6 +43,7 @@ typedef struct StopRequest {
     bool spares_real_time;
     bool is_beside; /* the caller has slept on the processor that stop_subject_cpu gave */
     WindowFinder windows;
+    const bool *is_called_off; /* may be set while a stop is awaited; the finder may then be gone */
 } StopRequest;
 
 /* A sample, or a refusal. Free it with g_free. */

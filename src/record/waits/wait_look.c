@@ -5,6 +5,7 @@
 #include "record/waits/wait_causes.h"
 #include "stacks/frame_search.h"
 #include "stacks/kernel_frames.h"
+#include "stacks/live_memory.h"
 #include "unwind/resumed_call.h"
 
 #include <errno.h>
@@ -12,14 +13,7 @@
 
 #define UNSTOPPED_NS (300 * NS_PER_US)
 
-enum { FIRST_COPY_BYTES = 4 << 10, FURTHER_COPY_BYTES = 16 << 10 };
-
-/* The part of a stack that lies past the first copy, which is read as the walk needs it. */
-typedef struct FurtherStack {
-    pid_t tid;
-    StackMemory window;
-    uint8_t bytes[FURTHER_COPY_BYTES];
-} FurtherStack;
+enum { FIRST_COPY_BYTES = 4 << 10 };
 
 void inspector_close(ThreadInspector *inspector)
 {
@@ -67,18 +61,6 @@ static bool has_stood_still(ThreadInspector *inspector)
     return read_times(inspector, &now) && now.slices == inspector->times.slices;
 }
 
-static bool read_further(void *context, uint64_t address, uint64_t *word)
-{
-    FurtherStack *further = context;
-    if (!stack_memory_holds(&further->window, address)) {
-        /* Saved registers lie just below the return address, which is read first. */
-        uint64_t start = address & ~(uint64_t)4095;
-        size_t size = live_process_read(further->tid, start, further->bytes, FURTHER_COPY_BYTES);
-        further->window = (StackMemory){start, size, further->bytes};
-    }
-    return stack_memory_read(&further->window, address, word);
-}
-
 static ResolvedStack unwind_once(Resolver *resolver, const StackOrigin *origin, RawSample sample)
 {
     frame_search_recover(origin->space, &sample.registers, &sample.stack);
@@ -109,14 +91,13 @@ static ResolvedStack walk_stack(ThreadInspector *inspector, const StackOrigin *o
     size_t size = live_process_read(tid, call->sp, copy, sizeof copy);
     if (!has_stood_still(inspector))
         return (ResolvedStack){0};
-    FurtherStack further;
-    further.tid = tid;
-    further.window = (StackMemory){0};
+    LiveMemory further;
+    live_memory_begin(&further, tid, call->sp);
     RawSample sample = {
-        tid, blocked_call_registers(call), {call->sp, size, copy, read_further, &further}};
+        tid, blocked_call_registers(call), {call->sp, size, copy, live_memory_read, &further}};
     resumed_call_leave_copy(&sample.stack, &sample.registers);
     ResolvedStack stack = unwind(inspector, origin, sample);
-    return !further.window.bytes || has_stood_still(inspector) ? stack : (ResolvedStack){0};
+    return !further.is_used || has_stood_still(inspector) ? stack : (ResolvedStack){0};
 }
 
 static WaitSite *find_site(ThreadInspector *inspector, const BlockedCall *call)

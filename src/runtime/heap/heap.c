@@ -55,26 +55,9 @@ OUT_OF_LINE void trace_free(void *block)
 
 OUT_OF_LINE void *trace_realloc(void *old, size_t size)
 {
-    bool is_temporary = heap_is_temporary(old);
-    bool takes_new = !heap_passes_over(size) && heap_takes(size);
-    RuntimeThread *thread = runtime_enter();
-    if (!thread)
-        return NEXT(realloc)(old, size);
-    bool releases_old = heap_releases(old);
-    uint32_t stack = takes_new || releases_old ? runtime_stack(thread) : 0;
-    if (releases_old)
-        heap_send(thread, is_temporary ? RECORD_RESIZE_TEMPORARY : RECORD_RESIZE, &(uint32_t){0},
-                  (BlockRecord){(uintptr_t)old}, sizeof old);
+    HeapResize resize = heap_begin_resize(old, size);
     void *block = NEXT(realloc)(old, size);
-    bool has_failed = !block && size;
-    if (releases_old)
-        runtime_send(thread, has_failed ? RECORD_RESIZE_FAILED : RECORD_RESIZE_DONE, stack, &old,
-                     sizeof old);
-    if (releases_old && has_failed)
-        heap_remember(old);
-    if (takes_new && block)
-        heap_send_allocation(thread, &stack, block, size);
-    runtime_leave();
+    heap_end_resize(&resize, block, !block && size);
     return block;
 }
 

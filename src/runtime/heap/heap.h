@@ -113,5 +113,44 @@ ALWAYS_INLINE void heap_send_free(RuntimeThread *thread, const void *block)
                   (BlockRecord){(uintptr_t)block}, sizeof block);
 }
 
+/* A call of realloc, or of its like. The thread stays inside from its beginning to its end. */
+typedef struct HeapResize {
+    RuntimeThread *thread; /* or NULL */
+    const void *old;
+    size_t size;
+    uint32_t stack;
+    bool releases_old;
+    bool takes_new;
+} HeapResize;
+
+ALWAYS_INLINE HeapResize heap_begin_resize(const void *old, size_t size)
+{
+    bool is_temporary = heap_is_temporary(old);
+    bool takes_new = !heap_passes_over(size) && heap_takes(size);
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return (HeapResize){0};
+    bool releases_old = heap_releases(old);
+    uint32_t stack = takes_new || releases_old ? runtime_stack(thread) : 0;
+    if (releases_old)
+        heap_send(thread, is_temporary ? RECORD_RESIZE_TEMPORARY : RECORD_RESIZE, &(uint32_t){0},
+                  (BlockRecord){(uintptr_t)old}, sizeof old);
+    return (HeapResize){thread, old, size, stack, releases_old, takes_new};
+}
+
+ALWAYS_INLINE void heap_end_resize(const HeapResize *resize, const void *block, bool has_failed)
+{
+    if (!resize->thread)
+        return;
+    if (resize->releases_old)
+        runtime_send(resize->thread, has_failed ? RECORD_RESIZE_FAILED : RECORD_RESIZE_DONE,
+                     resize->stack, &resize->old, sizeof resize->old);
+    if (resize->releases_old && has_failed)
+        heap_remember(resize->old);
+    if (resize->takes_new && block)
+        heap_send_allocation(resize->thread, &resize->stack, block, resize->size);
+    runtime_leave();
+}
+
 /* Whether an address is in the library that holds the next malloc, if that is not the C library. */
 bool heap_is_in_other_allocator(const void *address);

@@ -1,11 +1,16 @@
 /* Keeps track of first uses and of waiters, and writes the records about locks. */
 #include "runtime/locks/lock_watch.h"
 
+#include "runtime/locks/built_locks.h"
+
 LockWatch *lock_watch;
+
+static __thread const BuiltLock *awaited_built_lock;
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
+    awaited_built_lock = NULL;
     if (is_fork || !runtime_wants(RECORD_LOCK_WAIT))
         return;
     lock_watch = runtime_map_per_process(sizeof *lock_watch);
@@ -49,14 +54,10 @@ void lock_used(const volatile void *lock)
 
 void lock_forget(const volatile void *lock)
 {
+    built_lock_forget(lock);
     const volatile void **slot = find_slot(lock, lock);
     if (slot)
         __atomic_store_n(slot, NULL, __ATOMIC_RELAXED);
-}
-
-void lock_report(RecordKind record, const volatile void *lock)
-{
-    send(record, lock, KIND_MUTEX, 0);
 }
 
 static void count_waiter(LockKind kind, const volatile void *lock, int change)
@@ -66,7 +67,7 @@ static void count_waiter(LockKind kind, const volatile void *lock, int change)
                            __ATOMIC_SEQ_CST);
 }
 
-void lock_wait_begin(LockKind kind, const volatile void *lock, const int *owner)
+static void begin_wait(LockKind kind, const volatile void *lock, const int *owner)
 {
     if (lock)
         lock_used(lock);
@@ -75,8 +76,64 @@ void lock_wait_begin(LockKind kind, const volatile void *lock, const int *owner)
     send(RECORD_LOCK_WAIT, lock, kind, owner ? __atomic_load_n(owner, __ATOMIC_RELAXED) : 0);
 }
 
-void lock_wait_end(LockKind kind, const volatile void *lock, int error)
+static void end_wait(LockKind kind, const volatile void *lock, int error)
 {
     count_waiter(kind, lock, -1);
     send(RECORD_LOCK_WAIT_END, lock, kind, error);
+}
+
+void lock_wait_begin(LockKind kind, const volatile void *lock, const int *owner)
+{
+    if (!built_lock_around(lock))
+        begin_wait(kind, lock, owner);
+}
+
+void lock_wait_end(LockKind kind, const volatile void *lock, int error)
+{
+    if (!built_lock_around(lock))
+        end_wait(kind, lock, error);
+}
+
+static void send_name(const BuiltLock *lock)
+{
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return;
+    size_t size = strlen(lock->name) + 1;
+    LockRecord *record = runtime_reserve(thread, RECORD_LOCK_NAME, 0, sizeof *record + size);
+    if (record) {
+        *record = (LockRecord){(uintptr_t)lock->mutex};
+        memcpy(record + 1, lock->name, size);
+        runtime_commit(thread);
+    }
+    runtime_leave();
+}
+
+bool lock_waits_for_built(const void *condition)
+{
+    const BuiltLock *lock = built_lock_around(condition);
+    if (lock && lock->condition == condition && !awaited_built_lock) {
+        awaited_built_lock = lock;
+        send_name(lock);
+        begin_wait(KIND_MUTEX, lock->mutex, NULL);
+    }
+    return lock;
+}
+
+/* A thread lets go of a built lock's mutex after it has set the flag or cleared it. */
+void lock_report(RecordKind record, const volatile void *lock)
+{
+    const BuiltLock *built = built_lock_around(lock);
+    if (!built) {
+        send(record, lock, KIND_MUTEX, 0);
+    } else if (record != RECORD_LOCK_RELEASE || lock != built->mutex) {
+        return;
+    } else if (awaited_built_lock == built) {
+        awaited_built_lock = NULL;
+        end_wait(KIND_MUTEX, lock, 0);
+    } else {
+        send(__atomic_load_n(built->is_held, __ATOMIC_RELAXED) ? RECORD_LOCK_TAKEN
+                                                               : RECORD_LOCK_RELEASE,
+             lock, KIND_MUTEX, 0);
+    }
 }

@@ -65,6 +65,10 @@ ALWAYS_INLINE void lock_releasing(const volatile void *lock)
 void lock_wait_begin(LockKind kind, const volatile void *lock, const int *owner);
 void lock_wait_end(LockKind kind, const volatile void *lock, int error);
 
+/* Call it before a wait for a condition. If it returns true, that is a part of a BuiltLock, and the hook
+ * reports nothing more. */
+bool lock_waits_for_built(const void *condition);
+
 /* Whether a timed call could do anything but fail at once. If not, it must not be tried first. */
 ALWAYS_INLINE bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
 {

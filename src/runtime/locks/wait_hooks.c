@@ -18,7 +18,7 @@
     RUNTIME_EXPORT int name parameters                                        \
     {                                                                         \
         runtime_may_block(BLOCKING_ON_EVENT);                                 \
-        if (!watches_locks())                                                 \
+        if (!watches_locks() || lock_waits_for_built(object))                 \
             return NEXT(name) arguments;                                      \
         const void *held = mutex;                                             \
         if (held)                                                             \

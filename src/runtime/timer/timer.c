@@ -236,16 +236,17 @@ static void end_thread(RuntimeThread *thread)
 RUNTIME_SOURCE(.process_began = begin_process, .thread_began = begin_thread,
                .thread_ending = end_thread, .standing_aside = timers_stop_for_good);
 
-void timer_choose_thread(RuntimeThread *thread)
+bool timer_choose_thread(RuntimeThread *thread)
 {
     /* Its clock has not been read since its timer began. */
     if (wants_only_kernel(home_of(thread)))
         thread_timer_stop(home_of(thread));
     home_of(thread)->timer.is_chosen = true;
-    if (home_of(thread)->timer.exists || !runtime.settings.chosen_period_ns)
-        return;
-    open_to_signal();
-    start_or_report(thread);
+    if (!home_of(thread)->timer.exists && runtime.settings.chosen_period_ns) {
+        open_to_signal();
+        start_or_report(thread);
+    }
+    return home_of(thread)->timer.exists;
 }
 
 void timer_avoid_kernel(void)

@@ -5,8 +5,9 @@
 #include "runtime/system/interruption.h"
 
 /* For a language whose frames can be walked only in their own thread. It gives the calling thread
- * a timer, unless it has one, whichever sampler the rest of the program uses. */
-void timer_choose_thread(RuntimeThread *thread);
+ * a timer, unless it has one, whichever sampler the rest of the program uses. Returns whether the
+ * thread has one then. */
+bool timer_choose_thread(RuntimeThread *thread);
 
 /* Call before a system call that a timer could cut short. From then on, the process's timers count
  * only time in user space. */

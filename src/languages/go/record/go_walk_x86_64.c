@@ -172,7 +172,7 @@ static void copy_goroutines(const uint64_t calls_c[2], StackMemory searched,
     }
 }
 
-static void find_windows(const uint64_t calls_c[2], const Registers *registers,
+static void find_windows(const uint64_t calls_c[3], const Registers *registers,
                          const StackMemory *copy, StackWindows *windows)
 {
     copy_goroutines(calls_c, *copy, copy, windows);

@@ -6,6 +6,7 @@
 #include "languages/java/names.h"
 #include "languages/java/record/java_code.h"
 #include "languages/java/records.h"
+#include "record/link/handler_options.h"
 #include "record/link/runtime_handler.h"
 
 #include <fcntl.h>
@@ -33,15 +34,9 @@ static JavaLauncher launcher_of(char *const *command)
                : LAUNCHER_NONE;
 }
 
-/* Perf cannot spare single threads. At a higher rate it would interrupt Java's, which are most of
- * a JVM's work, for samples that are thrown away. The coarse clock's step is the kernel's tick. */
 static int limit_rate_hz(char *const *command, int rate_hz)
 {
-    struct timespec tick;
-    if (launcher_of(command) == LAUNCHER_NONE || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
-        return rate_hz;
-    /* One less, so that samples do not keep step with the tick. */
-    return MIN(rate_hz, (int)(NS_PER_SECOND / (uint64_t)tick.tv_nsec) - 1);
+    return launcher_of(command) == LAUNCHER_NONE ? rate_hz : rate_for_timed_threads(rate_hz);
 }
 
 static char **edit_command(void *state, const char *agent)

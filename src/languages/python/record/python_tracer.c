@@ -1,0 +1,82 @@
+/* Takes what the runtime tells of Python's places and threads. */
+#include "channel/skip_reason.h"
+#include "languages/python/record/python_source.h"
+#include "record/link/handler_options.h"
+#include "record/link/runtime_handler.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* By its name, or by its first line. */
+static bool is_python(char *const *command)
+{
+    char found[PATH_MAX];
+    const char *path =
+        command ? find_program(command[0], g_getenv("PATH"), found, sizeof found) : NULL;
+    ProgramFacts facts = path ? inspect_program(AT_FDCWD, path) : (ProgramFacts){SKIP_UNREADABLE};
+    if (facts.skip_reason != SKIP_NONE)
+        return false;
+    g_autofree char *name = g_path_get_basename(path);
+    char line[256] = "";
+    int fd = facts.is_script ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        ssize_t size = read(fd, line, sizeof line - 1);
+        line[size > 0 ? strcspn(line, "\n") : 0] = '\0';
+        close(fd);
+    }
+    return g_str_has_prefix(name, "python") || strstr(line, "python");
+}
+
+static int limit_rate_hz(char *const *command, int rate_hz)
+{
+    return is_python(command) ? rate_for_timed_threads(rate_hz) : rate_hz;
+}
+
+/* Any program may start Python. But a sampler that works from outside, asked for by name, loads nothing. */
+static SourceNeed need(const Session *session)
+{
+    const RecordOptions *options = session->options;
+    if (!options->target.command)
+        return NEED_NOTHING;
+    return options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_TIMER
+               ? NEED_PRELOAD_IF_ABLE
+               : NEED_CHANNEL;
+}
+
+static void *open_tracer(Session *session, ChannelSettings *settings)
+{
+    const RecordOptions *options = session->options;
+    settings->chosen_period_ns =
+        options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
+    return session;
+}
+
+static void take(void *state, RuntimeEvent *event)
+{
+    Session *session = state;
+    Thread *thread = tasks_find(session->tasks, event->tid);
+    if (event->kind == RECORD_PYTHON_PLACE) {
+        place_book_add(python_place_book(session), event->body.at, cursor_left(&event->body));
+    } else if (!thread || thread->id != event->thread) {
+        return;
+    } else if (event->kind == RECORD_PYTHON_TIMER) {
+        /* Without perf, stops may still check the timer's samples. */
+        thread->account.is_timed = session->has_switches;
+    } else {
+        g_autofree char *name = place_record_name(event->body.at, cursor_left(&event->body));
+        python_name_thread(session, thread, name, event->time);
+    }
+}
+
+const RuntimeHandler python_tracer_handler = {
+    .subject = "Python frames",
+    .first_kind = RECORD_PYTHON_PLACE,
+    .last_kind = RECORD_PYTHON_TIMER,
+    .need = need,
+    .option = "Python's frames",
+    .open = open_tracer,
+    .take = take,
+    .limit_rate_hz = limit_rate_hz,
+    .provides_frames = true,
+};
