@@ -2,6 +2,7 @@
 #include "analysis/call_site.h"
 
 #include "format/stack_dictionary.h"
+#include "query/frames/own_code.h"
 
 struct CallSites {
     GStringChunk *text;
@@ -45,9 +46,12 @@ static const SymbolEntry *own_symbol(Recording *recording, const FrameEntry *fra
     static const char *const functions[] = {"std::", "__gthread", "__gnu_cxx::", "__libcpp",
                                             "java.", "jdk.",      "sun.",        NULL};
     const StackDictionary *dictionary = recording_stacks(recording);
-    g_autofree char *image = g_path_get_basename(
-        recording_string(recording, dictionary_image(dictionary, frame->image)->path));
+    const char *path =
+        recording_string(recording, dictionary_image(dictionary, frame->image)->path);
+    g_autofree char *image = g_path_get_basename(path);
     const SymbolEntry *symbols = dictionary_symbols(dictionary, frame);
+    if (path_is_standard_python(path))
+        return NULL;
     for (uint32_t i = frame->symbol_count; i-- > 0 && !starts_with_any(image, images);)
         /* Fortified wrappers such as read are inlined from the system's headers. */
         if (!starts_with_any(recording_string(recording, symbols[i].function), functions) &&

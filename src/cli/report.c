@@ -94,6 +94,7 @@ static const View *choose_view(GError **error)
         {"metric", settings.metrics, reads_metric || view->options & TAKES_TABLE},
         {"hide-image", style->hidden_images, reads_metric},
         {"api-image", style->api_images, reads_metric},
+        {"own-code", style->keeps_own_code, reads_metric},
         {"sort", settings.order, !view->is_tree},
         {"at", request->at, view->options & TAKES_PATH},
         {"depth", settings.depth != UNSET, view->options & TAKES_PATH},

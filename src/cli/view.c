@@ -84,6 +84,7 @@ static char *report_options(const Query *query)
         add_word(words, " --hide-image", style->hidden_images->pdata[i]);
     for (guint i = 0; style->api_images && i < style->api_images->len; i++)
         add_word(words, " --api-image", style->api_images->pdata[i]);
+    add_word(words, "", style->keeps_own_code ? "--own-code" : NULL);
     add_word(words, "", style->hides_inlined ? "--no-inline" : NULL);
     add_word(words, "", style->shows_mangled ? "--mangled" : NULL);
     return g_string_free(words, false);

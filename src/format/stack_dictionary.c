@@ -112,6 +112,8 @@ StackDictionary *stack_dictionary_new(void)
         .frames = new_array(sizeof(FrameEntry)),
         .symbols = new_array(sizeof(SymbolEntry)),
         .stacks = new_array(sizeof(StackEntry)),
+        .own_frames = g_array_new(false, true, 1),
+        .own_stacks = g_array_new(false, true, 1),
     };
     return dictionary;
 }
@@ -168,5 +170,7 @@ void stack_dictionary_free(StackDictionary *dictionary)
     g_array_unref(dictionary->frames);
     g_array_unref(dictionary->symbols);
     g_array_unref(dictionary->stacks);
+    g_array_unref(dictionary->own_frames);
+    g_array_unref(dictionary->own_stacks);
     g_free(dictionary);
 }

@@ -42,6 +42,8 @@ typedef struct StackDictionary {
     GArray *symbols;
     GArray *stacks;
     bool has_stacks;
+    GArray *own_frames; /* these two are of bytes, for the answers of own_code.h */
+    GArray *own_stacks;
 } StackDictionary;
 
 /* Loads the dictionary at the first call. The recording owns it. */

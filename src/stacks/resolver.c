@@ -349,7 +349,7 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
         sample->task};
     resolver->trace.slots = has_depths ? resolver->slots : NULL;
     bool varies = frame_editors_edit(editors, &resolver->trace, &walk);
-    resolver_count_walk(resolver, walk.stack.end == STACK_WHOLE);
+    resolver_count_walk(resolver, walk.stack.end == STACK_WHOLE && !walk.has_gap);
     uint32_t stack = resolver_intern(resolver, origin, &walk.stack);
     return (ResolvedStack){resolver_place(resolver, origin, stack), varies ? 0 : stack,
                            walk.lacks_frames};
@@ -375,9 +375,9 @@ uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t addres
     return frame_at(resolver, space, address_space_find(space, address), address, 0);
 }
 
-uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, const Symbol *symbol)
+uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, uint32_t image, const Symbol *symbol)
 {
-    uint32_t frame = stack_writer_add_frame(resolver->stacks, kind, 0, symbol->line);
+    uint32_t frame = stack_writer_add_frame(resolver->stacks, kind, image, symbol->line);
     stack_writer_name_frame(resolver->stacks, frame, symbol, 1);
     frame_keys_set(resolver->frame_keys, frame, g_str_hash(symbol->function),
                    (uint64_t)symbol->line * STACK_PART_BYTES);

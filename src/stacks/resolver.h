@@ -93,7 +93,8 @@ StackWriter *resolver_stack_writer(Resolver *resolver);
 uint32_t resolver_frame(Resolver *resolver, AddressSpace *space, uint64_t address);
 
 /* Returns the id of a new frame for a line of source that has no machine code. */
-uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, const Symbol *symbol);
+uint32_t resolver_add_line(Resolver *resolver, FrameKind kind, uint32_t image,
+                           const Symbol *symbol);
 
 /* Returns the id of a new image that has no file, and whose frames the caller names. */
 uint32_t resolver_add_image(Resolver *resolver, const char *path, const char *build_id);

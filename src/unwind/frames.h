@@ -57,8 +57,10 @@ typedef struct StackWalk {
     const Registers *registers; /* of the innermost frame */
     ClaimedFrame claimed;       /* the outermost frame, if the walk has stopped for a claim */
     RawStack stack;
-    int32_t task;      /* the live thread, for a walk from outside; or 0 */
-    bool is_at_call;   /* a hook walks, under no signal handler, so no frame is half built */
+    int32_t task;    /* the live thread, for a walk from outside; or 0 */
+    bool is_at_call; /* a hook walks, under no signal handler, so no frame is half built */
+    bool
+        has_gap; /* set by an editor that has reached the root past native frames that are missing */
     bool lacks_frames; /* set by an editor whose frames were there, and are not in a copy */
 } StackWalk;
 

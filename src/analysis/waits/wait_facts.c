@@ -1,6 +1,7 @@
 /* Names the site of each wait, and tells idle workers from the rest. */
 #include "analysis/waits/wait_facts.h"
 
+#include "query/frames/own_code.h"
 #include "query/scan/owners.h"
 #include "tables/waits.h"
 #include "util/id_map.h"
@@ -33,8 +34,10 @@ typedef struct WaitPass {
     IdMap by_stack;        /* likewise, by stack, recording and state */
 } WaitPass;
 
-static bool is_in_system_library(const FrameName *frame)
+static bool is_in_system_library(const FrameName *frame, bool has_program)
 {
+    if (path_is_standard_python(frame->image_path))
+        return has_program || g_str_has_suffix(frame->image, ".so");
     static const char *const libraries[] = {"libc.so",   "libc-",  "libpthread", "ld-linux",
                                             "libstdc++", "libc++", "libkymo"};
     for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
@@ -84,15 +87,19 @@ static WaitCaller describe(const FrameStyle *style, Recording *recording, uint64
     g_autoptr(GArray) listed = list_functions(style, recording, stack);
     const FrameName *names = (const FrameName *)(void *)listed->data;
     WaitCaller site = {state, .call = ""};
+    /* A pool's idle worker has nothing but Python's own functions, which then have to name it. */
+    bool has_program = false;
+    for (guint i = 0; i < listed->len; i++)
+        has_program |= !is_in_system_library(&names[i], true);
     guint at = 0;
-    for (; at < listed->len && is_in_system_library(&names[at]); at++) {
+    for (; at < listed->len && is_in_system_library(&names[at], has_program); at++) {
         site.call = names[at].function;
         site.is_lock |= strstr(site.call, "mutex") || strstr(site.call, "rwlock");
     }
     site.function = at < listed->len ? names[at].function : site.call;
     GString *where = g_string_new(site.call);
     for (int named = 0; at < listed->len && named < NAMED_CALLERS; at++) {
-        if (is_in_system_library(&names[at]))
+        if (is_in_system_library(&names[at], has_program))
             continue;
         g_string_append_printf(where, "%s%s", where->len ? " < " : "", names[at].function);
         named++;

@@ -26,6 +26,8 @@ typedef struct QueryOptions {
      &(query).style.hidden_images},                                                                \
     {"api-image", 0, "IMAGE", "Fold a library into its entry points; may be repeated",             \
      parse_texts, &(query).style.api_images},                                                      \
+    {"own-code", 0, NULL, "Charge library code to the nearest line of your own code", parse_flag,  \
+     &(query).style.keeps_own_code},                                                               \
     {"no-inline", 0, NULL, "Charge inlined code to the function that it was inlined into",         \
      parse_flag, &(query).style.hides_inlined},                                                    \
     {"mangled", 0, NULL, "Show the linker's names", parse_flag, &(query).style.shows_mangled}

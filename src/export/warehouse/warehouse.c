@@ -35,6 +35,7 @@ bool warehouse_init(Warehouse *warehouse, const Query *query, const GPtrArray *t
     describe_each(text, "--table", tables);
     describe_each(text, "--hide-image", query->style.hidden_images);
     describe_each(text, "--api-image", query->style.api_images);
+    g_string_append(text, query->style.keeps_own_code ? " --own-code" : "");
     g_string_append(text, query->style.hides_inlined ? " --no-inline" : "");
     g_string_append(text, query->style.shows_mangled ? " --mangled" : "");
     *warehouse = (Warehouse){query, tables, g_utf8_make_valid(g_strchug(text->str), -1)};

@@ -2,6 +2,7 @@
 #include "query/frames/frame_names.h"
 
 #include "query/frames/hook_frames.h"
+#include "query/frames/own_code.h"
 
 #include <inttypes.h>
 
@@ -107,8 +108,10 @@ static bool is_folded(const FrameStyle *style, Recording *recording, const Frame
 size_t frame_name_count(const FrameStyle *style, Recording *recording, uint32_t frame)
 {
     const FrameEntry *entry = dictionary_frame(recording_stacks(recording), frame);
-    return style->hides_inlined || is_folded(style, recording, entry) ? 1
-                                                                      : MAX(entry->symbol_count, 1);
+    if (style->hides_inlined || is_folded(style, recording, entry))
+        return 1;
+    size_t own_count = style->keeps_own_code ? frame_own_count(recording, frame) : 0;
+    return own_count ? own_count : MAX(entry->symbol_count, 1);
 }
 
 static const char *keep(Recording *recording, char *text)
@@ -152,10 +155,13 @@ FrameName frame_innermost(const FrameStyle *style, Recording *recording, uint32_
 
 bool stack_is_folded(const FrameStyle *style, Recording *recording, uint32_t stack)
 {
-    if (!style->hidden_images && !style->api_images)
+    if (!style->hidden_images && !style->api_images && !style->keeps_own_code)
         return false;
     const StackDictionary *dictionary = recording_stacks(recording);
     const StackEntry *entry = dictionary_stack(dictionary, stack);
+    if (style->keeps_own_code && !frame_own_count(recording, entry->frame) &&
+        stack_has_own_code(recording, entry->parent))
+        return true;
     const FrameEntry *frame = dictionary_frame(dictionary, entry->frame);
     uint32_t caller = dictionary_stack(dictionary, stack_caller(recording, stack))->frame;
     return frame->image == dictionary_frame(dictionary, caller)->image &&

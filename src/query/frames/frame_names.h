@@ -7,6 +7,7 @@
 typedef struct FrameStyle {
     bool hides_inlined;
     bool shows_mangled;
+    bool keeps_own_code; /* a library's frames are a part of the user's line that led to them */
     GPtrArray *hidden_images; /* names of images that are one row each; or NULL */
     GPtrArray *api_images;    /* names of images that show only their entry points; or NULL */
 } FrameStyle;

@@ -5,24 +5,35 @@
 #include "languages/python/record/source_scopes.h"
 #include "util/id_map.h"
 
+/* A source file is the image of its frames. */
+typedef struct PythonModule {
+    uint32_t image;
+    bool is_read;
+    SourceScopes *scopes; /* or NULL */
+} PythonModule;
+
 struct PlaceBook {
     Resolver *resolver;
-    IdMap frames;       /* by key */
-    GHashTable *scopes; /* by file; NULL where that cannot be read */
+    IdMap frames;        /* by key */
+    GHashTable *modules; /* by path */
 
     GMutex lock;
     IdMap told;          /* the keys that have been added */
     GHashTable *waiting; /* of GBytes, by key */
 };
 
+static void module_free(void *module)
+{
+    source_scopes_free(((PythonModule *)module)->scopes);
+    g_free(module);
+}
+
 PlaceBook *place_book_new(Resolver *resolver)
 {
     PlaceBook *book = g_new(PlaceBook, 1);
-    *book = (PlaceBook){resolver,
-                        .scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                        (GDestroyNotify)source_scopes_free),
-                        .waiting =
-                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref)};
+    *book = (PlaceBook){
+        resolver, .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, module_free),
+        .waiting = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref)};
     g_mutex_init(&book->lock);
     return book;
 }
@@ -31,7 +42,7 @@ void place_book_free(PlaceBook *book)
 {
     id_map_clear(&book->frames);
     id_map_clear(&book->told);
-    g_hash_table_unref(book->scopes);
+    g_hash_table_unref(book->modules);
     g_hash_table_unref(book->waiting);
     g_mutex_clear(&book->lock);
     g_free(book);
@@ -74,15 +85,25 @@ char *place_record_name(const void *record, size_t size)
     return cursor.failed ? NULL : g_steal_pointer(&name);
 }
 
-static char *qualify(PlaceBook *book, const char *name, const char *path, uint32_t first_line)
+static PythonModule *module_at(PlaceBook *book, const char *path)
 {
-    void *scopes;
-    if (!g_hash_table_lookup_extended(book->scopes, path, NULL, &scopes)) {
-        g_autoptr(SourceFile) file = *path == '/' ? source_file_read(path) : NULL;
-        scopes = file ? source_scopes_new(file) : NULL;
-        g_hash_table_insert(book->scopes, g_strdup(path), scopes);
+    PythonModule *module = g_hash_table_lookup(book->modules, path);
+    if (!module) {
+        module = g_memdup2(&(PythonModule){resolver_add_image(book->resolver, path, NULL)},
+                           sizeof *module);
+        g_hash_table_insert(book->modules, g_strdup(path), module);
     }
-    return scopes ? source_scopes_qualify(scopes, name, first_line) : g_strdup(name);
+    return module;
+}
+
+static char *qualify(PythonModule *module, const char *name, const char *path, uint32_t first_line)
+{
+    g_autoptr(SourceFile) file = !module->is_read && *path == '/' ? source_file_read(path) : NULL;
+    module->is_read = true;
+    if (file)
+        module->scopes = source_scopes_new(file);
+    return module->scopes ? source_scopes_qualify(module->scopes, name, first_line)
+                          : g_strdup(name);
 }
 
 static uint32_t make_frame(PlaceBook *book, GBytes *record)
@@ -94,10 +115,11 @@ static uint32_t make_frame(PlaceBook *book, GBytes *record)
     g_autofree char *file = take_text(&cursor, place.file_bytes, place.file_width, true);
     if (cursor.failed)
         return 0;
+    PythonModule *module = module_at(book, file);
     g_autofree char *qualified =
-        place.is_qualified ? NULL : qualify(book, name, file, place.first_line);
+        place.is_qualified ? NULL : qualify(module, name, file, place.first_line);
     return resolver_add_line(
-        book->resolver, FRAME_PYTHON,
+        book->resolver, FRAME_PYTHON, module->image,
         &(Symbol){qualified ? qualified : name, NULL, file, file, file, place.line});
 }
 

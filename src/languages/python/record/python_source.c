@@ -134,6 +134,7 @@ static bool edit(void *state, StackWalk *walk)
     g_autofree char *name = walk->memory->saved
                                 ? take_saved(walk->memory->saved, &chain)
                                 : outside_reader_read(source->outside, &thread, &chain);
+    walk->has_gap = walk->stack.end != STACK_WHOLE;
     if (python_merge(interpreter, &chain, false, &walk->stack)) {
         python_name_thread(source->session, tasks_find(source->session->tasks, walk->task), name,
                            clock_now_ns());

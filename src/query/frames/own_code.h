@@ -1,0 +1,13 @@
+/* Tells the user's own code from that of libraries, in any language, by where it is. */
+#pragma once
+
+#include "format/stack_dictionary.h"
+
+/* Whether a source file or an extension module is in Python's standard library. */
+bool path_is_standard_python(const char *path);
+
+/* Returns how many of a frame's functions there are up to the innermost that is the user's; or 0. */
+size_t frame_own_count(Recording *recording, uint32_t frame);
+
+/* Whether any frame of the stack is the user's. */
+bool stack_has_own_code(Recording *recording, uint32_t stack);
