@@ -95,6 +95,7 @@ typedef struct ChannelSettings {
     uint64_t chosen_period_ns;    /* of one in the threads that a language chooses */
     bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
     uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
+    bool keeps_interpreter;       /* its native frames are not folded away */
     bool wanted[RECORD_KIND_COUNT]; /* the kinds of the sources that the user has asked for */
 } ChannelSettings;
 

@@ -21,3 +21,10 @@ GArray *query_places(const Query *query, uint64_t *whole);
 
 /* Returns text that is equal only for the same build of an image. Free it with g_free. */
 char *image_build_key(Recording *recording, uint64_t image);
+
+/* What to show for a place that has no instruction to give. */
+static inline const char *place_no_instruction(const Place *place)
+{
+    return place->frame->kind == FRAME_JAVA || place->frame->kind == FRAME_PYTHON ? "[bytecode]"
+                                                                                  : NAME_UNKNOWN;
+}

@@ -9,6 +9,7 @@
 enum {
     MAX_HIDDEN = 16,
     AMPLE_STACK_BYTES = 12 << 10,
+    EDITOR_STACK_BYTES = 32 << 10,
     FRAMES_PER_RECORD = (MAX_RECORD_BODY_BYTES - sizeof(FramesRecord)) / sizeof(RawFrame),
 };
 
@@ -157,7 +158,7 @@ static uint64_t hash_of_walk(const Sender *sender, uint64_t seed)
     if (!sender->varies)
         return hash_words(sender->addresses, sender->trace.count, seed);
     size_t word_count = sender->walk.stack.count * sizeof(RawFrame) / sizeof(uint64_t);
-    return hash_words((const void *)sender->frames, word_count, seed);
+    return hash_words((const void *)sender->walk.stack.frames, word_count, seed);
 }
 
 typedef struct WalkCall {
@@ -165,7 +166,8 @@ typedef struct WalkCall {
     StackShape *shape;
     uint64_t key;
     uint64_t seed;
-    uint64_t hash; /* of the whole stack, if a fingerprint has given it */
+    uint64_t hash;         /* of the whole stack, if a fingerprint has given it */
+    bool ends_in_language; /* the native frames inside the language's innermost are left out */
     uint32_t token;
 } WalkCall;
 
@@ -175,18 +177,28 @@ ALWAYS_INLINE uint64_t learn(Sender *sender, const WalkCall *call, FramesEnd end
     StackShape *shape = call->shape;
     shape->key = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    bool has_shape = end == FRAMES_WHOLE && !sender->varies && is_on_own_stack(call->registers) &&
-                     stack_shape_learn(shape, &runtime_process->rules, call->registers,
-                                       &sender->trace, runtime_local.stack_top);
+    bool has_shape =
+        end == FRAMES_WHOLE && !sender->varies && is_on_own_stack(call->registers) &&
+        stack_shape_learn(shape, &runtime_process->rules, call->registers, &sender->trace,
+                          call->registers->value[REGISTER_SP], runtime_local.stack_top);
     shape->key = has_shape ? call->key : 0;
     return has_shape ? stack_shape_hash(shape, call->registers, call->seed)
                      : hash_of_walk(sender, call->seed);
 }
 
-static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const WalkCall *call)
+static void drop_inner_natives(RawStack *stack)
 {
-    FramesEnd end = walk(sender, call->registers, call->hash ? EDITED_WALK_AT_CALL : EDITED_WALK);
-    uint64_t hash = call->hash ? call->hash : learn(sender, call, end);
+    size_t first = 0;
+    while (first < stack->count && stack->frames[first].language == LANGUAGE_NATIVE)
+        first++;
+    if (first < stack->count) {
+        stack->frames += first;
+        stack->count -= first;
+    }
+}
+
+static uint32_t send_unless_known(Sender *sender, uint64_t hash, FramesEnd end)
+{
     uint32_t slot = slot_of(sender, hash);
     if (sender->sent[slot] != hash) {
         slot ^= sender->send_count++ % 2;
@@ -196,6 +208,14 @@ static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const WalkCa
         sender->sent[slot] = hash;
     }
     return slot + 1;
+}
+
+static __attribute__((noinline)) uint32_t walk_call(Sender *sender, const WalkCall *call)
+{
+    FramesEnd end = walk(sender, call->registers, call->hash ? EDITED_WALK_AT_CALL : EDITED_WALK);
+    if (call->ends_in_language)
+        drop_inner_natives(&sender->walk.stack);
+    return send_unless_known(sender, call->hash ? call->hash : learn(sender, call, end), end);
 }
 
 static void run_walk_call(void *sender, void *pointer)
@@ -221,15 +241,26 @@ static __attribute__((noinline)) uint32_t walk_call_aside(Sender *sender, WalkCa
     return call.token;
 }
 
-static bool has_ample_stack(uint64_t sp)
+static bool has_stack_for(uint64_t sp, size_t bytes)
 {
-    return sp >= runtime_local.stack_low + AMPLE_STACK_BYTES && sp < runtime_local.stack_top;
+    return sp >= runtime_local.stack_low + bytes && sp < runtime_local.stack_top;
+}
+
+/* For an editor that has a fingerprint, which does not mind signals. */
+static uint32_t token_of_hash(Sender *sender, const WalkCall *call)
+{
+    uint32_t slot = slot_of(sender, call->hash);
+    if (LIKELY(sender->sent[slot] == call->hash))
+        return slot + 1;
+    return has_stack_for(call->registers->value[REGISTER_SP], EDITOR_STACK_BYTES)
+               ? walk_call(sender, call)
+               : walk_call_aside(sender, *call);
 }
 
 /* Returns 0 if the stack has a signal handler, or there is no room to find out. */
 static __attribute__((noinline)) uint64_t hash_native_frames(Sender *sender, const WalkCall *call)
 {
-    if (!has_ample_stack(call->registers->value[REGISTER_SP]))
+    if (!has_stack_for(call->registers->value[REGISTER_SP], AMPLE_STACK_BYTES))
         return 0;
     uint64_t hash = learn(sender, call, walk(sender, call->registers, NATIVE_WALK));
     return sender->plain[hash % PLAIN_STACKS] = sender->trace.crosses_signal ? 0 : hash;
@@ -248,18 +279,65 @@ stack_by_fingerprint(Sender *sender, const FrameEditor *editor, WalkCall *call)
     if (!fingerprint)
         return walk_call_aside(sender, *call);
     call->hash = hash_product(native, fingerprint);
-    uint32_t slot = slot_of(sender, call->hash);
-    return sender->sent[slot] == call->hash ? slot + 1 : walk_call_aside(sender, *call);
+    return token_of_hash(sender, call);
+}
+
+ALWAYS_INLINE uint64_t seed_of(const Sender *sender)
+{
+    return sender->salt + (__atomic_load_n(&runtime_process->stack_epoch, __ATOMIC_RELAXED) << 32);
+}
+
+ALWAYS_INLINE StackShape *shape_at(Sender *sender, uint64_t place)
+{
+    return &sender->shapes[place * 0x9e3779b97f4a7c15ULL >> (64 - SHAPE_BITS)];
+}
+
+ALWAYS_INLINE uint64_t hash_above(const WalkCall *call, uint64_t floor, uint64_t fingerprint)
+{
+    return stack_shape_hash_from(call->shape, floor,
+                                 hash_product(call->shape->seed ^ fingerprint, call->seed));
+}
+
+static __attribute__((noinline)) uint32_t walk_above(Sender *sender, WalkCall call, uint64_t floor,
+                                                     uint64_t fingerprint)
+{
+    Registers registers;
+    registers_capture(&registers);
+    call.registers = &registers;
+    if (!has_stack_for(registers.value[REGISTER_SP], EDITOR_STACK_BYTES))
+        return walk_call_aside(sender, call);
+    /* One walk serves both to learn the shape and to send the frames. */
+    FramesEnd end = walk(sender, &registers, EDITED_WALK_AT_CALL);
+    bool has_shape =
+        end == FRAMES_WHOLE && stack_shape_learn(call.shape, &runtime_process->rules, &registers,
+                                                 &sender->trace, floor, runtime_local.stack_top);
+    call.shape->key = has_shape ? call.key : 0;
+    drop_inner_natives(&sender->walk.stack);
+    return send_unless_known(
+        sender, has_shape ? hash_above(&call, floor, fingerprint) : hash_of_walk(sender, call.seed),
+        end);
+}
+
+uint32_t stack_of_line(Sender *sender, uint64_t floor, uint64_t fingerprint)
+{
+    /* No sp is odd. */
+    WalkCall call = {NULL, shape_at(sender, floor), (floor | 1) ^ sender->salt, seed_of(sender),
+                     .ends_in_language = true};
+    if (LIKELY(call.shape->key == call.key)) {
+        uint64_t hash = hash_above(&call, floor, fingerprint);
+        uint32_t slot = slot_of(sender, hash);
+        if (LIKELY(sender->sent[slot] == hash))
+            return slot + 1;
+    }
+    return walk_above(sender, call, floor, fingerprint);
 }
 
 uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *caller)
 {
     uint64_t sp = registers->value[REGISTER_SP];
-    uint64_t epoch = __atomic_load_n(&runtime_process->stack_epoch, __ATOMIC_RELAXED);
-    uint64_t seed = sender->salt + (epoch << 32);
+    uint64_t seed = seed_of(sender);
     uint64_t key = sp ^ sender->salt;
-    StackShape *shape = &sender->shapes[(sp + ((uintptr_t)caller << 20)) * 0x9e3779b97f4a7c15ULL >>
-                                        (64 - SHAPE_BITS)];
+    StackShape *shape = shape_at(sender, sp + ((uintptr_t)caller << 20));
     const FrameEditor *editor = __atomic_load_n(&quick_editor, __ATOMIC_ACQUIRE);
     if (UNLIKELY(editor))
         return stack_by_fingerprint(sender, editor, &(WalkCall){registers, shape, key, seed});
@@ -270,7 +348,8 @@ uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *c
             return slot + 1;
     }
     WalkCall call = {registers, shape, key, seed};
-    return !has_ample_stack(sp) || __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED)
+    return !has_stack_for(sp, AMPLE_STACK_BYTES) ||
+                   __atomic_load_n(&stack_editors.count, __ATOMIC_RELAXED)
                ? walk_call_aside(sender, call)
                : walk_call(sender, &call);
 }

@@ -36,6 +36,11 @@ void sender_reset(Sender *sender);
  * `caller` is the hook's return address, which only helps to guess the stack's shape. */
 uint32_t stack_of_call(Sender *sender, const Registers *registers, const void *caller);
 
+/* Likewise, but it ends in the innermost frame of a language, whose editor has given the `fingerprint`. That
+ * spares the walk of all that the interpreter has called since. `floor` is as for stack_shape_learn, and in
+ * the native frame that runs that one. Not for a signal handler. */
+uint32_t stack_of_line(Sender *sender, uint64_t floor, uint64_t fingerprint);
+
 /* For a signal handler, given the state that it interrupted. */
 uint32_t stack_of_interruption(Sender *sender, const Registers *registers);
 

@@ -8,31 +8,35 @@ typedef struct Notes {
     StackShape *shape;
     size_t count;
     uint64_t sp;
+    uint64_t floor;
     uint64_t top;
 } Notes;
 
 static bool is_in_reach(const Notes *notes, uint64_t address)
 {
-    uint64_t offset = address - notes->sp;
-    return offset % 8 == 0 && offset / 8 <= UINT16_MAX && address + 8 <= notes->top;
+    return address % 8 == 0 && address >= notes->sp && address <= notes->top - 8;
 }
 
 static bool note(Notes *notes, uint64_t address)
 {
-    if (notes->count == MAX_SHAPE_WORDS || !is_in_reach(notes, address))
+    if (!is_in_reach(notes, address))
         return false;
-    notes->shape->offsets[notes->count++] = (uint16_t)((address - notes->sp) / 8);
+    if (address < notes->floor)
+        return true;
+    if (notes->count == MAX_SHAPE_WORDS || (address - notes->floor) / 8 > UINT16_MAX)
+        return false;
+    notes->shape->offsets[notes->count++] = (uint16_t)((address - notes->floor) / 8);
     notes->shape->seed = notes->shape->seed * 0x9e3779b97f4a7c15ULL + address;
     return true;
 }
 
 bool stack_shape_learn(StackShape *shape, const RuleCache *rules, const Registers *registers,
-                       const Backtrace *trace, uint64_t top)
+                       const Backtrace *trace, uint64_t floor, uint64_t top)
 {
     uint64_t sp = registers->value[REGISTER_SP];
     uint64_t fp = registers->value[REGISTER_FP];
     uint64_t fp_place = FP_IN_REGISTER;
-    Notes notes = {shape, 0, sp, top};
+    Notes notes = {shape, 0, sp, floor, top};
     shape->seed = 0;
     shape->reads_fp = false;
     /* A return address of 0 can end a walk too, and is not among the words. */

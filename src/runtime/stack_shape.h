@@ -18,20 +18,28 @@ typedef struct StackShape {
 } StackShape;
 
 /* Fills in all but the key, from a complete walk of the caller's own stack, which ends at `top`.
- * Returns false if the walk needed more than compact rules, or read too much. */
+ * Returns false if the walk needed more than compact rules, or read too much.
+ *
+ * `floor` is sp. Or it lies at a fixed place in a frame that saves fp, and the shape is of that frame's callers. */
 bool stack_shape_learn(StackShape *shape, const RuleCache *rules, const Registers *registers,
-                       const Backtrace *trace, uint64_t top);
+                       const Backtrace *trace, uint64_t floor, uint64_t top);
 
-/* Stands for the stack. sp must be what it was when the shape was learnt. */
-static inline uint64_t stack_shape_hash(const StackShape *shape, const Registers *registers,
-                                        uint64_t seed)
+/* Stands for the stack. `floor` must be what it was when the shape was learnt. */
+static inline uint64_t stack_shape_hash_from(const StackShape *shape, uint64_t floor, uint64_t hash)
 {
-    const uint64_t *words = (const uint64_t *)registers->value[REGISTER_SP];
-    uint64_t fp = shape->reads_fp ? registers->value[REGISTER_FP] : 0;
-    uint64_t hash = hash_product(registers->value[REGISTER_PC] ^ shape->seed, seed ^ fp);
+    const uint64_t *words = (const uint64_t *)floor;
     uint64_t key = shape->seed;
     for (size_t i = 0; i < shape->pair_count; i++)
         hash +=
             hash_keyed_pair(words[shape->offsets[2 * i]], words[shape->offsets[2 * i + 1]], &key);
     return hash;
+}
+
+static inline uint64_t stack_shape_hash(const StackShape *shape, const Registers *registers,
+                                        uint64_t seed)
+{
+    uint64_t fp = shape->reads_fp ? registers->value[REGISTER_FP] : 0;
+    return stack_shape_hash_from(
+        shape, registers->value[REGISTER_SP],
+        hash_product(registers->value[REGISTER_PC] ^ shape->seed, seed ^ fp));
 }

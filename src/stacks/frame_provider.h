@@ -36,6 +36,7 @@ typedef struct FrameProvider {
      * frame outside it, or NULL. Here `process` is NULL if the provider is not attached. */
     uint32_t (*push)(void *state, void *process, uint32_t stack, const RawFrame *frame,
                      const RawFrame *caller);
+    bool is_stable; /* what `push` does depends on the frame's address alone, and may be cached */
     /* Returns the stack as the user thinks of it. Its result is never cached. */
     uint32_t (*place)(void *state, void *process, const StackOrigin *origin, uint32_t stack);
     /* Corrects a stack that the runtime has walked with no editor of the language's. */

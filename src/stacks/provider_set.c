@@ -47,6 +47,7 @@ void provider_set_add(ProviderSet *set, const FrameProvider *provider, void *sta
     g_assert(set->count < MAX_FRAME_PROVIDERS);
     set->providers[set->count] = provider;
     set->states[set->count++] = state;
+    set->stable_languages |= (uint64_t)provider->is_stable << provider->language;
 }
 
 void provider_set_remove(ProviderSet *set, const FrameProvider *provider)

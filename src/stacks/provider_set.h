@@ -9,7 +9,8 @@ typedef struct ProviderSet {
     size_t count;
     const FrameProvider *providers[MAX_FRAME_PROVIDERS]; /* NULL once removed */
     void *states[MAX_FRAME_PROVIDERS];
-    GHashTable *known; /* by Image: what each provider has recognised in it; or NULL */
+    uint64_t stable_languages; /* a bit for each */
+    GHashTable *known;         /* by Image: what each provider has recognised in it; or NULL */
 } ProviderSet;
 
 /* One process's providers, by their index in the set. A reference-counted box. */

@@ -15,6 +15,7 @@
 typedef struct InternedFrame {
     uint64_t address;
     uint32_t stack;
+    uint16_t language;
 } InternedFrame;
 
 struct ThreadStacks {
@@ -229,8 +230,8 @@ static size_t match_last(const Resolver *resolver, const StackOrigin *origin, co
     size_t depth = 0;
     for (; is_comparable && depth < MIN(raw->count, thread->last->len); depth++) {
         const RawFrame *frame = &raw->frames[raw->count - 1 - depth];
-        if (frame->language != LANGUAGE_NATIVE ||
-            frame->address != g_array_index(thread->last, InternedFrame, depth).address)
+        const InternedFrame *last = &g_array_index(thread->last, InternedFrame, depth);
+        if (frame->address != last->address || frame->language != last->language)
             break;
     }
     g_array_set_size(thread->last, (guint)depth);
@@ -252,8 +253,11 @@ uint32_t resolver_intern(Resolver *resolver, const StackOrigin *origin, const Ra
         const Mapping *mapping;
         stack = push_frame(resolver, origin, stack, frame, depth ? frame + 1 : NULL, &mapping);
         /* Generated code, or a language's frame, may be another function next time. */
-        if (last->len == depth && mapping && mapping->image)
-            g_array_append_vals(last, &(InternedFrame){frame->address, stack}, 1);
+        bool is_stable = mapping ? mapping->image != NULL
+                                 : frame->language < 64 &&
+                                       resolver->providers.stable_languages >> frame->language & 1;
+        if (last->len == depth && is_stable)
+            g_array_append_vals(last, &(InternedFrame){frame->address, stack, frame->language}, 1);
     }
     stack_writer_use(resolver->stacks, stack);
     if (stack && origin->moment != WALK_STILL_THREAD)

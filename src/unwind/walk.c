@@ -49,6 +49,18 @@ ALWAYS_INLINE bool advance(Position *position, Rule rule, Window window)
     return true;
 }
 
+static __attribute__((noinline)) Rule follow_with_slots(const RuleCache *cache, Window window,
+                                                        Backtrace *trace, Position *position)
+{
+    for (;;) {
+        Rule rule = rule_cache_get(cache, position->address);
+        if (trace->count == trace->capacity || !advance(position, rule, window))
+            return rule;
+        trace->slots[trace->count] = rule_return_slot(rule, position->sp);
+        trace->addresses[trace->count++] = position->address;
+    }
+}
+
 /* Follows cached rules from the last frame of the trace. Returns the rule at which it stopped.
  *
  * Looking a rule up makes each frame wait for two loads in a row. So the first loop assumes that
@@ -57,9 +69,15 @@ ALWAYS_INLINE bool advance(Position *position, Rule rule, Window window)
 ALWAYS_INLINE Rule follow_cached(const RuleCache *cache, const StackMemory *memory,
                                  Backtrace *trace, Position *position)
 {
-    if (trace->slots || !stack_memory_holds(memory, position->sp))
+    if (!stack_memory_holds(memory, position->sp))
         return RULE_NONE;
     Window window = {memory->start + memory->size - 8, (uintptr_t)memory->bytes - memory->start};
+    if (__builtin_expect(trace->slots != NULL, 0)) {
+        Position moved = *position;
+        Rule last = follow_with_slots(cache, window, trace, &moved);
+        *position = moved;
+        return last;
+    }
     uint64_t *addresses = trace->addresses;
     size_t capacity = trace->capacity;
     size_t hinted = capacity < TRACE_HINT_COUNT ? capacity : TRACE_HINT_COUNT;
@@ -128,8 +146,6 @@ static __attribute__((noinline)) WalkEnd finish(const Unwinder *unwinder,
     const Walk start = {unwinder, memory, trace, *registers, .is_interrupted = true};
     Walk walk = start;
     trace->switch_mark = 0;
-    if (trace->slots)
-        trace->slots[0] = 0;
     if (trace->count > 1)
         move_to(&walk, position);
     for (;;) {
@@ -154,6 +170,8 @@ WalkEnd unwind_walk(const Unwinder *unwinder, const Registers *registers, const 
     trace->addresses[0] = position.address;
     trace->count = 1;
     trace->crosses_signal = false;
+    if (trace->slots)
+        trace->slots[0] = 0;
     if (follow_cached(unwinder->cache, memory, trace, &position) == RULE_OUTERMOST)
         return WALK_COMPLETE;
     return finish(unwinder, registers, memory, trace, position);

@@ -176,9 +176,9 @@ def test_numpy_stands_under_the_line_that_called_it(kymo):
     peak = kymo.rows(
         "lines", "--own-code", "--metric", "alloc_bytes", "--where", '!has("multiply")'
     )
-    assert {row["line"]: row["self"] for row in peak}[line_of("# keeps 8")] == pytest.approx(
-        8e6, rel=0.01
-    )
+    assert {row["line"]: row["self"] for row in peak if HABITS in row["file"]}[
+        line_of("# keeps 8")
+    ] == pytest.approx(8e6, rel=0.01)
 
 
 @pytest.mark.parametrize("sampler", ["timer", pytest.param("ptrace", marks=needs_stops)])

@@ -77,7 +77,8 @@ static void write_code(Archiver *archiver, uint32_t image)
     const char *path = recording_string(archiver->recording, entry->path);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     for (guint id = 1; id < dictionary->frames->len; id++)
-        if (dictionary_frame(dictionary, id)->image == image)
+        if (dictionary_frame(dictionary, id)->image == image &&
+            dictionary_frame(dictionary, id)->kind == FRAME_NATIVE)
             g_ptr_array_add(frames, (void *)dictionary_frame(dictionary, id));
     if (!frames->len || !g_path_is_absolute(path))
         return;

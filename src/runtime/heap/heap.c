@@ -56,6 +56,7 @@ OUT_OF_LINE void trace_free(void *block)
 OUT_OF_LINE void *trace_realloc(void *old, size_t size)
 {
     HeapResize resize = heap_begin_resize(old, size);
+    resize.stack = resize.needs_stack ? runtime_stack(resize.thread) : 0;
     void *block = NEXT(realloc)(old, size);
     heap_end_resize(&resize, block, !block && size);
     return block;

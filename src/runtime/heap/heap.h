@@ -118,7 +118,8 @@ typedef struct HeapResize {
     RuntimeThread *thread; /* or NULL */
     const void *old;
     size_t size;
-    uint32_t stack;
+    bool needs_stack;
+    uint32_t stack; /* the caller's to set */
     bool releases_old;
     bool takes_new;
 } HeapResize;
@@ -131,11 +132,10 @@ ALWAYS_INLINE HeapResize heap_begin_resize(const void *old, size_t size)
     if (!thread)
         return (HeapResize){0};
     bool releases_old = heap_releases(old);
-    uint32_t stack = takes_new || releases_old ? runtime_stack(thread) : 0;
     if (releases_old)
         heap_send(thread, is_temporary ? RECORD_RESIZE_TEMPORARY : RECORD_RESIZE, &(uint32_t){0},
                   (BlockRecord){(uintptr_t)old}, sizeof old);
-    return (HeapResize){thread, old, size, stack, releases_old, takes_new};
+    return (HeapResize){thread, old, size, takes_new || releases_old, 0, releases_old, takes_new};
 }
 
 ALWAYS_INLINE void heap_end_resize(const HeapResize *resize, const void *block, bool has_failed)

@@ -41,7 +41,7 @@ static void add_instruction(GStringChunk *names, GArray *items, GHashTable *posi
 {
     g_autofree char *made =
         address ? g_strdup_printf("0x%" PRIx64 "%s%s", address, *text ? "  " : "", text)
-                : g_strdup(NAME_UNKNOWN);
+                : g_strdup(text);
     char *name = g_string_chunk_insert_const(names, made);
     guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, name));
     if (!position) {
@@ -62,7 +62,10 @@ static void list_instructions(Branch branch, CodeFinder *code, const FrameStyle 
         const GArray *listing = code_finder_listing(code, place);
         uint64_t address = place->has_address ? place->frame->offset : 0;
         const Instruction *hit = listing ? listing_find(listing, address) : NULL;
-        add_instruction(names, items, positions, hit ? hit->address : address, hit ? hit->text : "",
+        add_instruction(names, items, positions, hit ? hit->address : address,
+                        hit       ? hit->text
+                        : address ? ""
+                                  : place_no_instruction(place),
                         place->weight);
         if (!hit || !g_hash_table_add(listed, (void *)listing))
             continue;

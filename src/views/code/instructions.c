@@ -54,7 +54,7 @@ static Result *build_instructions(const ViewRequest *request, GError **error)
         uint64_t address = place->has_address ? place->frame->offset : 0;
         const Instruction *hit = listing ? listing_find(listing, address) : NULL;
         result_add_row(result, (Cell[]){cell_count(hit ? hit->address : address),
-                                        cell_text(hit ? hit->text : NAME_UNKNOWN),
+                                        cell_text(hit ? hit->text : place_no_instruction(place)),
                                         cell_text(place->name.function),
                                         cell_text(place->name.image), cell_text(place->name.file),
                                         cell_count(place->name.line), cell_count(place->weight)});
@@ -112,7 +112,7 @@ static void add_body(const ViewRequest *request, Result *result, SourceFinder *s
     const Place *first = body->places->pdata[0];
     const GArray *listing = body->listing;
     if (!listing) {
-        add_line(result, first, "instruction", &(Instruction){.text = NAME_UNKNOWN},
+        add_line(result, first, "instruction", &(Instruction){.text = place_no_instruction(first)},
                  &(CodeLine){"", ""}, body->weight);
         return;
     }

@@ -190,6 +190,7 @@ static const FrameProvider provider = {
     .detach = g_free,
     .editor = {.edit = edit, .wants_depths = true},
     .push = push,
+    .is_stable = true,
     .mend = fold,
     .window_finder = window_finder,
 };

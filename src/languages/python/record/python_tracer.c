@@ -49,6 +49,7 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
     const RecordOptions *options = session->options;
     settings->chosen_period_ns =
         options->omits_cpu ? 0 : NS_PER_SECOND / (uint64_t)options->rate_hz;
+    settings->keeps_interpreter = options->keeps_interpreter;
     return session;
 }
 

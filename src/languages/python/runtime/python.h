@@ -21,6 +21,9 @@ extern RUNTIME_HIDDEN LoadedPython loaded_python;
 /* Returns the address of one of the interpreter's functions, or NULL. */
 void *python_export(const char *name);
 
+/* As runtime_stack. What the interpreter allocates by itself belongs to the line that is running. */
+uint32_t python_stack_of_object(RuntimeThread *thread, const void *caller);
+
 /* Each is called when the interpreter is about to start, inside the runtime. */
 void python_stack_begin(void);
 void python_heap_begin(void);

@@ -21,7 +21,9 @@ ALWAYS_INLINE void *end_allocation(RuntimeThread *thread, void *block, size_t si
     if (!thread)
         return block;
     if (block && !heap_passes_over(size) && heap_takes(size))
-        heap_send_allocation(thread, NULL, block, size);
+        heap_send_allocation(
+            thread, &(uint32_t){python_stack_of_object(thread, __builtin_return_address(0))}, block,
+            size);
     runtime_leave();
     return block;
 }
@@ -44,6 +46,8 @@ static void *resize(void *context, void *old, size_t size)
 {
     const PythonAllocator *next = context;
     HeapResize change = heap_begin_resize(old, size);
+    if (change.needs_stack)
+        change.stack = python_stack_of_object(change.thread, __builtin_return_address(0));
     void *block = next->resize(next->context, old, size);
     heap_end_resize(&change, block, !block);
     return block;

@@ -6,7 +6,7 @@
 #include "languages/python/merge.h"
 #include "languages/python/runtime/python.h"
 
-enum { NO_FRAMES = 1, MOST_FINGERPRINT_FRAMES = 1 << 13 };
+enum { MOST_FINGERPRINT_FRAMES = 1 << 13 };
 
 static const StackMemory all_memory = {.size = UINT64_MAX};
 static KnownPlaces *known_places;
@@ -33,37 +33,65 @@ ALWAYS_INLINE bool is_steady(const Interpreter *interpreter)
                                                     interpreter->at[PY_RUNTIME_MAIN_AFTER]);
 }
 
-static uint64_t fingerprint(void *process)
+typedef struct Fingerprint {
+    uint64_t hash;  /* or 0 */
+    uint64_t floor; /* in the native frame that runs the innermost frame; or 0 */
+} Fingerprint;
+
+ALWAYS_INLINE Fingerprint hash_frames(const LoadedPython *python, uint64_t frame, uint64_t floor,
+                                      bool needs_stamps)
 {
-    const LoadedPython *python = process;
     const Interpreter *interpreter = &python->interpreter;
-    if (!is_loaded(python) || !is_steady(interpreter))
-        return 0;
     const uint32_t *at = interpreter->at;
-    uint64_t state = python->this_thread_state();
-    uint64_t frame = state ? load(state, at[PY_THREAD_FRAME]) : 0;
-    if (!is_steady(interpreter))
-        return 0;
-    if (frame && (interpreter->minor == 11 || interpreter->minor == 12))
-        frame = load(frame, at[PY_CFRAME_FRAME]);
     uint64_t hash = __atomic_load_n(&python->freed_codes, __ATOMIC_RELAXED);
     uint64_t instruction_mask = interpreter->minor < 11 ? UINT32_MAX : UINT64_MAX;
+    uint32_t entry_owner = interpreter->minor < 12 ? UINT32_MAX : at[PY_ENTRY_OWNER];
     uint64_t key = 0;
-    ObjectReader reader = {interpreter, &all_memory};
     for (size_t i = 0; frame && i < MOST_FINGERPRINT_FRAMES;
          i++, frame = load(frame, at[PY_FRAME_PREVIOUS])) {
         /* A frame that marks a call from native code may have nothing else set. */
-        if (interpreter->minor >= 12 &&
-            *(const uint8_t *)(frame + at[PY_FRAME_OWNER]) >= at[PY_ENTRY_OWNER])
+        if (*(const uint8_t *)(frame + at[PY_FRAME_OWNER]) >= entry_owner) {
+            floor = floor || !key ? floor : frame;
             continue;
+        }
         uint64_t code = object_untagged(load(frame, at[PY_FRAME_CODE]));
-        uint64_t instruction;
-        memcpy(&instruction, (const void *)(frame + at[PY_FRAME_INSTRUCTION]), sizeof instruction);
-        if (!python->sees_frees)
-            code += python_code_stamp(&reader, code);
-        hash += hash_keyed_pair(code, instruction & instruction_mask, &key);
+        if (needs_stamps)
+            code += python_code_stamp(&(ObjectReader){interpreter, &all_memory}, code);
+        hash +=
+            hash_keyed_pair(code, load(frame, at[PY_FRAME_INSTRUCTION]) & instruction_mask, &key);
     }
-    return hash | NO_FRAMES;
+    return (Fingerprint){hash | 1, key ? floor : 0};
+}
+
+ALWAYS_INLINE Fingerprint take_fingerprint(const LoadedPython *python)
+{
+    const Interpreter *interpreter = &python->interpreter;
+    if (!is_loaded(python) || !is_steady(interpreter))
+        return (Fingerprint){0};
+    uint64_t state = python->this_thread_state();
+    uint64_t frame = state ? load(state, interpreter->at[PY_THREAD_FRAME]) : 0;
+    if (!is_steady(interpreter))
+        return (Fingerprint){0};
+    uint64_t cframe = interpreter->minor == 11 || interpreter->minor == 12 ? frame : 0;
+    frame = cframe ? load(cframe, interpreter->at[PY_CFRAME_FRAME]) : frame;
+    return python->sees_frees ? hash_frames(python, frame, cframe, false)
+                              : hash_frames(python, frame, cframe, true);
+}
+
+static uint64_t fingerprint(void *python)
+{
+    return take_fingerprint(python).hash;
+}
+
+uint32_t python_stack_of_object(RuntimeThread *thread, const void *caller)
+{
+    const LoadedPython *python = &loaded_python;
+    bool is_for_line = code_range_has(python->interpreter.image, (uintptr_t)caller) &&
+                       !runtime.settings.keeps_interpreter && stack_editors.count == 1;
+    Fingerprint found = is_for_line ? take_fingerprint(python) : (Fingerprint){0};
+    return found.floor > (uintptr_t)&found && found.floor < runtime_local.stack_top
+               ? stack_of_line(&thread->hooks, found.floor, found.hash)
+               : runtime_stack(thread);
 }
 
 static bool send(Sender *sender, RecordKind kind, const PlaceRecord *record, size_t size)
