@@ -14,6 +14,15 @@ toolchains=(
     "go-1.26 conda-forge go-nocgo=1.26"
     "rust-1.63 machine rustc"
     "rust-1.96 conda-forge rust=1.96"
+    "python-3.9 conda-forge python=3.9 numpy"
+    "python-3.10 conda-forge python=3.10 numpy"
+    "python-3.11 conda-forge python=3.11 numpy"
+    "python-3.12 conda-forge python=3.12 numpy"
+    "python-3.13 conda-forge python=3.13 numpy"
+    "python-3.14 conda-forge python=3.14 numpy"
+    "python-3.15 conda-forge python=3.15"
+    "python-3.13t conda-forge python-freethreading=3.13"
+    "python-3.14t conda-forge python-freethreading=3.14"
     "glibc-2.17 conda-forge sysroot_linux-64=2.17"
     "glibc-2.41 trixie libc6 libc6-dev linux-libc-dev"
     "glibc-2.43 forky libc6 libc6-dev linux-libc-dev"
@@ -26,6 +35,7 @@ declare -A scenarios_of=(
     [jdk]=test_java.py
     [go]=test_go.py
     [rust]=test_rust.py
+    [python]=test_python.py
     [glibc]=test_glibc.py
 )
 
@@ -52,6 +62,7 @@ has_version() {
     jdk) question=(javac -version) ;;
     go) question=(go version) ;;
     rust) question=(rustc --version) ;;
+    python) question=(python3 --version) version=${version%t} ;;
     glibc) question=(libc-version) ;;
     esac
     # Java 8 calls itself 1.8.

@@ -1,5 +1,6 @@
 """Runs the standard library's own tools over its sources: python3 source_tools.py FILES [MODE].
 
+It prints the seconds that it took.
 With MODE `keep` it keeps what it makes and exits at once, and with `trace` it also prints the lines
 that hold the most memory, by tracemalloc.
 """
@@ -9,6 +10,7 @@ import os
 import pprint
 import sys
 import textwrap
+import time
 import tracemalloc
 from pathlib import Path
 
@@ -25,7 +27,7 @@ def rework(path: Path) -> object:
 def main(count: int, mode: str) -> None:
     if mode == "trace":
         tracemalloc.start()
-    kept = []
+    kept, start = [], time.perf_counter()
     for path in sorted(Path(ast.__file__).parent.glob("[a-z]*.py"))[:count]:
         kept.append(rework(path))
         if not mode:
@@ -35,6 +37,7 @@ def main(count: int, mode: str) -> None:
             print(each.traceback[0].filename, each.traceback[0].lineno, each.size, flush=True)
     if mode:
         os._exit(0)
+    print(time.perf_counter() - start)
 
 
 main(int(sys.argv[1]), "".join(sys.argv[2:]))

@@ -43,9 +43,9 @@ def spy(bench: Bench, *arguments: Any) -> float:
 def bench_python_cpu(bench: Bench) -> Iterator[Row]:
     work = program(bench, 40)
     own, bare = back_to_back(
-        12, lambda: bench.seconds([*RECORD, *work]), lambda: bench.seconds(work)
+        40, lambda: float(bench.output([*RECORD, *work])), lambda: float(bench.output(work))
     )
-    yield slowdown_row("Python by default, start-up included", own, bare, 2)
+    yield slowdown_row("Python by default, by its own clock", own, bare, 2)
     bare, own, peer = interleave(
         5,
         lambda: bench.seconds(work),
@@ -59,7 +59,9 @@ def bench_python_cpu(bench: Bench) -> Iterator[Row]:
     own, bare = back_to_back(
         40, lambda: bench.seconds([*RECORD, *idle]), lambda: bench.seconds(idle)
     )
-    yield Row("Start-up with Python", duration(added(own, bare)), "", "", "", True)
+    yield Row(
+        "Starting and finishing a recording of Python", duration(added(own, bare)), "", "", "", True
+    )
 
 
 def bench_python_heap(bench: Bench) -> Iterator[Row]:

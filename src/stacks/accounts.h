@@ -25,9 +25,10 @@ typedef struct ThreadAccount {
     bool may_be_stopped;   /* so a stop can supply those */
 
     /* Where a timer samples it, or stops do. */
-    uint64_t timed_ns;     /* the reading of its CPU clock up to which it is in rows */
-    uint64_t clock_ns;     /* the latest reading that is known */
-    bool is_timed;         /* a language samples it by a timer, and no other sampler may */
+    uint64_t timed_ns; /* the reading of its CPU clock up to which it is in rows */
+    uint64_t clock_ns; /* the latest reading that is known */
+    bool is_timed;     /* a language samples it by a timer, and no other sampler may */
+    bool is_probed;    /* except that stops can walk it too, and take over if the timer is biased */
     bool is_kernel_worker; /* it never runs the program's code */
     bool is_found;         /* it is known from /proc, and the runtime has not announced it */
 } ThreadAccount;

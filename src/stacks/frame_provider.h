@@ -26,6 +26,8 @@ typedef struct FrameProvider {
     /* Called once for each image. Returns NULL unless the image holds the language's code; or else
      * what is known of it, which the provider keeps alive. */
     void *(*recognise)(void *state, const Image *image);
+    /* Whether such an image is seen so seldom that its lines are not worth reading. */
+    bool (*needs_no_lines)(void *known);
     /* Called for each process that maps such an image, at `bias` above the file's addresses.
      * Returns `process`. Without it, `process` is what `recognise` returned. */
     void *(*attach)(void *state, void *known, uint64_t bias);

@@ -1,5 +1,5 @@
 /* An executable or library that was mapped, with what unwinding needs from it, loaded on demand.
- * For the resolver's own thread; the naming thread uses only `path`, `is_vdso` and `binary`. */
+ * For the resolver's own thread; the naming thread uses only `path`, `is_vdso`, `needs_no_lines` and `binary`. */
 #pragma once
 
 #include "symbols/symbol_table.h"
@@ -20,8 +20,9 @@ typedef struct Image {
     int open_error; /* and then, the errno */
     bool is_used;   /* a stack has passed through it */
     bool has_warned_of_cfi;
-    bool is_past;    /* see MapEvent */
-    bool is_runtime; /* kymo's own */
+    bool is_past;        /* see MapEvent */
+    bool is_runtime;     /* kymo's own */
+    bool needs_no_lines; /* a provider has said so, as it recognised the image */
 
     CfiSection eh_frame;
     CfiSection debug_frame;

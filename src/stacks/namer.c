@@ -78,10 +78,12 @@ static NamedImage *named_image(NamingWorker *worker, const Image *image)
     Namer *namer = worker->namer;
     named = g_new0(NamedImage, 1);
     if (!worker->next || !debug_file_needs_download(image->binary))
-        named->symbolizer = symbolizer_new(
-            image->binary,
-            g_atomic_int_get(&namer->is_hurried) ? SYMBOLIZER_HASTY : SYMBOLIZER_SPARING,
-            &namer->is_cancelled);
+        named->symbolizer =
+            symbolizer_new(image->binary,
+                           image->needs_no_lines                  ? SYMBOLIZER_SYMBOLS_ONLY
+                           : g_atomic_int_get(&namer->is_hurried) ? SYMBOLIZER_HASTY
+                                                                  : SYMBOLIZER_SPARING,
+                           &namer->is_cancelled);
     g_hash_table_insert(worker->images, (void *)image, named);
     return named;
 }

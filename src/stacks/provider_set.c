@@ -85,7 +85,7 @@ void provider_set_attach(const ProviderSet *set, Attachments *attachments,
     }
 }
 
-static void *const *recognise(ProviderSet *set, const Image *image)
+static void *const *recognise(ProviderSet *set, Image *image)
 {
     if (!set->known)
         set->known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -93,15 +93,18 @@ static void *const *recognise(ProviderSet *set, const Image *image)
     if (known)
         return known;
     known = g_new0(void *, MAX_FRAME_PROVIDERS);
-    for (size_t i = 0; i < set->count; i++)
-        if (set->providers[i] && set->providers[i]->recognise)
-            known[i] = set->providers[i]->recognise(set->states[i], image);
-    g_hash_table_insert(set->known, (void *)image, known);
+    for (size_t i = 0; i < set->count; i++) {
+        const FrameProvider *provider = set->providers[i];
+        if (provider && provider->recognise)
+            known[i] = provider->recognise(set->states[i], image);
+        if (known[i] && provider->needs_no_lines && provider->needs_no_lines(known[i]))
+            image->needs_no_lines = true;
+    }
+    g_hash_table_insert(set->known, image, known);
     return known;
 }
 
-void provider_set_offer(ProviderSet *set, Attachments *attachments, const Image *image,
-                        uint64_t bias)
+void provider_set_offer(ProviderSet *set, Attachments *attachments, Image *image, uint64_t bias)
 {
     void *const *known = set->count && image ? recognise(set, image) : NULL;
     for (size_t i = 0; known && i < set->count; i++) {

@@ -36,8 +36,7 @@ void provider_set_clear(ProviderSet *set);
 void *provider_set_state(const ProviderSet *set, const FrameProvider *provider);
 
 /* Attaches the providers that recognise an image which the process has mapped. */
-void provider_set_offer(ProviderSet *set, Attachments *attachments, const Image *image,
-                        uint64_t bias);
+void provider_set_offer(ProviderSet *set, Attachments *attachments, Image *image, uint64_t bias);
 
 /* For a provider that hears of its process in some other way. It must not be attached yet. */
 void provider_set_attach(const ProviderSet *set, Attachments *attachments,

@@ -55,7 +55,8 @@ Symbolizer *symbolizer_new(const Binary *binary, SymbolizerManner manner, const 
         symbol_table_add_go(symbolizer->symbols, symbolizer->go);
     bool has_dwarf = described && binary_has_debug_info(described);
     symbolizer->has_unknown_go = !symbolizer->go && !has_dwarf && binary_is_go(binary);
-    if (!has_dwarf || (manner == SYMBOLIZER_HASTY && is_slow_to_open(symbolizer->debug_file)))
+    if (!has_dwarf || manner == SYMBOLIZER_SYMBOLS_ONLY ||
+        (manner == SYMBOLIZER_HASTY && is_slow_to_open(symbolizer->debug_file)))
         return symbolizer;
     symbolizer->shared_file =
         debug_file_find_shared(described, cancelled, &symbolizer->shared_name);

@@ -20,6 +20,7 @@ typedef enum SymbolizerManner {
     /* Of a large debug file of the system's it reads only the symbols: inflating libc's DWARF takes
      * longer than a short program runs. Such code gets no lines or inlined calls. */
     SYMBOLIZER_HASTY,
+    SYMBOLIZER_SYMBOLS_ONLY,
 } SymbolizerManner;
 
 /* Opens the binary's debug information, wherever that is, which may take long. A download is

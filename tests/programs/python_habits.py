@@ -198,6 +198,31 @@ def collections():
         gc.collect(generation)  # collects
 
 
+def spin_until(end):
+    while time.monotonic() < end:
+        pass
+
+
+def first_part(start):
+    spin_until(start + 0.001)
+
+
+def second_part(start):
+    spin_until(start + 0.002)
+
+
+def third_part(start):
+    spin_until(start + 0.004)
+
+
+# Each round takes one tick of a kernel at 250 Hz. The parts have 25%, 25% and 50%.
+def rounds():
+    first = time.monotonic()
+    for number in range(600):
+        for part in first_part, second_part, third_part:
+            part(first + number * 0.004)
+
+
 # Daemon threads allocate, write and run while the interpreter shuts down.
 def shutdown():
     import os

@@ -48,7 +48,8 @@ kymo() {
 }
 """
 ONCE = """
-mkdir before after src examples; cp parser.c src; mv pipeline.c examples
+mkdir before after src examples; cp parser.c src; mv pipeline.c visits.py examples
+echo 'print(1)' > app.py
 for name in my-program solver; do cp server $name; done
 kymo record -q --all $COUNTERS ./server
 for name in profile.kymo.old {build,host1,a,a1,a2,api.1,before/1}.kymo
@@ -77,7 +78,8 @@ def desk(make_kymo):
     kymo.write("parser.c", (PROGRAMS / "tour.c").read_text())
     build_linked(kymo, "parser.c", "server", "-fopenmp -Wl,--no-as-needed -lz")
     kymo.copy("orders.sql")
-    for path in (ROOT / "examples" / "pipeline.c", *(ROOT / "examples" / "fleet").iterdir()):
+    examples = ROOT / "examples"
+    for path in (examples / "pipeline.c", examples / "visits.py", *(examples / "fleet").iterdir()):
         kymo.write(path.name, path.read_text())
     kymo.write("cache.c", blocks_of(ROOT / "docs" / "events.md", "c")[0])
     tools = Path(kymo.binary).parent

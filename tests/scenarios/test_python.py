@@ -94,6 +94,15 @@ def test_the_times_of_mixed_when_attached(kymo, python, way):
     times_of_mixed_hold(kymo)
 
 
+@needs_stops
+def test_a_loop_that_keeps_step_with_the_tick_has_its_true_shares(kymo):
+    record(kymo, "python3", "rounds", way="perf")
+    cpu = kymo.stacks()
+    with measured_time():
+        shares = [cpu.percent(f"{name}_part") for name in ("first", "second", "third")]
+        assert shares == pytest.approx([25, 25, 50], abs=12)
+
+
 @BOTH_WAYS
 def test_the_bytes_of_mixed(kymo, python, way):
     record(kymo, python, way=way, script="mixed.py", flags=["--heap", "--io"])

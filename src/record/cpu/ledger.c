@@ -211,6 +211,7 @@ void ledger_add_clock_sample(Ledger *ledger, Thread *thread, ClockSample sample)
     }
     /* The timer follows the CPU clock, so whatever more the runs show, a hypervisor took. */
     add_unexplained(ledger, thread, 0, -thread->account.unexplained_ns);
+    memset(thread->account.unexplained_on, 0, (size_t)ledger->cpu_limit * sizeof(int64_t));
     ledger_charge_sample(ledger, thread, &sample);
 }
 
@@ -245,7 +246,7 @@ static void on_thread_began(void *ledger, Thread *thread, uint64_t time)
     (void)ledger, (void)time;
     thread->account.last_stack = 0;
     thread->account.unclaimed_ns = thread->account.lack_time = 0;
-    thread->account.is_timed = thread->account.is_found = false;
+    thread->account.is_timed = thread->account.is_probed = thread->account.is_found = false;
 }
 
 static void on_thread_ending(void *ledger, Thread *thread, uint64_t time)

@@ -90,8 +90,8 @@ static void take_stop(PtraceSampler *sampler, const Stop *stop)
     }
     bool is_in_kernel = stop->call != IN_PROGRAM;
     bool is_for_caller = is_in_kernel && !session->sees_kernel;
-    if (session->is_paused ||
-        (session->has_switches && !is_for_caller && !thread->account.lack_time))
+    if (session->is_paused || (session->has_switches && !is_for_caller &&
+                               !thread->account.lack_time && !thread->account.is_probed))
         return;
     StackWriter *stacks = resolver_stack_writer(session->resolver);
     stack_writer_lease(stacks, true);
@@ -102,6 +102,8 @@ static void take_stop(PtraceSampler *sampler, const Stop *stop)
     ClockSample sample = {SAMPLED_BY_PTRACE, stop->cpu,       stop->time,    stack,
                           program_stack,     stop->weight_ns, stop->clock_ns};
     thread_plan_add_stop(&sampler->planner, plan, stop->time, program_stack);
+    if (thread->account.is_timed && thread->account.is_probed)
+        return;
     if (session->has_switches) {
         sample.weight_ns *= 4;
         (is_for_caller ? ledger_add_kernel_sample : ledger_add_stop)(session->ledger, thread,
@@ -252,10 +254,10 @@ static void *open_sampler(Session *session, GError **error)
     tasks_observe_first(session->tasks, (TaskObserver){.thread_began = thread_began,
                                                        .thread_ending = thread_ending,
                                                        .context = sampler});
+    observers_add(&session->observers, (CpuObserver){.sampled = on_sample, .context = sampler});
     if (session->has_switches)
         return sampler;
     ledger_use_clocks(session->ledger);
-    observers_add(&session->observers, (CpuObserver){.sampled = on_sample, .context = sampler});
     note_setting(session->writer, "sampler", options->omits_cpu ? "none" : "ptrace");
     return sampler;
 }

@@ -43,7 +43,8 @@ static const char *const remedies[] = {
 
 static bool has_timer(const StopPlanner *planner, const ThreadPlan *plan)
 {
-    return planner->session->has_timers && process_is_entered(plan->thread->process);
+    return plan->thread->account.is_timed ||
+           (planner->session->has_timers && process_is_entered(plan->thread->process));
 }
 
 static uint64_t asked_period_ns(const StopPlanner *planner)
@@ -97,6 +98,8 @@ static uint64_t measure(const StopPlanner *planner, ThreadPlan *plan, uint64_t t
     const ThreadAccount *account = &plan->thread->account;
     bool has_switches = planner->session->has_switches;
     uint64_t cpu_ns = has_switches ? account->charged_ns : account->clock_ns;
+    if (account->is_probed)
+        cpu_ns = MAX(plan->cpu_ns, cpu_ns + (uint64_t)MAX(account->unexplained_ns, 0));
     if (!plan->time) {
         bool is_hopeful = planner->thread_count < CROWD_THREADS;
         plan->first_cpu_ns = plan->cpu_ns = has_switches ? cpu_ns : MIN(cpu_ns, account->timed_ns);
@@ -198,6 +201,24 @@ static void warn_of_bias(const StopPlanner *planner, ThreadPlan *plan, uint64_t 
             plan->thread->process->name, remedies[plan->refusal]);
 }
 
+/* Beside perf, for a thread that a language has given a timer. */
+static void watch_timer(StopPlanner *planner, ThreadPlan *plan, uint64_t used_ns)
+{
+    ThreadAccount *account = &plan->thread->account;
+    bool fails = timer_fails_since(planner, plan, used_ns) != UINT64_MAX;
+    if (fails && account->may_be_stopped && !plan->refusal) {
+        account->is_timed = false;
+        account->lack_time = plan->time;
+        session_drain_within(planner->session, NS_PER_MS);
+        return;
+    }
+    if (fails && plan->refusal && plan->bias)
+        warn_of_bias(planner, plan, used_ns);
+    probe(planner, plan,
+          account->may_be_stopped && !plan->refusal && !planner->session->is_paused &&
+              plan->time < plan->run_time + MEMORY_NS);
+}
+
 void thread_plan_update(StopPlanner *planner, ThreadPlan *plan, uint64_t time)
 {
     Session *session = planner->session;
@@ -214,6 +235,10 @@ void thread_plan_update(StopPlanner *planner, ThreadPlan *plan, uint64_t time)
     if (session->has_switches) {
         thread->account.may_be_stopped =
             !plan->last_refusal && !planner->refusal && !session->has_debugger;
+        if (thread->account.is_timed && thread->account.is_probed) {
+            watch_timer(planner, plan, used_ns);
+            return;
+        }
         bool wants_stops = may_stop && is_awake && !session->has_debugger &&
                            (lacks_frames(plan) || lacks_callers(planner, plan));
         warn_of_frames(planner, plan, used_ns);
@@ -243,7 +268,7 @@ void thread_plan_add_tick(StopPlanner *planner, ThreadPlan *plan, const CpuSampl
     plan->is_starved &= plan->deficit_ns > 0;
     plan->tick_time = tick->time;
     plan->kernel_share += (tick->is_in_kernel - plan->kernel_share) / 4;
-    if (plan->thread->account.is_timed ||
+    if ((plan->thread->account.is_timed && !plan->thread->account.is_probed) ||
         (!plan->bias && plan->cpu_ns - plan->first_cpu_ns < planner->tick_ns))
         return;
     if (!plan->bias)

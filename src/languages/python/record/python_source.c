@@ -48,6 +48,14 @@ static void *recognise(void *state, const Image *image)
     return use;
 }
 
+/* What is not folded away is only the start and the end of the interpreter. */
+static bool needs_no_lines(void *known)
+{
+    const ImageUse *use = known;
+    return use->image->is_known && !use->image->exports &&
+           !use->source->session->options->keeps_interpreter;
+}
+
 static void image_use_free(void *use)
 {
     python_image_free(((ImageUse *)use)->image);
@@ -186,6 +194,7 @@ static uint32_t push(void *state, void *process, uint32_t stack, const RawFrame 
 static const FrameProvider provider = {
     .language = LANGUAGE_PYTHON,
     .recognise = recognise,
+    .needs_no_lines = needs_no_lines,
     .attach = attach,
     .detach = g_free,
     .editor = {.edit = edit, .wants_depths = true},

@@ -62,8 +62,8 @@ static void take(void *state, RuntimeEvent *event)
     } else if (!thread || thread->id != event->thread) {
         return;
     } else if (event->kind == RECORD_PYTHON_TIMER) {
-        /* Without perf, stops may still check the timer's samples. */
-        thread->account.is_timed = session->has_switches;
+        /* Without perf it is a thread like any other. */
+        thread->account.is_timed = thread->account.is_probed = session->has_switches;
     } else {
         g_autofree char *name = place_record_name(event->body.at, cursor_left(&event->body));
         python_name_thread(session, thread, name, event->time);
