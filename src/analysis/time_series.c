@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/search.h"
 #include "query/filter/term.h"
+#include "tables/events.h"
 
 #include <math.h>
 
@@ -20,11 +21,35 @@ static void add_edge(TimeSeries *series, uint64_t time, int64_t step)
     g_array_append_vals(series->edges, &(SpanEdge){time, step}, 1);
 }
 
-static void add_value(TimeSeries *series, SeriesWindow window, uint64_t time, double value)
+static guint windows_ahead(SeriesWindow window, uint64_t time)
 {
     bool is_later = time >= window.end && !window.is_last;
-    guint index =
-        is_later ? (guint)MIN((time - window.end) / window.length_ns + 1, MAX_WINDOWS_AHEAD) : 0;
+    return is_later ? (guint)MIN((time - window.end) / window.length_ns + 1, MAX_WINDOWS_AHEAD) : 0;
+}
+
+/* A span belongs to the window in which it ends, since its row is written then. */
+static void add_length(TimeSeries *series, SeriesWindow window, uint64_t start, uint64_t length_ns,
+                       uint64_t count)
+{
+    guint index = windows_ahead(window, start + length_ns);
+    g_array_set_size(series->lengths, MAX(series->lengths->len, index + 1));
+    ranking_add(&g_array_index(series->lengths, Ranking, index), length_ns, count);
+}
+
+static double pop_percentile(TimeSeries *series, SeriesWindow window)
+{
+    g_auto(Ranking) all = {0};
+    guint count = MIN(series->lengths->len, window.is_last ? G_MAXUINT : 1);
+    for (guint i = 0; i < count; i++)
+        ranking_add_all(&all, &g_array_index(series->lengths, Ranking, i));
+    g_array_remove_range(series->lengths, 0, count);
+    series->unit = "ns";
+    return all.count ? (double)ranking_percentile(&all, series->percent) : NAN;
+}
+
+static void add_value(TimeSeries *series, SeriesWindow window, uint64_t time, double value)
+{
+    guint index = windows_ahead(window, time);
     bool is_last = series->kind == SERIES_LAST;
     while (series->ahead->len <= index)
         g_array_append_vals(series->ahead, &(double){is_last ? NAN : 0}, 1);
@@ -65,6 +90,10 @@ static void take_block(TimeSeries *series, const SeriesInput *input, const Serie
                 columns[terms->length_column][program->first + i] + (gives_end ? 0 : time);
             add_edge(series, time, 1);
             add_edge(series, MAX(time, end), -1);
+        } else if (series->kind == SERIES_PERCENTILE) {
+            add_length(
+                series, window, time, columns[terms->length_column][program->first + i],
+                input->table == &zone_sums_table ? columns[ZONE_SUM_COUNT][program->first + i] : 1);
         } else {
             add_value(series, window, time, values ? real_value(terms->value, values[i]) : 1);
         }
@@ -85,7 +114,8 @@ static bool take_input(TimeSeries *series, SeriesInput *input, Recording *record
     if (!input->scan && recording_table(recording, input->table->name))
         input->scan =
             scan_open(recording, input->table,
-                      program->wanted | COLUMN_BIT(0) | COLUMN_BIT(MAX(terms.length_column, 0)));
+                      program->wanted | COLUMN_BIT(0) | COLUMN_BIT(MAX(terms.length_column, 0)) |
+                          (input->table == &zone_sums_table ? COLUMN_BIT(ZONE_SUM_COUNT) : 0));
     g_autoptr(Scan) derived = input->scan ? NULL : scan_open(recording, input->table, ALL_COLUMNS);
     for (const RowBuffer *rows; (rows = scan_next(derived ? derived : input->scan));) {
         for (size_t first = 0; first < rows->count; first += BLOCK_ROWS) {
@@ -174,6 +204,20 @@ static void add_pieces(TimeSeries *series, Recording *recording)
     program_free(terms.program);
 }
 
+/* The calls under --trace-threshold count too. */
+static void add_zone_sums(TimeSeries *series, Recording *recording)
+{
+    const Table *table = series->inputs[0].table;
+    if (series->kind != SERIES_PERCENTILE || series->inputs[1].table || !table ||
+        !g_str_equal(table->name, zones_table.name) ||
+        !recording_has_table(recording, &zone_sums_table))
+        return;
+    SeriesTerms terms;
+    if (time_series_compile(series, recording, &zone_sums_table, &terms, NULL))
+        series->inputs[1].table = &zone_sums_table;
+    program_free(terms.program);
+}
+
 double time_series_advance(TimeSeries *series, Recording *recording, SeriesWindow window,
                            GError **error)
 {
@@ -181,6 +225,7 @@ double time_series_advance(TimeSeries *series, Recording *recording, SeriesWindo
         series->edges = g_array_new(false, false, sizeof(SpanEdge));
     find_tables(series, recording);
     add_pieces(series, recording);
+    add_zone_sums(series, recording);
     for (size_t i = 0; i < G_N_ELEMENTS(series->inputs); i++)
         if (series->inputs[i].table &&
             !take_input(series, &series->inputs[i], recording, window, error))
@@ -188,6 +233,8 @@ double time_series_advance(TimeSeries *series, Recording *recording, SeriesWindo
     if (!series->inputs[0].table)
         return NAN;
     double length_ns = (double)MAX(window.end - window.start, 1);
+    if (series->kind == SERIES_PERCENTILE)
+        return pop_percentile(series, window);
     if (series->kind >= SERIES_SHARE)
         return smooth(series, sweep(series, window) / length_ns, length_ns);
     double value = pop_value(series, window);

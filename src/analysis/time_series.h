@@ -3,11 +3,13 @@
 
 #include "query/filter/formula.h"
 #include "query/scan/scan.h"
+#include "util/ranking.h"
 
 typedef enum SeriesKind {
     SERIES_SUM,
     SERIES_RATE,
     SERIES_LAST,
+    SERIES_PERCENTILE,
     SERIES_SHARE,
     SERIES_BETWEEN,
 } SeriesKind;
@@ -35,13 +37,15 @@ typedef struct TimeSeries {
     Formula *formula;
     const Expr *value;     /* or NULL */
     const Expr *condition; /* or NULL */
+    double percent;
     uint64_t time_constant_ns;
     SeriesInput inputs[2];
 
-    GArray *ahead; /* of double: for this window and each later one, its sum or its last value */
-    GArray *edges; /* the starts and ends of spans that have not been passed */
-    int64_t depth; /* how many spans are open */
-    double level;  /* the figure of a sum or a last value; otherwise the weighted sum of figures */
+    GArray *ahead;   /* of double: for this window and each later one, its sum or its last value */
+    GArray *lengths; /* of Ranking: likewise, for a percentile */
+    GArray *edges;   /* the starts and ends of spans that have not been passed */
+    int64_t depth;   /* how many spans are open */
+    double level; /* the figure of a sum or a last value; otherwise the weighted sum of figures */
     double weight;
 } TimeSeries;
 

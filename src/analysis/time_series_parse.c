@@ -10,6 +10,8 @@ const SeriesForm series_forms[] = {
                     "the running sum of VALUE, or the count of rows"},
     [SERIES_RATE] = {"rate", "rate(TABLE[, VALUE[, CONDITION]])", "the same, for each second"},
     [SERIES_LAST] = {"last", "last(TABLE, VALUE[, CONDITION])", "VALUE in the latest row"},
+    [SERIES_PERCENTILE] = {"percentile", "percentile(TABLE, PERCENT[, CONDITION])",
+                           "that percentile of the lengths of spans, such as a zone's"},
     [SERIES_SHARE] = {"share", "share(TABLE[, CONDITION])",
                       "the share of time inside a span, such as a zone"},
     [SERIES_BETWEEN] = {"between", "between(BEGIN_TABLE, END_TABLE)",
@@ -22,6 +24,7 @@ void time_series_free(TimeSeries *series)
         g_clear_pointer(&series->inputs[i].scan, scan_close);
     g_clear_pointer(&series->formula, formula_free);
     g_array_unref(series->ahead);
+    g_array_unref(series->lengths);
     g_clear_pointer(&series->edges, g_array_unref);
     g_free(series->name);
     g_free(series);
@@ -37,13 +40,21 @@ static bool is_table_name(const Expr *expr)
     return expr && (expr->kind == EXPR_NAME || expr->kind == EXPR_TEXT);
 }
 
+static bool take_percent(TimeSeries *series, const Expr *expr)
+{
+    series->percent = expr->kind == EXPR_INTEGER ? (double)expr->integer
+                      : expr->kind == EXPR_REAL  ? expr->real
+                                                 : -1;
+    return series->percent >= 0 && series->percent <= 100;
+}
+
 /* Returns whether they suit the form. */
 static bool take_arguments(TimeSeries *series, const Expr *call)
 {
     SeriesKind kind = series->kind;
     guint count = call->operands ? call->operands->len : 0;
     if (count > 1 && is_time(expr_operand(call, count - 1))) {
-        if (kind == SERIES_SUM || kind == SERIES_LAST)
+        if (kind == SERIES_SUM || kind == SERIES_LAST || kind == SERIES_PERCENTILE)
             return false;
         series->time_constant_ns = expr_operand(call, --count)->integer;
     }
@@ -53,6 +64,9 @@ static bool take_arguments(TimeSeries *series, const Expr *call)
         if (!is_table_name(series->inputs[i].name))
             return false;
     }
+    if (kind == SERIES_PERCENTILE &&
+        (next == count || !take_percent(series, expr_operand(call, next++))))
+        return false;
     if (kind <= SERIES_LAST && next < count && expr_operand(call, next)->kind != EXPR_TEXT)
         series->value = expr_operand(call, next++);
     if (kind != SERIES_BETWEEN && next < count)
@@ -67,15 +81,18 @@ TimeSeries *time_series_parse(const char *text, uint64_t time_constant_ns, GErro
     g_autoptr(TimeSeries) series = g_new(TimeSeries, 1);
     *series = (TimeSeries){g_strstrip(has_name ? g_strndup(text, name_length) : g_strdup(text)), "",
                            .time_constant_ns = time_constant_ns,
-                           .ahead = g_array_new(false, false, sizeof(double))};
+                           .ahead = g_array_new(false, false, sizeof(double)),
+                           g_array_new(false, true, sizeof(Ranking))};
+    g_array_set_clear_func(series->lengths, (GDestroyNotify)ranking_clear);
     series->formula =
         formula_parse("--series", text + (has_name ? name_length + 1 : 0), false, error);
     if (!series->formula)
         return NULL;
     const Expr *call = series->formula->roots->pdata[0];
     if (call->kind != EXPR_CALL)
-        return expr_fail(call, error,
-                         "expected sum, rate, last, share or between, as in rate(marks)");
+        return expr_fail(
+            call, error,
+            "expected sum, rate, last, percentile, share or between, as in rate(marks)");
     const SeriesForm *form =
         find_named(WITH_COUNT(series_forms), sizeof *form, "series", call->text, error);
     if (!form)
@@ -97,7 +114,8 @@ static void compile_terms(const TimeSeries *series, SeriesTerms *terms)
         terms->length_column = table_column(table, "end");
     if (!table_has_time(table))
         expr_fail(name, &program->failure, "the rows of %s have no time", table->name);
-    else if (series->kind == SERIES_SHARE && terms->length_column < 0)
+    else if ((series->kind == SERIES_SHARE && terms->length_column < 0) ||
+             (series->kind == SERIES_PERCENTILE && table_duration_column(table) < 0))
         expr_fail(name, &program->failure, "the rows of %s have no duration", table->name);
     if (series->value && !program->failure)
         terms->value = term_need_number(term_compile(program, series->value));

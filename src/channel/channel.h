@@ -45,6 +45,8 @@ typedef struct Ring {
     int32_t pid;
     int32_t tid;
     uint32_t is_narrow;
+    uint32_t
+        answer; /* a futex; the writer clears it before a record that asks, and waits for the reader to set it */
     uint16_t pages[RING_PAGES];
 } Ring;
 

@@ -55,6 +55,18 @@ typedef enum RecordKind {
     RECORD_CODE_FILE,
     RECORD_CODE_NAME,
     RECORD_CODE_END,
+    RECORD_CALL_ENTER, /* each of these has a CallRecord */
+    RECORD_CALL_LEAVE,
+    RECORD_CALL_UNWOUND, /* the innermost, by an exception */
+    RECORD_CALL_JUMP,    /* longjmp has left some */
+    RECORD_CALL_START,   /* these two are of a pair of probes */
+    RECORD_CALL_DONE,
+
+    RECORD_TRACE_ASK,
+    RECORD_TRACE_PLACED,
+    RECORD_TRACE_THUNK,
+    RECORD_TRACE_MISS,
+    RECORD_TRACE_PROBE,
 
     /* Each has an OmpRecord. The subject is the key of the region or the task, or the OmpWaitKind. */
     RECORD_OMP_REGION_BEGIN, /* the detail is the address of its block, or 0 */

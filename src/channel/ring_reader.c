@@ -1,6 +1,10 @@
 /* Follows a ring from page to page, and gives back those that have been read. */
 #include "channel/ring_reader.h"
 
+#include "base/system_call.h"
+
+#include <linux/futex.h>
+
 #include "base/bits.h"
 
 RingReader ring_reader_for(Channel *channel, size_t index)
@@ -62,4 +66,10 @@ void ring_retire(RingReader *reader)
         __atomic_fetch_sub(&reader->channel->narrow_rings, 1, __ATOMIC_RELAXED);
     *ring = (Ring){0};
     bits_clear(reader->channel->used_rings, (int)(ring - reader->channel->rings));
+}
+
+void ring_answer(Ring *ring, uint32_t answer)
+{
+    __atomic_store_n(&ring->answer, answer, __ATOMIC_RELEASE);
+    system_call(SYS_futex, &ring->answer, FUTEX_WAKE, 1);
 }

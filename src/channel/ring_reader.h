@@ -55,3 +55,6 @@ static inline void ring_skip(RingReader *reader, const Record *header)
 
 /* Gives the ring and its pages back to the pools. Its writer must be gone. */
 void ring_retire(RingReader *reader);
+
+/* Wakes a writer that is in ring_commit_and_await. `answer` is not 0. */
+void ring_answer(Ring *ring, uint32_t answer);

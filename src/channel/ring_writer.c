@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "base/system_call.h"
 
+#include <linux/futex.h>
 #include <time.h>
 
 enum { PAUSE_NS = 200000, DOORBELL_PAGES = RING_PAGES / 8 };
@@ -82,6 +83,19 @@ void ring_abandon_record(RingWriter *writer)
         writer->end = page + CHANNEL_PAGE_BYTES;
     }
     __atomic_fetch_add(&writer->channel->abandoned_records, 1, __ATOMIC_RELAXED);
+}
+
+uint32_t ring_commit_and_await(RingWriter *writer)
+{
+    static const struct timespec patience = {0, 100L * PAUSE_NS};
+    uint32_t *answer = &writer->ring->answer;
+    __atomic_store_n(answer, 0, __ATOMIC_RELAXED);
+    ring_commit(writer);
+    while (!__atomic_load_n(answer, __ATOMIC_ACQUIRE) && channel_is_open(writer->channel)) {
+        channel_ring_doorbell(writer->channel);
+        system_call(SYS_futex, answer, FUTEX_WAIT, 0, &patience);
+    }
+    return __atomic_load_n(answer, __ATOMIC_ACQUIRE);
 }
 
 /* Committing the padding lets the reader give the page back. */

@@ -33,6 +33,9 @@ void ring_announce_end(RingWriter *writer);
 /* Goes back to the last commit, from any point in a call that was left by longjmp. */
 void ring_abandon_record(RingWriter *writer);
 
+/* Commits a record that asks a question. Returns the answer, or 0 if the recorder is gone. */
+uint32_t ring_commit_and_await(RingWriter *writer);
+
 enum { PREFETCH_BYTES = 16 * CACHE_LINE_BYTES };
 
 /* For x86-64 in general, compilers give a prefetch that leaves the line shared. */

@@ -8,6 +8,7 @@
 #include "ui/render.h"
 #include "ui/screen.h"
 #include "util/failure.h"
+#include "views/runs/diff_zones.h"
 
 enum { UNSET = -1, TEXT_ROWS = 30, FORMAT_MARKDOWN = FORMAT_JSON + 1, FORMAT_FOLDED };
 
@@ -21,6 +22,8 @@ static struct {
     int format;
     int limit;
     const char *output_path;
+    const char *zone;
+    const char *figure;
     QueryOptions query;
 } settings = {NULL, UNSET, FORMAT_TEXT, UNSET};
 
@@ -31,6 +34,13 @@ static const Option options[] = {
      "Exit with 1 if the total, or a function that was not just renamed, grew by more than PCT "
      "percent of the old total and by more than the noise; trouble exits with 2",
      parse_percent, &settings.fail_above, 0, 1e6},
+    {"zone", 0, "NAME",
+     "Compare the count and percentiles of the zones that NAME or a glob names, in place of a "
+     "metric",
+     parse_text, &settings.zone},
+    {"figure", 0, "FIGURE",
+     "With --zone, what --fail-above judges: count, or a percentile (default: p99)", parse_text,
+     &settings.figure},
     {"format", 0, "FORMAT",
      "text (the default), csv, json, markdown, or folded stacks with both weights", parse_choice,
      &settings.format, .choices = formats},
@@ -77,6 +87,11 @@ static int run(const Arguments *arguments, GError **error)
     if (arguments->count != 2)
         return fail_as(error, FAILURE_MISUSE,
                        "diff takes OLD and NEW; give several runs as a.kymo,b.kymo or as a folder");
+    if (settings.zone ? settings.metric || settings.format == FORMAT_FOLDED
+                      : settings.figure != NULL)
+        return fail_as(error, FAILURE_MISUSE,
+                       settings.zone ? "--zone goes with neither --metric nor --format folded"
+                                     : "--figure needs --zone");
     g_autoptr(Filter) filter = query_options_filter(&settings.query, error);
     g_autoptr(GPtrArray) old = filter ? open_side(arguments->operands[0], NULL, error) : NULL;
     g_autoptr(GPtrArray) new = old ? open_side(arguments->operands[1], NULL, error) : NULL;
@@ -99,7 +114,9 @@ static int run(const Arguments *arguments, GError **error)
     if (!output)
         return 0;
     g_autofree char *failure = NULL;
-    g_autoptr(Result) result = diff_build(&request, &failure, error);
+    g_autoptr(Result) result =
+        settings.zone ? diff_zones_build(&request, settings.zone, settings.figure, &failure, error)
+                      : diff_build(&request, &failure, error);
     if (result && failure && settings.format == FORMAT_MARKDOWN)
         result_add_note(result, "%s", failure);
     bool is_written = result && write_report(&request, result, output_stream(output), error);
@@ -117,7 +134,8 @@ const Verb diff_verb = {
     .print_lists = print_metric_list,
     .examples = "  kymo diff profile.kymo.old profile.kymo\n"
                 "  kymo diff runs-before/ runs-after/ --fail-above 10 --format markdown\n"
-                "  kymo diff a1.kymo,a2.kymo b1.kymo,b2.kymo --metric alloc_bytes\n",
+                "  kymo diff a1.kymo,a2.kymo b1.kymo,b2.kymo --metric alloc_bytes\n"
+                "  kymo diff before/ after/ --zone serve --figure p99 --fail-above 20\n",
     .trouble_status = STATUS_MISUSE,
     .run = run,
 };

@@ -58,6 +58,7 @@ static const Option options[] = {
      &settings.request.lists_unhit},
     {"function", 0, "NAME", "The function to list; for a butterfly, repeat it to give a chain",
      parse_texts, &settings.request.functions},
+    {"zone", 0, "NAME", "The zone whose slow spans to explain", parse_text, &settings.request.zone},
     {"interval", 0, "TIME", "The width of a timeline's rows, as in 100ms", parse_text,
      &settings.interval},
     SEARCH_PATH_OPTIONS(settings.request.paths),
@@ -77,6 +78,7 @@ static const View *choose_view(GError **error)
 {
     const ViewRequest *request = &settings.request;
     const View *view = settings.view        ? view_find(settings.view, error)
+                       : request->zone      ? &tail_view
                        : request->at        ? &drill_view
                        : request->functions ? &butterfly_view
                        : settings.interval  ? &timeline_view
@@ -86,21 +88,23 @@ static const View *choose_view(GError **error)
         return NULL;
     const FrameStyle *style = &settings.query.style;
     bool reads_metric = view_reads_metric(view);
+    bool has_style = reads_metric || view->options & TAKES_STYLE;
     const struct {
         const char *name;
         bool is_given;
         bool applies;
     } uses[] = {
         {"metric", settings.metrics, reads_metric || view->options & TAKES_TABLE},
-        {"hide-image", style->hidden_images, reads_metric},
-        {"api-image", style->api_images, reads_metric},
-        {"own-code", style->keeps_own_code, reads_metric},
+        {"hide-image", style->hidden_images, has_style},
+        {"api-image", style->api_images, has_style},
+        {"own-code", style->keeps_own_code, has_style},
         {"sort", settings.order, !view->is_tree},
         {"at", request->at, view->options & TAKES_PATH},
         {"depth", settings.depth != UNSET, view->options & TAKES_PATH},
         {"gather", settings.gather_percent > 0, view->options & TAKES_PATH},
         {"all-functions", request->lists_unhit, view->options & TAKES_UNHIT},
         {"function", request->functions, view->options & TAKES_FUNCTION},
+        {"zone", request->zone, view->options & TAKES_ZONE},
         {"interval", settings.interval, view->options & TAKES_INTERVAL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {

@@ -24,6 +24,7 @@
     X(lock_tracer_handler)   \
     X(io_tracer_handler)     \
     X(event_tracer_handler)  \
+    X(call_tracer_handler)   \
     X(java_tracer_handler)   \
     X(python_tracer_handler) \
     X(openmp_tracer_handler) \

@@ -13,12 +13,20 @@ static void abandon_hook(void)
     runtime_leave();
 }
 
+static void tell_sources(void)
+{
+    FOR_EACH_RUNTIME_SOURCE (source)
+        if ((*source)->jumping)
+            (*source)->jumping();
+}
+
 #define JUMP_HOOK(name)               \
     RUNTIME_EXPORT Jump name;         \
     DECLARE_NEXT(name);               \
     void name(void *place, int value) \
     {                                 \
         abandon_hook();               \
+        tell_sources();               \
         NEXT(name)(place, value);     \
     }
 JUMP_HOOK(longjmp)

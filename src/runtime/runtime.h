@@ -66,6 +66,7 @@ typedef struct RuntimeSource {
     void (*thread_ending)(RuntimeThread *thread);
     void (*standing_aside)(void);   /* in any thread; the process is no longer recorded */
     void (*unloading)(bool begins); /* before and after dlclose, and outside runtime_enter */
+    void (*jumping)(void);          /* before longjmp, and likewise */
     const ArgumentEditor *arguments;
 } RuntimeSource;
 

@@ -103,6 +103,17 @@ bool image_find_cfi(Image *image, uint64_t address, CfiFunction *function)
            cfi_table_find(debug_frame_of(image), address, function);
 }
 
+GArray *image_list_cfi(Image *image)
+{
+    const CfiTable *table = eh_frame_of(image);
+    size_t count = table->bytes ? cfi_table_list(table, NULL, 0) : 0;
+    GArray *entries =
+        g_array_set_size(g_array_new(false, false, sizeof(CfiIndexEntry)), (guint)count);
+    if (count)
+        cfi_table_list(table, (void *)entries->data, count);
+    return entries;
+}
+
 const CodeSymbol *image_find_symbol(Image *image, uint64_t address)
 {
     if (!image->symbols && is_readable(image))

@@ -39,6 +39,9 @@ void image_free(Image *image);
 /* Addresses are those of the ELF file. */
 bool image_find_cfi(Image *image, uint64_t address, CfiFunction *function);
 
+/* Returns the CfiIndexEntry of each function in .eh_frame, in no order. */
+GArray *image_list_cfi(Image *image);
+
 /* Uses only symbols that are on this machine. Returns NULL if none covers the address. */
 const CodeSymbol *image_find_symbol(Image *image, uint64_t address);
 

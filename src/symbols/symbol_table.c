@@ -50,6 +50,7 @@ static void add(SymbolTable *table, const GElf_Sym *symbol, const char *name, ui
         .name = name,
         .rank = rank_of(symbol, name, is_outdated),
         .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
+        .is_resolver = type == STT_GNU_IFUNC,
         .is_label = !symbol->st_size,
     };
     if (entry.end > entry.address)

@@ -13,7 +13,8 @@ typedef struct CodeSymbol {
     uint32_t rank; /* of several names for one address, the lowest is the best known */
     bool is_stub;
     bool is_weak;
-    bool is_label; /* it has no size, so `end` is only where the next symbol or section begins */
+    bool is_resolver; /* it only picks the function that has this name, for the loader */
+    bool is_label;    /* it has no size, so `end` is only where the next symbol or section begins */
 } CodeSymbol;
 
 typedef struct SymbolTable SymbolTable;

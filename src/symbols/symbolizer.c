@@ -188,6 +188,21 @@ const char *symbolizer_name_of(Symbolizer *symbolizer, const CodeSymbol *symbol)
     return place.function;
 }
 
+GPtrArray *symbolizer_list_inlined(Symbolizer *symbolizer, uint64_t most_bytes)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    const Binary *described = symbolizer->debug_files.described;
+    const GElf_Shdr *entries = described ? binary_section(described, ".debug_info") : NULL;
+    if (entries && entries->sh_size <= most_bytes && !has_changed(symbolizer))
+        debug_info_list_inlined(debug_info_of(symbolizer), names);
+    GPtrArray *readable = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, names);
+    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+        g_ptr_array_add(readable, demangle(name));
+    return readable;
+}
+
 const char *symbolizer_callee(Symbolizer *symbolizer, uint64_t return_address)
 {
     if (has_changed(symbolizer) || !debug_info_of(symbolizer))

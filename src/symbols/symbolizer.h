@@ -48,6 +48,10 @@ const CodeSymbol *symbolizer_symbol_at(const Symbolizer *symbolizer, uint64_t ad
 /* Returns the symbols in the order of their addresses, and NULL past the last. */
 const CodeSymbol *symbolizer_symbol(const Symbolizer *symbolizer, size_t index);
 
+/* Returns the names of the functions that are inlined anywhere, to be freed; or none, if the debug information
+ * has more than `most_bytes`. */
+GPtrArray *symbolizer_list_inlined(Symbolizer *symbolizer, uint64_t most_bytes);
+
 typedef struct SymbolProblem {
     const char *kind; /* a constant, for the end of "N files ..."; NULL if all is well */
     const char *text; /* with its remedy, to follow the binary's path */

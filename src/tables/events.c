@@ -29,6 +29,17 @@ const Table open_zones_table = {"kymo_open_zones",
                                 WITH_COUNT(open_zone_columns),
                                 .shape = {ROWS_HELPERS, .label = {{"name"}}, .length = "duration"}};
 
+static const Column zone_sum_columns[] = {
+    EVENT_COLUMNS("When the first of the calls began; the rest are in the next half second"),
+    [ZONE_NAME] = {"name", COLUMN_STRING, "", "Name of the zone"},
+    [ZONE_DURATION] = {"duration", COLUMN_DURATION, "ns", "How long each lasted, to within 3%"},
+    [ZONE_SELF] = {"self", COLUMN_DURATION, "ns", "Their total, less the zones inside them"},
+    [ZONE_SUM_COUNT] = {"count", COLUMN_U64, "", "How many calls there were"},
+    [ZONE_SUM_TOTAL] = {"total", COLUMN_DURATION, "ns", "How long they lasted together"},
+};
+const Table zone_sums_table = {"kymo_zone_sums", "Sums of the calls under --trace-threshold",
+                               WITH_COUNT(zone_sum_columns), .ignores_pause = true};
+
 static const Column mark_columns[] = {
     EVENT_COLUMNS("The moment"),
     [MARK_NAME] = {"name", COLUMN_STRING, "", "Its name"},
@@ -75,6 +86,6 @@ static const Column declaration_columns[] = {
 const Table declarations_table = {"kymo_event_kinds", "The kind of each of the program's events",
                                   WITH_COUNT(declaration_columns)};
 
-const TableSet events_table_set = {TABLES(&zones_table, &open_zones_table, &marks_table,
-                                          &gauges_table, &labels_table, &usage_table,
+const TableSet events_table_set = {TABLES(&zones_table, &open_zones_table, &zone_sums_table,
+                                          &marks_table, &gauges_table, &labels_table, &usage_table,
                                           &declarations_table)};

@@ -19,6 +19,11 @@ extern const Table zones_table;
  * ZONE_NAME, ZONE_DURATION and the depth. */
 extern const Table open_zones_table;
 
+/* The traced calls that were too brief for rows of their own. These rows have ZONE_NAME, a mean ZONE_DURATION and
+ * a sum of ZONE_SELF. */
+enum { ZONE_SUM_COUNT = ZONE_SELF + 1, ZONE_SUM_TOTAL };
+extern const Table zone_sums_table;
+
 enum { MARK_NAME = EVENT_FIRST_FIELD };
 extern const Table marks_table;
 

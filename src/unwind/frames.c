@@ -27,6 +27,17 @@ void raw_stack_insert(RawStack *stack, size_t index, RawFrame frame)
     stack->frames[index] = frame;
 }
 
+void raw_stack_drop(RawStack *stack, bool (*test)(const void *context, uint64_t address),
+                    const void *context)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < stack->count; i++)
+        if (stack->frames[i].language != LANGUAGE_NATIVE ||
+            !test(context, stack->frames[i].address))
+            stack->frames[kept++] = stack->frames[i];
+    stack->count = kept;
+}
+
 bool stack_walk_resume(StackWalk *walk, const Registers *registers)
 {
     RawStack *stack = &walk->stack;

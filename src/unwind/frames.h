@@ -37,6 +37,10 @@ void raw_stack_append(RawStack *stack, const uint64_t *addresses, size_t count);
 /* Puts a frame in front of the one at `index`. A full stack loses its outermost, and is too deep. */
 void raw_stack_insert(RawStack *stack, size_t index, RawFrame frame);
 
+/* Removes the native frames whose addresses pass a test. */
+void raw_stack_drop(RawStack *stack, bool (*test)(const void *context, uint64_t address),
+                    const void *context);
+
 /* What can be read of the thread. */
 typedef enum WalkMoment {
     WALK_IN_THREAD,    /* all: the editor runs in that thread, in a hook or a handler */

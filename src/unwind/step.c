@@ -105,9 +105,13 @@ static Step step_to(Walk *walk, CallerFrame frame)
 {
     Registers caller = {.known = REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_SP) |
                                  (frame.fp ? REGISTER_BIT(REGISTER_FP) : 0)};
+    caller.value[REGISTER_FP] = frame.fp;
+    if (frame.keeps_registers)
+        caller = walk->registers;
     caller.value[REGISTER_PC] = frame.pc;
     caller.value[REGISTER_SP] = frame.sp;
-    caller.value[REGISTER_FP] = frame.fp;
+    /* Such a frame may take no room, and a stack may have any number of them. */
+    walk->stack_switches -= frame.keeps_registers && frame.sp == walk->registers.value[REGISTER_SP];
     return frame.pc ? enter_caller(walk, &caller, frame.slot, frame.is_interrupted) : STEP_BROKEN;
 }
 

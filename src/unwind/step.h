@@ -20,7 +20,7 @@ typedef struct Walk {
     bool is_interrupted;
     bool tracks_all_registers; /* use no compact rules, since they follow only pc, sp and fp */
     bool has_low_sp;           /* the callee's frame may be larger than is known */
-    unsigned stack_switches;
+    int stack_switches;
 } Walk;
 
 /* Moves to the caller of the current frame, and adds it to the trace. */

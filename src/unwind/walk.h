@@ -26,6 +26,7 @@ typedef struct CallerFrame {
     uint64_t fp;   /* or 0 */
     uint64_t slot; /* where pc was read from */
     bool is_interrupted;
+    bool keeps_registers; /* all but pc and sp are as they are, fp too */
 } CallerFrame;
 
 typedef struct CodeInfo {

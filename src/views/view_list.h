@@ -29,6 +29,7 @@
     VIEW(io_view) \
     VIEW(events_view) \
     VIEW(zones_view) \
+    VIEW(tail_view) \
     VIEW(pipeline_view) \
     VIEW(marks_view) \
     VIEW(ranks_view) \

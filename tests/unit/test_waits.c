@@ -76,7 +76,7 @@ TEST(a_book_neither_makes_nor_loses_time)
             else if (action == 1)
                 wait_book_add_unseen(&book, amount_ns, random_below(random, 100));
             else if (action == 2)
-                wait_book_claim(&book, place, amount_ns);
+                wait_book_claim(&book, place, 0, amount_ns);
             else if (action == 3)
                 wait_book_mark_woken(&book, amount_ns, label, NULL);
             else if (action == 4)
@@ -117,7 +117,7 @@ TEST(looks_share_brief_waits_without_bias)
             wait_book_add(&book, place, time, length_ns, 1);
         else
             wait_book_add_unseen(&book, length_ns, 1);
-        wait_book_claim(&book, place, period_ns - MIN(period_ns, length_ns));
+        wait_book_claim(&book, place, period_ns - MIN(period_ns, 0, length_ns));
         time += length_ns;
         if (i % (3 * ROUNDS_PER_BOOK) == 0)
             settle(&book, &sums);
@@ -133,7 +133,7 @@ TEST(unseen_time_that_no_look_bears_out_is_given_to_no_stack)
 {
     WaitBook book = {0};
     Sums sums = {0};
-    wait_book_claim(&book, (WaitPlace){1, WAIT_PIPE}, NS_PER_MS);
+    wait_book_claim(&book, (WaitPlace){1, WAIT_PIPE}, 0, NS_PER_MS);
     wait_book_add_unseen(&book, NS_PER_SECOND, 1000);
     settle(&book, &sums);
     assert_true(sums.by_stack[UNSEEN_STACK] > 990 * NS_PER_MS);

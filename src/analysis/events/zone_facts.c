@@ -81,6 +81,22 @@ static void add_gaps(FactSink *sink, Fact fact, const GArray *gaps, uint64_t tot
     }
 }
 
+static void add_sums(FactSink *sink)
+{
+    if (!recording_has_table(sink->recording, &zone_sums_table) ||
+        !query_fits(sink->query, sink->recording, &zone_sums_table))
+        return;
+    g_autoptr(FactRows) sums = fact_rows_open(sink, sink->query, &zone_sums_table);
+    while (fact_rows_next(sums)) {
+        sums->fact.labels[ZONED_NAME] = fact_string(sink, sums->row[ZONE_NAME]);
+        sums->fact.values[ZONED_TOTAL] = sums->row[ZONE_SUM_TOTAL];
+        sums->fact.values[ZONED_SELF] = sums->row[ZONE_SELF];
+        sums->fact.values[ZONED_LENGTH] = sums->row[ZONE_DURATION];
+        sums->fact.values[ZONED_COUNT] = sums->row[ZONE_SUM_COUNT];
+        fact_add(sink, &sums->fact);
+    }
+}
+
 static void gather(FactSink *sink)
 {
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(Extent));
@@ -102,6 +118,7 @@ static void gather(FactSink *sink)
             fact->values[ZONED_UNFINISHED] = row[ZONE_UNFINISHED];
             fact_add(sink, fact);
         }
+        add_sums(sink);
     }
 }
 

@@ -1,12 +1,12 @@
 /* Names the site of each wait, and tells idle workers from the rest. */
 #include "analysis/waits/wait_facts.h"
 
-#include "query/frames/own_code.h"
+#include "analysis/program_frames.h"
 #include "query/scan/owners.h"
 #include "tables/waits.h"
 #include "util/id_map.h"
 
-enum { NAMED_CALLERS = 3, MAX_FRAMES = 32, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
+enum { NAMED_CALLERS = 3, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
 
 typedef struct WaitCaller {
     WaitState state;
@@ -34,75 +34,23 @@ typedef struct WaitPass {
     IdMap by_stack;        /* likewise, by stack, recording and state */
 } WaitPass;
 
-static bool is_in_system_library(const FrameName *frame, bool has_program)
-{
-    if (path_is_standard_python(frame->image_path))
-        return has_program || g_str_has_suffix(frame->image, ".so");
-    static const char *const libraries[] = {"libc.so",   "libc-",  "libpthread", "ld-linux",
-                                            "libstdc++", "libc++", "libkymo"};
-    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
-        if (g_str_has_prefix(frame->image, libraries[i]))
-            return true;
-    /* C++ and Rust compile their standard libraries into the program. */
-    const char *name = frame->function + (*frame->function == '<');
-    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "core::") ||
-           g_str_has_prefix(name, "__");
-}
-
-static bool is_machinery(const FrameName *frame)
-{
-    return g_str_has_prefix(frame->image, KERNEL_IMAGE_PREFIX) ||
-           g_str_equal(frame->function, NAME_KERNEL) || g_str_equal(frame->function, NAME_RUNTIME);
-}
-
-static bool is_root(const char *name)
-{
-    return g_str_equal(name, "_start") || g_str_equal(name, "start_thread") ||
-           strstr(name, "__libc_start");
-}
-
-/* Returns the FrameName of each function of a stack, innermost first, without the kernel's, kymo's and those
- * that start a thread. */
-static GArray *list_functions(const FrameStyle *style, Recording *recording, uint64_t stack)
-{
-    const StackDictionary *dictionary = recording_stacks(recording);
-    GArray *names = g_array_new(false, false, sizeof(FrameName));
-    while (stack && names->len < MAX_FRAMES) {
-        const StackEntry *entry = dictionary_stack(dictionary, stack);
-        for (size_t depth = frame_name_count(style, recording, entry->frame); depth-- > 0;) {
-            FrameName name = frame_name(style, recording, entry->frame, depth);
-            if (is_root(name.function))
-                return names;
-            if (!is_machinery(&name))
-                g_array_append_val(names, name);
-        }
-        stack = entry->parent;
-    }
-    return names;
-}
-
 static WaitCaller describe(const FrameStyle *style, Recording *recording, uint64_t stack,
                            WaitState state)
 {
-    g_autoptr(GArray) listed = list_functions(style, recording, stack);
-    const FrameName *names = (const FrameName *)(void *)listed->data;
-    WaitCaller site = {state, .call = ""};
-    /* A pool's idle worker has nothing but Python's own functions, which then have to name it. */
-    bool has_program = false;
-    for (guint i = 0; i < listed->len; i++)
-        has_program |= !is_in_system_library(&names[i], true);
-    guint at = 0;
-    for (; at < listed->len && is_in_system_library(&names[at], has_program); at++) {
-        site.call = names[at].function;
+    ProgramFrames frames;
+    program_frames_find(style, recording, stack, &frames);
+    WaitCaller site = {state, program_frames_function(&frames), .call = ""};
+    for (size_t at = 0; at < frames.first_own; at++) {
+        site.call = frames.names[at].function;
         site.is_lock |= strstr(site.call, "mutex") || strstr(site.call, "rwlock");
     }
-    site.function = at < listed->len ? names[at].function : site.call;
     GString *where = g_string_new(site.call);
-    for (int named = 0; at < listed->len && named < NAMED_CALLERS; at++) {
-        if (is_in_system_library(&names[at], has_program))
-            continue;
-        g_string_append_printf(where, "%s%s", where->len ? " < " : "", names[at].function);
-        named++;
+    for (size_t at = frames.first_own, named = 0; at < frames.count && named < NAMED_CALLERS;
+         at++) {
+        if (frames.is_own[at])
+            g_string_append_printf(where, "%s%s", where->len ? " < " : "",
+                                   frames.names[at].function);
+        named += frames.is_own[at];
     }
     site.where = g_string_free(where, false);
     return site;

@@ -91,6 +91,13 @@ static const Option options[] = {
     {.more = source_options},
     {"lock-threshold", 0, "TIME", "As --locks, but drop waits shorter than TIME, such as 100us",
      parse_duration, &settings.lock_threshold_ns},
+    {"trace", 0, "PATTERN",
+     "Make each call of the functions that match [IMAGE:]GLOB a zone, and such static probes "
+     "events; may be repeated",
+     parse_texts, &settings.trace_patterns},
+    {"trace-threshold", 0, "TIME",
+     "Keep only the traced calls that take TIME or more as spans, and sum the rest", parse_duration,
+     &settings.trace_threshold_ns},
     {"archive", 0, NULL, "Keep the source and code that were hit, to read them on another machine",
      parse_flag, &settings.keeps_archive},
     {"events", 0, "KINDS",
@@ -178,6 +185,8 @@ static int run(const Arguments *arguments, GError **error)
         settings.rate_hz = default_rate_hz(settings.target.command);
     if (!record_options_check(&settings, error) || !record_series_check(&settings, error))
         return 0;
+    if (settings.trace_threshold_ns && !settings.trace_patterns)
+        return fail_as(error, FAILURE_MISUSE, "--trace-threshold needs --trace");
     settings.on_file = on_file;
     settings.on_named = on_named;
     name_pipe_adopt();
@@ -197,6 +206,7 @@ const Verb record_verb = {
                 "  kymo record -o build.kymo -- make -j2\n"
                 "  kymo record --rate 9999 -q -- ./brief-test\n"
                 "  kymo record --counters page-faults -- ./my-program\n"
+                "  kymo record --trace 'handle_*' --trace 'libz:deflate' -- ./server\n"
                 "  kymo record --last 30s -- ./crashes-now-and-then\n"
                 "  kymo record --rotate 60s --keep 60 --tag service=api -- ./server\n"
                 "  kymo record -p 4242 --duration 10s\n"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/stack_dictionary.h"
+#include "util/short_names.h"
 
 /* Zeroed memory is the plain style. */
 typedef struct FrameStyle {
@@ -48,18 +49,6 @@ uint32_t stack_leaf(const FrameStyle *style, Recording *recording, uint64_t stac
 /* Returns "root;...;leaf". Free it with g_free. */
 char *stack_text(const FrameStyle *style, Recording *recording, uint64_t stack);
 
-/* A name may leave out parameters and template arguments: "Set::add" names "Set<int>::add(int)". */
-bool function_is_called(const char *function, const char *name);
-
-/* Likewise, and its linker name names it too. After the name may come its image or its source file, or
+/* As function_is_called, and its linker name names it too. After the name may come its image or its source file, or
  * both, each after an @. */
 bool function_has_name(const FrameName *function, const char *name);
-
-/* "/lib/libc.so.6" is named by itself, by "libc.so.6" and by "libc". */
-bool image_has_name(const char *path, const char *name);
-
-/* Whether `tail` is the path, or its last components. */
-bool path_ends_with(const char *path, const char *tail);
-
-/* Returns the last component of a path. */
-const char *path_tail(const char *path);

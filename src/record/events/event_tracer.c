@@ -20,6 +20,7 @@ typedef struct EventTracer {
     EventCatalog catalog;
     IdMap interned;          /* from the program's hash of a string to its id */
     GHashTable *zone_stacks; /* of all threads that have one */
+    CallTotals call_totals;
     uint64_t unreadable_count;
     bool has_declared_tables;
 } EventTracer;
@@ -44,8 +45,10 @@ static void *open_tracer(Session *session, ChannelSettings *settings)
     const char *kinds = session->options->event_kinds;
     int id;
     EventTracer *tracer = g_new(EventTracer, 1);
-    *tracer =
-        (EventTracer){session, beacon_create(&id), .zone_stacks = g_hash_table_new(NULL, NULL)};
+    *tracer = (EventTracer){session,
+                            beacon_create(&id),
+                            .zone_stacks = g_hash_table_new(NULL, NULL),
+                            {session->writer}};
     Beacon *beacon = tracer->beacon;
     if (!beacon)
         note_warning(session->writer,
@@ -94,18 +97,23 @@ static RingProgress *progress_of(const RuntimeEvent *event)
     return *event->thread_state;
 }
 
-static void take_zone(EventTracer *tracer, RuntimeEvent *event, uint64_t depth, const char *name)
+static ZoneStack *zones_of(EventTracer *tracer, const RuntimeEvent *event)
 {
-    Writer *writer = tracer->session->writer;
     RingProgress *progress = progress_of(event);
     if (!progress->zones) {
-        progress->zones = zone_stack_new(writer, event);
+        progress->zones = zone_stack_new(tracer->session, &tracer->call_totals, event);
         g_hash_table_add(tracer->zone_stacks, progress->zones);
+        tracer->session->has_zones = true;
     }
+    return progress->zones;
+}
+
+static void take_zone(EventTracer *tracer, RuntimeEvent *event, uint64_t depth, const char *name)
+{
     if (event->kind == RECORD_ZONE_END)
-        zone_stack_end(progress->zones, depth, event->time);
+        zone_stack_end(zones_of(tracer, event), depth, event->time);
     else
-        zone_stack_begin(progress->zones, depth, name, event->time);
+        zone_stack_begin(zones_of(tracer, event), depth, name, event->time);
 }
 
 static void forget_code_parts(RingProgress *progress)
@@ -208,6 +216,12 @@ static void take_note(EventTracer *tracer, RuntimeEvent *event)
 static void take(void *state, RuntimeEvent *event)
 {
     EventTracer *tracer = state;
+    if (event->kind >= RECORD_CALL_ENTER) {
+        CallRecord call;
+        cursor_copy(&event->body, &call, sizeof call);
+        zone_stack_take_call(zones_of(tracer, event), event->kind, call, event->time);
+        return;
+    }
     if (!tracer->has_declared_tables)
         declare_tables(tracer);
     if (event->kind != RECORD_EVENT)
@@ -219,7 +233,9 @@ static void take(void *state, RuntimeEvent *event)
 static size_t take_run(void *state, RecordRun *run)
 {
     EventTracer *tracer = state;
-    return event_rows_take_run(&tracer->catalog, run);
+    const RingProgress *progress = run->thread_state;
+    size_t size = progress && progress->zones ? zone_stack_take_run(progress->zones, run) : 0;
+    return size ? size : event_rows_take_run(&tracer->catalog, run);
 }
 
 static void settle(void *state, uint64_t time)
@@ -262,6 +278,7 @@ static void close_tracer(void *state)
         shmdt(beacon);
     event_catalog_clear(&tracer->catalog);
     id_map_clear(&tracer->interned);
+    call_totals_finish(&tracer->call_totals);
     g_hash_table_unref(tracer->zone_stacks);
     g_free(tracer);
 }
@@ -269,7 +286,7 @@ static void close_tracer(void *state)
 const RuntimeHandler event_tracer_handler = {
     .subject = "own events",
     .first_kind = RECORD_EVENT,
-    .last_kind = RECORD_CODE_END,
+    .last_kind = RECORD_CALL_DONE,
     .need = need,
     .open = open_tracer,
     .take = take,
@@ -278,5 +295,6 @@ const RuntimeHandler event_tracer_handler = {
     .close = close_tracer,
     .forget_thread = forget_thread,
     .dropped_in_pause =
-        (const RecordKind[]){RECORD_ZONE_BEGIN, RECORD_MARK, RECORD_COUNTER, RECORD_USAGE, 0},
+        (const RecordKind[]){RECORD_ZONE_BEGIN, RECORD_CALL_ENTER, RECORD_CALL_START, RECORD_MARK,
+                             RECORD_COUNTER, RECORD_USAGE, 0},
 };

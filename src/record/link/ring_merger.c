@@ -73,6 +73,7 @@ static inline void take_record(RingMerger *merger, Feed *feed)
         .space = peer->space,
         .process_state = &peer->states[index],
         .thread_state = &feed->states[index],
+        .ring = feed->reader.ring,
     };
     const OpenHandler *open = &merger->peers.handlers[index];
     if (G_UNLIKELY(peer->space->attachments->places) && event.stack &&
@@ -126,6 +127,7 @@ static inline bool take_run(RingMerger *merger, size_t count, uint64_t limit)
         .process = feed->peer->process,
         .thread = feed->thread,
         .process_state = feed->peer->states[index],
+        .thread_state = feed->states[index],
         .stacks = feed->peer->space->attachments->places ? NULL : feed->stacks,
     };
     const OpenHandler *open = &merger->peers.handlers[index];

@@ -21,6 +21,7 @@ typedef struct RuntimeEvent {
     AddressSpace *space;  /* has only the code that stacks have passed through */
     void **process_state; /* the handler's own, for this process; NULL at first */
     void **thread_state;
+    struct Ring *ring; /* for ring_answer */
 } RuntimeEvent;
 
 /* How long before the event `ticks` was. */
@@ -38,6 +39,7 @@ typedef struct RecordRun {
     uint32_t process;
     uint32_t thread;
     void *process_state;
+    void *thread_state;
     const uint32_t *stacks; /* by token; NULL if a stack is not to be used as it is */
 } RecordRun;
 
@@ -72,6 +74,8 @@ typedef struct RuntimeHandler {
     SourceFlag flags[MAX_HANDLER_FLAGS];
     SourceNeed (*need)(const Session *session); /* asked only if none of the flags is given */
     const char *option; /* that asks for it, for messages, if it has no flag */
+    /* Refuses a run that it can tell will be in vain, before anything is started. */
+    bool (*check)(const Session *session, GError **error);
     void (*close)(void *state);
     /* These get a state that is not NULL, after its owner's last event. */
     void (*forget_process)(void *state, void *process_state);

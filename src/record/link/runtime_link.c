@@ -222,6 +222,15 @@ static bool may_preload(const Session *session, GError **error)
     return session_may_preload(session, handler->option ? handler->option : flag, error);
 }
 
+static bool check_handlers(const Session *session, GError **error)
+{
+    for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
+        if ((*handler)->check && handler_need(*handler, session) != NEED_NOTHING &&
+            !(*handler)->check(session, error))
+            return false;
+    return true;
+}
+
 static void edit_command(const RuntimeLink *link)
 {
     const Peers *peers = &link->merger.peers;
@@ -233,7 +242,7 @@ static void edit_command(const RuntimeLink *link)
 
 static void *open_link(Session *session, GError **error)
 {
-    if (!may_preload(session, error))
+    if (!may_preload(session, error) || !check_handlers(session, error))
         return NULL;
     int id;
     Channel *channel = channel_create(&id);

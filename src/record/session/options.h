@@ -47,6 +47,8 @@ typedef struct RecordOptions {
     uint64_t interval_ns;    /* between rows of resource use */
     int heap_interval_bytes; /* 0: no heap; 1: every block */
     uint64_t lock_threshold_ns;
+    GPtrArray *trace_patterns; /* or NULL */
+    uint64_t trace_threshold_ns;
     const char *flags[MAX_SOURCE_FLAGS + 1]; /* the names of the sources' own that were given */
     bool keeps_archive;
 

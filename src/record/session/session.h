@@ -31,6 +31,7 @@ typedef struct Session {
     bool sees_kernel;   /* it samples the kernel too */
     bool lacks_kernel;  /* it may not sample the kernel, and the other samplers make up for that */
     bool has_timers;    /* the runtime is preloaded, and sets them in the programs that it enters */
+    bool has_zones;     /* so each brief wait must keep its time, to be told to a span */
     bool has_debugger;  /* some process of the program traces another */
     bool has_task_news; /* there are tasks that the runtime will not tell of */
     bool may_miss_stop; /* SIGCHLD may not have told that the program was stopped */

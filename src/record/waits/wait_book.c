@@ -5,6 +5,7 @@
 
 #define MIN_SPAN_NS NS_PER_MS
 #define LONG_SPAN_NS (10 * NS_PER_MS)
+#define MOST_BACKDATING_NS (50 * NS_PER_MS) /* rows must not fall behind the watermark */
 
 /* Claims add up to the unseen time only on average, so they may be paid a few times over. */
 enum { MAX_CLAIM_FACTOR = 4 };
@@ -37,22 +38,41 @@ static WaitEntry *sum_for(WaitBook *book, WaitPlace place)
 {
     for (guint i = length(book->sums); i-- > 0;) {
         WaitEntry *sum = entry_at(book->sums, i);
-        if (sum->place.stack == place.stack && sum->place.state == place.state)
+        if (!sum->time && sum->place.stack == place.stack && sum->place.state == place.state)
             return sum;
     }
     return append(&book->sums, (WaitEntry){place});
 }
 
-void wait_book_add(WaitBook *book, WaitPlace place, uint64_t time, uint64_t duration_ns,
-                   uint64_t count)
+static WaitEntry *sum_within(WaitBook *book, WaitPlace place, uint64_t start, uint64_t end)
 {
-    WaitEntry *entry = time && duration_ns >= MIN_SPAN_NS
-                           ? append(&book->spans, (WaitEntry){place, time})
-                           : sum_for(book, place);
+    return book->keeps_times && start
+               ? append(&book->sums,
+                        (WaitEntry){place, start, .stretch_ns = MAX(end, start + 1) - start})
+               : sum_for(book, place);
+}
+
+static void add_to(WaitBook *book, WaitEntry *entry, uint64_t duration_ns, uint64_t count)
+{
     entry->duration_ns += duration_ns;
     entry->count += count;
     book->total_ns += duration_ns;
-    book->runnable_ns += place.state == WAIT_RUNNABLE ? duration_ns : 0;
+    book->runnable_ns += entry->place.state == WAIT_RUNNABLE ? duration_ns : 0;
+}
+
+void wait_book_add(WaitBook *book, WaitPlace place, uint64_t time, uint64_t duration_ns,
+                   uint64_t count)
+{
+    WaitEntry *entry = time && duration_ns >= (book->keeps_times ? 1 : MIN_SPAN_NS)
+                           ? append(&book->spans, (WaitEntry){place, time})
+                           : sum_within(book, place, time, time);
+    add_to(book, entry, duration_ns, count);
+}
+
+void wait_book_add_within(WaitBook *book, WaitPlace place, uint64_t start, uint64_t end,
+                          uint64_t duration_ns)
+{
+    add_to(book, sum_within(book, place, start, end), duration_ns, 0);
 }
 
 void wait_book_add_unseen(WaitBook *book, uint64_t duration_ns, uint64_t count)
@@ -62,10 +82,10 @@ void wait_book_add_unseen(WaitBook *book, uint64_t duration_ns, uint64_t count)
     book->total_ns += duration_ns;
 }
 
-void wait_book_claim(WaitBook *book, WaitPlace place, uint64_t claim_ns)
+void wait_book_claim(WaitBook *book, WaitPlace place, uint64_t time, uint64_t claim_ns)
 {
     if (claim_ns)
-        sum_for(book, place)->claim_ns += claim_ns;
+        sum_within(book, place, time, time)->claim_ns += claim_ns;
 }
 
 static uint64_t draw(uint64_t *balance, uint64_t most)
@@ -146,9 +166,11 @@ void wait_book_mark_woken(WaitBook *book, uint64_t duration_ns,
             duration_ns -= moved_ns;
             count -= wakings(entry);
             book->total_ns -= moved_ns;
+            uint64_t start = entry->time + (arrays[i] == book->spans ? entry->duration_ns : 0);
             if (moved_ns)
-                wait_book_add(book, (WaitPlace){label(context, entry->place.stack), WAIT_RUNNABLE},
-                              0, moved_ns, 0);
+                wait_book_add_within(
+                    book, (WaitPlace){label(context, entry->place.stack), WAIT_RUNNABLE}, start,
+                    start + (arrays[i] == book->spans ? moved_ns : 0), moved_ns);
         }
     }
 }
@@ -215,9 +237,12 @@ void wait_book_empty(WaitBook *book, uint64_t start, uint64_t end, WaitVisitor *
     guint kept = 0;
     for (guint at = 0; stretches && at < length(book->sums); at++) {
         WaitEntry *sum = entry_at(book->sums, at);
-        if (sum->duration_ns)
+        sum->time = sum->time ? MAX(sum->time, start - MIN(start, MOST_BACKDATING_NS)) : 0;
+        if (sum->duration_ns && sum->time)
+            visit(context, sum, true);
+        else if (sum->duration_ns)
             hand_over_sum(*sum, stretches, total_ns, visit, context);
-        if (sum->claim_ns >= MIN_SPAN_NS / 8)
+        if (sum->claim_ns >= MIN_SPAN_NS / 8 && !sum->time)
             *entry_at(book->sums, kept++) = (WaitEntry){sum->place, .claim_ns = sum->claim_ns};
     }
     if (book->sums)

@@ -2,7 +2,10 @@
  *
  * A wait that falls between two looks at the thread has a length, but no stack. Looks are samples
  * of such waits: one that catches a brief wait claims the time since the look before for its
- * stack. The unseen time is then shared among the claims. */
+ * stack. The unseen time is then shared among the claims.
+ *
+ * A book that `keeps_times` sums nothing whose time it knows. Each claim is then a sample at its look's moment, so that it
+ * falls in the zone that the thread was in. */
 #pragma once
 
 #include "tables/waits.h"
@@ -14,11 +17,11 @@ typedef struct WaitPlace {
 
 typedef struct WaitEntry {
     WaitPlace place;
-    uint64_t time; /* 0 for a sum that is still held */
+    uint64_t time; /* 0 for a sum that may lie anywhere in the book */
     uint64_t duration_ns;
     uint64_t count;
     uint64_t claim_ns;
-    uint64_t stretch_ns; /* once a sum is handed over: it lies in this long from its time on */
+    uint64_t stretch_ns; /* a sum that has a time lies in this long from then on */
 } WaitEntry;
 
 /* Zeroed memory is an empty book. */
@@ -29,6 +32,7 @@ typedef struct WaitBook {
     uint64_t unseen_count;
     uint64_t total_ns; /* these two include what has been settled */
     uint64_t runnable_ns;
+    bool keeps_times;
 } WaitBook;
 
 void wait_book_clear(WaitBook *book);
@@ -37,7 +41,13 @@ void wait_book_clear(WaitBook *book);
 void wait_book_add(WaitBook *book, WaitPlace place, uint64_t time, uint64_t duration_ns,
                    uint64_t count);
 void wait_book_add_unseen(WaitBook *book, uint64_t duration_ns, uint64_t count);
-void wait_book_claim(WaitBook *book, WaitPlace place, uint64_t claim_ns);
+
+/* Adds waits that lay somewhere from `start` to `end`. */
+void wait_book_add_within(WaitBook *book, WaitPlace place, uint64_t start, uint64_t end,
+                          uint64_t duration_ns);
+
+/* `time` is that of the look, or 0. */
+void wait_book_claim(WaitBook *book, WaitPlace place, uint64_t time, uint64_t claim_ns);
 
 /* Removes up to this much of what is held, the least certain first. */
 void wait_book_take_back(WaitBook *book, uint64_t duration_ns);

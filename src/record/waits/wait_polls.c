@@ -33,7 +33,7 @@ static void book_wait(WaitingThread *waiting, bool is_over)
 static void end_wait(WaitingThread *waiting, uint64_t claim_ns)
 {
     book_wait(waiting, true);
-    wait_book_claim(&waiting->book, waiting->sighting.place, claim_ns);
+    wait_book_claim(&waiting->book, waiting->sighting.place, waiting->look_time, claim_ns);
     waiting->activity = ACTIVITY_RUNNING;
     waiting->is_dormant = false;
 }
@@ -69,8 +69,8 @@ static bool poll_totals(Waits *waits, WaitingThread *waiting)
     }
     uint64_t known_ns = waiting->start_times.queue_ns + waiting->book.runnable_ns;
     if (inspector->times.queue_ns > known_ns)
-        wait_book_add(&waiting->book, waits_runnable_place(waits, stack), 0,
-                      inspector->times.queue_ns - known_ns, 0);
+        wait_book_add_within(&waiting->book, waits_runnable_place(waits, stack), waiting->look_time,
+                             time, inspector->times.queue_ns - known_ns);
     return true;
 }
 
@@ -88,7 +88,8 @@ static void look(Waits *waits, WaitingThread *waiting, uint64_t time)
         wait_book_add_unseen(&waiting->book, (uint64_t)blocked_ns, 0);
     else
         wait_book_take_back(&waiting->book, (uint64_t)-blocked_ns);
-    wait_book_claim(&waiting->book, sighting->place, (sighting->time - waiting->look_time) / 2);
+    wait_book_claim(&waiting->book, sighting->place, sighting->time,
+                    (sighting->time - waiting->look_time) / 2);
     waiting->activity = ACTIVITY_BLOCKED;
     waiting->activity_time = waiting->booked_time = waiting->look_time = sighting->time;
 }

@@ -43,7 +43,7 @@ static void wake(Waits *waits, WaitingThread *waiting, uint64_t time)
         waiting->inspector.thread->account.last_stack = 0;
     }
     if (sighting->time && sighting->time <= time) {
-        wait_book_claim(&waiting->book, sighting->place,
+        wait_book_claim(&waiting->book, sighting->place, sighting->time,
                         sighting->period_ns - MIN(sighting->period_ns, length_ns));
         sighting->time = 0;
     }

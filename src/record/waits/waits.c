@@ -47,7 +47,7 @@ void waits_share_unseen(const Waits *waits, WaitingThread *waiting)
     WaitBook *book = &waiting->book;
     /* Where the budget has allowed no look since the last rows, the one before still stands. */
     if (waiting->look_time < waiting->settle_time && waiting->sighting.place.stack)
-        wait_book_claim(book, waiting->sighting.place, book->unseen_ns);
+        wait_book_claim(book, waiting->sighting.place, 0, book->unseen_ns);
     uint32_t stack =
         book->unseen_ns ? resolver_label(waits->session->resolver, 0, NAME_UNSAMPLED) : 0;
     wait_book_share_unseen(book, (WaitPlace){stack, WAIT_UNKNOWN});
@@ -119,6 +119,7 @@ static void thread_began(void *context, Thread *thread, uint64_t time)
     Waits *waits = context;
     WaitingThread *waiting = g_new0(WaitingThread, 1);
     waiting->inspector = (ThreadInspector){waits->session, thread, &waits->unstopped};
+    waiting->book.keeps_times = waits->session->has_zones;
     waiting->is_dormant = thread->tid != thread->process->pid;
     waiting->start_time = waiting->settle_time = waiting->look_time = time;
     waiting->activity_time = waiting->booked_time = time;
@@ -185,6 +186,7 @@ static bool make_round(Waits *waits, uint64_t time)
     for (bool is_late = false; left && !is_late; left--) {
         WaitingThread *waiting = g_queue_pop_head_link(&waits->queue)->data;
         waiting->link.data = NULL;
+        waiting->book.keeps_times = waits->session->has_zones;
         LookNeed need = waits->tracker->need(waits, waiting, time);
         if (need != LOOK_NO_MORE)
             waits_enqueue(waits, waiting);
@@ -212,8 +214,8 @@ static gboolean is_unblocked(void *tid, void *waiting, void *unused)
 static uint64_t longest_rest_ns(Waits *waits, uint64_t time)
 {
     Session *session = waits->session;
-    /* Without switch records, the looks also tell how long a wait was. */
-    if (!session->has_switches)
+    /* Without switch records, the looks also tell how long a wait was. A slow span may have just one wait. */
+    if (!session->has_switches || session->has_zones)
         return ALERT_DRAIN_DELAY_NS;
     /* A program that does not run loses nothing by a look, and may soon wake and wait again. */
     if (session_rest_ns(session, time) > ALERT_DRAIN_DELAY_NS &&

@@ -147,6 +147,20 @@ const char *debug_info_callee(DebugInfo *info, uint64_t return_address)
     return code ? unit_code_callee(code, return_address) : NULL;
 }
 
+void debug_info_list_inlined(DebugInfo *info, GHashTable *names)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < info->ranges->len; i++) {
+        DwarfUnit *unit = g_array_index(info->ranges, UnitRange, i).unit;
+        dwarf_store_trim(&info->store);
+        UnitCode *code = g_hash_table_add(seen, unit) ? code_of(info, unit) : NULL;
+        for (size_t at = 0; code && at < code->body_count; at++)
+            if (code->bodies[at].is_inlined && unit_code_function_of(code, &code->bodies[at])->name)
+                g_hash_table_add(names,
+                                 (void *)unit_code_function_of(code, &code->bodies[at])->name);
+    }
+}
+
 bool debug_info_is_damaged(const DebugInfo *info)
 {
     return info->store.is_damaged || dwarf_file_has_failed(info->file);

@@ -24,6 +24,9 @@ size_t debug_info_lookup(DebugInfo *info, uint64_t address, SourcePlace places[M
 /* Returns the name of the function that the source calls where this address is returned to, or NULL. */
 const char *debug_info_callee(DebugInfo *info, uint64_t return_address);
 
+/* Adds the name of each function that is inlined anywhere to a set. It reads every unit. */
+void debug_info_list_inlined(DebugInfo *info, GHashTable *names);
+
 /* These three tell of what the lookups so far have needed. The last returns a path, or NULL. */
 bool debug_info_is_damaged(const DebugInfo *info);
 bool debug_info_lacks_shared_file(const DebugInfo *info);

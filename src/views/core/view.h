@@ -20,6 +20,7 @@ typedef struct ViewRequest {
     double gather_share;  /* rows under this fraction of their parent become one */
     bool lists_unhit;     /* functions with no weight */
     GPtrArray *functions; /* the names that --function gave, or NULL */
+    const char *zone;     /* what --zone says, or NULL */
     uint64_t interval_ns; /* of a timeline; 0: any that suits */
     SearchPaths paths;
 } ViewRequest;
@@ -33,6 +34,8 @@ typedef enum ViewOptions {
     TAKES_TABLE = 16,  /* --metric chooses among the tables that it reads */
     SHOWS_COUNTS = 32, /* exact counts are enough for it, with no metric */
     NEEDS_GROUPS = 64, /* its rows are the groups of --by, which therefore does not split it */
+    TAKES_ZONE = 128,
+    TAKES_STYLE = 256, /* it names functions, although it reads no metric */
 } ViewOptions;
 
 /* Where a view is shown other than by name. */

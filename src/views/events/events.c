@@ -2,7 +2,8 @@
 #include "tables/events.h"
 #include "analysis/events/event_facts.h"
 #include "analysis/events/zone_facts.h"
-#include "views/core/view.h"
+#include "query/scan/run_facts.h"
+#include "views/core/summary.h"
 #include "views/tally/tally.h"
 
 #define REMEDY "use kymo.h in the program, and link it with libkymo"
@@ -112,6 +113,16 @@ static Result *build_zones(const ViewRequest *request, GError **error)
     return result;
 }
 
+static void summarize_zones(const View *view, Summary *summary)
+{
+    if (!recording_setting(summary->recording, "trace"))
+        return;
+    summary_add_line(summary, "kymo",
+                     "--view zones has every traced function, and --view tail --zone NAME explains "
+                     "its slow calls");
+    summary_add_rows(view, summary);
+}
+
 const View events_view = {
     .name = "events",
     .doc = "the program's own events, in order of time",
@@ -124,11 +135,13 @@ const View events_view = {
 
 const View zones_view = {
     .name = "zones",
-    .doc = "the count, total, own time and percentiles of each of the program's zones",
+    .doc = "the count, total, own time and percentiles of each zone or traced function",
     .build = build_zones,
     .lay_out = lay_out_zones,
     .table = &zones_table,
-    .remedy = REMEDY,
+    .remedy = "record it with --trace FUNCTION, or " REMEDY,
+    .summarize = summarize_zones,
+    .section = SUMMARY_OTHER,
 };
 
 const View marks_view = {

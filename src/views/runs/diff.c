@@ -208,16 +208,6 @@ static void describe(const Comparison *comparison, const Metric *metric, Result 
                                     format_amount(whole->new, metric->unit).text, percent,
                                     whole->is_significant ? "beyond" : "within",
                                     format_amount(whole->noise, metric->unit).text);
-    const Side *sides = comparison->sides;
-    if (sides[OLD].run_count + sides[NEW].run_count > SIDES)
-        result_add_note(result,
-                        "Means of %zu old and %zu new runs; the noise comes from their spread.",
-                        sides[OLD].run_count, sides[NEW].run_count);
-    else
-        g_ptr_array_add(
-            result->warnings,
-            g_strdup("with one run a side, the noise bound is only the sampling error, "
-                     "and runs vary by more; give several, as a.kymo,b.kymo or a folder"));
 }
 
 static bool fails_gate(const Comparison *comparison, const Change *change, double gate_share)
@@ -344,6 +334,25 @@ static void add_warnings(Result *result, const char *label, const Query *query)
         g_ptr_array_add(result->warnings, g_strconcat(label, warnings->pdata[i], NULL));
 }
 
+void diff_add_remarks(const DiffRequest *request, Result *result)
+{
+    guint old_count = request->old.recordings->len;
+    guint new_count = request->new.recordings->len;
+    if (old_count + new_count > SIDES)
+        result_add_note(result,
+                        "Means of %u old and %u new runs; the noise comes from their spread.",
+                        old_count, new_count);
+    else
+        g_ptr_array_add(
+            result->warnings,
+            g_strdup("with one run a side, the noise bound is only the sampling error, "
+                     "and runs vary by more; give several, as a.kymo,b.kymo or a folder"));
+    view_cut(&(ViewRequest){.max_rows = request->max_rows}, result);
+    add_warnings(result, "old: ", &request->old);
+    add_warnings(result, "new: ", &request->new);
+    warn_of_unlike_outcomes(request, result);
+}
+
 Result *diff_build(const DiffRequest *request, char **failure, GError **error)
 {
     *failure = NULL;
@@ -374,10 +383,7 @@ Result *diff_build(const DiffRequest *request, char **failure, GError **error)
     const Metric *metric = request->old.metric;
     Result *result = tabulate(&comparison, metric->unit);
     describe(&comparison, metric, result);
-    view_cut(&(ViewRequest){.max_rows = request->max_rows}, result);
-    add_warnings(result, "old: ", &request->old);
-    add_warnings(result, "new: ", &request->new);
-    warn_of_unlike_outcomes(request, result);
+    diff_add_remarks(request, result);
     if (!g_str_equal(metric->name, "wall") && filter_is_empty(request->old.filter))
         warn_of_wall_time(request, &comparison, result);
     if (request->gate_share >= 0 &&

@@ -18,3 +18,6 @@ const Metric *diff_metric(const GPtrArray *old, const GPtrArray *new, const char
 
 /* Sets `failure` to why the gate failed, or NULL. Free it with g_free. */
 Result *diff_build(const DiffRequest *request, char **failure, GError **error);
+
+/* Cuts any comparison to length, and adds what the runs themselves call for. */
+void diff_add_remarks(const DiffRequest *request, Result *result);

@@ -15,7 +15,7 @@ typedef enum RuleOfCell {
     CELL_SUM,      /* of a value */
     CELL_IS_ZERO,  /* whether that sum is 0 */
     CELL_LARGEST,  /* of a peak value */
-    CELL_PERCENTILE, /* of a peak value, by nearest rank, among the facts that have the layout's `counted` */
+    CELL_PERCENTILE, /* of a peak value, by nearest rank; each fact counts as often as its `counted` value says */
     CELL_RATIO,    /* the sum of a value over that of `other`, or 0 */
     CELL_SHARE,    /* likewise, but `other` is summed over all facts; at most 1 */
     CELL_HEAVIEST, /* the text of a label that has the largest sum of a value */

@@ -29,18 +29,11 @@ static uint64_t largest_of(const PileRow *row, int value)
 static uint64_t percentile_of(const PileRow *row, const CellRule *rule)
 {
     /* A fact that is listed has only its own value. */
-    if (!row->count || !row->piles[0]->ranked)
+    if (!row->count || row->piles[0]->is_listed)
         return largest_of(row, rule->value);
-    if (!*row->sorted) {
-        *row->sorted = g_array_new(false, false, sizeof(uint64_t));
-        for (size_t i = 0; i < row->count; i++)
-            g_array_append_vals(*row->sorted, row->piles[i]->ranked->data,
-                                row->piles[i]->ranked->len);
-        g_array_sort(*row->sorted, compare_leading_key);
-    }
-    const GArray *sorted = *row->sorted;
-    uint64_t rank = ((uint64_t)rule->other * sorted->len + 99) / 100;
-    return sorted->len ? g_array_index(sorted, uint64_t, MAX(rank, 1) - 1) : 0;
+    for (size_t i = row->sorted->count ? row->count : 0; i < row->count; i++)
+        ranking_add_all(row->sorted, &row->piles[i]->ranked);
+    return ranking_percentile(row->sorted, rule->other);
 }
 
 /* Sums a value by a label that is not empty, or by thread if `label` is -1. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/facts/fact_labels.h"
+#include "util/ranking.h"
 #include "views/tally/layout.h"
 
 typedef struct Pile {
@@ -9,7 +10,8 @@ typedef struct Pile {
     uint32_t owner;
     uint64_t first_start;
     uint64_t last_start;
-    GArray *ranked; /* each fact's value, if the layout has percentiles; or NULL */
+    Ranking ranked; /* each fact's value, if the layout has percentiles */
+    bool is_listed; /* it is one fact */
     uint64_t values[MAX_FACT_VALUES];
 } Pile;
 
@@ -20,7 +22,7 @@ typedef struct PileRow {
     size_t count;
     const Pile *whole;  /* all facts */
     GStringChunk *text; /* keeps the texts that rules make */
-    GArray **sorted;    /* NULL at first; the caller frees what a percentile leaves there */
+    Ranking *sorted;    /* empty at first; the caller clears what a percentile leaves there */
 } PileRow;
 
 /* For CELL_SINCE_LAST it gives the label. */

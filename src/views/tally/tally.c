@@ -78,7 +78,7 @@ static bool has_labels(const LayoutPart *part, const Pile *pile)
 static void add_row(const Tally *tally, PartRows *rows, const Pile *const *piles, size_t count)
 {
     const LayoutPart *part = rows->part;
-    g_autoptr(GArray) sorted = NULL;
+    g_auto(Ranking) sorted = {0};
     PileRow row = {rows->layout, piles, count, &tally->whole, tally->text, &sorted};
     for (uint32_t left = part->needs_values; left; left &= left - 1)
         if (!piles_evaluate(&row, &(CellRule)SUM_OF(__builtin_ctz(left))).integer)
@@ -113,21 +113,20 @@ static void add_to_groups(Tally *tally, const Fact *fact, const uint64_t *values
     uint32_t set = label_sets_add(&tally->sets, fact->labels);
     uint32_t *position = id_map_slot(&tally->positions, set, owner);
     if (!*position) {
-        Pile pile = {g_array_index(tally->sets.sets, LabelSet, set), owner, UINT64_MAX, 0,
-                     tally->ranked < 0 ? NULL : g_array_new(false, false, sizeof(uint64_t))};
+        Pile pile = {g_array_index(tally->sets.sets, LabelSet, set), owner, UINT64_MAX};
         *position = g_array_append_val(tally->piles, pile)->len;
     }
     Pile *pile = &g_array_index(tally->piles, Pile, *position - 1);
     add_to_pile(tally->kind, pile, values);
     pile->first_start = MIN(pile->first_start, fact->extent.start);
     pile->last_start = MAX(pile->last_start, fact->extent.start);
-    if (pile->ranked && values[tally->counted])
-        g_array_append_val(pile->ranked, values[tally->ranked]);
+    if (tally->ranked >= 0)
+        ranking_add(&pile->ranked, values[tally->ranked], values[tally->counted]);
 }
 
 static void add_to_listings(Tally *tally, const Fact *fact, const uint64_t *values)
 {
-    Pile pile = {.owner = 1};
+    Pile pile = {.owner = 1, .is_listed = true};
     memcpy(pile.set.labels, fact->labels, sizeof fact->labels);
     memcpy(pile.values, values, tally->kind->value_count * sizeof *values);
     for (guint i = 0; i < tally->listings->len; i++) {
@@ -190,6 +189,7 @@ Tally *tally_new(const Query *query, const Layout *layouts, size_t count, size_t
         .max_rows = max_rows,
         .listings = g_array_new(false, false, sizeof(PartRows)),
         .ranked = -1,
+        .whole = {.is_listed = true},
         .sets = label_sets_new(0),
         .piles = g_array_new(false, false, sizeof(Pile)),
         .text = g_string_chunk_new(1 << 12),
@@ -205,7 +205,7 @@ void tally_free(Tally *tally)
     for (guint i = 0; i < tally->listings->len; i++)
         g_array_unref(g_array_index(tally->listings, PartRows, i).rows);
     for (guint i = 0; i < tally->piles->len; i++)
-        g_clear_pointer(&g_array_index(tally->piles, Pile, i).ranked, g_array_unref);
+        ranking_clear(&g_array_index(tally->piles, Pile, i).ranked);
     g_array_unref(tally->listings);
     g_array_unref(tally->piles);
     label_sets_clear(&tally->sets);

@@ -13,16 +13,27 @@ export interface Pile {
   firstStart: number;
   lastStart: number;
   values: number[];
+  /** Each fact's value for percentiles, and then how often it counts. */
   ranked: number[];
   /** The row of its one fact, if it is listed. */
   fact?: number;
+}
+
+/** Each value with its count, from the least up. */
+export type Ranking = [value: number, count: number][];
+
+export function rankingOf(piles: Pile[]): Ranking {
+  const counts = new Map<number, number>();
+  for (const { ranked } of piles)
+    for (let i = 0; i < ranked.length; i += 2) addTo(counts, ranked[i], ranked[i + 1]);
+  return [...counts].sort((left, right) => left[0] - right[0]);
 }
 
 export interface Group {
   facts: Facts;
   piles: Pile[];
   whole: Pile;
-  sorted?: Float64Array;
+  sorted?: Ranking;
 }
 
 export function labelOf(facts: Facts, set: number, label: number): Value {
@@ -46,8 +57,9 @@ function largestOf({ piles }: Group, value: number): number {
 
 function percentileOf(group: Group, { value, other }: Rule): number {
   if (group.piles.at(0)?.fact !== undefined) return largestOf(group, value);
-  group.sorted ??= Float64Array.from(group.piles.flatMap(({ ranked }) => ranked)).sort();
-  return group.sorted.at(Math.max(Math.ceil((other * group.sorted.length) / 100), 1) - 1) ?? 0;
+  group.sorted ??= rankingOf(group.piles);
+  let rank = Math.ceil((other * sum(group.sorted.map(([, count]) => count))) / 100);
+  return group.sorted.find(([, count]) => (rank -= count) <= 0)?.[0] ?? 0;
 }
 
 function sumsBy<Key>(

@@ -100,7 +100,8 @@ function gather(layout: Layout, parts: Part[], facts: Facts, selection: Selectio
     add(pile, values);
     pile.firstStart = Math.min(pile.firstStart, start);
     pile.lastStart = Math.max(pile.lastStart, start);
-    if (ranked !== undefined && values[layout.counted]) pile.ranked.push(values[ranked]);
+    if (ranked !== undefined && values[layout.counted])
+      pile.ranked.push(values[ranked], values[layout.counted]);
   });
   return { whole, grouped: [...grouped.values()], listed };
 }

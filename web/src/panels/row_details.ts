@@ -1,7 +1,8 @@
-// One row of a view, opened: when its longest spans were, and its stacks.
+// One row of a view, opened: how long its spans were and when the longest, and its stacks.
 import { type Facts, type Layout, SCOPE_COUNT, SCOPE_OWNER } from "../data/layout";
+import { addTo, largest, sum } from "../data/memo";
 import { type Thread, profile } from "../data/payload";
-import type { Pile } from "../data/piles";
+import { type Pile, rankingOf } from "../data/piles";
 import { type Range, type Selection, formatRange, startOf } from "../data/selection";
 import { visitFacts } from "../data/tally";
 import { formatAmount, formatTime } from "../data/units";
@@ -78,6 +79,35 @@ function spanTable(spans: Span[]): HTMLElement {
   );
 }
 
+/** Each bar is for lengths up to twice those of the last. Rare ones stay visible, as they matter most. */
+function histogram(piles: Pile[]): Child {
+  const counts = new Map<number, number>();
+  for (const [length, count] of rankingOf(piles))
+    addTo(counts, Math.floor(Math.log2(Math.max(length, 1))), count);
+  const powers = [...counts.keys()];
+  if (sum(counts.values()) < 2) return null;
+  const all = Array.from({ length: largest(powers) - powers[0] + 1 }, (_, i) => powers[0] + i);
+  const countOf = (power: number): number => counts.get(power) ?? 0;
+  const most = largest(counts.values());
+  const bars: Column<number> = {
+    name: "share",
+    look: "text",
+    value: countOf,
+    show: (power) => {
+      const width = countOf(power) && Math.max(1, (200 * countOf(power)) / most);
+      return [element("i", { class: "count-bar", style: `width:${width}px` })];
+    },
+  };
+  const columns = [
+    amountColumn("from", (power: number) => 2 ** power, "ns"),
+    amountColumn("below", (power: number) => 2 ** (power + 1), "ns"),
+    amountColumn("count", countOf, ""),
+    bars,
+  ];
+  const list = table(all, columns, { keepsOrder: true, keepsAll: true });
+  return element("section", { id: "histogram" }, element("h3", {}, "Lengths"), list);
+}
+
 function drawStacks(layout: Layout, facts: Facts, piles: Pile[], selection: Selection): Child[] {
   const chosen = layout.stacks.find(({ title }) => title === state.stacks) ?? layout.stacks[0];
   const weights = new Float64Array(profile.stacks.back.length);
@@ -106,6 +136,7 @@ export function rowDetails(
   const spans = longestSpans(layout, facts, piles, selection);
   return [
     spans.length > 0 && spanTable(spans),
+    facts.rows.tickNs === 1 && histogram(piles),
     ...(facts.hasStacks ? drawStacks(layout, facts, piles, selection) : []),
   ];
 }
