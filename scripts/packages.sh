@@ -20,7 +20,7 @@ test_packages=(
     # These build the programs that the tests record.
     g++ gfortran clang clang-19 libclang-rt-dev lld binutils make golang-go default-jdk-headless
     rustc mold dwz
-    libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
+    systemtap-sdt-dev libc6-dbg libomp-dev libgc-dev libjemalloc2 libtcmalloc-minimal4
     # These are recorded, or give a second opinion.
     git xz-utils ffmpeg openmpi-bin strace valgrind linux-perf llvm lcov fish zsh mandoc
     bubblewrap musl-tools postgresql
@@ -36,7 +36,7 @@ bench_packages=(
     "${page_packages[@]}"
     python3 clang llvm libclang-rt-dev libomp-dev default-jdk-headless golang-go make xz-utils
     tcl # makes SQLite's amalgamation
-    linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev
+    linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev uftrace
 )
 lint_packages=(
     git clang clang-format clang-tidy shellcheck black flake8 mypy

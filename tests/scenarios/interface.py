@@ -16,11 +16,16 @@ KEPT_NAMES = KEPT / "interface.txt"
 RECORDING = KEPT / "format-1-tour.kymo"
 MERGED = KEPT / "format-1-all.kymo"  # that, and one with an archive, warnings and a loss
 BUILD = ROOT / "build"
-VIEW_OPTIONS = {"butterfly": ["--function", "parse"], "groups": ["--by", "thread"]}
+VIEW_OPTIONS = {
+    "butterfly": ["--function", "parse"],
+    "groups": ["--by", "thread"],
+    "tail": ["--zone", "fill"],
+}
 GROUPINGS = {
     "io": ["opening", "error", "size", "slowest"],
     "pipeline": ["stage"],
     "resources": ["interval"],
+    "tail": ["span"],
 }
 NAMED_BY_DATA = ("tables.", "settings.", "losses.")
 

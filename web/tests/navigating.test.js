@@ -57,6 +57,13 @@ pageTest("a zone leads to what its thread did meanwhile", "stuck", async (viewer
   ]);
 });
 
+pageTest("a zone has a histogram of its lengths", "events", async (viewer) => {
+  await viewer.go({ panel: "zones" });
+  await viewer.click('main a:text-is("frame")');
+  assert.deepEqual(await viewer.column("from", "#histogram"), [2 ** 24]);
+  assert.deepEqual(await viewer.column("count", "#histogram"), [4]);
+});
+
 pageTest("a pause is marked, and empty metrics are not offered", "stuck", async (viewer, page) => {
   const [mark, all] = await Promise.all(
     [".paused", ".brush"].map((one) => page.locator(one).boundingBox()),

@@ -131,7 +131,8 @@ typedef struct TracePlacement {
     uint64_t thunks; /* the address of the first */
     int32_t segment;
     uint32_t outcome;
-    uint64_t changed_sites; /* which were left alone, as they no longer have the file's code */
+    uint32_t changed_sites; /* which were left alone, as they no longer have the file's code */
+    uint32_t is_awaited;    /* so that no sample of a stub comes before it */
 } TracePlacement;
 
 /* RECORD_TRACE_THUNK */
@@ -152,6 +153,9 @@ typedef enum CallMiss {
 
 /* The low bits of a call's place. */
 enum { CALL_IS_TAIL = 1, CALL_IS_ON_OWN_STACK = 2, CALL_IS_PART = 4, CALL_FLAGS = 7 };
+
+/* In the zone of a stub and of its calls: the function has a loop that begins at its first instruction. */
+#define ZONE_HAS_LOOP (1U << 31)
 
 /* For each RECORD_CALL_ kind. */
 typedef struct CallRecord {

@@ -163,11 +163,12 @@ static inline void enter(ZoneStack *zones, CallRecord call, uint64_t time)
 {
     while (G_UNLIKELY(is_left(innermost(zones), call.place)))
         end_left(zones, zones->count - 1, time);
+    bool has_loop = call.zone & ZONE_HAS_LOOP;
+    call.zone &= ~ZONE_HAS_LOOP;
     const OpenZone *outer = innermost(zones);
     bool is_same = outer->origin == ZONE_OF_CALL && outer->name == call.zone;
     if (G_UNLIKELY(call.place & CALL_IS_TAIL)) {
-        /* A loop may begin at its function's first instruction. */
-        if (is_same && !depth_past(outer, call.place))
+        if (has_loop && is_same && !depth_past(outer, call.place))
             return;
         if (zones->count > MOST_TAIL_CALLS && outer->origin == ZONE_OF_CALL &&
             !depth_past(outer + 1 - MOST_TAIL_CALLS, call.place))

@@ -128,6 +128,9 @@ static void take_placement(CallTracer *tracer, RuntimeEvent *event)
 {
     TracePlacement placement;
     cursor_copy(&event->body, &placement, sizeof placement);
+    /* No sample is read until this has returned. */
+    if (placement.is_awaited)
+        ring_answer(event->ring, 1);
     const ImagePlan *plan = planner_find(&tracer->planner, placement.segment);
     if (!plan || placement.outcome >= PLAN_OUTCOME_COUNT)
         return;

@@ -26,6 +26,6 @@ typedef struct Patcher Patcher;
 Patcher *patcher_new(const ImageTargets *targets);
 void patcher_free(Patcher *patcher);
 
-/* Fills in all but the stub's zone and probe. `index` is its place in the plan. */
+/* Fills in all but the stub's probe and its zone's name. `index` is its place in the plan. */
 PatchProblem patcher_make_stub(Patcher *patcher, const TraceTarget *target, size_t index,
                                Stub *stub);

@@ -261,6 +261,25 @@ static PatchProblem find_window(const Patcher *patcher, const TraceTarget *targe
     return problem;
 }
 
+/* A jump that comes soon after a pop has left the frame, and so is a tail call. */
+static bool loops_to_start(const Patcher *patcher)
+{
+    enum { EPILOGUE_BYTES = 32 };
+    uint64_t epilogue_end = 0;
+    for (size_t i = 0; i < patcher->listing->len; i++) {
+        const X86Instruction *next = listed(patcher, i);
+        bool is_pop = next->size == 1U + (next->bytes[0] == 0x41) &&
+                      (next->bytes[next->size - 1] & 0xf8) == 0x58;
+        if ((next->flow == FLOW_JUMP || next->flow == FLOW_BRANCH) &&
+            next->target - listed(patcher, 0)->address < PATCH_BYTES &&
+            next->address >= epilogue_end)
+            return true;
+        if (is_pop || next->flow != FLOW_ON)
+            epilogue_end = is_pop ? next->address + EPILOGUE_BYTES : 0;
+    }
+    return false;
+}
+
 PatchProblem patcher_make_stub(Patcher *patcher, const TraceTarget *target, size_t index,
                                Stub *stub)
 {
@@ -279,8 +298,11 @@ PatchProblem patcher_make_stub(Patcher *patcher, const TraceTarget *target, size
     PatchProblem problem =
         target->role < ROLE_PROBE ? check_function(patcher, function) : PATCH_FITS;
     if (problem || (problem = find_window(patcher, target, &first, &at, &end)))
-        return problem;
-    *stub = (Stub){.role = (uint8_t)target->role};
+        return function->symbol || target->note || function->start % FUNCTION_ALIGNMENT == 0
+                   ? problem
+                   : PATCH_NO_FUNCTION;
+    *stub = (Stub){target->role < ROLE_PROBE && loops_to_start(patcher) ? ZONE_HAS_LOOP : 0,
+                   (uint8_t)target->role};
     if (listed(patcher, first)->address > INT32_MAX ||
         !stub_write(stub, index, listed(patcher, first), end - first, at - first))
         return PATCH_UNMOVABLE;

@@ -75,7 +75,7 @@ static void make_stubs(Planner *planner, const ImageTargets *targets, GArray *st
             g_ptr_array_add(left_alone[problem], target->name);
         if (problem)
             continue;
-        stub.zone = writer_string(planner->writer, target->zone);
+        stub.zone |= writer_string(planner->writer, target->zone);
         stub.probe = probes->len;
         if (target->note) {
             target->note->probe.event = probe_tables_declare(planner->probes, target->note);

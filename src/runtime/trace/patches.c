@@ -116,9 +116,9 @@ static bool is_as_in_file(const Stub *stub, uint64_t bias)
     return true;
 }
 
-static uint64_t write_jumps(const Plan *plan, uint64_t bias)
+static uint32_t write_jumps(const Plan *plan, uint64_t bias)
 {
-    uint64_t changed_sites = 0;
+    uint32_t changed_sites = 0;
     for (const Stub *stub = plan->stubs; stub < plan->stubs + plan->stub_count; stub++) {
         if (!is_as_in_file(stub, bias)) {
             changed_sites++;
@@ -133,16 +133,25 @@ static uint64_t write_jumps(const Plan *plan, uint64_t bias)
 }
 
 static void announce(RuntimeThread *thread, size_t index, PlanOutcome outcome,
-                     uint64_t changed_sites)
+                     uint32_t changed_sites)
 {
     const PlacedPlan *placed = &patches->plans[index];
-    TracePlacement placement = {placed->address,          placed->bias, (uintptr_t)trace_thunks,
-                                patches->segments[index], outcome,      changed_sites};
-    runtime_send(thread, RECORD_TRACE_PLACED, 0, &placement, sizeof placement);
+    TracePlacement *placement = runtime_reserve(thread, RECORD_TRACE_PLACED, 0, sizeof *placement);
+    if (!placement)
+        return;
+    /* The loader's stub is in every process, and seldom runs. */
+    bool is_awaited = outcome == PLAN_PLACED && placed->plan->stubs[0].role != ROLE_LOADER;
+    *placement = (TracePlacement){
+        placed->address, placed->bias, (uintptr_t)trace_thunks, patches->segments[index], outcome,
+        changed_sites,   is_awaited};
+    if (is_awaited)
+        ring_commit_and_await(&thread->hooks.writer);
+    else
+        runtime_commit(thread);
 }
 
 /* The code stays executable throughout. A system that forbids that refuses before anything has changed. */
-static PlanOutcome apply(const Plan *shared, PlacedPlan *placed, uint64_t *changed_sites)
+static PlanOutcome apply(const Plan *shared, PlacedPlan *placed, uint32_t *changed_sites)
 {
     Plan *plan = map_in_reach(shared, placed->bias);
     if (!plan)
@@ -182,7 +191,7 @@ static int ask_and_apply(RuntimeThread *thread, uint64_t bias, bool is_first)
     if (index == patches->plan_count)
         __atomic_store_n(&patches->plan_count, index + 1, __ATOMIC_RELEASE);
     long shared = system_call(SYS_shmat, patches->segments[index], NULL, SHM_RDONLY);
-    uint64_t changed_sites = 0;
+    uint32_t changed_sites = 0;
     PlanOutcome outcome = machine_problem ? machine_problem
                           : shared < 0
                               ? PLAN_UNREADABLE
