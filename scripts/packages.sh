@@ -16,7 +16,7 @@ test_packages=(
     "${packaging_packages[@]}" "${page_packages[@]}"
     libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-pytest-timeout
     python3-zstandard python3-pyte
-    python3-numpy libpython3-dev
+    python3-numpy python3-greenlet libpython3-dev
     # These build the programs that the tests record.
     g++ gfortran clang clang-19 libclang-rt-dev lld binutils make golang-go default-jdk-headless
     rustc mold dwz

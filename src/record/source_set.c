@@ -18,6 +18,9 @@ static const OpenSource *source_at(const SourceSet *set, guint index)
 bool source_set_open(SourceSet *set, Session *session, GError **error)
 {
     set->open = g_array_new(false, false, sizeof(OpenSource));
+    for (const Source *const *source = all_sources; *source; source++)
+        if ((*source)->check && !(*source)->check(session, error))
+            return false;
     bool has_noted_reason = false;
     for (const Source *const *source = all_sources; *source; source++) {
         if ((*source)->is_wanted && !(*source)->is_wanted(session))

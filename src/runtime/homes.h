@@ -20,6 +20,7 @@ typedef struct ThreadTimer {
     bool exists;
     bool is_user_only;
     bool is_chosen; /* by a language */
+    bool has_been_set;
     int id;
     uintptr_t thread_pointer; /* the C library's */
     uint64_t period_ns;

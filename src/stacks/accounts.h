@@ -29,6 +29,7 @@ typedef struct ThreadAccount {
     uint64_t clock_ns; /* the latest reading that is known */
     bool is_timed;     /* a language samples it by a timer, and no other sampler may */
     bool is_probed;    /* except that stops can walk it too, and take over if the timer is biased */
+    bool shares_samples;   /* with its process's other threads that are too brief for a timer */
     bool is_kernel_worker; /* it never runs the program's code */
     bool is_found;         /* it is known from /proc, and the runtime has not announced it */
 } ThreadAccount;
@@ -37,6 +38,8 @@ typedef struct ProcessAccount {
     uint64_t charged_ns;    /* in rows, since the fork */
     int64_t unexplained_ns; /* the sum of its threads' */
     uint64_t excess_ns;     /* by which its rows were last seen to exceed its CPU clock */
+    uint64_t brief_time;    /* of the last sample of such a thread */
+    uint32_t brief_stack;
     SwitchCounts switches;
     uint32_t entered_id;  /* the process's id, once the runtime has announced itself in it */
     uint64_t stack_start; /* where its program's stack begins, which changes at exec; or 0 */

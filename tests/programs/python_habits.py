@@ -224,6 +224,17 @@ def rounds():
 
 
 # Daemon threads allocate, write and run while the interpreter shuts down.
+def brief_job():
+    burn(0.001)
+
+
+def brief_threads():
+    for _ in range(400):
+        thread = threading.Thread(target=brief_job)
+        thread.start()
+        thread.join()
+
+
 def shutdown():
     import os
     import zlib

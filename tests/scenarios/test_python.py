@@ -227,6 +227,29 @@ def test_objects_count_once_on_the_lines_that_tracemalloc_gives(kymo, python):
     assert kymo.stacks("--metric", "mmap_bytes").total("objects") < 100_000
 
 
+@BOTH_WAYS
+def test_threads_that_are_briefer_than_a_tick_have_their_functions(kymo, way):
+    record(kymo, "python3", "brief_threads", way=way)
+    stacks = kymo.stacks()
+    with measured_time():
+        assert stacks.total("brief_job") > 300 * MS > 3 * stacks.total("[unsampled]"), stacks
+
+
+def test_a_greenlets_stack_is_whole(kymo):
+    code = "import greenlet; greenlet.greenlet(lambda: sum(range(10**7))).switch()"
+    kymo.record("python3", "-c", code)
+    stacks = kymo.stacks()
+    assert stacks.total("<lambda>") and not stacks.total("[truncated]", "<lambda>"), stacks
+
+
+def test_the_trampolines_for_perf_are_folded_away(kymo, python):
+    if ask(kymo, python, "sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE')") != "1":
+        pytest.skip("this build has no -X perf")
+    kymo.record(python, "-X", "perf", "-c", "(lambda: sum(range(10**7)))()")
+    names = kymo.stacks().names()
+    assert "<lambda>" in names and not [name for name in names if name.startswith("py::")]
+
+
 def test_collections_are_spans_with_their_generations(kymo, python):
     record(kymo, python, "collections", flags=["--gc"])
     query = (

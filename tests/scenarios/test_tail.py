@@ -113,7 +113,7 @@ def test_the_causes_add_up_to_the_slow_spans_mean(kymo, seed):
 
 def test_too_few_spans_and_a_wrong_name_are_said(kymo):
     spans([MS, 9 * MS, MS]).save(kymo, "profile.kymo")
-    assert "3 spans are too few" in kymo.run("report", "--view", "tail").stderr + (
+    assert "3 is too few spans" in kymo.run("report", "--view", "tail").stderr + (
         kymo.run("report", "--zone", "serve").stdout
     )
     assert "serve" in kymo.refuses("report", "--zone", "sevre", status=2)

@@ -63,6 +63,7 @@ def test_stacks_are_whole_through_traced_functions(habits, sampler):
     flags = ["--sampler", sampler, "--heap", "--trace=t_*"]
     habits.record("./traced_habits", "work", flags=flags)
     cpu = habits.stacks()
+    assert sql(habits, "SELECT name FROM kymo_processes") == [("traced_habits",)]
     assert cpu.is_always("main", "work()", "t_outer", "t_worker", "t_burner"), cpu
     assert not cpu.total("[truncated]") + cpu.total("[unknown]"), cpu
     assert habits.stacks("--metric", "wait").is_always("main", "t_outer", "t_worker", "usleep")
@@ -164,9 +165,10 @@ def test_code_that_may_not_be_written_is_left_alone(kymo):
 @pytest.mark.parametrize(
     "arguments, words",
     [
-        ("--trace early_laod ./untraceable", "the nearest names are early_load"),
+        ("--trace early_laod ./untraceable", "did you mean early_load"),
         ("--trace libnone:early* ./untraceable", "matches no function or probe"),
         ("--trace always_inlined ./untraceable", "inlined everywhere"),
+        ("--trace early_load..early_call ./untraceable", "matches no two probes"),
         ("--trace-threshold 1ms ./untraceable", "needs --trace"),
     ],
 )

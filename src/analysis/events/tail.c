@@ -16,6 +16,9 @@ enum {
     MOST_TYPICAL_SPANS = 1 << 22
 };
 
+/* A sample makes its span longer, by up to this, and must not push it out of the typical ones. */
+enum { MOST_SAMPLE_NS = 100000 };
+
 typedef struct GroupBounds {
     uint64_t slow_ns; /* the least of the slow */
     uint64_t ties;    /* how many of just that length are slow */
@@ -66,13 +69,16 @@ static void add_recording(const Query *query, ZoneChoice *choice, GroupBounds *b
         uint64_t length_ns = row[ZONE_DURATION];
         ThreadSpan span = {row[EVENT_THREAD_COLUMN], row[EVENT_TIME_COLUMN],
                            row[EVENT_TIME_COLUMN] + length_ns};
-        if (length_ns > bounds->slow_ns ||
-            (length_ns == bounds->slow_ns && bounds->ties && bounds->ties--)) {
+        bool is_slow = length_ns > bounds->slow_ns ||
+                       (length_ns == bounds->slow_ns && bounds->ties && bounds->ties--);
+        if (is_slow) {
             g_array_append_val(slow, span);
             g_array_append_vals(tail->slowest,
                                 &(TailSpan){recording, span.thread, span.start, length_ns}, 1);
         }
-        if (length_ns >= bounds->typical_from_ns && length_ns <= bounds->typical_to_ns &&
+        if (length_ns >= bounds->typical_from_ns &&
+            length_ns <= bounds->typical_to_ns + MOST_SAMPLE_NS &&
+            (!is_slow || length_ns <= bounds->typical_to_ns || bounds->slow_ns < MOST_SAMPLE_NS) &&
             seen++ % bounds->stride == 0)
             g_array_append_val(typical, span);
         if (lacks_typical) {

@@ -8,7 +8,7 @@
 #include "tables/io.h"
 #include "tables/locks.h"
 
-/* A sum over a longer stretch than two looks apart says nothing of any one span. */
+/* A sum over a longer stretch than two looks apart says nothing of any one span, unless it fills that. */
 #define LONGEST_TELLING_STRETCH_NS (50 * NS_PER_MS)
 
 typedef struct EvidencePass {
@@ -127,7 +127,7 @@ static void add_wait(EvidencePass *pass, const uint64_t *row)
     if (row[WAIT_SUMMED] && length_ns == 1) {
         add_sample(pass, row[WAIT_STACK], doing, stretch, row[WAIT_DURATION], true);
     } else if (row[WAIT_SUMMED] && length_ns > row[WAIT_DURATION]) {
-        if (length_ns <= LONGEST_TELLING_STRETCH_NS)
+        if (length_ns <= MAX(LONGEST_TELLING_STRETCH_NS, 2 * row[WAIT_DURATION]))
             add_stretch(pass, row, doing, stretch);
     } else {
         for (int group = 0; group < TAIL_GROUPS; group++)

@@ -111,7 +111,8 @@ static inline const Stub *plan_stub_at(const PlacedPlan *placed, uint64_t addres
 /* RECORD_TRACE_ASK. The answer is 1 for no plan, or 2 more than the id of its segment. */
 typedef struct TraceAsk {
     uint64_t bias;
-    uint64_t is_first; /* since the process's mappings last changed */
+    uint32_t is_first; /* since the process's mappings last changed */
+    uint32_t is_late;  /* the program is running */
 } TraceAsk;
 
 typedef enum PlanOutcome {

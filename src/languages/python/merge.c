@@ -26,8 +26,12 @@ bool stack_passes_through(const RawStack *stack, CodeRange range)
     return first_in(stack, range) < stack->count;
 }
 
-PythonChain python_chain_in(const RawStack *stack)
+PythonChain python_chain_in(RawStack *stack)
 {
+    if (stack->count > stack->capacity / 4 * 3) {
+        stack->count = stack->capacity / 4 * 3;
+        stack->end = STACK_TOO_DEEP;
+    }
     size_t room = (stack->capacity - stack->count) / 2;
     room -= room > 0; /* for a gap */
     return (PythonChain){stack->frames + stack->capacity - room, room};

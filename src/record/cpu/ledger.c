@@ -117,10 +117,26 @@ void ledger_charge_sample(Ledger *ledger, Thread *thread, const ClockSample *sam
     ledger_write(ledger, owner_of(thread), sample);
 }
 
+/* The ticks that fall in such threads are a fair sample of them all. */
+static bool is_brief(const Ledger *ledger, const Thread *thread)
+{
+    return thread->account.shares_samples && thread->account.charged_ns < ledger->tick_ns &&
+           thread->tid != thread->process->pid;
+}
+
 void ledger_charge_gap(Ledger *ledger, Thread *thread, Gap gap)
 {
     gap.owner = owner_of(thread);
     gap.weight_ns -= draw(&thread->process->account.excess_ns, gap.weight_ns);
+    const ProcessAccount *shared = &thread->process->account;
+    /* A stack's lease lasts until the next settling. */
+    if (!gap.is_kernel && is_brief(ledger, thread) && shared->brief_time > ledger->settle_time) {
+        ledger_charge_sample(ledger, thread,
+                             &(ClockSample){SAMPLED_BY_NONE, gap.cpu,
+                                            MAX(gap.time, ledger->settle_time), shared->brief_stack,
+                                            .weight_ns = gap.weight_ns});
+        return;
+    }
     charge(thread, gap.weight_ns);
     if (!gap.is_kernel || !ledger->seeks_callers) {
         add_gap(ledger, gap);
@@ -204,6 +220,10 @@ void ledger_use_clocks(Ledger *ledger)
 
 void ledger_add_clock_sample(Ledger *ledger, Thread *thread, ClockSample sample)
 {
+    if (is_brief(ledger, thread) && !thread->account.last_stack && sample.program_stack) {
+        thread->process->account.brief_time = sample.time;
+        thread->process->account.brief_stack = sample.stack;
+    }
     thread->account.last_stack = sample.program_stack;
     if (ledger->uses_clocks) {
         g_array_append_val(ledger_hold(ledger, thread)->items, sample);
@@ -246,6 +266,7 @@ static void on_thread_began(void *ledger, Thread *thread, uint64_t time)
     (void)ledger, (void)time;
     thread->account.last_stack = 0;
     thread->account.unclaimed_ns = thread->account.lack_time = 0;
+    thread->account.shares_samples = false;
     thread->account.is_timed = thread->account.is_probed = thread->account.is_found = false;
 }
 

@@ -226,7 +226,7 @@ static bool check_handlers(const Session *session, GError **error)
 {
     for (const RuntimeHandler *const *handler = all_runtime_handlers; *handler; handler++)
         if ((*handler)->check && handler_need(*handler, session) != NEED_NOTHING &&
-            !(*handler)->check(session, error))
+            (!may_preload(session, error) || !(*handler)->check(session, error)))
             return false;
     return true;
 }
@@ -242,7 +242,7 @@ static void edit_command(const RuntimeLink *link)
 
 static void *open_link(Session *session, GError **error)
 {
-    if (!may_preload(session, error) || !check_handlers(session, error))
+    if (!may_preload(session, error))
         return NULL;
     int id;
     Channel *channel = channel_create(&id);
@@ -282,6 +282,7 @@ static void *open_link(Session *session, GError **error)
 
 const Source runtime_link_source = {
     .is_wanted = is_wanted,
+    .check = check_handlers,
     .open = open_link,
     .drain = drain,
     .close = close_link,

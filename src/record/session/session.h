@@ -65,6 +65,8 @@ typedef struct Source {
 
     /* The rest may be NULL. */
     bool (*is_wanted)(const Session *session);
+    /* Comes before any source opens, so it alone may start a helper: that would take perf's events. */
+    bool (*check)(const Session *session, GError **error);
     /* If it gives true after a failed open, recording goes on without the source. */
     bool (*is_optional)(const Session *session);
     /* Records all that happened up to `time`. It must not block. */

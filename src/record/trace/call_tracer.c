@@ -9,6 +9,9 @@
 #include "stacks/live_process.h"
 #include "tables/events.h"
 #include "util/failure.h"
+#include "util/units.h"
+
+#define NOTABLE_DELAY_NS (20 * NS_PER_MS)
 
 typedef struct CallTracer {
     Session *session;
@@ -90,6 +93,7 @@ static void answer(CallTracer *tracer, RuntimeEvent *event)
         resolver_refresh_live(tracer->session->resolver, event->space, event->tid);
     const GArray *mappings = event->space->mappings;
     const ImagePlan *plan = NULL;
+    uint64_t start = clock_now_ns();
     for (guint i = 0; i < mappings->len && !plan; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
         Image *image = mapping->image;
@@ -97,6 +101,11 @@ static void answer(CallTracer *tracer, RuntimeEvent *event)
             !image->is_vdso)
             plan = planner_plan(&tracer->planner, image);
     }
+    uint64_t delay_ns = clock_now_ns() - start;
+    if (ask.is_late && plan && plan->plan && delay_ns >= NOTABLE_DELAY_NS)
+        note_warning(tracer->session->writer,
+                     "the call that first loaded %s waited %s while kymo planned its patches",
+                     plan->targets->image->path, format_amount((double)delay_ns, "ns").text);
     if (!mappings->len)
         note_warning(tracer->session->writer,
                      "a process is not dumpable or is another user's, so kymo cannot see what to "
@@ -170,7 +179,8 @@ static void take_miss(Writer *writer, uint64_t miss)
         [MISS_GENERATED_CALLER] =
             "they come from generated code, which may depend on its return addresses",
         [MISS_NO_THUNK] = "they come from more than 32,768 places; trace fewer functions",
-        [MISS_IN_HANDLER] = "they are those of a signal handler that interrupted the tracer",
+        [MISS_IN_HANDLER] = "they are those of a signal handler that interrupted the tracer, or "
+                            "whose stack was nearly full",
     };
     if (miss < CALL_MISS_COUNT)
         note_warning(writer, "some traced calls are not counted, since %s", reasons[miss]);

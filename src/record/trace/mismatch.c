@@ -51,19 +51,21 @@ static char *suggest(const TracePattern *pattern, const GPtrArray *images)
     g_autofree char *file_list = list_some_names(files);
     if (!has_image && (!names->len || !nearest_name(pattern->glob, names)))
         return g_strdup_printf("; the images are %s", file_list);
-    g_auto(GStrv) words = g_strsplit_set(pattern->glob, "*?", -1);
+    g_auto(GStrv) words = g_strsplit_set(
+        pattern->matched_ends == 1 && pattern->end_glob ? pattern->end_glob : pattern->glob, "*?",
+        -1);
     g_autofree char *word = g_strjoinv("", words);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < SUGGESTED_NAMES && names->len; i++) {
-        const char *name = i ? nearest_name(word, names) : most_alike_name(word, names);
+        const char *name = nearest_name(word, names);
         if (!name)
             break;
-        g_string_append_printf(text, "%s%s", i ? ", " : "; the nearest names are ", name);
+        g_string_append_printf(text, "%s%s", i ? ", " : "; did you mean ", name);
         for (guint at = names->len; at-- > 0;)
             if (g_str_equal(names->pdata[at], name))
                 g_ptr_array_remove_index(names, at);
     }
-    return g_string_free(text, false);
+    return g_string_free(text->len ? g_string_append_c(text, '?') : text, false);
 }
 
 char *pattern_shortfall(const TracePattern *pattern, const GPtrArray *images)
@@ -83,8 +85,11 @@ char *pattern_shortfall(const TracePattern *pattern, const GPtrArray *images)
                                                       "caller, or build with -fno-inline",
                                                       pattern->text, list);
     g_autofree char *suggestion = pattern->has_matched ? NULL : suggest(pattern, images);
-    return suggestion ? g_strdup_printf("--trace '%s' matches no function or probe%s",
-                                        pattern->text, suggestion)
+    return suggestion ? g_strdup_printf("--trace '%s' matches no %s%s", pattern->text,
+                                        pattern->end_glob        ? "two probes"
+                                        : pattern->is_for_probes ? "probe"
+                                                                 : "function or probe",
+                                        suggestion)
                       : NULL;
 }
 

@@ -12,6 +12,7 @@ typedef struct TracePattern {
     char *end_glob;          /* of START..DONE, or NULL */
     uint32_t text_arguments; /* of PROBE(str), a bit for each */
     bool is_for_probes;      /* it is written in one of those two ways */
+    uint8_t matched_ends;    /* a bit for each of the two globs */
     bool has_matched;
 } TracePattern;
 

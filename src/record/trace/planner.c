@@ -37,7 +37,7 @@ static void warn_of_problems(Writer *writer, const Image *image, GPtrArray *cons
         [PATCH_TOO_SHORT] = "is too short for a jump; trace its callers",
         [PATCH_JUMPED_INTO] = "has a jump into its first bytes; trace its callers",
         [PATCH_UNMOVABLE] = "begins with an instruction that kymo cannot move; trace its callers",
-        [PATCH_ODD_FRAME] = "is not called and left as a function is",
+        [PATCH_ODD_FRAME] = "does not keep the stack as an ordinary function does",
         [PATCH_KNOWS_CALLER] = "uses its return address, which tracing would change",
         [PATCH_RESOLVER] = "only picks one of several functions as the program is loaded; trace "
                            "those, by a pattern such as '__NAME_*'",

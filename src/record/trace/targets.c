@@ -34,7 +34,7 @@ static void list_functions(ImageTargets *targets)
 static bool has_function(const TracePattern *pattern, const CodeSymbol *symbol, const char *name)
 {
     bool is_named = trace_pattern_has_function(pattern, name) ||
-                    (symbol && g_str_equal(pattern->glob, symbol->name));
+                    (symbol && !pattern->is_for_probes && g_str_equal(pattern->glob, symbol->name));
     for (const char *const *other = symbol ? symbol->folded : NULL; !is_named && other && *other;
          other++) {
         g_autofree char *readable = demangle(*other);
@@ -93,7 +93,8 @@ static void choose_probe(ImageTargets *targets, GArray *patterns, ProbeNote *not
             !(pattern->end_glob && trace_pattern_has_probe(pattern, pattern->end_glob, path,
                                                            note->provider, note->name)))
             continue;
-        pattern->has_matched = true;
+        pattern->matched_ends |= is_first ? 1 : 2;
+        pattern->has_matched = !pattern->end_glob || pattern->matched_ends == 3;
         target.note = note;
         for (size_t at = 0; is_first && at < note->probe.argument_count; at++)
             note->probe.arguments[at].is_text |= pattern->text_arguments >> at & 1;

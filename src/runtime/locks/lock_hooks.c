@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/single_threaded.h>
 #include <threads.h>
 
@@ -121,6 +122,7 @@ NOTING_HOOK(pthread_mutex_init, lock_forget, (pthread_mutex_t *lock, const pthre
 NOTING_HOOK(pthread_mutex_destroy, lock_forget, (pthread_mutex_t *lock), (lock))
 NOTING_HOOK(pthread_rwlock_destroy, lock_forget, (pthread_rwlock_t *lock), (lock))
 NOTING_HOOK(pthread_spin_destroy, lock_forget, (pthread_spinlock_t *lock), (lock))
+NOTING_HOOK(sem_init, lock_forget, (sem_t *lock, int is_shared, unsigned value), (lock, is_shared, value))
 NOTING_HOOK(mtx_init, lock_forget, (mtx_t *lock, int type), (lock, type))
 /* clang-format on */
 

@@ -64,7 +64,10 @@ bool thread_timer_set(ThreadHome *home, uint64_t period_ns)
 {
     struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
                               (long)(period_ns % NS_PER_SECOND)};
-    struct itimerspec schedule = {period, period};
+    /* A chosen thread has no other sampler, so its first tick must count, however brief its life. */
+    bool is_first = home->timer.is_chosen && period_ns && !home->timer.has_been_set;
+    struct itimerspec schedule = {period, is_first ? (struct timespec){0, NS_PER_US} : period};
+    home->timer.has_been_set |= is_first;
     return system_call(SYS_timer_settime, home->timer.id, 0, &schedule) == 0;
 }
 

@@ -245,6 +245,8 @@ bool timer_choose_thread(RuntimeThread *thread)
     if (!home_of(thread)->timer.exists && runtime.settings.chosen_period_ns) {
         open_to_signal();
         start_or_report(thread);
+    } else if (home_of(thread)->timer.exists && home_of(thread)->tid != system_call(SYS_getpid)) {
+        thread_timer_set(home_of(thread), home_of(thread)->timer.period_ns);
     }
     return home_of(thread)->timer.exists;
 }

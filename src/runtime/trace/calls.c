@@ -9,6 +9,7 @@
 enum {
     STUB_CALL_BYTES = 6,
     STUB_HEAD_BYTES = 10,
+    ASIDE_BYTES = 4096, /* of stack, with AVX-512's registers */
     CALL_RECORD_BYTES = sizeof(Record) + sizeof(CallRecord)
 };
 enum { CLEANUP_PHASE = 2, CONTINUE_UNWIND = 8 };
@@ -31,6 +32,21 @@ QUICK bool is_off(void)
                (thread && ((const ThreadHome *)thread)->is_in_handler);
     has_missed |= is_writing;
     return true;
+}
+
+/* A signal handler may have a stack that is only just enough for itself. */
+QUICK bool has_room_aside(const uint64_t *slot)
+{
+    stack_t stack;
+    if (place_of((uintptr_t)slot) & CALL_IS_ON_OWN_STACK)
+        return true;
+    stack.ss_sp = NULL;
+    stack.ss_size = 0;
+    trace_read_signal_stack(&stack);
+    bool has_room = (uintptr_t)slot - (uintptr_t)stack.ss_sp >=
+                    (stack.ss_size < ASIDE_BYTES ? stack.ss_size : ASIDE_BYTES);
+    has_missed |= !has_room;
+    return has_room;
 }
 
 /* As runtime_send. Returns false, and does nothing, if that would take more than a few stores. */
@@ -135,15 +151,17 @@ KEEPS_VECTORS uint64_t trace_enter(const uint64_t *slot, uint64_t stub_return)
             at++;
         next = number ? (uintptr_t)trace_thunks + (number - 1) * THUNK_BYTES : 0;
     }
-    return LIKELY(next && send_quickly(RECORD_CALL_ENTER, call_of(slot, stub)))
-               ? next
-               : trace_call_aside((uintptr_t)slot, stub_return, enter_aside);
+    if (LIKELY(next && send_quickly(RECORD_CALL_ENTER, call_of(slot, stub))))
+        return next;
+    return has_room_aside(slot) ? trace_call_aside((uintptr_t)slot, stub_return, enter_aside)
+                                : (uintptr_t)stub->code + STUB_HEAD_BYTES;
 }
 
 KEEPS_VECTORS void trace_leave(const uint64_t *slot)
 {
     if (LIKELY(!is_off()) &&
-        UNLIKELY(!send_quickly(RECORD_CALL_LEAVE, (CallRecord){0, place_of((uintptr_t)slot)})))
+        UNLIKELY(!send_quickly(RECORD_CALL_LEAVE, (CallRecord){0, place_of((uintptr_t)slot)})) &&
+        has_room_aside(slot))
         trace_call_aside(RECORD_CALL_LEAVE, (uintptr_t)slot, send_from_outside);
 }
 
@@ -162,4 +180,10 @@ static void jump(void)
         send_from_outside(RECORD_CALL_JUMP, 0);
 }
 
-RUNTIME_SOURCE(.jumping = jump);
+static void end_thread(RuntimeThread *thread)
+{
+    if (has_missed)
+        trace_report_miss(thread, MISS_IN_HANDLER);
+}
+
+RUNTIME_SOURCE(.jumping = jump, .thread_ending = end_thread);

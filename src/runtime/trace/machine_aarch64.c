@@ -21,3 +21,8 @@ void trace_write_jump(uint64_t site, uint64_t target)
 {
     (void)site, (void)target;
 }
+
+void trace_read_signal_stack(stack_t *stack)
+{
+    (void)stack;
+}

@@ -13,7 +13,8 @@ uint64_t trace_callers[THUNK_COUNT];
 /* What xsave needs for x87, SSE, AVX and AVX-512; or 0 where there is only fxsave. */
 RUNTIME_HIDDEN uint64_t trace_state_bytes;
 
-_Static_assert(THUNK_COUNT == 32768 && THUNK_BYTES == 32, "the code below has these numbers");
+_Static_assert(THUNK_COUNT == 32768 && THUNK_BYTES == 32 && SYS_sigaltstack == 131,
+               "the code below has these numbers");
 
 /* clang-format off */
 __asm__(
@@ -83,6 +84,13 @@ __asm__(
     ".cfi_adjust_cfa_offset -8\n"
     "ret\n"
     "end trace_probe_code\n"
+    "begin trace_read_signal_stack\n"
+    "mov %rdi, %rsi\n"
+    "xor %edi, %edi\n"
+    "mov $131, %eax\n"
+    "syscall\n"
+    "ret\n"
+    "end trace_read_signal_stack\n"
     "begin trace_call_aside\n"
     "push %rbp\n"
     ".cfi_adjust_cfa_offset 8\n"

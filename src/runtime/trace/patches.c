@@ -23,6 +23,7 @@ typedef struct KnownObject {
 typedef struct Patches {
     size_t object_count;
     size_t plan_count;
+    bool has_begun;
     KnownObject objects[MAX_OBJECTS];
     PlacedPlan plans[MAX_PLANS];
     int segments[MAX_PLANS];
@@ -182,7 +183,7 @@ static int ask_and_apply(RuntimeThread *thread, uint64_t bias, bool is_first)
         index < MAX_PLANS ? runtime_reserve(thread, RECORD_TRACE_ASK, 0, sizeof *ask) : NULL;
     if (!ask)
         return 0;
-    *ask = (TraceAsk){bias, is_first};
+    *ask = (TraceAsk){bias, is_first, patches->has_begun};
     uint32_t answer = ring_commit_and_await(&thread->hooks.writer);
     if (answer < 2)
         return 0;
@@ -273,6 +274,7 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
     }
     stack_add_editor(&editor, NULL);
     patches_update(thread);
+    patches->has_begun = true;
 }
 
 RUNTIME_SOURCE(.process_began = begin_process);

@@ -4,6 +4,8 @@
 #include "channel/trace/plan.h"
 #include "runtime/runtime.h"
 
+#include <signal.h>
+
 /* For the code that runs in the middle of the program's, whose vector registers are live. It may call only what
  * is compiled so too, or else through trace_call_aside. */
 #if defined(__x86_64__)
@@ -19,6 +21,9 @@ extern RUNTIME_HIDDEN uint64_t trace_callers[THUNK_COUNT]; /* where each thunk g
 /* Calls a function, and keeps every vector and x87 register. */
 RUNTIME_HIDDEN uint64_t trace_call_aside(uint64_t first, uint64_t second,
                                          uint64_t (*function)(uint64_t, uint64_t));
+
+/* As sigaltstack, and keeps those registers too. */
+RUNTIME_HIDDEN void trace_read_signal_stack(stack_t *stack);
 
 /* Returns why nothing can be traced in this process, or else PLAN_PLACED. */
 PlanOutcome trace_machine_prepare(void);

@@ -11,7 +11,7 @@
 #include <math.h>
 
 enum { BY_FUNCTION, BY_SPAN };
-enum { LISTED_SPANS = 5, ENOUGH_SPANS = 100, ENOUGH_SAMPLES = 20 };
+enum { LISTED_SPANS = 5, ENOUGH_SPANS = 100, ENOUGH_SAMPLES = 20, BRIEF_SPAN_NS = 100000 };
 
 static const char *const groupings[] = {[BY_FUNCTION] = "function", [BY_SPAN] = "span", NULL};
 
@@ -94,7 +94,7 @@ static void warn_of_too_few(const Tail *tail, Result *result)
         g_ptr_array_add(
             result->warnings,
             g_strdup_printf("%" G_GUINT64_FORMAT
-                            " spans are too few to tell the slowest 1%%, so this is only "
+                            " is too few spans to tell the slowest 1%%, so this is only "
                             "the slowest one; record %d or more",
                             tail->span_count, ENOUGH_SPANS));
     if (tail->slowest->len < tail->slow_count)
@@ -103,6 +103,11 @@ static void warn_of_too_few(const Tail *tail, Result *result)
                                         " calls were kept as spans; for all, "
                                         "record with a lower --trace-threshold",
                                         tail->slowest->len, tail->slow_count));
+    if (tail->slowest->len && tail->mean_ns[SLOW_GROUP] < BRIEF_SPAN_NS &&
+        2 * tail->sample_count > tail->slowest->len)
+        g_ptr_array_add(result->warnings,
+                        g_strdup("most of the slow spans are slow only because a sample "
+                                 "interrupted them; record with a lower --rate"));
     if (tail->is_estimated && tail->sample_count < ENOUGH_SAMPLES)
         g_ptr_array_add(result->warnings,
                         g_strdup_printf("the slow spans have %" G_GUINT64_FORMAT
@@ -133,11 +138,14 @@ static Result *build(const ViewRequest *request, GError **error)
         return NULL;
     Result *result =
         view_grouping(request, groupings) == BY_SPAN ? list_spans(tail) : list_causes(tail);
-    g_autofree char *subject = g_strdup_printf(
-        "The slowest %u of %" G_GUINT64_FORMAT " spans of %s take %s each, and typical ones %s,",
-        tail->slowest->len, tail->span_count, zone,
-        format_amount(tail->mean_ns[SLOW_GROUP], "ns").text,
-        format_amount(tail->mean_ns[TYPICAL_GROUP], "ns").text);
+    g_autofree char *subject =
+        !tail->slowest->len
+            ? g_strdup_printf("No call of %s was kept as a span", zone)
+            : g_strdup_printf("The slowest %u of %" G_GUINT64_FORMAT
+                              " spans of %s take %s each, and typical ones %s,",
+                              tail->slowest->len, tail->span_count, zone,
+                              format_amount(tail->mean_ns[SLOW_GROUP], "ns").text,
+                              format_amount(tail->mean_ns[TYPICAL_GROUP], "ns").text);
     result->title = view_title_of(query, subject);
     warn_of_too_few(tail, result);
     return result;

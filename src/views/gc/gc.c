@@ -65,8 +65,9 @@ static Result *build(const ViewRequest *request, GError **error)
         result_add_note(result, "--where 'collection == N' and --by collection apply any other "
                                 "metric to the pauses.");
     else if (filter_is_empty(request->query.filter))
-        result_add_note(result, "No collection ran in Boehm's collector or HotSpot's, and the "
-                                "program told of none.");
+        result_add_note(result,
+                        "No collection ran in Boehm's collector, HotSpot's or CPython's, and the "
+                        "program told of none.");
     return result;
 }
 

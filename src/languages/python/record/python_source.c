@@ -4,6 +4,7 @@
 
 #include "format/notes.h"
 #include "languages/python/merge.h"
+#include "languages/python/record/greenlets.h"
 #include "languages/python/record/outside_reader.h"
 #include "languages/python/record/python_image.h"
 #include "stacks/live_memory.h"
@@ -99,12 +100,17 @@ static void fold(void *state, RawStack *stack)
     if (first == stack->count || process->use->source->session->options->keeps_interpreter)
         return;
     size_t kept = 0;
+    bool follows_loop = false;
     for (size_t i = 0; i < stack->count; i++) {
         RawFrame frame = stack->frames[i];
         bool is_root = i + 1 == stack->count && stack->end == STACK_WHOLE;
+        /* Under -X perf, a trampoline calls the loop for each function. */
         if (frame.language != LANGUAGE_NATIVE || is_root ||
-            !python_image_owns(process->use->image, frame.address - process->bias))
+            (!follows_loop &&
+             !python_image_owns(process->use->image, frame.address - process->bias)))
             stack->frames[kept++] = frame;
+        follows_loop = frame.language == LANGUAGE_NATIVE &&
+                       code_range_has(process->interpreter.loop, frame.address);
     }
     stack->count = kept;
 }
@@ -112,7 +118,8 @@ static void fold(void *state, RawStack *stack)
 void python_name_thread(Session *session, Thread *thread, const char *name, uint64_t time)
 {
     g_autofree char *kernel_name = thread ? g_strdup(thread->name) : NULL;
-    if (thread && name && *name)
+    /* gevent makes a `Thread` run in the main one. */
+    if (thread && name && *name && thread->tid != thread->process->pid)
         tasks_give_long_name(session->tasks, thread, kernel_name, name, time);
 }
 
@@ -218,6 +225,7 @@ static void *open_source(Session *session, GError **error)
     *source = (PythonSource){session, g_ptr_array_new_with_free_func(image_use_free), book,
                              outside_reader_new(book)};
     provider_set_add(resolver_providers(session->resolver), &provider, source);
+    provider_set_add(resolver_providers(session->resolver), &greenlet_provider, NULL);
     return source;
 }
 
@@ -225,6 +233,7 @@ static void close_source(void *state)
 {
     PythonSource *source = state;
     provider_set_remove(resolver_providers(source->session->resolver), &provider);
+    provider_set_remove(resolver_providers(source->session->resolver), &greenlet_provider);
     g_ptr_array_unref(source->images);
     outside_reader_free(source->outside);
     place_book_free(source->book);

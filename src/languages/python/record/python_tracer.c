@@ -62,6 +62,7 @@ static void take(void *state, RuntimeEvent *event)
     } else if (!thread || thread->id != event->thread) {
         return;
     } else if (event->kind == RECORD_PYTHON_TIMER) {
+        thread->account.shares_samples = true;
         /* Without perf it is a thread like any other. */
         thread->account.is_timed = thread->account.is_probed = session->has_switches;
     } else {

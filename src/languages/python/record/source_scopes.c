@@ -74,6 +74,18 @@ static SourceScope *scope_of_statement(const char *text)
     return g_memdup2(&scope, sizeof scope);
 }
 
+/* A body may follow its header in the same line. */
+static uint32_t body_of(const char *header, uint32_t line)
+{
+    int brackets = 0;
+    for (const char *at = header; *at && !g_str_has_prefix(at, "lambda"); at++) {
+        brackets += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
+        if (*at == ':' && !brackets)
+            return line;
+    }
+    return UINT32_MAX;
+}
+
 static void scope_free(void *scope)
 {
     g_free(((SourceScope *)scope)->name);
@@ -95,14 +107,14 @@ SourceScopes *source_scopes_new(const SourceFile *file)
         if (!state.quote && state.brackets <= 0 && !state.is_continued && text[indent] &&
             text[indent] != '#') {
             if (opening)
-                opening->body_line = line;
+                opening->body_line = MIN(opening->body_line, line);
             while (current && current->indent >= indent)
                 current = current->outer;
             uint32_t first_line = decorator_line ? decorator_line : line;
             decorator_line = text[indent] == '@' ? first_line : 0;
             if ((opening = scope_of_statement(text + indent))) {
-                *opening = (SourceScope){current,    opening->name, indent,
-                                         first_line, UINT32_MAX,    opening->is_class};
+                *opening = (SourceScope){current,    opening->name,       indent,
+                                         first_line, body_of(text, line), opening->is_class};
                 g_ptr_array_add(scopes->all, opening);
                 current = scopes->by_line->pdata[first_line] = opening;
             }
@@ -132,7 +144,8 @@ char *source_scopes_qualify(const SourceScopes *scopes, const char *name, uint32
     if (*name != '<' && (scope->first_line != first_line || !g_str_equal(scope->name, name)))
         return g_strdup(name);
     GString *qualified = g_string_new(name);
-    for (scope = first_line < scope->body_line ? scope->outer : scope; scope; scope = scope->outer)
+    for (scope = *name != '<' || first_line < scope->body_line ? scope->outer : scope; scope;
+         scope = scope->outer)
         g_string_prepend(g_string_prepend(qualified, scope->is_class ? "." : ".<locals>."),
                          scope->name);
     return g_string_free(qualified, false);

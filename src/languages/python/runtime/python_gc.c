@@ -57,10 +57,15 @@ static PyObject *report(PyObject *self, PyObject *arguments)
     if (!facts)
         return NULL;
     PyObject *generation = api.PyDict_GetItemString(facts, "generation");
-    GcRecord record = {.heap_bytes = GC_UNKNOWN,
-                       generation ? (int32_t)api.PyLong_AsLong(generation) : GC_UNKNOWN};
+    static const char *const causes[] = {"generation 0", "generation 1", "generation 2"};
+    unsigned long number = generation ? (unsigned long)api.PyLong_AsLong(generation) : ~0UL;
+    /* The program can call it too. */
+    api.PyErr_Clear();
+    if (number >= sizeof causes / sizeof *causes)
+        return api.Py_BuildValue("");
+    GcRecord record = {.heap_bytes = GC_UNKNOWN, (int32_t)number};
     if (api.PyUnicode_CompareWithASCIIString(api.PyTuple_GetItem(arguments, 0), "start") == 0)
-        gc_report_begin(record, "CPython", NULL);
+        gc_report_begin(record, "CPython", causes[number]);
     else
         gc_report_end(record);
     return api.Py_BuildValue("");
