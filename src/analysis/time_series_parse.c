@@ -137,7 +137,7 @@ bool time_series_compile(const TimeSeries *series, Recording *recording, const T
 
 static bool fail_unknown_table(const Recording *recording, const Expr *name, GError **error)
 {
-    g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+    g_autoptr(GPtrArray) tables = recording_data_tables(recording);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (guint i = 0; i < tables->len; i++) {
         const Table *table = tables->pdata[i];

@@ -36,6 +36,11 @@ typedef enum RecordKind {
     RECORD_LOCK_TAKEN, /* these two are sent only while another thread waits */
     RECORD_LOCK_RELEASE,
 
+    RECORD_WAKE_SIGNAL, /* a key; it comes before the call that may wake another thread */
+    RECORD_WAKE_WAIT,
+    RECORD_WAKE_PAIR,
+    RECORD_WAKE_SPAWN,
+
     RECORD_IO_DESCRIPTOR,
     RECORD_IO_CALL,
     RECORD_IO_NO_STDIO,
@@ -107,6 +112,7 @@ typedef struct ChannelSettings {
     uint64_t chosen_period_ns;    /* of one in the threads that a language chooses */
     bool times_user_only;         /* on this kernel, any other timer can interrupt a system call */
     uint64_t heap_interval_bytes; /* the mean distance between samples, or HEAP_EXACT */
+    bool sees_all_wakeups;        /* and not only those by the ends of threads and processes */
     bool keeps_interpreter;       /* its native frames are not folded away */
     bool wanted[RECORD_KIND_COUNT]; /* the kinds of the sources that the user has asked for */
 } ChannelSettings;

@@ -1,7 +1,9 @@
 /* kymo report */
+#include "analysis/events/zone_lengths.h"
 #include "cli/core/inputs.h"
 #include "cli/core/query_options.h"
 #include "cli/core/verb.h"
+#include "query/path/critical_path.h"
 #include "query/recorded_metrics.h"
 #include "query/scan/runs.h"
 #include "ui/progress_line.h"
@@ -20,6 +22,7 @@ static struct {
     int depth;
     double min_percent;
     double gather_percent;
+    double faster_percent;
     int order;
     const char *view;
     const char *metrics;
@@ -58,7 +61,10 @@ static const Option options[] = {
      &settings.request.lists_unhit},
     {"function", 0, "NAME", "The function to list; for a butterfly, repeat it to give a chain",
      parse_texts, &settings.request.functions},
-    {"zone", 0, "NAME", "The zone whose slow spans to explain", parse_text, &settings.request.zone},
+    {"zone", 0, "NAME", "The zone whose slow spans to explain, or whose critical path to follow",
+     parse_text, &settings.request.zone},
+    {"faster", 0, "PCT", "For what-if, how much less time a function is to take (default: 50)",
+     parse_percent, &settings.faster_percent, 1, 100},
     {"interval", 0, "TIME", "The width of a timeline's rows, as in 100ms", parse_text,
      &settings.interval},
     SEARCH_PATH_OPTIONS(settings.request.paths),
@@ -77,13 +83,15 @@ static void print_lists(FILE *out)
 static const View *choose_view(GError **error)
 {
     const ViewRequest *request = &settings.request;
-    const View *view = settings.view        ? view_find(settings.view, error)
-                       : request->zone      ? &tail_view
-                       : request->at        ? &drill_view
-                       : request->functions ? &butterfly_view
-                       : settings.interval  ? &timeline_view
-                       : request->by        ? &groups_view
-                                            : &functions_view;
+    bool is_of_path = !g_strcmp0(settings.metrics, critical_metric.name);
+    const View *view = settings.view                  ? view_find(settings.view, error)
+                       : settings.faster_percent      ? &what_if_view
+                       : request->zone && !is_of_path ? &tail_view
+                       : request->at                  ? &drill_view
+                       : request->functions           ? &butterfly_view
+                       : settings.interval            ? &timeline_view
+                       : request->by                  ? &groups_view
+                                                      : &functions_view;
     if (!view)
         return NULL;
     const FrameStyle *style = &settings.query.style;
@@ -94,7 +102,9 @@ static const View *choose_view(GError **error)
         bool is_given;
         bool applies;
     } uses[] = {
-        {"metric", settings.metrics, reads_metric || view->options & TAKES_TABLE},
+        {"metric", settings.metrics,
+         (reads_metric && (is_of_path || !(view->options & HAS_ONE_METRIC))) ||
+             view->options & TAKES_TABLE},
         {"hide-image", style->hidden_images, has_style},
         {"api-image", style->api_images, has_style},
         {"own-code", style->keeps_own_code, has_style},
@@ -104,7 +114,9 @@ static const View *choose_view(GError **error)
         {"gather", settings.gather_percent > 0, view->options & TAKES_PATH},
         {"all-functions", request->lists_unhit, view->options & TAKES_UNHIT},
         {"function", request->functions, view->options & TAKES_FUNCTION},
-        {"zone", request->zone, view->options & TAKES_ZONE},
+        {"zone", request->zone,
+         view->options & TAKES_ZONE || (is_of_path && view != &what_if_view)},
+        {"faster", settings.faster_percent > 0, view->options & TAKES_FASTER},
         {"interval", settings.interval, view->options & TAKES_INTERVAL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
@@ -140,6 +152,7 @@ static bool settle_request(const View *view, GError **error)
                          100;
     request->depth = settings.depth == UNSET ? is_text : settings.depth;
     request->gather_share = settings.gather_percent / 100;
+    request->faster_share = settings.faster_percent / 100;
     request->sorts_by_name = settings.order;
     return !settings.interval ||
            (parse_time_span(settings.interval, &request->interval_ns) && request->interval_ns) ||
@@ -162,6 +175,18 @@ static GPtrArray *find_metrics(const View *view, const GPtrArray *recordings, GE
     return g_steal_pointer(&metrics);
 }
 
+static bool choose_zone(const ViewRequest *request, GError **error)
+{
+    const Query *query = &request->query;
+    if (!request->zone || query->metric != &critical_metric)
+        return true;
+    g_autoptr(GHashTable) zones = zone_lengths_new(&(Query){query->recordings}, request->zone);
+    for (guint i = 0; i < query->recordings->len; i++)
+        critical_path_choose_zone(query->recordings->pdata[i], request->zone);
+    return g_hash_table_size(zones) ||
+           zone_fail_unknown(&(Query){query->recordings}, request->zone, error);
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
     const View *view = choose_view(error);
@@ -180,7 +205,8 @@ static int run(const Arguments *arguments, GError **error)
     request.query =
         (Query){recordings, metrics ? metrics->pdata[0] : NULL, filter, settings.query.style};
     request.metrics = metrics;
-    g_autoptr(Result) result = metrics ? view_run(view, &request, error) : NULL;
+    g_autoptr(Result) result =
+        metrics && choose_zone(&request, error) ? view_run(view, &request, error) : NULL;
     progress_line_clear(&line);
     if (result)
         render_result(stdout, settings.format, result);

@@ -3,9 +3,9 @@
 #include "util/failure.h"
 
 const Verb *const all_verbs[] = {
-    &record_verb, &report_verb, &view_verb,   &browse_verb,     &watch_verb,  &diff_verb,
-    &sql_verb,    &info_verb,   &schema_verb, &merge_verb,      &export_verb, &import_verb,
-    &cc_verb,     &doctor_verb, &man_verb,    &completion_verb, NULL,
+    &record_verb, &report_verb, &explain_verb, &view_verb,   &browse_verb,     &watch_verb,
+    &diff_verb,   &sql_verb,    &info_verb,    &schema_verb, &merge_verb,      &export_verb,
+    &import_verb, &cc_verb,     &doctor_verb,  &man_verb,    &completion_verb, NULL,
 };
 
 const Verb *verb_find(const char *name, GError **error)

@@ -98,7 +98,13 @@ static GPtrArray *recordings_warnings(const Query *query)
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
-        g_autoptr(GPtrArray) own = recording_all_warnings(recording);
+        g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
+        if (query->metric)
+            table_add_caveats(query->metric->parts[0].table, recording, caveats);
+        g_autoptr(GPtrArray) warnings = recording_all_warnings(recording);
+        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        g_ptr_array_extend(own, warnings, NULL, NULL);
+        g_ptr_array_extend(own, caveats, NULL, NULL);
         for (guint j = 0; j < own->len; j++) {
             guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, own->pdata[j]));
             if (!g_hash_table_insert(counts, g_strdup(own->pdata[j]), GUINT_TO_POINTER(count + 1)))

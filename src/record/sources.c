@@ -23,6 +23,7 @@
     X(heap_tracer_handler)   \
     X(lock_tracer_handler)   \
     X(io_tracer_handler)     \
+    X(wake_tracer_handler)   \
     X(event_tracer_handler)  \
     X(call_tracer_handler)   \
     X(java_tracer_handler)   \

@@ -142,8 +142,20 @@ void send_end(RuntimeThread *thread, RecordKind kind)
     runtime_send(thread, kind, 0, &end, sizeof end);
 }
 
+void runtime_expect_spawn(void)
+{
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return;
+    FOR_EACH_RUNTIME_SOURCE (source)
+        if ((*source)->spawning)
+            (*source)->spawning(thread);
+    runtime_leave();
+}
+
 static void before_fork(void)
 {
+    runtime_expect_spawn();
     forking_tid = (int)system_call(SYS_gettid);
     fork_in_hook_prepare();
 }
@@ -226,6 +238,9 @@ static __attribute__((destructor)) void on_exit_of_process(void)
     RuntimeThread *thread = runtime_enter();
     if (!thread)
         return;
+    FOR_EACH_RUNTIME_SOURCE (source)
+        if ((*source)->process_ending)
+            (*source)->process_ending(thread);
     send_end(thread, RECORD_PROCESS_EXIT);
     runtime_leave();
 }

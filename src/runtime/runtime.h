@@ -64,6 +64,8 @@ typedef struct RuntimeSource {
     void (*process_began)(RuntimeThread *thread, bool is_fork);
     void (*thread_began)(RuntimeThread *thread);
     void (*thread_ending)(RuntimeThread *thread);
+    void (*process_ending)(RuntimeThread *thread); /* in the thread that calls exit */
+    void (*spawning)(RuntimeThread *thread);       /* before a fork, an exec or a spawn */
     void (*standing_aside)(void);   /* in any thread; the process is no longer recorded */
     void (*unloading)(bool begins); /* before and after dlclose, and outside runtime_enter */
     void (*jumping)(void);          /* before longjmp, and likewise */
@@ -91,6 +93,9 @@ extern RUNTIME_HIDDEN const RuntimeSource *const __stop_kymo_sources[];
 void runtime_start(void);
 RuntimeThread *runtime_adopt_thread(void);
 void runtime_check_channel(void);
+
+/* Tells the sources that this thread is about to start a process or a program. */
+void runtime_expect_spawn(void);
 
 /* Returns the function that the program has started a thread with, or NULL. */
 const void *runtime_thread_function(RuntimeThread *thread);

@@ -5,6 +5,7 @@
 #include "format/notes.h"
 #include "stacks/live_task.h"
 #include "tables/run.h"
+#include "tables/wakeups.h"
 #include "util/secrets/command_line.h"
 
 #define FIRST_TITLE_REST_NS (50 * NS_PER_MS)
@@ -116,10 +117,23 @@ static void write_thread(Tasks *tasks, const Thread *thread, TaskChange change, 
         [THREAD_EVENT_NAME] = writer_brief_string(tasks->writer, name));
 }
 
+/* The runtime sees a spawned child only once it has loaded, and knows only its parent's pid. */
+static void write_start(Tasks *tasks, const Thread *thread, const Thread *creator, uint64_t time)
+{
+    const Process *parent = creator->process;
+    bool was_spawned = thread->process != parent && parent->spawner;
+    writer_add_row(tasks->writer, &wakeups_table,
+                   time, [WAKEUP_PROCESS] = thread->process->id, [WAKEUP_THREAD] = thread->id,
+                   [WAKEUP_KIND] = WAKE_START, [WAKEUP_WAKER_PROCESS] = parent->id,
+                   [WAKEUP_WAKER_THREAD] = was_spawned ? parent->spawner : creator->id,
+                   [WAKEUP_LATENCY] = was_spawned ? time - MIN(time, parent->spawn_time) : 0);
+}
+
 static void begin_process(Tasks *tasks, Process *process, const Process *parent, const char *name,
                           TaskChange change, uint64_t time)
 {
     process->id = ++tasks->last_process_id;
+    process->spawner = 0;
     process->title_time = time;
     process->start_time = process->start_time && change == TASK_START ? process->start_time : time;
     g_free(process->command);
@@ -243,7 +257,7 @@ void tasks_fork(Tasks *tasks, pid_t pid, pid_t tid, pid_t creator_tid, uint64_t 
         process = add_process(tasks, (Process){.pid = pid, .parent_id = creator->process->id},
                               creator->process, creator->name, time);
     if (creator && process)
-        add_thread(tasks, process, tid, creator->name, time);
+        write_start(tasks, add_thread(tasks, process, tid, creator->name, time), creator, time);
     else
         take_in(tasks, pid, tid, NULL, time);
 }

@@ -11,6 +11,8 @@ typedef struct Process {
     uint32_t id;
     pid_t pid;
     uint32_t parent_id;
+    uint32_t spawner; /* the id of the thread that last made a child, if only the runtime tells */
+    uint64_t spawn_time;
     char name[TASK_NAME_BYTES];
     char *command; /* or NULL */
     bool has_sought_command;

@@ -11,6 +11,7 @@
     SET(heap)               \
     SET(heap_blocks)        \
     SET(waits)              \
+    SET(wakeups)            \
     SET(locks)              \
     SET(io)                 \
     SET(openmp)             \

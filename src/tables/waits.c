@@ -4,22 +4,7 @@
 #include "tables/built_in.h"
 #include "tables/cpu.h"
 
-static const EnumState wait_states[] = {
-    [WAIT_UNKNOWN] = {"unknown", "Blocked too briefly to be seen, or in an unreadable process"},
-    [WAIT_RUNNABLE] = {"runnable", "Ready to run, and waiting for a processor"},
-    [WAIT_SLEEP] = {"sleep", "Waiting for time to pass"},
-    [WAIT_FUTEX] = {"futex", "Waiting for a lock, condition, semaphore, barrier or thread"},
-    [WAIT_FILE] = {"file", "Reading, writing, syncing, finding or locking a file"},
-    [WAIT_PIPE] = {"pipe", "Waiting for data or room in a pipe or message queue"},
-    [WAIT_SOCKET] = {"socket", "Waiting for data, room or a connection on a socket"},
-    [WAIT_DEVICE] = {"device", "Waiting for a terminal or another character device"},
-    [WAIT_POLL] = {"poll", "Waiting in poll, select or epoll, or on an event descriptor"},
-    [WAIT_CHILD] = {"child", "Waiting for a child process"},
-    [WAIT_SIGNAL] = {"signal", "Waiting for a signal"},
-    [WAIT_PAGE_FAULT] = {"page_fault", "Waiting for a page of memory"},
-    [WAIT_STOPPED] = {"stopped", "Stopped by a signal or a debugger"},
-    [WAIT_OTHER] = {"other", "Blocked in any other system call"},
-};
+static const EnumState wait_states[] = {WAIT_STATES};
 
 static StateGroup group_of_wait(const char *name)
 {

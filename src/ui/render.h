@@ -22,6 +22,9 @@ void render_result_part(FILE *out, OutputFormat format, const Result *part, bool
 /* A table of the columns that text shows, in GitHub's Markdown. */
 void render_markdown(FILE *out, const Result *result);
 
+/* The findings view, with all that each says. */
+void render_findings(FILE *out, const Result *result);
+
 void render_info_text(FILE *out, const Info *info);
 void render_info_json(FILE *out, const Info *info);
 

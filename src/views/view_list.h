@@ -23,6 +23,9 @@
     VIEW(heap_view) \
     VIEW(states_view) \
     VIEW(waits_view) \
+    VIEW(critical_view) \
+    VIEW(what_if_view) \
+    VIEW(findings_view) \
     VIEW(resources_view) \
     VIEW(counters_view) \
     VIEW(locks_view) \

@@ -38,6 +38,7 @@ const Verb *verb_find(const char *name, GError **error);
 /* To add a verb, write its file and list it here and in verbs.c. */
 extern const Verb record_verb;
 extern const Verb report_verb;
+extern const Verb explain_verb;
 extern const Verb diff_verb;
 extern const Verb sql_verb;
 extern const Verb info_verb;

@@ -69,6 +69,8 @@ GPtrArray *selected_metrics(const Query *query, GError **error)
     const Metric *unfit = NULL;
     for (guint i = 0; i < all->len; i++) {
         const Metric *metric = all->pdata[i];
+        if (table_is_analysis(metric->parts[0].table))
+            continue;
         if (metric->parts[0].stack && fits_everywhere(query, metric))
             g_ptr_array_add(chosen, (void *)metric);
         else if (metric->parts[0].stack && !unfit)
@@ -117,7 +119,7 @@ bool check_filter_fits(const Query *query, GError **error)
     const Table *unfit = NULL;
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
-        g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+        g_autoptr(GPtrArray) tables = recording_data_tables(recording);
         for (guint j = 0; j < tables->len; j++) {
             if (!is_event_table(tables->pdata[j]))
                 continue;

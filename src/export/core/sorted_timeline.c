@@ -219,7 +219,7 @@ void sorted_timeline_add_events(SortedTimeline *timeline)
     const Query *query = timeline->query;
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
-        g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+        g_autoptr(GPtrArray) tables = recording_data_tables(recording);
         for (guint j = 0; j < tables->len; j++) {
             MetricPart part = timeline_part(tables->pdata[j]);
             if (timeline_draws(part.table) && is_table_selected(query, recording, part.table))

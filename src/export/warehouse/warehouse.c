@@ -145,7 +145,7 @@ bool warehouse_pour(const Warehouse *warehouse, Recording *recording, Sink *sink
     g_autoptr(Catalog) catalog = catalog_new(&warehouse->query->style);
     g_autoptr(GByteArray) is_used = g_byte_array_new();
     Pouring pouring = {warehouse->query, recording, sink, catalog, is_used};
-    g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+    g_autoptr(GPtrArray) tables = recording_data_tables(recording);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < tables->len && !sink->error; i++) {
         const Table *table = tables->pdata[i];

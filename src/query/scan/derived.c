@@ -4,15 +4,14 @@
 #include "query/scan/derived_heap.h"
 #include "query/scan/derived_tasks.h"
 
+/* These are in query/path, which builds on this folder. */
+extern const DerivedTable derived_critical_path, derived_critical_steps;
+
 /* To add a table, write its file and list it here. */
 static const DerivedTable *const all_derived_tables[] = {
-    &derived_processes,
-    &derived_threads,
-    &derived_heap_blocks,
-    &derived_heap_peak,
-    &derived_heap_sizes,
-    &derived_mappings,
-    NULL,
+    &derived_processes,     &derived_threads,        &derived_heap_blocks,
+    &derived_heap_peak,     &derived_heap_sizes,     &derived_mappings,
+    &derived_critical_path, &derived_critical_steps, NULL,
 };
 
 static const DerivedTable *find_derived(const Table *table)
@@ -34,6 +33,26 @@ bool recording_has_table(const Recording *recording, const Table *table)
 {
     const DerivedTable *derived = find_derived(table);
     return recording_table(recording, derived ? derived->source->name : table->name);
+}
+
+bool table_is_analysis(const Table *table)
+{
+    return find_derived(table) && find_derived(table)->add_caveats;
+}
+
+void table_add_caveats(const Table *table, Recording *recording, GPtrArray *caveats)
+{
+    if (table_is_analysis(table) && recording_has_table(recording, table))
+        find_derived(table)->add_caveats(recording, caveats);
+}
+
+GPtrArray *recording_data_tables(const Recording *recording)
+{
+    GPtrArray *tables = recording_all_tables(recording);
+    for (guint i = tables->len; i-- > 0;)
+        if (table_is_analysis(tables->pdata[i]))
+            g_ptr_array_remove_index(tables, i);
+    return tables;
 }
 
 GPtrArray *recording_all_tables(const Recording *recording)

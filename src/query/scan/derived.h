@@ -12,6 +12,9 @@ struct DerivedTable {
     /* Appends the next rows, perhaps none. Returns false once it has appended the last. */
     bool (*produce)(void *state, RowBuffer *rows);
     void (*close)(void *state);
+    /* A table that has this is an analysis, and no part of the data: it is read only by name. It adds what the
+     * recording lacks for it, as strings to be freed. */
+    void (*add_caveats)(Recording *recording, GPtrArray *caveats);
 };
 
 /* Takes over `state`, which the table's own code has opened. */

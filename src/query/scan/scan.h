@@ -40,6 +40,13 @@ bool recording_has_table(const Recording *recording, const Table *table);
 /* Returns the declarations of all of a recording's tables, the stored ones first. */
 GPtrArray *recording_all_tables(const Recording *recording);
 
+/* Likewise, without those that are an analysis, such as the critical path. */
+GPtrArray *recording_data_tables(const Recording *recording);
+bool table_is_analysis(const Table *table);
+
+/* Adds what the recording lacks for an analysis, as strings to be freed. */
+void table_add_caveats(const Table *table, Recording *recording, GPtrArray *caveats);
+
 /* Finds a stored or derived table by its name, with or without "kymo_". Returns NULL if none. */
 const Table *recording_find_table(const Recording *recording, const char *name);
 

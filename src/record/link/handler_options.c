@@ -34,3 +34,13 @@ SourceNeed handler_need(const RuntimeHandler *handler, const Session *session)
             return NEED_PRELOAD;
     return handler->need ? handler->need(session) : NEED_NOTHING;
 }
+
+SourceNeed need_of_any_program(const Session *session)
+{
+    const RecordOptions *options = session->options;
+    if (!options->target.command)
+        return NEED_NOTHING;
+    return options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_TIMER
+               ? NEED_PRELOAD_IF_ABLE
+               : NEED_CHANNEL;
+}

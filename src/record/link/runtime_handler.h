@@ -61,6 +61,9 @@ typedef enum SourceNeed {
     NEED_PRELOAD, /* likewise, but that is a warning, and the run fails if it can go nowhere */
 } SourceNeed;
 
+/* For what is recorded by default. A sampler that works from outside, asked for by name, loads nothing. */
+SourceNeed need_of_any_program(const Session *session);
+
 /* It is listed in record/sources.c. */
 typedef struct RuntimeHandler {
     const char *subject; /* what goes missing where the runtime cannot reach, such as "heap" */

@@ -4,6 +4,7 @@
 #include "runtime/process.h"
 #include "runtime/timer/timer.h"
 
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -94,6 +95,22 @@ static __attribute__((noinline)) long set_timers_action(const long *words)
     return result;
 }
 
+/* Rust, C++'s futures and others build their locks on it. */
+static __attribute__((noinline)) long call_futex(const long *words)
+{
+    int command = (int)words[1] & FUTEX_CMD_MASK;
+    uint64_t key = wake_key(OBJECT_FUTEX, (uint64_t)words[0]) |
+                   (words[1] & FUTEX_PRIVATE_FLAG ? 0 : WAKE_IS_SHARED);
+    bool waits = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI;
+    if (!waits)
+        wake_signal(key);
+    uint64_t start = runtime_now();
+    long result =
+        NEXT(syscall)(SYS_futex, words[0], words[1], words[2], words[3], words[4], words[5]);
+    wake_report(start, &key, waits && !result);
+    return result;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT long syscall(long number, ...)
 {
@@ -102,6 +119,8 @@ RUNTIME_EXPORT long syscall(long number, ...)
         return confine(number, words);
     if (number == SYS_rt_sigaction && timer_has_signal((int)words[0]))
         return set_timers_action(words);
+    if (number == SYS_futex && watches_wakeups())
+        return call_futex(words);
     if (number == SYS_io_uring_enter)
         timer_avoid_kernel();
     if (number == SYS_ptrace)

@@ -145,6 +145,7 @@ static __attribute__((noinline)) ExecPlan make_plan(const ProgramStart *start)
 
 int follow_program(const ProgramStart *start)
 {
+    runtime_expect_spawn();
     ExecPlan plan = make_plan(start);
     if (!plan.follows)
         return start->run(start, start->arguments, start->variables);

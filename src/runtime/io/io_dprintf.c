@@ -27,6 +27,9 @@ static int print(int fd, int level, const char *format, va_list values)
         return NEXT(__vdprintf_chk)(fd, level, format, values);
     unsigned stream_calls = io_stream_calls;
     IoSpan span = io_begin(fd);
+    uint64_t key = watches_wakeups() ? stream_key(fd) : 0;
+    if (key)
+        wake_signal(key);
     int result = NEXT(__vdprintf_chk)(fd, level, format, values);
     if (result && io_stream_calls == stream_calls)
         io_end(&span, CALL_WRITE, result);

@@ -33,7 +33,11 @@ static IoSpan begin_on_path(const char *path)
 static IoSpan begin_copy(int from, int to)
 {
     io_begin(from);
-    return io_begin(to);
+    IoSpan span = io_begin_call(to, CALL_WRITE);
+    /* Of two streams, it is taken to wait for the source. */
+    if (watches_wakeups() && stream_key(from))
+        span.stream = stream_call_begin(from, false);
+    return span;
 }
 
 static void end_copy(IoSpan *span, int from, ssize_t result)
@@ -46,6 +50,19 @@ static void end_copy(IoSpan *span, int from, ssize_t result)
 }
 
 #define READ_HOOK(name, ...) FD_HOOK(ssize_t, name, CALL_READ, __VA_ARGS__)
+/* A shell waits for a child by reading its output. */
+#define PAUSING_READ_HOOK(name, parameters, arguments)                                         \
+    DECLARE_NEXT(name);                                                                        \
+    RUNTIME_EXPORT ssize_t name parameters                                                     \
+    {                                                                                          \
+        runtime_may_block(BLOCKING_ON_IO);                                                     \
+        if (!watches_io())                                                                     \
+            return watches_pauses() ? WAKE_PAUSE(NEXT(name) arguments) : NEXT(name) arguments; \
+        IoSpan span = io_begin_call(fd, CALL_READ);                                            \
+        ssize_t result = NEXT(name) arguments;                                                 \
+        io_end(&span, CALL_READ, result);                                                      \
+        return result;                                                                         \
+    }
 #define WRITE_HOOK(name, ...) FD_HOOK(ssize_t, name, CALL_WRITE, __VA_ARGS__)
 #define COPY_HOOK(name, ...) \
     IO_HOOK(ssize_t, name, __VA_ARGS__, begin_copy(from, to), end_copy(&span, from, result))
@@ -114,10 +131,10 @@ typedef const struct iovec *Parts;
 typedef const char *Text;
 
 /* clang-format off */
-READ_HOOK(read, (int fd, void *to, size_t size), (fd, to, size))
+PAUSING_READ_HOOK(read, (int fd, void *to, size_t size), (fd, to, size))
 READ_HOOK(pread, (int fd, void *to, size_t size, off_t at), (fd, to, size, at))
 READ_HOOK(pread64, (int fd, void *to, size_t size, off_t at), (fd, to, size, at))
-READ_HOOK(__read_chk, (int fd, void *to, size_t size, size_t room), (fd, to, size, room))
+PAUSING_READ_HOOK(__read_chk, (int fd, void *to, size_t size, size_t room), (fd, to, size, room))
 READ_HOOK(__pread_chk, (int fd, void *to, size_t n, off_t at, size_t room), (fd, to, n, at, room))
 READ_HOOK(__pread64_chk, (int fd, void *to, size_t n, off_t at, size_t room), (fd, to, n, at, room))
 READ_HOOK(readv, (int fd, Parts parts, int n), (fd, parts, n))

@@ -16,6 +16,13 @@ static void end_with_peer(IoSpan *span, IoCall call, ssize_t result, const void 
     io_end(span, call, result);
 }
 
+static IoSpan begin_connecting(int fd, const struct sockaddr *peer, socklen_t peer_bytes)
+{
+    if (watches_wakeups())
+        stream_connecting(peer, peer_bytes);
+    return io_begin(fd);
+}
+
 /* Peeked bytes are counted when they are taken. */
 static ssize_t bytes_taken(ssize_t result, int flags)
 {
@@ -34,7 +41,7 @@ static bool is_readable(const void *address)
 /* The kernel gives back the sender's true length, which may be more than there was room for. */
 static IoSpan begin_receiving(int fd, const void *peer, const socklen_t *room)
 {
-    IoSpan span = io_begin(fd);
+    IoSpan span = io_begin_call(fd, CALL_RECEIVE);
     span.address_bytes = peer && is_readable(room) ? *room : 0;
     return span;
 }
@@ -61,10 +68,11 @@ static ssize_t bytes_of(const struct mmsghdr *messages, int count)
     return bytes;
 }
 
-#define ACCEPT_HOOK(name, ...) \
-    IO_HOOK(int, name, __VA_ARGS__, io_begin(fd), io_end_opening(&span, CALL_ACCEPT, result))
-#define RECEIVE_HOOK(name, ...)                       \
-    IO_HOOK(ssize_t, name, __VA_ARGS__, io_begin(fd), \
+#define ACCEPT_HOOK(name, ...)                                      \
+    IO_HOOK(int, name, __VA_ARGS__, io_begin_call(fd, CALL_ACCEPT), \
+            io_end_opening(&span, CALL_ACCEPT, result))
+#define RECEIVE_HOOK(name, ...)                                          \
+    IO_HOOK(ssize_t, name, __VA_ARGS__, io_begin_call(fd, CALL_RECEIVE), \
             io_end(&span, CALL_RECEIVE, bytes_taken(result, flags)))
 #define RECEIVE_FROM_HOOK(name, ...)                                                    \
     IO_HOOK(ssize_t, name, __VA_ARGS__, begin_receiving(fd, peer.__sockaddr__, length), \
@@ -79,19 +87,20 @@ ACCEPT_HOOK(accept, (int fd, __SOCKADDR_ARG peer, socklen_t *length), (fd, peer,
 ACCEPT_HOOK(accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *length, int flags),
             (fd, peer, length, flags))
 IO_HOOK(int, connect, (int fd, __CONST_SOCKADDR_ARG peer, socklen_t length), (fd, peer, length),
-        io_begin(fd), end_with_peer(&span, CALL_CONNECT, result, peer.__sockaddr__, length))
+        begin_connecting(fd, peer.__sockaddr__, length),
+        end_with_peer(&span, CALL_CONNECT, result, peer.__sockaddr__, length))
 
 FD_HOOK(ssize_t, send, CALL_SEND, (int fd, const void *from, size_t size, int flags),
         (fd, from, size, flags))
 IO_HOOK(ssize_t, sendto,
         (int fd, const void *from, size_t size, int flags, __CONST_SOCKADDR_ARG peer, socklen_t n),
         (fd, from, size, flags, peer, n),
-        io_begin(fd), end_with_peer(&span, CALL_SEND, result, peer.__sockaddr__, n))
+        io_begin_call(fd, CALL_SEND), end_with_peer(&span, CALL_SEND, result, peer.__sockaddr__, n))
 IO_HOOK(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags), (fd, message, flags),
-        io_begin(fd), end_sending(&span, result, message))
+        io_begin_call(fd, CALL_SEND), end_sending(&span, result, message))
 IO_HOOK(int, sendmmsg, (int fd, struct mmsghdr *messages, unsigned count, int flags),
         (fd, messages, count, flags),
-        io_begin(fd), io_end(&span, CALL_SEND, bytes_of(messages, result)))
+        io_begin_call(fd, CALL_SEND), io_end(&span, CALL_SEND, bytes_of(messages, result)))
 
 RECEIVE_HOOK(recv, (int fd, void *to, size_t size, int flags), (fd, to, size, flags))
 RECEIVE_HOOK(__recv_chk, (int fd, void *to, size_t size, size_t room, int flags),
@@ -107,7 +116,8 @@ RECEIVE_FROM_HOOK(__recvfrom_chk,
 IO_HOOK(int, recvmmsg,
         (int fd, struct mmsghdr *messages, unsigned count, int flags, struct timespec *limit),
         (fd, messages, count, flags, limit),
-        io_begin(fd), io_end(&span, CALL_RECEIVE, bytes_taken(bytes_of(messages, result), flags)))
+        io_begin_call(fd, CALL_RECEIVE),
+        io_end(&span, CALL_RECEIVE, bytes_taken(bytes_of(messages, result), flags)))
 /* clang-format on */
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

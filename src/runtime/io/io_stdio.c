@@ -31,7 +31,7 @@ static ssize_t read_stream(FILE *stream, void *to, ssize_t size)
 {
     if (!watches_io())
         return _IO_file_read(stream, to, size);
-    IoSpan span = io_begin(stream->_fileno);
+    IoSpan span = io_begin_call(stream->_fileno, CALL_READ);
     ssize_t result = _IO_file_read(stream, to, size);
     io_end(&span, CALL_READ, result);
     return result;
@@ -43,7 +43,7 @@ static ssize_t write_stream(FILE *stream, const void *from, ssize_t size)
     if (!watches_io())
         return _IO_file_write(stream, from, size);
     io_stream_calls++;
-    IoSpan span = io_begin(stream->_fileno);
+    IoSpan span = io_begin_call(stream->_fileno, CALL_WRITE);
     ssize_t result = _IO_file_write(stream, from, size);
     if (result > 0) {
         io_end(&span, CALL_WRITE, result);
@@ -120,7 +120,7 @@ static bool redirect_stdio(void)
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
-    if (!is_fork && runtime_wants(RECORD_IO_CALL) && !redirect_stdio() &&
+    if (!is_fork && watches_io() && !redirect_stdio() && runtime_wants(RECORD_IO_CALL) &&
         runtime_reserve(thread, RECORD_IO_NO_STDIO, 0, 0))
         runtime_commit(thread);
 }

@@ -106,6 +106,8 @@ static __attribute__((noinline)) uint32_t describe(RuntimeThread *thread, int fd
 
 IoSpan io_begin(int fd)
 {
+    if (!runtime_wants(RECORD_IO_CALL))
+        return (IoSpan){.fd = fd};
     uint32_t token = 0;
     if (descriptors && (unsigned)fd < REMEMBERED_DESCRIPTORS)
         token = __atomic_load_n(&descriptors->tokens[fd], __ATOMIC_RELAXED);
@@ -117,8 +119,21 @@ IoSpan io_begin(int fd)
     return (IoSpan){runtime_now(), fd, token};
 }
 
+IoSpan io_begin_call(int fd, IoCall call)
+{
+    IoSpan span = io_begin(fd);
+    bool is_output = call == CALL_WRITE || call == CALL_SEND;
+    if (watches_wakeups() &&
+        (is_output || call == CALL_READ || call == CALL_RECEIVE || call == CALL_ACCEPT))
+        span.stream = stream_call_begin(fd, is_output);
+    else if (watches_pauses() && call == CALL_READ)
+        span.stream.start = wake_pause_begin();
+    return span;
+}
+
 void io_forget(unsigned first_fd, unsigned last_fd)
 {
+    stream_forget(first_fd, last_fd);
     if (!owns_descriptors())
         return;
     for (unsigned fd = first_fd; fd <= last_fd && fd <= descriptors->highest; fd++)
@@ -129,15 +144,33 @@ void io_forget(unsigned first_fd, unsigned last_fd)
 IoSpan io_begin_closing(int fd)
 {
     IoSpan span = io_begin(fd);
+    if (watches_wakeups())
+        stream_closing(fd);
     io_forget((unsigned)fd, (unsigned)fd);
     span.start_ticks = runtime_now();
     return span;
 }
 
+static void end_stream_call(IoSpan *span, IoCall call, int64_t result, bool is_opening)
+{
+    if (span->stream.awaited)
+        stream_call_end(span->stream, result);
+    else if (span->stream.start)
+        wake_pause_end(span->stream.start);
+    span->stream = (StreamCall){0};
+    int fd = is_opening ? (int)result : call == CALL_CONNECT ? span->fd : -1;
+    if (fd < 0 || !watches_wakeups())
+        return;
+    stream_forget((unsigned)fd, (unsigned)fd);
+    if (result >= 0 && (call == CALL_CONNECT || call == CALL_ACCEPT))
+        stream_connected(fd, call == CALL_CONNECT);
+}
+
 static void end_call(IoSpan *span, IoCall call, int64_t result, bool is_opening)
 {
-    uint64_t end_ticks = runtime_now();
-    RuntimeThread *thread = runtime_enter();
+    uint64_t end_ticks = span->start_ticks ? runtime_now() : 0;
+    end_stream_call(span, call, result, is_opening);
+    RuntimeThread *thread = runtime_wants(RECORD_IO_CALL) ? runtime_enter() : NULL;
     if (!thread)
         return;
     int error = result < 0 ? errno : 0;
@@ -190,4 +223,6 @@ void io_end_pair(IoSpan *span, IoCall call, const int ends[2], int result)
     if (!result)
         io_forget((unsigned)ends[1], (unsigned)ends[1]);
     io_end_opening(span, call, result ? -1 : ends[0]);
+    if (!result && call == CALL_SOCKET && watches_wakeups())
+        stream_paired(ends);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "channel/io_records.h"
-#include "runtime/runtime.h"
+#include "runtime/wakeups/streams.h"
 
 #include <sys/socket.h>
 
@@ -15,15 +15,19 @@ typedef struct IoSpan {
     const char *path;
     const struct sockaddr *address;
     socklen_t address_bytes;
+    StreamCall stream;
 } IoSpan;
 
 ALWAYS_INLINE bool watches_io(void)
 {
-    return runtime_wants(RECORD_IO_CALL);
+    return runtime_wants(RECORD_IO_CALL) || watches_wakeups();
 }
 
 /* `fd` is -1 for a call that has no descriptor yet. */
 IoSpan io_begin(int fd);
+
+/* As io_begin, for a call that may wake the other end, or wait for it. */
+IoSpan io_begin_call(int fd, IoCall call);
 
 /* As io_begin, for a call after which the descriptor means nothing. */
 IoSpan io_begin_closing(int fd);
@@ -59,4 +63,4 @@ void io_forget(unsigned first_fd, unsigned last_fd);
 
 /* A hook on a call whose parameter `fd` is the descriptor. */
 #define FD_HOOK(Type, name, call, parameters, arguments) \
-    IO_HOOK(Type, name, parameters, arguments, io_begin(fd), io_end(&span, call, result))
+    IO_HOOK(Type, name, parameters, arguments, io_begin_call(fd, call), io_end(&span, call, result))

@@ -6,12 +6,14 @@
 LockWatch *lock_watch;
 
 static __thread const BuiltLock *awaited_built_lock;
+static __thread uint64_t wait_start;
+static __thread uint64_t awaited_key; /* the object may be gone when the wait is over */
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread;
     awaited_built_lock = NULL;
-    if (is_fork || !runtime_wants(RECORD_LOCK_WAIT))
+    if (is_fork || (!runtime_wants(RECORD_LOCK_WAIT) && !watches_wakeups()))
         return;
     lock_watch = runtime_map_per_process(sizeof *lock_watch);
     if (!lock_watch)
@@ -20,9 +22,36 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 
 RUNTIME_SOURCE(.process_began = begin_process);
 
+/* glibc's struct new_sem, on 64-bit machines. */
+typedef struct SemaphoreParts {
+    uint32_t value;
+    uint32_t waiters;
+    int is_shared;
+} SemaphoreParts;
+
+static uint64_t key_of(LockKind kind, const volatile void *lock)
+{
+    if (kind == KIND_SEMAPHORE)
+        return wake_key(OBJECT_SEMAPHORE, (uintptr_t)lock) |
+               (((const volatile SemaphoreParts *)lock)->is_shared ? WAKE_IS_SHARED : 0);
+    return wake_key(kind == KIND_CONDITION ? OBJECT_CONDITION
+                    : kind == KIND_BARRIER ? OBJECT_BARRIER
+                                           : OBJECT_LOCK,
+                    (uintptr_t)lock);
+}
+
+void lock_waking(LockKind kind, const volatile void *lock)
+{
+    if (kind == KIND_BARRIER || lock_has_waiters(lock) ||
+        (kind == KIND_SEMAPHORE && ((const volatile SemaphoreParts *)lock)->waiters))
+        wake_signal(key_of(kind, lock));
+}
+
 static void send(RecordKind record, const volatile void *lock, LockKind kind, int detail)
 {
-    RuntimeThread *thread = runtime_enter();
+    if (record == RECORD_LOCK_RELEASE && watches_wakeups())
+        wake_signal(key_of(kind, lock));
+    RuntimeThread *thread = runtime_wants(RECORD_LOCK_WAIT) ? runtime_enter() : NULL;
     if (!thread)
         return;
     bool needs_stack = record != RECORD_LOCK_TAKEN && record != RECORD_LOCK_WAIT_END;
@@ -62,7 +91,7 @@ void lock_forget(const volatile void *lock)
 
 static void count_waiter(LockKind kind, const volatile void *lock, int change)
 {
-    if (kind <= KIND_SEMAPHORE)
+    if (kind <= KIND_SEMAPHORE || (kind == KIND_CONDITION && runtime.settings.sees_all_wakeups))
         __atomic_fetch_add(&lock_watch->waiters[lock_slot(lock) % WAITER_COUNTERS], change,
                            __ATOMIC_SEQ_CST);
 }
@@ -72,6 +101,8 @@ static void begin_wait(LockKind kind, const volatile void *lock, const int *owne
     if (lock)
         lock_used(lock);
     /* Counted first: whoever takes the lock after the owner is read then reports that itself. */
+    wait_start = runtime_now();
+    awaited_key = lock && watches_wakeups() ? key_of(kind, lock) : 0;
     count_waiter(kind, lock, 1);
     send(RECORD_LOCK_WAIT, lock, kind, owner ? __atomic_load_n(owner, __ATOMIC_RELAXED) : 0);
 }
@@ -79,6 +110,7 @@ static void begin_wait(LockKind kind, const volatile void *lock, const int *owne
 static void end_wait(LockKind kind, const volatile void *lock, int error)
 {
     count_waiter(kind, lock, -1);
+    wake_report(wait_start, &awaited_key, awaited_key && !error);
     send(RECORD_LOCK_WAIT_END, lock, kind, error);
 }
 
@@ -96,7 +128,7 @@ void lock_wait_end(LockKind kind, const volatile void *lock, int error)
 
 static void send_name(const BuiltLock *lock)
 {
-    RuntimeThread *thread = runtime_enter();
+    RuntimeThread *thread = runtime_wants(RECORD_LOCK_WAIT) ? runtime_enter() : NULL;
     if (!thread)
         return;
     size_t size = strlen(lock->name) + 1;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "channel/lock_records.h"
-#include "runtime/runtime.h"
+#include "runtime/wakeups/wake_watch.h"
 
 enum { KNOWN_LOCK_BITS = 16, KNOWN_LOCK_PROBES = 4, WAITER_COUNTERS = 1024 };
 
@@ -18,7 +18,7 @@ extern RUNTIME_HIDDEN LockWatch *lock_watch;
 
 ALWAYS_INLINE bool watches_locks(void)
 {
-    return runtime_wants(RECORD_LOCK_WAIT) && lock_watch;
+    return (runtime_wants(RECORD_LOCK_WAIT) || watches_wakeups()) && lock_watch;
 }
 
 ALWAYS_INLINE size_t lock_slot(const volatile void *lock)
@@ -64,6 +64,9 @@ ALWAYS_INLINE void lock_releasing(const volatile void *lock)
  * its holder. `error` is how the call ended: 0, or an errno. */
 void lock_wait_begin(LockKind kind, const volatile void *lock, const int *owner);
 void lock_wait_end(LockKind kind, const volatile void *lock, int error);
+
+/* Call it before a signal of a condition, a post of a semaphore, or an arrival at a barrier. */
+void lock_waking(LockKind kind, const volatile void *lock);
 
 /* Call it before a wait for a condition. If it returns true, that is a part of a BuiltLock, and the hook
  * reports nothing more. */

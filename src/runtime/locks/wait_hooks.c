@@ -23,6 +23,8 @@
         const void *held = mutex;                                             \
         if (held)                                                             \
             lock_releasing(held);                                             \
+        if (kind == KIND_BARRIER && watches_wakeups())                        \
+            lock_waking(kind, object);                                        \
         lock_wait_begin(kind, object, NULL);                                  \
         int result = NEXT(name) arguments;                                    \
         lock_wait_end(kind, object, error);                                   \
@@ -32,7 +34,33 @@
     }
 
 #define CONDITION_HOOK(name, ...) WAITING_HOOK(name, KIND_CONDITION, condition, lock, __VA_ARGS__)
-#define JOIN_HOOK(name, ...) WAITING_HOOK(name, KIND_JOIN, NULL, NULL, __VA_ARGS__)
+
+#define JOIN_HOOK(name, error, parameters, arguments)                                            \
+    DECLARE_NEXT(name);                                                                          \
+    RUNTIME_EXPORT int name parameters                                                           \
+    {                                                                                            \
+        runtime_may_block(BLOCKING_ON_EVENT);                                                    \
+        bool is_watched = watches_locks();                                                       \
+        if (!is_watched && !watches_ends())                                                      \
+            return NEXT(name) arguments;                                                         \
+        uint64_t start = runtime_now();                                                          \
+        if (is_watched)                                                                          \
+            lock_wait_begin(KIND_JOIN, NULL, NULL);                                              \
+        int result = NEXT(name) arguments;                                                       \
+        if (is_watched)                                                                          \
+            lock_wait_end(KIND_JOIN, NULL, error);                                               \
+        wake_report(start, &(uint64_t){wake_key(OBJECT_THREAD, id)}, !result && watches_ends()); \
+        return result;                                                                           \
+    }
+
+#define SIGNAL_HOOK(name, Condition)                \
+    DECLARE_NEXT(name);                             \
+    RUNTIME_EXPORT int name(Condition *condition)   \
+    {                                               \
+        if (watches_wakeups() && lock_watch)        \
+            lock_waking(KIND_CONDITION, condition); \
+        return NEXT(name)(condition);               \
+    }
 
 typedef const struct timespec *Deadline;
 
@@ -56,12 +84,18 @@ JOIN_HOOK(pthread_timedjoin_np, POSIX_ERROR,
 JOIN_HOOK(pthread_clockjoin_np, POSIX_ERROR,
           (pthread_t id, void **value, clockid_t clock, Deadline until), (id, value, clock, until))
 JOIN_HOOK(thrd_join, C11_ERROR, (thrd_t id, int *value), (id, value))
+SIGNAL_HOOK(pthread_cond_signal, pthread_cond_t)
+SIGNAL_HOOK(pthread_cond_broadcast, pthread_cond_t)
+SIGNAL_HOOK(cnd_signal, cnd_t)
+SIGNAL_HOOK(cnd_broadcast, cnd_t)
 /* clang-format on */
 
 /* The older versions take condition variables of another layout. */
 #if defined(__x86_64__)
 SYMBOL_VERSION(pthread_cond_wait, "pthread_cond_wait@GLIBC_2.3.2");
 SYMBOL_VERSION(pthread_cond_timedwait, "pthread_cond_timedwait@GLIBC_2.3.2");
+SYMBOL_VERSION(pthread_cond_signal, "pthread_cond_signal@GLIBC_2.3.2");
+SYMBOL_VERSION(pthread_cond_broadcast, "pthread_cond_broadcast@GLIBC_2.3.2");
 #endif
 
 /* A semaphore is a lock to a thread that posts it after taking it, so each remembers its last. */
@@ -102,6 +136,8 @@ RUNTIME_EXPORT int sem_post(sem_t *semaphore)
             break;
         }
     }
+    if (watches_wakeups() && lock_watch)
+        lock_waking(KIND_SEMAPHORE, semaphore);
     return NEXT(sem_post)(semaphore);
 }
 

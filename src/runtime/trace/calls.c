@@ -186,4 +186,4 @@ static void end_thread(RuntimeThread *thread)
         trace_report_miss(thread, MISS_IN_HANDLER);
 }
 
-RUNTIME_SOURCE(.jumping = jump, .thread_ending = end_thread);
+RUNTIME_SOURCE(.jumping = jump, .thread_ending = end_thread, .process_ending = end_thread);

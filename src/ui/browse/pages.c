@@ -77,7 +77,7 @@ static GArray *list_pages(const Query *query)
     }
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < query->recordings->len; i++) {
-        g_autoptr(GPtrArray) tables = recording_all_tables(query->recordings->pdata[i]);
+        g_autoptr(GPtrArray) tables = recording_data_tables(query->recordings->pdata[i]);
         for (guint j = 0; j < tables->len; j++) {
             const Table *table = tables->pdata[j];
             if (g_hash_table_add(listed, (void *)table->name))

@@ -26,7 +26,7 @@ Summary *summary_new(Recording *recording, const View *const *views, size_t coun
                          g_array_new(false, false, sizeof(SummaryPart))};
     g_array_set_clear_func(summary->parts, clear_part);
     g_autoptr(GPtrArray) recordings = list_of(recording);
-    for (SummarySection section = SUMMARY_LEAD; section <= SUMMARY_OTHER; section++)
+    for (SummarySection section = SUMMARY_FINDINGS; section <= SUMMARY_OTHER; section++)
         for (size_t i = 0; i < count; i++)
             if (views[i]->summarize && views[i]->section == section &&
                 view_is_called_for(views[i], &(Query){recordings}))

@@ -21,6 +21,7 @@ typedef struct ViewRequest {
     bool lists_unhit;     /* functions with no weight */
     GPtrArray *functions; /* the names that --function gave, or NULL */
     const char *zone;     /* what --zone says, or NULL */
+    double faster_share;  /* what --faster says, or 0 */
     uint64_t interval_ns; /* of a timeline; 0: any that suits */
     SearchPaths paths;
 } ViewRequest;
@@ -36,6 +37,8 @@ typedef enum ViewOptions {
     NEEDS_GROUPS = 64, /* its rows are the groups of --by, which therefore does not split it */
     TAKES_ZONE = 128,
     TAKES_STYLE = 256, /* it names functions, although it reads no metric */
+    TAKES_FASTER = 512,
+    HAS_ONE_METRIC = 1024, /* --metric does not apply */
 } ViewOptions;
 
 /* Where a view is shown other than by name. */
@@ -46,7 +49,12 @@ typedef enum ViewRoles {
 } ViewRoles;
 
 /* The parts of the closing summary go in this order, and within a section in that of the list. */
-typedef enum SummarySection { SUMMARY_LEAD = -2, SUMMARY_TIME, SUMMARY_OTHER } SummarySection;
+typedef enum SummarySection {
+    SUMMARY_FINDINGS = -3,
+    SUMMARY_LEAD,
+    SUMMARY_TIME,
+    SUMMARY_OTHER
+} SummarySection;
 
 typedef struct Layout Layout;
 typedef void LayOut(const ViewRequest *request, Layout *layout);

@@ -39,7 +39,7 @@ static void add_counts(Info *info, Recording *recording)
         const Loss *loss = &g_array_index(losses, Loss, i);
         add_count(info->losses, (Cell[]){cell_text(loss->source), cell_count(loss->count)});
     }
-    g_autoptr(GPtrArray) tables = recording_all_tables(recording);
+    g_autoptr(GPtrArray) tables = recording_data_tables(recording);
     for (guint i = 0; i < tables->len; i++) {
         const Table *table = tables->pdata[i];
         add_count(info->tables, (Cell[]){cell_text(table->name),

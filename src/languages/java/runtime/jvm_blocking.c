@@ -2,9 +2,6 @@
 #include "base/clock.h"
 #include "languages/java/runtime/jvm_stack.h"
 
-#include <poll.h>
-#include <sys/epoll.h>
-
 #define MEAN_INTERVAL_NS (500 * NS_PER_US)
 #define MAX_CREDIT_NS (32 * MEAN_INTERVAL_NS)
 
@@ -27,23 +24,3 @@ void jvm_report_blocking(Blocking kind)
     has_told_stack = can_afford;
     runtime_leave();
 }
-
-/* Selectors and sockets wait in these two, which no other source needs. */
-DECLARE_NEXT(poll);
-DECLARE_NEXT(epoll_wait);
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-RUNTIME_EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
-{
-    if (timeout_ms)
-        runtime_may_block(BLOCKING_ON_EVENT);
-    return NEXT(poll)(fds, count, timeout_ms);
-}
-
-RUNTIME_EXPORT int epoll_wait(int fd, struct epoll_event *events, int count, int timeout_ms)
-{
-    if (timeout_ms)
-        runtime_may_block(BLOCKING_ON_EVENT);
-    return NEXT(epoll_wait)(fd, events, count, timeout_ms);
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

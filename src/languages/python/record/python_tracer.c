@@ -33,17 +33,6 @@ static int limit_rate_hz(char *const *command, int rate_hz)
     return is_python(command) ? rate_for_timed_threads(rate_hz) : rate_hz;
 }
 
-/* Any program may start Python. But a sampler that works from outside, asked for by name, loads nothing. */
-static SourceNeed need(const Session *session)
-{
-    const RecordOptions *options = session->options;
-    if (!options->target.command)
-        return NEED_NOTHING;
-    return options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_TIMER
-               ? NEED_PRELOAD_IF_ABLE
-               : NEED_CHANNEL;
-}
-
 static void *open_tracer(Session *session, ChannelSettings *settings)
 {
     const RecordOptions *options = session->options;
@@ -75,7 +64,7 @@ const RuntimeHandler python_tracer_handler = {
     .subject = "Python frames",
     .first_kind = RECORD_PYTHON_PLACE,
     .last_kind = RECORD_PYTHON_TIMER,
-    .need = need,
+    .need = need_of_any_program,
     .option = "Python's frames",
     .open = open_tracer,
     .take = take,

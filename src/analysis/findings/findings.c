@@ -1,0 +1,169 @@
+/* Surveys each recording, and runs the rules over it. */
+#include "analysis/findings/survey.h"
+
+#include "base/clock.h"
+#include "query/path/wake_graph.h"
+#include "query/scan/run_facts.h"
+#include "tables/cpu.h"
+#include "util/id_map.h"
+
+#define LEAST_COST_NS (5 * NS_PER_MS)
+
+enum { LEAST_COST_PERCENT = 3 };
+
+/* A rule that knows a cause comes before those that would only say where its time is. */
+static Rule *const rules[] = {
+    find_slow_stage, find_contended_locks, find_zone_tails, find_imbalance,   find_gc_pauses,
+    find_small_io,   find_heap_growth,     find_crowding,   find_allocations, find_kernel_time,
+    find_waits,      find_slow_program,    find_hot_code,
+};
+
+bool cost_is_notable(uint64_t cost_ns, uint64_t run_ns)
+{
+    return cost_ns >= MAX(LEAST_COST_NS, run_ns / 100 * LEAST_COST_PERCENT);
+}
+
+static void clear_finding(void *pointer)
+{
+    Finding *finding = pointer;
+    g_free(finding->function);
+    g_free(finding->place);
+    g_free(finding->evidence);
+    g_free(finding->options);
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    uint64_t first = ((const Finding *)left)->cost_ns;
+    uint64_t second = ((const Finding *)right)->cost_ns;
+    return (first < second) - (first > second);
+}
+
+void findings_add(Findings *findings, Finding finding)
+{
+    Finding *same = NULL;
+    for (guint i = 0; i < findings->list->len; i++) {
+        Finding *known = &g_array_index(findings->list, Finding, i);
+        same =
+            g_str_equal(known->name, finding.name) && g_str_equal(known->function, finding.function)
+                ? known
+                : same;
+    }
+    if (same) {
+        same->cost_ns += finding.cost_ns;
+        clear_finding(&finding);
+    } else {
+        g_array_append_val(findings->list, finding);
+    }
+    g_array_sort(findings->list, compare_costs);
+}
+
+bool survey_report(Survey *survey, Finding finding)
+{
+    finding.cost_ns = MIN(finding.cost_ns, survey->wall_ns);
+    bool is_notable = cost_is_notable(finding.cost_ns, survey->scale_ns);
+    if (is_notable)
+        findings_add(survey->findings, finding);
+    else
+        clear_finding(&finding);
+    return is_notable;
+}
+
+static void add_shares(Survey *survey, const Table *table, int process, int stack, int weight,
+                       int state)
+{
+    IdMap positions = {0};
+    g_autoptr(Scan) scan = query_scan(&survey->query, survey->recording, table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        PathShare share = {row[stack], state < 0 ? PATH_COMPUTING : row[state]};
+        uint32_t *position = id_map_slot(&positions, share.stack, (uint32_t)share.state);
+        if (!*position)
+            *position = g_array_append_val(survey->shares, share)->len;
+        uint64_t ns = state < 0 ? (uint64_t)((double)row[weight] * (double)survey->scale_ns /
+                                             (double)MAX(survey->cpu_ns, 1))
+                                : row[weight];
+        g_array_index(survey->shares, PathShare, *position - 1).ns += ns;
+        void *key = GSIZE_TO_POINTER(row[process]);
+        if (share.state == PATH_COMPUTING)
+            g_hash_table_insert(
+                survey->by_process, key,
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(survey->by_process, key)) +
+                                 ns));
+    }
+    id_map_clear(&positions);
+}
+
+/* A thread that sleeps through the run while others work only sets its length. */
+static void judge_path(Survey *survey)
+{
+    uint64_t state_ns[PATH_STATE_COUNT] = {0};
+    uint64_t blind_ns = 0;
+    for (guint i = 0; i < survey->shares->len; i++) {
+        const PathShare *share = &g_array_index(survey->shares, PathShare, i);
+        state_ns[share->state] += share->ns;
+        blind_ns += wait_may_have_waker(share->state) ? share->ns : 0;
+    }
+    bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
+    bool only_slept = others_worked && state_ns[WAIT_SLEEP] > survey->wall_ns / 5 * 4;
+    survey->is_by_cpu = only_slept || blind_ns > survey->wall_ns / 4;
+    if (!survey->is_by_cpu)
+        return;
+    if (others_worked && !only_slept && !recording_setting(survey->recording, WAKEUPS_SETTING))
+        survey_hint(survey, NULL,
+                    "--wakeups would follow the critical path through locks, pipes and sockets");
+    survey->scale_ns = MIN(survey->wall_ns, survey->cpu_ns);
+    for (guint i = 0; i < survey->shares->len; i++) {
+        PathShare *share = &g_array_index(survey->shares, PathShare, i);
+        share->ns = share->state == PATH_COMPUTING || (only_slept && share->state == WAIT_SLEEP)
+                        ? 0
+                        : share->ns;
+    }
+    g_hash_table_remove_all(survey->by_process);
+    add_shares(survey, &samples_table, SAMPLE_PROCESS, SAMPLE_STACK, SAMPLE_WEIGHT, -1);
+}
+
+static void add_recording(Findings *findings, const Query *query, Recording *recording)
+{
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    g_ptr_array_add(one, recording);
+    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(PathShare));
+    g_autoptr(GHashTable) by_process = g_hash_table_new(NULL, NULL);
+    Survey survey = {{one, .style = query->style},     recording,        findings,
+                     recording_recorded_ns(recording), .shares = shares, by_process};
+    survey.query.style.hides_inlined = true;
+    g_autoptr(Scan) samples = scan_open(recording, &samples_table, COLUMN_BIT(SAMPLE_WEIGHT));
+    for (const RowBuffer *rows; (rows = scan_next(samples));)
+        for (size_t i = 0; i < rows->count; i++)
+            survey.cpu_ns += rows->columns[SAMPLE_WEIGHT][i];
+    /* An imported profile may have no times. */
+    survey.scale_ns = survey.wall_ns = survey.wall_ns ? survey.wall_ns : survey.cpu_ns;
+    findings->wall_ns += survey.wall_ns;
+    if (recording_table(recording, waits_table.name))
+        add_shares(&survey, &critical_path_table, PATH_PROCESS, PATH_STACK, PATH_DURATION,
+                   PATH_STATE);
+    else
+        g_array_append_vals(shares, &(PathShare){.state = WAIT_UNKNOWN, survey.wall_ns}, 1);
+    judge_path(&survey);
+    for (guint i = 0; i < shares->len; i++)
+        g_array_index(shares, PathShare, i).site =
+            survey_site(&survey, g_array_index(shares, PathShare, i).stack);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](&survey);
+}
+
+Findings *findings_new(const Query *query)
+{
+    Findings *findings = g_new(Findings, 1);
+    *findings = (Findings){g_array_new(false, false, sizeof(Finding)), g_ptr_array_new()};
+    g_array_set_clear_func(findings->list, clear_finding);
+    for (guint i = 0; i < query->recordings->len; i++)
+        add_recording(findings, query, query->recordings->pdata[i]);
+    return findings;
+}
+
+void findings_free(Findings *findings)
+{
+    g_array_unref(findings->list);
+    g_ptr_array_unref(findings->hints);
+    g_free(findings);
+}

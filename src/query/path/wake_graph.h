@@ -1,0 +1,43 @@
+/* Who waited for whom in one recording: the stored edges, and those that follow from the lives of its tasks. */
+#pragma once
+
+#include "query/scan/scan.h"
+#include "tables/wakeups.h"
+
+typedef struct WakeEdge {
+    uint64_t start; /* of the wait */
+    uint64_t end;
+    uint64_t woken; /* when the waker acted */
+    uint32_t thread;
+    uint32_t waker;
+    WakeKind kind;
+} WakeEdge;
+
+/* Whether the waker kept the thread waiting. If not, it was in time, and would have if it had been later. */
+static inline bool edge_is_binding(const WakeEdge *edge)
+{
+    return edge->kind == WAKE_START || edge->woken > edge->start;
+}
+
+typedef void EdgeVisitor(void *context, const WakeEdge *edge);
+
+/* Visits those whose waker is known, in no fixed order. */
+void wake_graph_visit(Recording *recording, EdgeVisitor *visit, void *context);
+
+typedef struct RunEnd {
+    uint64_t start; /* of the part of the run that the recording covers */
+    uint64_t time;
+    uint32_t thread;
+    bool
+        is_true; /* if not, the run went on, and this is the busiest of the threads that were left */
+} RunEnd;
+
+RunEnd wake_graph_end(Recording *recording);
+
+/* Whether another thread of the run may have ended a wait in this state. */
+static inline bool wait_may_have_waker(uint64_t state)
+{
+    return state == WAIT_UNKNOWN || state == WAIT_FUTEX || state == WAIT_PIPE ||
+           state == WAIT_SOCKET || state == WAIT_POLL || state == WAIT_CHILD ||
+           state == WAIT_SIGNAL;
+}

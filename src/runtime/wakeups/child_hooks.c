@@ -1,0 +1,58 @@
+/* Hooks on the calls that wait for a child, or for the signal that tells of one. */
+#include "runtime/wakeups/wake_watch.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+
+/* `pid_of` gives the child that has ended, or 0. */
+#define REAPING_HOOK(name, pid_of, parameters, arguments)                                      \
+    DECLARE_NEXT(name);                                                                        \
+    RUNTIME_EXPORT int name parameters                                                         \
+    {                                                                                          \
+        if (!watches_ends())                                                                   \
+            return NEXT(name) arguments;                                                       \
+        uint64_t start = wake_pause_begin();                                                   \
+        int result = NEXT(name) arguments;                                                     \
+        wake_pause_end(start);                                                                 \
+        pid_t child = result < 0 ? 0 : pid_of;                                                 \
+        wake_report(start, &(uint64_t){wake_key(OBJECT_PROCESS, (uint64_t)child)}, child > 0); \
+        return result;                                                                         \
+    }
+
+#define PAUSING_HOOK(name, parameters, arguments)                                          \
+    DECLARE_NEXT(name);                                                                    \
+    RUNTIME_EXPORT int name parameters                                                     \
+    {                                                                                      \
+        return watches_pauses() ? WAKE_PAUSE(NEXT(name) arguments) : NEXT(name) arguments; \
+    }
+
+static pid_t ended_by_status(pid_t child, const int *status)
+{
+    return child && (!status || WIFEXITED(*status) || WIFSIGNALED(*status)) ? child : 0;
+}
+
+static pid_t ended_by_info(const siginfo_t *info)
+{
+    return info && info->si_code >= CLD_EXITED && info->si_code <= CLD_DUMPED ? info->si_pid : 0;
+}
+
+#define STATUS_HOOK(name, ...) REAPING_HOOK(name, ended_by_status(result, status), __VA_ARGS__)
+
+/* clang-format off */
+STATUS_HOOK(wait, (int *status), (status))
+STATUS_HOOK(waitpid, (pid_t pid, int *status, int how), (pid, status, how))
+STATUS_HOOK(wait3, (int *status, int how, struct rusage *usage), (status, how, usage))
+STATUS_HOOK(wait4, (pid_t pid, int *status, int how, struct rusage *usage), (pid, status, how, usage))
+REAPING_HOOK(waitid, ended_by_info(info), (idtype_t type, id_t id, siginfo_t *info, int how),
+             (type, id, info, how))
+
+PAUSING_HOOK(sigsuspend, (const sigset_t *mask), (mask))
+PAUSING_HOOK(sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))
+PAUSING_HOOK(sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *limit),
+             (set, info, limit))
+/* clang-format on */
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -1,0 +1,126 @@
+/* Sends the records, and keeps track of how long each thread has been idle.
+ *
+ * make, ninja and shells wait for a child in poll or read, and only then ask which has ended. So a thread keeps the
+ * start of its latest run of calls that had next to no work between them. */
+#include "runtime/wakeups/wake_watch.h"
+
+#include "base/system_call.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+enum { LEAST_BLOCKING_TICKS = 4000, MOST_BUSY_DIVISOR = 10 };
+
+typedef struct IdleRun {
+    uint64_t start; /* or 0 */
+    uint64_t end;
+    uint64_t busy_ticks;
+    uint64_t open_since; /* of the call in progress, which a signal handler may be inside; or 0 */
+} IdleRun;
+
+bool wake_has_children;
+
+static __thread IdleRun idle;
+static __thread long known_switches;
+
+static void send_signal(RuntimeThread *thread, uint64_t key)
+{
+    runtime_send(thread, RECORD_WAKE_SIGNAL, 0, &key, sizeof key);
+}
+
+void wake_signal(uint64_t key)
+{
+    RuntimeThread *thread = runtime_enter();
+    if (!thread)
+        return;
+    send_signal(thread, key);
+    runtime_leave();
+}
+
+static void extend_idle(uint64_t start, uint64_t end)
+{
+    idle.busy_ticks += start > idle.end ? start - idle.end : 0;
+    if (!idle.start || idle.busy_ticks > (end - idle.start) / MOST_BUSY_DIVISOR)
+        idle = (IdleRun){start};
+    idle.end = end;
+    idle.open_since = 0;
+}
+
+uint64_t wake_pause_begin(void)
+{
+    uint64_t now = runtime_now();
+    if (idle.open_since)
+        extend_idle(idle.open_since, now);
+    return idle.open_since = now;
+}
+
+bool wake_pause_end(uint64_t start)
+{
+    uint64_t now = runtime_now();
+    extend_idle(idle.open_since ? idle.open_since : now, now);
+    return now - start >= LEAST_BLOCKING_TICKS;
+}
+
+void wake_report(uint64_t start, const uint64_t *keys, size_t count)
+{
+    RuntimeThread *thread = count ? runtime_enter() : NULL;
+    if (!thread)
+        return;
+    WaitRecord *record = runtime_reserve(thread, RECORD_WAKE_WAIT, 0,
+                                         offsetof(WaitRecord, keys) + count * sizeof *keys);
+    if (record) {
+        record->start_ticks = start;
+        record->idle_ticks = idle.start ? idle.start : start;
+        for (size_t i = 0; i < count; i++)
+            record->keys[i] = keys[i];
+        runtime_commit(thread);
+    }
+    known_switches++;
+    runtime_leave();
+}
+
+bool wake_has_blocked(void)
+{
+    struct rusage usage;
+    if (system_call(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
+        return true;
+    /* A call that was reported may not have blocked after all. */
+    bool has_blocked = usage.ru_nvcsw != known_switches;
+    known_switches = usage.ru_nvcsw - has_blocked;
+    return has_blocked;
+}
+
+static void begin_process(RuntimeThread *thread, bool is_fork)
+{
+    (void)thread, (void)is_fork;
+    idle = (IdleRun){0};
+    wake_has_children = false;
+}
+
+static void end_thread(RuntimeThread *thread)
+{
+    if (watches_ends())
+        send_signal(thread, wake_key(OBJECT_THREAD, (uintptr_t)pthread_self()));
+}
+
+static void end_process(RuntimeThread *thread)
+{
+    if (watches_ends())
+        send_signal(thread, wake_key(OBJECT_PROCESS, 0));
+}
+
+static void expect_child(RuntimeThread *thread)
+{
+    idle = (IdleRun){0};
+    wake_has_children = true;
+    if (watches_ends())
+        runtime_send(thread, RECORD_WAKE_SPAWN, 0, "", 1);
+}
+
+static void jump(void)
+{
+    idle.open_since = 0;
+}
+
+RUNTIME_SOURCE(.process_began = begin_process, .thread_ending = end_thread,
+               .process_ending = end_process, .spawning = expect_child, .jumping = jump);

@@ -1,0 +1,219 @@
+/* The critical view, which tells the path, and the what-if view, which prices changes to it. */
+#include "analysis/brief_command.h"
+#include "analysis/path/story.h"
+#include "analysis/path/what_if.h"
+#include "query/path/wake_graph.h"
+#include "query/scan/run_facts.h"
+#include "util/units.h"
+#include "views/core/view.h"
+
+#include <math.h>
+
+#define USUAL_FASTER_SHARE 0.5
+#define NOTABLE_SHARE 0.1
+
+static char *doing_of(const StoryStep *step)
+{
+    uint64_t state_ns[PATH_STATE_COUNT];
+    uint64_t whole_ns = 0;
+    for (size_t state = 0; state < PATH_STATE_COUNT; state++)
+        whole_ns += state_ns[state] = step->state_ns[state];
+    GString *text = g_string_new(NULL);
+    for (int rank = 0; rank < 2 && whole_ns; rank++) {
+        size_t most = 0;
+        for (size_t state = 0; state < PATH_STATE_COUNT; state++)
+            most = state_ns[state] > state_ns[most] ? state : most;
+        double share = (double)state_ns[most] / (double)whole_ns;
+        if (rank && share < NOTABLE_SHARE)
+            break;
+        g_string_append_printf(text, "%s%s", rank ? ", " : "",
+                               column_state_name(&critical_path_table.columns[PATH_STATE], most));
+        if (share < 1 - NOTABLE_SHARE)
+            g_string_append_printf(text, " %.0f%%", 100 * share);
+        state_ns[most] = 0;
+    }
+    return g_string_free(text, false);
+}
+
+static void add_step(Result *result, Recording *recording, const StoryStep *step)
+{
+    const Owner *thread = recording_thread(recording, step->thread);
+    const Owner *process = recording_process(recording, thread->process);
+    g_autofree char *brief = brief_command(process);
+    g_autofree char *who =
+        step->other_count ? g_strdup_printf("%s, and %u more", brief, step->other_count)
+        : thread->system_id == process->system_id
+            ? g_strdup(brief)
+            : g_strdup_printf("thread %" G_GUINT64_FORMAT " (%s)", thread->system_id, thread->name);
+    g_autofree char *doing = doing_of(step);
+    result_add_row(
+        result,
+        (Cell[]){
+            cell_count(step->start - recording_start(recording)),
+            cell_count(step->critical_ns),
+            {.real =
+                 round(10.0 * (double)step->cpu_ns / (double)MAX(step->end - step->start, 1)) / 10},
+            cell_text(who),
+            cell_text(step->function),
+            cell_text(doing),
+            cell_text(step->handover < WAKE_KIND_COUNT
+                          ? column_state_name(&wakeups_table.columns[WAKEUP_KIND], step->handover)
+                          : ""),
+            cell_count(process->system_id),
+            cell_count(thread->system_id),
+            cell_text(process->name),
+            cell_text(thread->name),
+            cell_text(process->command)});
+    result->whole += step->critical_ns;
+}
+
+static void add_notes(Result *result, Recording *recording, const GArray *steps)
+{
+    uint64_t whole_ns = 0;
+    uint64_t blind_ns = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        const uint64_t *state_ns = g_array_index(steps, StoryStep, i).state_ns;
+        for (size_t state = 0; state < PATH_STATE_COUNT; state++) {
+            whole_ns += state_ns[state];
+            blind_ns += state != WAIT_UNKNOWN && wait_may_have_waker(state) ? state_ns[state] : 0;
+        }
+    }
+    if ((double)blind_ns <= NOTABLE_SHARE * (double)whole_ns ||
+        recording_setting(recording, WAKEUPS_SETTING))
+        return;
+    g_autofree char *busiest =
+        brief_command(recording_process(recording, story_busiest_process(recording)));
+    g_ptr_array_add(
+        result->warnings,
+        g_strdup_printf(
+            "%s of the path is waits whose waker is not known; record with --wakeups to follow it "
+            "through locks, pipes and sockets. The busiest process was %s",
+            format_share((double)blind_ns / (double)whole_ns).text, busiest));
+}
+
+static Result *build_critical(const ViewRequest *request, GError **error)
+{
+    const Query *query = &request->query;
+    ColumnLook in_order = request->zone ? LOOK_HIDDEN : 0;
+    const ResultColumn columns[] = {
+        {"time", CELL_INTEGER, "ns", LOOK_KEY | LOOK_IN_PLACE | in_order},
+        {"duration", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_FIRM},
+        {"processors", CELL_REAL, "", in_order},
+        {"step", CELL_TEXT},
+        {"function", CELL_TEXT},
+        {"doing", CELL_TEXT},
+        {"handover", CELL_TEXT, .look = LOOK_MINOR | in_order},
+        {"pid", CELL_INTEGER, .look = LOOK_HIDDEN},
+        {"tid", CELL_INTEGER, .look = LOOK_HIDDEN},
+        {"process", CELL_TEXT, .look = LOOK_HIDDEN},
+        {"thread", CELL_TEXT, .look = LOOK_HIDDEN},
+        {"command", CELL_TEXT, .look = LOOK_HIDDEN},
+    };
+    (void)error;
+    Result *result = result_new(WITH_COUNT(columns));
+    for (guint i = 0; i < query->recordings->len; i++) {
+        Recording *recording = query->recordings->pdata[i];
+        g_autoptr(GArray) steps = story_of(query, recording, request->zone);
+        for (guint at = 0; at < steps->len; at++)
+            if (g_array_index(steps, StoryStep, at).critical_ns)
+                add_step(result, recording, &g_array_index(steps, StoryStep, at));
+        add_notes(result, recording, steps);
+    }
+    if (request->zone)
+        result_sort(result, (size_t[]){1}, 1);
+    result_add_note(result, "--metric critical gives the path's functions and stacks, and --view "
+                            "what-if what a change would save.");
+    return result;
+}
+
+/* With one thread, the path is that thread. */
+static bool is_called_for(const Query *query)
+{
+    Recording *recording = query->recordings->pdata[0];
+    const StoredTable *edges = recording_table(recording, wakeups_table.name);
+    return query->recordings->len == 1 && edges && edges->row_count > 1;
+}
+
+const View critical_view = {
+    .name = "critical",
+    .doc = "the chain of threads and processes that decides the wall time, step by step",
+    .build = build_critical,
+    .metric = "critical",
+    .options = TAKES_ZONE | HAS_ONE_METRIC,
+    .is_called_for = is_called_for,
+    .panel_title = "Critical path",
+};
+
+static void note_shortage(const Query *query, Result *result)
+{
+    uint64_t runnable_ns = 0;
+    for (guint i = 0; i < query->recordings->len; i++) {
+        g_autoptr(Scan) scan = scan_open(query->recordings->pdata[i], &waits_table,
+                                         COLUMN_BIT(WAIT_STATE) | COLUMN_BIT(WAIT_DURATION));
+        for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+            runnable_ns += row[WAIT_STATE] == WAIT_RUNNABLE ? row[WAIT_DURATION] : 0;
+    }
+    if ((double)runnable_ns > NOTABLE_SHARE * (double)result->whole)
+        g_ptr_array_add(
+            result->warnings,
+            g_strdup_printf("threads waited %s for a processor, and the replay does not share "
+                            "processors out anew; so "
+                            "a saving on the path is an upper bound, and one off it a lower bound",
+                            format_amount((double)runnable_ns, "ns").text));
+}
+
+static Result *build_what_if(const ViewRequest *request, GError **error)
+{
+    static const ResultColumn columns[] = {
+        {"saving", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_FIRM},
+        {"critical", CELL_INTEGER, "ns"},
+        {"function", CELL_TEXT},
+        {"kind", CELL_TEXT, .look = LOOK_MINOR},
+    };
+    const Query *query = &request->query;
+    double share = request->faster_share ? request->faster_share : USUAL_FASTER_SHARE;
+    g_autoptr(GArray) candidates = what_if_candidates(query, request->functions);
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    if (request->functions && !candidates->len && !request->is_one_of_many)
+        return view_fail_function(request->functions->pdata[0], "time", none, error);
+    Result *result = result_new(WITH_COUNT(columns));
+    bool has_wakeups = true;
+    for (guint i = 0; i < query->recordings->len; i++) {
+        what_if_replay(query, query->recordings->pdata[i], share, candidates);
+        result->whole += recording_recorded_ns(query->recordings->pdata[i]);
+        has_wakeups &= recording_setting(query->recordings->pdata[i], WAKEUPS_SETTING) != NULL;
+    }
+    for (guint i = 0; i < candidates->len; i++) {
+        const WhatIf *each = &g_array_index(candidates, WhatIf, i);
+        result_add_row(result, (Cell[]){cell_count((uint64_t)CLAMP(
+                                            each->saving_ns, 0, (double)(result->whole / 2) * 2)),
+                                        cell_count(each->critical_ns), cell_text(each->name),
+                                        cell_text(each->is_program ? "program" : "function")});
+    }
+    result_sort(result, (size_t[]){0, 1, 2}, 3);
+    g_autofree char *subject =
+        g_strdup_printf("Time saved if each took %g%% less, of %s", 100 * share,
+                        format_amount((double)result->whole, "ns").text);
+    result->title = view_title_of(query, subject);
+    if (!has_wakeups)
+        result_add_note(
+            result, "Without --wakeups, a wait on a lock, pipe or local socket keeps its length.");
+    note_shortage(query, result);
+    return result;
+}
+
+/* It takes a replay, so it is made only when it is asked for. */
+static bool is_never_called_for(const Query *query)
+{
+    (void)query;
+    return false;
+}
+
+const View what_if_view = {
+    .name = "what-if",
+    .doc = "how much sooner the run would end if a function or a program were --faster",
+    .build = build_what_if,
+    .metric = "critical",
+    .options = TAKES_FUNCTION | TAKES_FASTER | HAS_ONE_METRIC,
+    .is_called_for = is_never_called_for,
+};
