@@ -1,5 +1,6 @@
 /* Finds the series and the metrics that the recordings have. */
 #include "page/series.h"
+#include "query/path/critical_path.h"
 #include "query/recorded_metrics.h"
 
 typedef struct SeriesPlan {
@@ -140,6 +141,12 @@ static void mark_metrics_with_data(json_t *metrics, const json_t *all_series)
     }
 }
 
+/* With one thread, the critical path is that thread. */
+static bool is_worth_a_lane(Recording *recording, const Table *table)
+{
+    return table != &critical_steps_table || critical_path_may_branch(recording);
+}
+
 void page_add_series(Payload *payload, const PageRequest *request, PageIndex *index)
 {
     const Query *query = &request->query;
@@ -150,7 +157,9 @@ void page_add_series(Payload *payload, const PageRequest *request, PageIndex *in
     for (guint i = 0; i < query->recordings->len; i++) {
         g_autoptr(GPtrArray) tables = recording_all_tables(query->recordings->pdata[i]);
         for (guint j = 0; j < tables->len; j++)
-            if (lane_of(tables->pdata[j]) && fits(query, tables->pdata[j]))
+            if (lane_of(tables->pdata[j]) &&
+                is_worth_a_lane(query->recordings->pdata[i], tables->pdata[j]) &&
+                fits(query, tables->pdata[j]))
                 add_series(&plan, tables->pdata[j], NULL);
     }
     if (unfit->len)

@@ -112,14 +112,16 @@ static void add_headings(GString *html, const Result *result, const GArray *colu
 static void add_table(GString *html, const Result *result, size_t max_rows)
 {
     int section = result_column_with(result, LOOK_SECTION);
+    bool is_prose = result_column_with(result, LOOK_PROSE) >= 0;
     size_t row_count = MIN(result_row_count(result), max_rows);
     g_autoptr(GArray) columns = list_columns(result);
     g_autoptr(GPtrArray) briefs = g_ptr_array_new_with_free_func(g_free);
     for (size_t cell = 0; cell < row_count * columns->len; cell++)
         g_ptr_array_add(briefs, cell_to_text(result, cell / columns->len,
                                              g_array_index(columns, size_t, cell % columns->len)));
-    names_fit(briefs, NULL, NAME_WIDTH, "…");
-    g_string_append(html, "<table>");
+    if (!is_prose)
+        names_fit(briefs, NULL, NAME_WIDTH, "…");
+    g_string_append(html, is_prose ? "<table class=\"prose\">" : "<table>");
     add_headings(html, result, columns);
     g_string_append(html, "<tbody>\n");
     for (size_t row = 0; row < row_count; row++) {
@@ -203,22 +205,29 @@ static const char *chosen_metric(const Query *query)
     return query->metric ? query->metric->name : default_metric_name(query->recordings);
 }
 
+static void add_reports(GString *html, const PageSide *side, const GArray *tables, bool are_leading)
+{
+    const View *last = NULL;
+    for (guint i = 0; i < tables->len; i++) {
+        const PageTable *table = &g_array_index(tables, PageTable, i);
+        if (table->view && table->view != last && table->side == side->number &&
+            are_leading == (table->view->section == SUMMARY_FINDINGS))
+            add_report(html, table);
+        last = table->side == side->number ? table->view : last;
+    }
+}
+
 static bool add_findings(GString *html, const PageSide *side, const GArray *tables)
 {
     const char *usual = default_metric_name(side->query.recordings);
     g_autoptr(GPtrArray) others = list_summary_metrics();
     const char *chosen = chosen_metric(&side->query);
+    add_reports(html, side, tables, true);
     if (!g_str_equal(chosen, usual) &&
         !g_ptr_array_find_with_equal_func(others, chosen, g_str_equal, NULL))
         add_top_functions(html, side, chosen, TOP_FUNCTIONS);
     add_top_functions(html, side, usual, TOP_FUNCTIONS);
-    const View *last = NULL;
-    for (guint i = 0; i < tables->len; i++) {
-        const PageTable *table = &g_array_index(tables, PageTable, i);
-        if (table->view && table->view != last && table->side == side->number)
-            add_report(html, table);
-        last = table->side == side->number ? table->view : last;
-    }
+    add_reports(html, side, tables, false);
     for (guint i = 0; i < others->len; i++)
         if (!g_str_equal(others->pdata[i], usual))
             add_top_functions(html, side, others->pdata[i], TOP_ROWS);

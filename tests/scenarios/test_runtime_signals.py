@@ -34,7 +34,9 @@ def test_an_old_kernel_gets_timers_that_never_expire_inside_it(kymo):
     kymo.execute("setarch", "--uname-2.6", kymo.binary, "record", *WAYS["timer"], "--", *copy)
     assert kymo.stacks().own("[kernel]") > 0
     kymo.record(*copy, flags=WAYS["timer"])
-    assert kymo.stacks().own("[kernel]") == 0
+    # A tick in a page fault has no system call to name.
+    stacks = kymo.stacks()
+    assert stacks.total("[syscall read]") > stacks.own("[kernel]")
 
 
 @pytest.mark.parametrize("way", WAYS)

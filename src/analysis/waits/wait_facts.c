@@ -2,6 +2,7 @@
 #include "analysis/waits/wait_facts.h"
 
 #include "analysis/program_frames.h"
+#include "analysis/waits/wakers.h"
 #include "query/scan/owners.h"
 #include "tables/waits.h"
 #include "util/id_map.h"
@@ -98,6 +99,11 @@ static uint64_t find_busiest(Recording *recording, const GArray *waits)
     return busiest;
 }
 
+static bool awaits_events(WaitState state)
+{
+    return state == WAIT_POLL || state == WAIT_SIGNAL || state == WAIT_CHILD;
+}
+
 static void count_threads(GArray *sites, Recording *recording, const GArray *waits)
 {
     uint64_t busiest = find_busiest(recording, waits);
@@ -107,8 +113,12 @@ static void count_threads(GArray *sites, Recording *recording, const GArray *wai
         bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
         WaitCaller *site = &g_array_index(sites, WaitCaller, wait->site);
         site->threads++;
+        /* A program's main thread is idle too, if it waits for events while another program works. */
+        bool may_idle =
+            !is_main || (awaits_events(site->state) && busiest &&
+                         recording_thread(recording, busiest)->process != wait->process);
         site->parked_threads +=
-            wait->thread != busiest && !is_main &&
+            wait->thread != busiest && may_idle &&
             wait->duration_ns >= owner_lifetime_ns(thread) / 100 * PARKED_PERCENT;
     }
 }
@@ -143,8 +153,7 @@ static void survey_recording(WaitPass *pass)
 /* A lone thread that sleeps or reads is not idle: it may be the one that the others wait for. */
 static bool is_idle(const WaitCaller *site)
 {
-    bool awaits_work = site->state == WAIT_FUTEX || site->state == WAIT_POLL ||
-                       site->state == WAIT_SIGNAL || site->threads > 1;
+    bool awaits_work = site->state == WAIT_FUTEX || awaits_events(site->state) || site->threads > 1;
     return awaits_work && !site->is_lock && site->state != WAIT_RUNNABLE &&
            site->state != WAIT_FILE && 2 * site->parked_threads > site->threads;
 }
@@ -167,8 +176,17 @@ static void label_site(FactSink *sink, WaitCaller *site)
     site->labels[WAITED_DISCOUNT] = is_idle(site) ? IDLE_DISCOUNT : 1;
 }
 
+static uint64_t label_waker(FactSink *sink, uint32_t id)
+{
+    const Owner *thread = recording_thread(sink->recording, id);
+    g_autofree char *text =
+        g_strdup_printf("%s (%" G_GUINT64_FORMAT ")", thread->name, thread->system_id);
+    return fact_text(sink, text);
+}
+
 static void add_waits(WaitPass *pass)
 {
+    g_autoptr(Wakers) wakers = wakers_new(pass->sink->recording);
     g_autoptr(FactRows) waits = fact_rows_open(pass->sink, pass->sink->query, &waits_table);
     while (fact_rows_next(waits)) {
         uint32_t index = site_of(pass, waits->row);
@@ -176,6 +194,8 @@ static void add_waits(WaitPass *pass)
         if (!site->labels[WAITED_CAUSE])
             label_site(pass->sink, site);
         memcpy(waits->fact.labels, site->labels, sizeof site->labels);
+        uint32_t waker = wakers_find(wakers, waits->row);
+        waits->fact.labels[WAITED_WAKER] = waker ? label_waker(pass->sink, waker) : 0;
         waits->fact.values[WAITED_TIME] = waits->row[WAIT_DURATION];
         waits->fact.values[WAITED_COUNT] = waits->row[WAIT_COUNT];
         fact_add(pass->sink, &waits->fact);

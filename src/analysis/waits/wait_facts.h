@@ -7,7 +7,8 @@ enum {
     WAITED_CAUSE,
     WAITED_WHERE,    /* "call < function < its callers" */
     WAITED_FUNCTION, /* the innermost of the program's own */
-    WAITED_CALL,     /* what that called in a system library, if anything; the texts end here */
+    WAITED_CALL,     /* what that called in a system library, if anything */
+    WAITED_WAKER,    /* the texts end here */
     WAITED_IS_IDLE,  /* over the whole run, the site's threads are workers that wait for work */
     WAITED_DISCOUNT, /* how many times less its time matters for that */
     WAITED_LABELS,

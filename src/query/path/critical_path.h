@@ -7,6 +7,9 @@
 /* From now on they are of the paths through the spans of this zone, and not of the one through the run. */
 void critical_path_choose_zone(Recording *recording, const char *zone);
 
+/* Whether it has edges between threads. */
+bool critical_path_may_branch(const Recording *recording);
+
 /* Adds what the recording lacks for the path, as strings to be freed. */
 void critical_path_add_caveats(Recording *recording, GPtrArray *caveats);
 

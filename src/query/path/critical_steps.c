@@ -34,6 +34,12 @@ void critical_path_choose_zone(Recording *recording, const char *zone)
     g_datalist_set_data_full(&recording->caches, ZONE_KEY, g_strdup(zone), g_free);
 }
 
+bool critical_path_may_branch(const Recording *recording)
+{
+    const StoredTable *edges = recording_table(recording, wakeups_table.name);
+    return edges && edges->row_count > 1;
+}
+
 void path_sorter_close(Sorter *sorter, Recording *recording)
 {
     g_autoptr(GError) error = NULL;

@@ -23,6 +23,7 @@ typedef enum ColumnLook {
     LOOK_KEY = 8192,      /* it says what the row is about, although it has a unit */
     LOOK_COUNTS = 16384,  /* "LABEL=COUNT; LABEL=COUNT", which in JSON is an object */
     LOOK_FIRM = 32768,    /* its amount stays beside its share, where others go for want of room */
+    LOOK_PROSE = 65536,   /* a sentence, which a page wraps and does not cut */
 } ColumnLook;
 
 /* The name and the unit must outlive the result. */

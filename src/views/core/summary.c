@@ -42,9 +42,14 @@ void summary_free(Summary *summary)
 
 void summary_add_rows(const View *view, Summary *summary)
 {
+    summary_add_view(view, summary, (ViewRequest){.max_rows = TOP_ROWS});
+}
+
+void summary_add_view(const View *view, Summary *summary, ViewRequest request)
+{
     g_autoptr(GPtrArray) recordings = list_of(summary->recording);
     const Metric *metric = metric_find_in(recordings, view_metric_name(view, recordings), NULL);
-    ViewRequest request = {.query = {recordings, metric}, .max_rows = TOP_ROWS};
+    request.query = (Query){recordings, metric};
     g_autoptr(Result) rows = view_run(view, &request, NULL);
     if (rows && result_row_count(rows))
         g_array_append_vals(summary->parts, &(SummaryPart){.rows = g_steal_pointer(&rows)}, 1);

@@ -25,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 /* Adds the view's first rows, if it has any. It can serve as a view's `summarize`. */
 void summary_add_rows(const View *view, Summary *summary);
 
+/* Likewise, for a request that has all but its query. */
+void summary_add_view(const View *view, Summary *summary, ViewRequest request);
+
 /* `label` must outlive the summary. */
 void summary_add_line(Summary *summary, const char *label, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

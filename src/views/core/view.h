@@ -50,7 +50,8 @@ typedef enum ViewRoles {
 
 /* The parts of the closing summary go in this order, and within a section in that of the list. */
 typedef enum SummarySection {
-    SUMMARY_FINDINGS = -3,
+    SUMMARY_FINDINGS = -4,
+    SUMMARY_PROGRAMS,
     SUMMARY_LEAD,
     SUMMARY_TIME,
     SUMMARY_OTHER

@@ -70,7 +70,7 @@ static Result *build(const ViewRequest *request, GError **error)
         [FINDING_COST] = {"cost", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_FIRM},
         [FINDING_NAME] = {"finding", CELL_TEXT},
         [FINDING_FUNCTION] = {"function", CELL_TEXT},
-        [FINDING_EVIDENCE] = {"evidence", CELL_TEXT},
+        [FINDING_EVIDENCE] = {"evidence", CELL_TEXT, .look = LOOK_PROSE},
         [FINDING_PLACE] = {"place", CELL_TEXT, .look = LOOK_HIDDEN},
         [FINDING_REMEDY] = {"remedy", CELL_TEXT, .look = LOOK_HIDDEN},
         [FINDING_COMMAND] = {"command", CELL_TEXT, .look = LOOK_HIDDEN},

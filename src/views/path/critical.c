@@ -2,7 +2,7 @@
 #include "analysis/brief_command.h"
 #include "analysis/path/story.h"
 #include "analysis/path/what_if.h"
-#include "query/path/wake_graph.h"
+#include "query/path/critical_path.h"
 #include "query/scan/run_facts.h"
 #include "util/units.h"
 #include "views/core/view.h"
@@ -129,9 +129,7 @@ static Result *build_critical(const ViewRequest *request, GError **error)
 /* With one thread, the path is that thread. */
 static bool is_called_for(const Query *query)
 {
-    Recording *recording = query->recordings->pdata[0];
-    const StoredTable *edges = recording_table(recording, wakeups_table.name);
-    return query->recordings->len == 1 && edges && edges->row_count > 1;
+    return query->recordings->len == 1 && critical_path_may_branch(query->recordings->pdata[0]);
 }
 
 const View critical_view = {

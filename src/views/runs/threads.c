@@ -1,8 +1,9 @@
 /* The threads and processes views: the weight of each. */
 #include "query/scan/owners.h"
 #include "query/scan/runs.h"
+#include "tables/tasks.h"
 #include "util/id_map.h"
-#include "views/core/view.h"
+#include "views/core/summary.h"
 
 typedef struct OwnerSum {
     uint64_t process;
@@ -93,6 +94,19 @@ static Result *build_processes(const ViewRequest *request, GError **error)
     return fill(result_new(WITH_COUNT(columns)), &request->query, false);
 }
 
+/* In a build or a script, the functions of one program are spread over many processes. */
+static void summarize_programs(const View *view, Summary *summary)
+{
+    enum { MANY_PROCESSES = 8, TOP_PROGRAMS = 6 };
+    extern const View groups_view;
+    (void)view;
+    if (summary->load.hardly_ran ||
+        recording_count_rows(summary->recording, &processes_table) < MANY_PROCESSES)
+        return;
+    summary_add_view(&groups_view, summary,
+                     (ViewRequest){.max_rows = TOP_PROGRAMS, .by = "process"});
+}
+
 const View threads_view = {
     .name = "threads",
     .doc = "the share of each thread",
@@ -105,4 +119,6 @@ const View processes_view = {
     .doc = "the share of each process",
     .build = build_processes,
     .roles = BUILT_INTO_PAGE,
+    .summarize = summarize_programs,
+    .section = SUMMARY_PROGRAMS,
 };

@@ -20,6 +20,7 @@ static void lay_out(G_GNUC_UNUSED const ViewRequest *request, Layout *layout)
             {{"threads", CELL_INTEGER, ""}, {CELL_THREADS}},
             {{"cause", CELL_TEXT}, LABEL_OF(WAITED_CAUSE)},
             {{"where", CELL_TEXT}, LABEL_OF(WAITED_WHERE), .metric = "wait"},
+            {{"waker", CELL_TEXT, .look = LOOK_MINOR}, HEAVIEST_OF(WAITED_WAKER, WAITED_TIME)},
             {{"function", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_FUNCTION)},
             {{"call", CELL_TEXT, .look = LOOK_HIDDEN}, LABEL_OF(WAITED_CALL)},
             {{"count", CELL_INTEGER, "", LOOK_HIDDEN}, SUM_OF(WAITED_COUNT)},

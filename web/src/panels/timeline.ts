@@ -16,6 +16,7 @@ import { formatAmount } from "../data/units";
 import { type Change, go, goOn, state } from "../state";
 import { button, element, note, searchTest, swatch, toolbar } from "../widgets/dom";
 import { STATE_GROUPS, spanLane, stateLane } from "../widgets/lanes";
+import { processChart } from "../widgets/process_chart";
 import {
   caption,
   chart,
@@ -204,6 +205,7 @@ export const timelinePanel: Panel = {
       { id: "timeline", tabindex: 0, "aria-label": "Timeline" },
       ruler(view),
       ...chartRows(view),
+      processChart(view),
       ...shown.map((track) => trackRows(track, view)),
     );
     addNavigation(area, area.appendChild(rangeBrush(area, view)), view);

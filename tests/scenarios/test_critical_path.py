@@ -1,0 +1,218 @@
+"""The path that decides the wall time, and what a change to it would save."""
+
+import json
+import random
+import shutil
+from collections import Counter
+
+import pytest
+from harness import MS, ROOT, Started, measured_time
+from linked import sql
+from spec_writer import SAMPLE_COLUMNS, Recording
+from tracing import needs_patches
+from ways import BOTH_WAYS, recorder
+
+KINDS = dict(condition="condition", semaphore="semaphore", barrier="barrier", futex="futex")
+KINDS |= dict.fromkeys(["pipe", "stdio", "poll", "select", "epoll"], "pipe")
+KINDS |= dict.fromkeys(["tcp", "unix", "socketpair"], "socket") | dict(eventfd="eventfd")
+
+
+def path(kymo, *arguments):
+    return kymo.stacks("--metric", "critical", *arguments)
+
+
+def savings(kymo, *arguments):
+    return {row["function"]: row["saving"] for row in kymo.rows("what-if", *arguments)}
+
+
+def wall(kymo):
+    return sql(kymo, "SELECT wall FROM kymo_outcome")[0][0]
+
+
+def record(kymo, way, *words):
+    return kymo.execute(*recorder(kymo, way), *words)
+
+
+@pytest.fixture(scope="module")
+def relay(make_kymo):
+    kymo = make_kymo()
+    kymo.build("handovers.c")
+    return kymo
+
+
+@BOTH_WAYS
+def test_the_answer_of_critical_path(kymo, way):
+    summary = record(kymo, way, "--wakeups", kymo.build("critical_path.c")).stderr
+    stacks, saved, steps = path(kymo), savings(kymo), kymo.rows("critical")
+    assert stacks.whole == wall(kymo) == sum(step["duration"] for step in steps)
+    assert "\nfinding: " in summary
+    with measured_time():
+        assert not stacks.total("background") and saved["background"] < 10 * MS
+        for name, ms in ("prepare", 150), ("fetch", 250), ("convert", 200), ("finish", 300):
+            assert stacks.total(name) == pytest.approx(ms * MS, rel=0.15), stacks
+            assert saved[name] == pytest.approx(ms * MS / 2, rel=0.15)
+        assert [(step["function"], step["handover"]) for step in steps] == [
+            ("prepare", "condition"),
+            ("fetch", "pipe"),
+            ("convert", "pipe"),
+            ("finish", ""),
+        ]
+
+
+@pytest.mark.parametrize("means", KINDS)
+def test_each_means_of_waking_has_its_edges(relay, means):
+    way = "perf" if len(means) % 2 else "no perf"
+    assert record(relay, way, "--wakeups", "./handovers", means).stdout == "ok\n"
+    query = f"SELECT DISTINCT thread, waker_thread FROM kymo_wakeups WHERE kind = '{KINDS[means]}'"
+    pairs = set(sql(relay, f"{query} AND waker_thread"))
+    assert len(pairs) == 2 and pairs == {pair[::-1] for pair in pairs}
+    assert path(relay).whole == wall(relay)
+    assert not path(relay).total("bystander")
+
+
+@BOTH_WAYS
+def test_turns_that_are_briefer_than_a_sample_have_their_shares(relay, way):
+    record(relay, way, "--wakeups", "./handovers", "socketpair", 300, 100, 1500)
+    stacks, saved = path(relay), savings(relay)
+    assert stacks.whole == wall(relay)
+    assert any(row["waker"].startswith("handovers (") for row in relay.rows("waits"))
+    with measured_time():
+        assert stacks.total("first") == pytest.approx(450 * MS, rel=0.2), stacks
+        assert stacks.total("second") == pytest.approx(150 * MS, rel=0.4), stacks
+        assert saved["first"] == pytest.approx(225 * MS, rel=0.2)
+
+
+MAKEFILE = """all: link
+link: long short ; @sleep 0.1
+long: first ; @sleep 0.3
+short: ; @sleep 0.15
+first: ; @sleep 0.2
+"""
+NINJA = """rule nap
+  command = sleep $time
+build first: nap
+  time = 0.2
+build long: nap first
+  time = 0.3
+build short: nap
+  time = 0.15
+build link: nap long short
+  time = 0.1
+"""
+SCRIPT = "sleep 0.15 & x=$(sleep 0.2); sleep 0.3 & wait; sleep 0.1; :"
+
+
+@pytest.mark.parametrize(
+    "command, way",
+    [
+        (["make", "-j2"], "perf"),
+        (["make", "-j2"], "no perf"),
+        (["--sampler=perf", "make", "-j2"], "perf"),
+        (["ninja", "-j2"], "no perf"),
+        (["--wakeups", "ninja", "-j2"], "perf"),
+        (["bash", "-c", SCRIPT], "no perf"),
+        (["dash", "-c", SCRIPT], "perf"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[0],
+)
+def test_a_builds_path_is_its_longest_chain(kymo, command, way):
+    kymo.write("Makefile", MAKEFILE)
+    kymo.write("build.ninja", NINJA)
+    record(kymo, way, *command)
+    steps = [row["step"] for row in kymo.rows("critical") if row["process"] == "sleep"]
+    with measured_time():
+        assert steps[-1] == "sleep 0.1" and "sleep 0.15" not in steps
+        assert "--sampler=perf" in command or steps == ["sleep 0.2", "sleep 0.3", "sleep 0.1"]
+
+
+def test_a_compilers_step_has_its_source_file(kymo):
+    kymo.write("big.c", "".join(f"int f{i}(int n) {{ return n % {i + 3}; }}\n" for i in range(500)))
+    kymo.write("Makefile", "all: big.o; @true\nCFLAGS = -O1\n")
+    kymo.record("make")
+    assert max(kymo.rows("critical"), key=lambda row: row["duration"])["step"] == "cc1 big.c"
+
+
+def test_a_pipelines_slow_stage_is_named(kymo):
+    kymo.write("data", random.Random(1).randbytes(5_000_000).hex())
+    line = "cat data | tr a-f A-F | gzip | sha256sum"
+    kymo.record("sh", "-c", line, flags=["--wakeups"])
+    longest = max(kymo.rows("critical"), key=lambda row: row["duration"])
+    first = json.loads(kymo.run("explain", "--format", "json").stdout)["rows"][0]
+    with measured_time():
+        assert longest["process"] == first["function"] == "gzip"
+    kymo.record("sh", "-c", line)
+    assert "gzip" in kymo.run("report", "--view", "critical").stdout
+
+
+@needs_patches
+def test_a_zone_has_the_paths_through_its_spans(kymo):
+    kymo.write(
+        "ask.c",
+        """#include <pthread.h>
+        #include <unistd.h>
+        void *answer(void *none) { usleep(30000); return none; }
+        void ask(void) { pthread_t id; pthread_create(&id, 0, answer, 0); pthread_join(id, 0); }
+        void rest(void) { usleep(30000); }
+        int main(void) { for (int i = 0; i < 3; i++) ask(), rest(); }""",
+    )
+    kymo.shell("cc -g -pthread ask.c -o ask")
+    kymo.record("./ask", flags=["--trace=ask"])
+    report = kymo.report("--metric", "critical", "--zone", "ask")
+    totals = {row["function"]: row["total"] for row in report["rows"]}
+    spans = sql(kymo, "SELECT sum(duration) FROM kymo_zones")[0][0]
+    assert sum(row["duration"] for row in kymo.rows("critical", "--zone", "ask")) == spans
+    with measured_time():
+        assert totals["answer"] > 0.8 * spans and totals.get("rest", 0) < 5 * MS
+    assert "ask" in kymo.refuses("report", "--view", "critical", "--zone", "aks", status=2)
+
+
+def made_run(seed, faster=None):
+    """Jobs of three threads, each after its thread's last and one other. Returns it, and its length."""
+    generator = random.Random(seed)
+    free, jobs, samples, edges = {1: 0, 2: 0, 3: 0}, [], [], []
+    for thread in [generator.randint(1, 3) for _ in range(40)] + [1]:
+        name, length = generator.choice("abcd"), 2 * generator.randint(1, 20) * MS
+        others = [job for job in jobs[-4:] if job[0] != thread]
+        for waker, end in [generator.choice(others)] if others else []:
+            start, free[thread] = free[thread], max(free[thread], end + 1)
+            edges.append((start, free[thread] - start, 1, thread, 5, 1, waker, free[thread] - end))
+        length //= 2 if name == faster else 1
+        for time in range(free[thread] + MS, free[thread] + length + 1, MS):
+            samples.append((time, 1, thread, 0, ["main", name], MS))
+        free[thread] += length
+        jobs.append((thread, free[thread]))
+    columns = "time:time duration:duration process:u32 thread:u32 kind:u8 waker_process:u32 "
+    recording = Recording(threads=("main", "one", "two"))
+    recording.add("kymo_wakeups", columns + "waker_thread:u32 latency:u64", edges)
+    recording.add("kymo_samples", SAMPLE_COLUMNS, samples)
+    outcome = "time:time exit_status:i32 signal:i32 wall:duration user:duration system:duration"
+    return recording.add("kymo_outcome", outcome, [(free[1], 0, 0, free[1], 0, 0)]), free[1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_saving_is_that_of_the_changed_schedule(kymo, seed):
+    recording, length = made_run(seed)
+    recording.save(kymo, "profile.kymo")
+    saved, stacks = savings(kymo), path(kymo)
+    assert stacks.whole == length and stacks.total("main") > 0.99 * length
+    for name in "abcd":
+        assert saved[name] == pytest.approx(length - made_run(seed, name)[1], abs=0.02 * length)
+
+
+def test_a_part_of_a_run_has_a_path_and_says_what_it_lacks(relay):
+    with Started(["./handovers", "pipe", "-2000", "-2000", "9999"], **relay.options()) as program:
+        relay.run("record", "-p", program.pid, "--duration", "0.2s")
+        program.kill()
+    assert "lacks the end of the run" in str(relay.report("--view", "critical")["warnings"])
+    assert path(relay).whole == wall(relay)
+    relay.record("./handovers", "pipe", -30000, -30000, 15, flags=["--wakeups", "--delay=0.1s"])
+    assert "pauses" in str(relay.report("--view", "critical")["warnings"])
+    assert 0 < path(relay).whole < wall(relay) - 50 * MS
+    relay.write("cut.kymo", (relay.folder / "profile.kymo").read_bytes()[:-1500])
+    assert "lacks the end" in str(relay.report("cut.kymo", "--view", "critical")["warnings"])
+
+
+def test_an_old_recording_has_a_path(kymo):
+    shutil.copy(ROOT / "tests/recordings/format-1-tour.kymo", kymo.folder / "profile.kymo")
+    assert path(kymo).whole == wall(kymo)
+    assert Counter(row["kind"] for row in kymo.rows("what-if"))["function"] > 5
