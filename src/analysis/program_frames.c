@@ -18,10 +18,16 @@ static bool is_in_system_library(const FrameName *frame, bool has_program)
            g_str_has_prefix(name, "__");
 }
 
-static bool is_machinery(const FrameName *frame)
+bool frame_is_kernels(const FrameName *frame)
 {
     return g_str_has_prefix(frame->image, KERNEL_IMAGE_PREFIX) ||
-           g_str_equal(frame->function, NAME_KERNEL) || g_str_equal(frame->function, NAME_RUNTIME);
+           g_str_equal(frame->function, NAME_KERNEL) ||
+           g_str_has_prefix(frame->function, "[syscall ");
+}
+
+static bool is_machinery(const FrameName *frame)
+{
+    return frame_is_kernels(frame) || g_str_equal(frame->function, NAME_RUNTIME);
 }
 
 static bool is_root(const char *name)

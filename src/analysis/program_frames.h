@@ -18,3 +18,5 @@ void program_frames_find(const FrameStyle *style, Recording *recording, uint64_t
 
 /* Returns that function; or else the outermost, or "". */
 const char *program_frames_function(const ProgramFrames *frames);
+
+bool frame_is_kernels(const FrameName *frame);

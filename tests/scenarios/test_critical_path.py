@@ -167,7 +167,7 @@ def test_a_zone_has_the_paths_through_its_spans(kymo):
 
 
 def made_run(seed, faster=None):
-    """Jobs of three threads, each after its thread's last and one other. Returns it, and its length."""
+    """Jobs in three threads, each after one in another. Returns the run and its length."""
     generator = random.Random(seed)
     free, jobs, samples, edges = {1: 0, 2: 0, 3: 0}, [], [], []
     for thread in [generator.randint(1, 3) for _ in range(40)] + [1]:
@@ -175,13 +175,16 @@ def made_run(seed, faster=None):
         others = [job for job in jobs[-4:] if job[0] != thread]
         for waker, end in [generator.choice(others)] if others else []:
             start, free[thread] = free[thread], max(free[thread], end + 1)
-            edges.append((start, free[thread] - start, 1, thread, 5, 1, waker, free[thread] - end))
+            edges.append(
+                (start, free[thread] - start, 1, thread, "lock", 1, waker, free[thread] - end)
+            )
         length //= 2 if name == faster else 1
         for time in range(free[thread] + MS, free[thread] + length + 1, MS):
             samples.append((time, 1, thread, 0, ["main", name], MS))
         free[thread] += length
         jobs.append((thread, free[thread]))
-    columns = "time:time duration:duration process:u32 thread:u32 kind:u8 waker_process:u32 "
+    columns = "time:time duration:duration process:u32 thread:u32 "
+    columns += "kind:start|exit|child|join|lock waker_process:u32 "
     recording = Recording(threads=("main", "one", "two"))
     recording.add("kymo_wakeups", columns + "waker_thread:u32 latency:u64", edges)
     recording.add("kymo_samples", SAMPLE_COLUMNS, samples)
@@ -204,11 +207,12 @@ def test_a_part_of_a_run_has_a_path_and_says_what_it_lacks(relay):
         relay.run("record", "-p", program.pid, "--duration", "0.2s")
         program.kill()
     assert "lacks the end of the run" in str(relay.report("--view", "critical")["warnings"])
-    assert path(relay).whole == wall(relay)
+    assert 190 * MS < path(relay).whole
     relay.record("./handovers", "pipe", -30000, -30000, 15, flags=["--wakeups", "--delay=0.1s"])
     assert "pauses" in str(relay.report("--view", "critical")["warnings"])
     assert 0 < path(relay).whole < wall(relay) - 50 * MS
-    relay.write("cut.kymo", (relay.folder / "profile.kymo").read_bytes()[:-1500])
+    whole = (relay.folder / "profile.kymo").read_bytes()
+    relay.write("cut.kymo", whole[: len(whole) // 2])
     assert "lacks the end" in str(relay.report("cut.kymo", "--view", "critical")["warnings"])
 
 

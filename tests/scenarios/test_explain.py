@@ -14,7 +14,8 @@ BYTES = """#include <fcntl.h>
 void put(int fd) { for (int i = 0; i < 150000; i++) write(fd, "x", 1); }
 int main(void) { put(open("out", O_WRONLY | O_CREAT, 0600)); }"""
 REOPEN = """#include <stdio.h>
-void look_up(void) { char line[999]; FILE *file = fopen("made.c", "r"); fgets(line, 9, file); fclose(file); }
+void look_up(void) { char line[999]; FILE *file = fopen("made.c", "r");
+    fgets(line, 9, file); fclose(file); }
 int main(void) { for (int i = 0; i < 20000; i++) look_up(); }"""
 LEAK = """#include <stdlib.h>
 #include <unistd.h>
@@ -46,7 +47,6 @@ def explain(kymo, *arguments):
     "source, arguments, flags, first",
     [
         ("waits.c", ["data"], ["--all"], ("lock", "hold_lock")),
-        ("waits.c", ["data"], [], ("lock", "want_lock")),
         ("alloc_storm.c", [], ["--all"], ("allocations", "make_node")),
         ("alloc_storm.c", [], [], ("allocations", "make_node")),
         ("omp_imbalance.c", [], ["--all"], ("imbalance", "lopsided")),

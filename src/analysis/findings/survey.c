@@ -25,8 +25,7 @@ CodeSite survey_site(const Survey *survey, uint64_t stack)
         FrameName name =
             frame_name(style, survey->recording, dictionary_stack(dictionary, at)->frame, 0);
         site.is_overhead = g_str_equal(name.function, NAME_RUNTIME);
-        if (!g_str_has_prefix(name.image, KERNEL_IMAGE_PREFIX) &&
-            !g_str_equal(name.function, NAME_KERNEL))
+        if (!frame_is_kernels(&name))
             break;
         site.is_in_kernel = true;
     }

@@ -62,7 +62,7 @@ static void *open_steps(const DerivedTable *derived, Recording *recording)
     StepMaker *maker = g_new(StepMaker, 1);
     *maker = (StepMaker){recording, sorter_new(),
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                         recording_stretches(recording, false)};
+                         wake_graph_stretches(recording)};
     wake_graph_visit(recording, add_edge, maker);
     ZoneChoice choice = {recording, g_datalist_get_data(&recording->caches, ZONE_KEY)};
     if (!choice.wanted) {
@@ -83,14 +83,12 @@ static void *open_steps(const DerivedTable *derived, Recording *recording)
 /* It has a row for each part in which recording was on. `step.woken` is when the thread went on. */
 static void add_step(const StepMaker *maker, WakeEdge step, RowBuffer *rows)
 {
-    uint64_t origin = recording_start(maker->recording);
     const GArray *parts = maker->stretches;
-    size_t first = count_at_most(parts->data, parts->len, sizeof(Extent),
-                                 step.start - MIN(step.start, origin));
+    size_t first = count_at_most(parts->data, parts->len, sizeof(Extent), step.start);
     for (size_t i = first - (first > 0); i < parts->len; i++) {
         Extent part = g_array_index(parts, Extent, i);
-        uint64_t start = MAX(step.start, origin + part.start);
-        uint64_t end = MIN(step.end, origin + part.start + part.length);
+        uint64_t start = MAX(step.start, part.start);
+        uint64_t end = MIN(step.end, part.start + part.length);
         if (start >= step.end)
             return;
         if (end > start)
@@ -189,12 +187,9 @@ static void add_lost_edges(Recording *recording, GPtrArray *caveats)
 
 void critical_path_add_caveats(Recording *recording, GPtrArray *caveats)
 {
-    bool is_attached =
-        recording_setting(recording, "attached_pid") || recording_setting(recording, "cgroup");
     g_autoptr(GArray) pauses = recording_stretches(recording, true);
     const char *const texts[] = {
-        (is_attached || !recording_outcome(recording).is_known) &&
-                !g_datalist_get_data(&recording->caches, ZONE_KEY)
+        !recording_outcome(recording).is_known && !g_datalist_get_data(&recording->caches, ZONE_KEY)
             ? "the recording lacks the end of the run, so the path is that of the busiest thread "
               "that was left"
             : NULL,

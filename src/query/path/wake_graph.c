@@ -6,6 +6,7 @@
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
+#include "tables/run.h"
 #include "tables/tasks.h"
 
 /* Ends that are this close are taken for one, since without perf they are noticed only at a look. */
@@ -248,14 +249,39 @@ static const ProcessLife *last_process(const GraphReader *reader)
     return last;
 }
 
-RunEnd wake_graph_end(Recording *recording)
+/* The command starts a little after the recording. */
+static RunEnd span_of_run(Recording *recording)
 {
     Extent extent = recording_extent(recording);
     uint64_t start = recording_start(recording) + extent.start;
-    RunEnd end = {start, start + MIN(extent.length, ~start), 0,
-                  recording_outcome(recording).is_known &&
-                      !recording_setting(recording, "attached_pid") &&
-                      !recording_setting(recording, "cgroup")};
+    RunEnd end = {start, start + MIN(extent.length, ~start)};
+    uint64_t row[MAX_COLUMNS];
+    g_autoptr(Scan) scan = scan_open(recording, &outcome_table, ALL_COLUMNS);
+    end.is_true = scan_next_row(scan, row);
+    if (end.is_true && row[OUTCOME_TIME] > end.time)
+        end = (RunEnd){row[OUTCOME_TIME] - (end.time - start), row[OUTCOME_TIME], .is_true = true};
+    return end;
+}
+
+GArray *wake_graph_stretches(Recording *recording)
+{
+    Extent extent = recording_extent(recording);
+    RunEnd run = span_of_run(recording);
+    GArray *parts = recording_stretches(recording, false);
+    for (guint i = 0; i < parts->len; i++) {
+        Extent *part = &g_array_index(parts, Extent, i);
+        uint64_t end = part->start + part->length == extent.start + extent.length
+                           ? run.time
+                           : recording_start(recording) + part->start + part->length;
+        part->start = MAX(recording_start(recording) + part->start, run.start);
+        part->length = end - MIN(end, part->start);
+    }
+    return parts;
+}
+
+RunEnd wake_graph_end(Recording *recording)
+{
+    RunEnd end = span_of_run(recording);
     end.thread = end.is_true ? 0 : busiest_at_end(recording, end.time);
     if (end.thread)
         return end;

@@ -34,6 +34,9 @@ typedef struct RunEnd {
 
 RunEnd wake_graph_end(Recording *recording);
 
+/* Returns an array of Extent, on the clock of rows: the parts of the run in which recording was on. */
+GArray *wake_graph_stretches(Recording *recording);
+
 /* Whether another thread of the run may have ended a wait in this state. */
 static inline bool wait_may_have_waker(uint64_t state)
 {

@@ -29,7 +29,8 @@ static WakeKind kind_of(uint64_t key)
     return kinds[wake_object(key) < WAKE_OBJECT_COUNT ? wake_object(key) : OBJECT_NONE];
 }
 
-/* A thread's state is the end of its last wait that has a waker, so that no two of those overlap. */
+/* A thread's state is the end of its last wait that has a waker, so that no two of those overlap. But one wait may be
+ * for several children, and then each has the part up to its own end. */
 static void write_edge(WakeTracer *tracer, RuntimeEvent *event, WakeKind kind, uint64_t start,
                        WakeSignal signal)
 {
@@ -37,7 +38,8 @@ static void write_edge(WakeTracer *tracer, RuntimeEvent *event, WakeKind kind, u
         *event->thread_state = g_new0(uint64_t, 1);
     uint64_t *last_end = *event->thread_state;
     start = MAX(start, *last_end);
-    *last_end = signal.thread ? event->time : *last_end;
+    if (signal.thread)
+        *last_end = kind == WAKE_CHILD ? CLAMP(signal.time, start, event->time) : event->time;
     table_writer_append(
         tracer->rows,
         (uint64_t[]){start, event->time - start, event->process, event->thread, kind,

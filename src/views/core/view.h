@@ -39,6 +39,7 @@ typedef enum ViewOptions {
     TAKES_STYLE = 256, /* it names functions, although it reads no metric */
     TAKES_FASTER = 512,
     HAS_ONE_METRIC = 1024, /* --metric does not apply */
+    READS_ALL = 2048,      /* whatever the recordings have, and no one metric or table */
 } ViewOptions;
 
 /* Where a view is shown other than by name. */
@@ -92,7 +93,7 @@ struct View {
 
 static inline bool view_reads_metric(const View *view)
 {
-    return !view->table || view->metric;
+    return (!view->table && !(view->options & READS_ALL)) || view->metric;
 }
 
 /* Returns the metric that the view shows if none is named. */

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
-#include "tables/run.h"
 #include "tables/waits.h"
 #include "util/failure.h"
 #include "util/units.h"
@@ -136,9 +135,7 @@ const View findings_view = {
     .name = "findings",
     .doc = "what costs the run most, as kymo explain tells it",
     .build = build,
-    .table = &settings_table,
-    .remedy = "record it again",
-    .options = TAKES_STYLE,
+    .options = TAKES_STYLE | READS_ALL,
     .is_called_for = is_called_for,
     .summarize = summarize,
     .section = SUMMARY_FINDINGS,
