@@ -36,7 +36,7 @@ bench_packages=(
     "${page_packages[@]}"
     python3 clang llvm libclang-rt-dev libomp-dev default-jdk-headless golang-go make xz-utils
     tcl # makes SQLite's amalgamation
-    linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev uftrace
+    linux-perf heaptrack strace libunwind-dev lttng-tools liblttng-ust-dev uftrace redis-server
 )
 lint_packages=(
     git clang clang-format clang-tidy shellcheck black flake8 mypy

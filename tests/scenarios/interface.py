@@ -74,7 +74,7 @@ def fields():
             commands[f"report.{view}.{by}"] = [*commands[f"report.{view}"], "--by", by]
     commands |= {verb: [verb, MERGED] for verb in ("info", "schema")}
     commands |= {"diff": ["diff", RECORDING, KEPT / "format-1-cpu.kymo"], "doctor": ["doctor"]}
-    commands |= {"watch": ["watch", RECORDING]}
+    commands |= {verb: [verb, RECORDING] for verb in ("watch", "explain")}
     for name, command in commands.items():
         document, _ = json.JSONDecoder().raw_decode(kymo(*command, "--format", "json"))
         yield from (f"field {name} {path}" for path in keys_of(document))
@@ -85,7 +85,8 @@ def record_tour(folder):
     program, path = folder / "tour", folder / "tour.kymo"
     source = [PROGRAMS / "tour.c", "-g", "-fopenmp", "-lz", *flags]
     kymo("cc", "--count", "gcc", *source, "-o", program)
-    kymo("record", "--all", "--archive", "-o", path, program)
+    tracing = ["--trace=parse", "--trace-threshold=1s"]
+    kymo("record", "--all", "--archive", *tracing, "-o", path, program)
     return path
 
 

@@ -117,6 +117,8 @@ def pages(make_kymo):
             source, f"{compiler} -O2 -g -pthread {source} -Wl,--as-needed -fopenmp"
         )
         kymo.record(program, *arguments, flags=["-q", "-o", f"{name}.kymo", *flags])
+    kymo.record("sh", "-c", "sleep 0.4; :", flags=["-q", "-o", "build.kymo"])
+    kymo.run("view", "build.kymo")
     random_recording().save(kymo, "made.kymo")
     hostile_recording().save(kymo, "hostile.kymo")
     events_recording().save(kymo, "events.kymo")

@@ -1,4 +1,4 @@
-/* What to do first: the findings of a list of rules, each with the wall time that it costs. See docs/explain.md. */
+/* What to do first: the findings of a list of rules, each with the wall time that it costs. See docs/critical-path.md. */
 #pragma once
 
 #include "query/query.h"

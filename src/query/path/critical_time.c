@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "format/stack_dictionary.h"
 #include "query/scan/derived.h"
 #include "tables/cpu.h"
 #include "tables/run.h"
@@ -41,6 +42,7 @@ typedef struct PathMaker {
     uint64_t window_ns;
     IdMap processes; /* 1 more than the id, for each window of a thread that has a step */
     const SortedItem *next;
+    uint32_t runnable_stack; /* where a thread was preempted says nothing of why it had to wait */
 
     GArray *pieces[PIECE_KINDS]; /* of one window */
     GArray *evidence;            /* the samples that fell in some steps */
@@ -107,6 +109,20 @@ static void add_pieces(PathMaker *maker)
                           (uint32_t)row[SAMPLE_STACK], PIECE_SAMPLE, PATH_COMPUTING});
 }
 
+static uint32_t find_root(Recording *recording, const char *name)
+{
+    const StackDictionary *dictionary = recording_stacks(recording);
+    for (uint32_t id = 1; id < dictionary->stacks->len; id++) {
+        const StackEntry *stack = dictionary_stack(dictionary, id);
+        const FrameEntry *frame = dictionary_frame(dictionary, stack->frame);
+        if (!stack->parent && frame->symbol_count &&
+            g_str_equal(
+                recording_string(recording, dictionary_symbols(dictionary, frame)->function), name))
+            return id;
+    }
+    return 0;
+}
+
 static void *open_path(const DerivedTable *derived, Recording *recording)
 {
     (void)derived;
@@ -119,6 +135,7 @@ static void *open_path(const DerivedTable *derived, Recording *recording)
                     .evidence = g_array_new(false, false, sizeof(Piece))};
     for (size_t kind = 0; kind < PIECE_KINDS; kind++)
         maker->pieces[kind] = g_array_new(false, false, sizeof(Piece));
+    maker->runnable_stack = find_root(recording, NAME_RUNNABLE);
     add_pieces(maker);
     maker->next = sorter_next(maker->sorter);
     return maker;
@@ -155,7 +172,8 @@ static void add_row(PathMaker *maker, uint64_t time, uint64_t length_ns, uint32_
 {
     maker->row[PATH_TIME] = time;
     maker->row[PATH_DURATION] = length_ns;
-    maker->row[PATH_STACK] = stack;
+    maker->row[PATH_STACK] =
+        state == WAIT_RUNNABLE && maker->runnable_stack ? maker->runnable_stack : stack;
     maker->row[PATH_STATE] = state;
     if (length_ns)
         row_buffer_append(maker->rows, maker->row);

@@ -272,6 +272,8 @@ static void *open_waits(Session *session, GError **error)
         .budget_ns = MAX_BUDGET_NS,
     };
     writer_table(session->writer, &waits_table);
+    /* The critical path puts all runnable time there. */
+    resolver_label(session->resolver, 0, NAME_RUNNABLE);
     tasks_observe(session->tasks, (TaskObserver){.thread_began = thread_began,
                                                  .thread_ending = thread_ending,
                                                  .context = waits});

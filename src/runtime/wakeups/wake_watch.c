@@ -15,12 +15,13 @@ typedef struct IdleRun {
     uint64_t start; /* or 0 */
     uint64_t end;
     uint64_t busy_ticks;
-    uint64_t open_since; /* of the call in progress, which a signal handler may be inside; or 0 */
 } IdleRun;
 
 bool wake_has_children;
 
 static __thread IdleRun idle;
+static __thread unsigned open_calls; /* a signal handler may make one inside another */
+static __thread uint64_t open_since;
 static __thread long known_switches;
 
 static void send_signal(RuntimeThread *thread, uint64_t key)
@@ -43,21 +44,22 @@ static void extend_idle(uint64_t start, uint64_t end)
     if (!idle.start || idle.busy_ticks > (end - idle.start) / MOST_BUSY_DIVISOR)
         idle = (IdleRun){start};
     idle.end = end;
-    idle.open_since = 0;
 }
 
 uint64_t wake_pause_begin(void)
 {
     uint64_t now = runtime_now();
-    if (idle.open_since)
-        extend_idle(idle.open_since, now);
-    return idle.open_since = now;
+    if (open_calls++)
+        extend_idle(open_since, now);
+    return open_since = now;
 }
 
 bool wake_pause_end(uint64_t start)
 {
     uint64_t now = runtime_now();
-    extend_idle(idle.open_since ? idle.open_since : now, now);
+    extend_idle(open_since, now);
+    open_calls -= open_calls > 0;
+    open_since = now;
     return now - start >= LEAST_BLOCKING_TICKS;
 }
 
@@ -112,6 +114,7 @@ static void end_process(RuntimeThread *thread)
 static void expect_child(RuntimeThread *thread)
 {
     idle = (IdleRun){0};
+    open_calls = 0;
     wake_has_children = true;
     if (watches_ends())
         runtime_send(thread, RECORD_WAKE_SPAWN, 0, "", 1);
@@ -119,7 +122,7 @@ static void expect_child(RuntimeThread *thread)
 
 static void jump(void)
 {
-    idle.open_since = 0;
+    open_calls = 0;
 }
 
 RUNTIME_SOURCE(.process_began = begin_process, .thread_ending = end_thread,

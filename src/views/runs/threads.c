@@ -104,7 +104,7 @@ static void summarize_programs(const View *view, Summary *summary)
         recording_count_rows(summary->recording, &processes_table) < MANY_PROCESSES)
         return;
     summary_add_view(&groups_view, summary,
-                     (ViewRequest){.max_rows = TOP_PROGRAMS, .by = "process"});
+                     (ViewRequest){.max_rows = TOP_PROGRAMS, .by = "process_name"});
 }
 
 const View threads_view = {
