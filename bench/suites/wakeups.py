@@ -1,4 +1,4 @@
-"""The cost of --wakeups, how the analysis of edges grows, and whether what-if's savings come true."""
+"""The cost of --wakeups, how the analysis grows, and whether the savings of what-if come true."""
 
 import json
 import statistics

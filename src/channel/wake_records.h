@@ -22,6 +22,7 @@ typedef enum WakeObject {
 
 #define WAKE_ID_MASK ((1ULL << 52) - 1)
 #define WAKE_IS_ROOM (1ULL << 52)   /* in a stream, as against data */
+#define WAKE_IS_KILL WAKE_IS_ROOM   /* of a thread or a process, as against its end */
 #define WAKE_IS_SHARED (1ULL << 53) /* the address means the same in other processes */
 #define WAKE_IS_CLOSE (1ULL << 54)  /* it wakes no one unless it is the last */
 

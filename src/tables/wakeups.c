@@ -16,6 +16,7 @@ static const EnumState kinds[] = {
     [WAKE_PIPE] = {"pipe", "A pipe got data or room, or was closed"},
     [WAKE_EVENTFD] = {"eventfd", "An eventfd was written"},
     [WAKE_SOCKET] = {"socket", "A local socket got data, room or a connection, or was closed"},
+    [WAKE_KILL] = {"kill", "The waker told it to end, by a signal or by cancelling it"},
 };
 
 static const Column wakeup_columns[] = {

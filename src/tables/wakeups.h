@@ -19,6 +19,7 @@ typedef enum WakeKind {
     WAKE_PIPE,
     WAKE_EVENTFD,
     WAKE_SOCKET,
+    WAKE_KILL,
     WAKE_KIND_COUNT,
 } WakeKind;
 

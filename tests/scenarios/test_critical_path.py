@@ -125,6 +125,15 @@ def test_a_builds_path_is_its_longest_chain(kymo, command, way):
         assert "--sampler=perf" in command or steps == ["sleep 0.2", "sleep 0.3", "sleep 0.1"]
 
 
+@BOTH_WAYS
+def test_a_helper_that_is_killed_decides_nothing(kymo, way):
+    record(kymo, way, "sh", "-c", "sleep 9 & sleep 0.2; kill $!; wait")
+    longest = max(kymo.rows("critical"), key=lambda row: row["duration"])
+    with measured_time():
+        assert longest["step"] == "sleep 0.2"
+        assert savings(kymo, "--function=sleep")["sleep"] == pytest.approx(100 * MS, rel=0.3)
+
+
 def test_a_compilers_step_has_its_source_file(kymo):
     kymo.write("big.c", "".join(f"int f{i}(int n) {{ return n % {i + 3}; }}\n" for i in range(500)))
     kymo.write("Makefile", "all: big.o; @true\nCFLAGS = -O1\n")

@@ -106,6 +106,21 @@ def test_a_pipelines_bottleneck_comes_first(kymo):
         assert found[0] == ("bottleneck", "decode")
 
 
+def test_a_wait_that_times_out_is_a_sleep_and_a_ticker_is_none(kymo):
+    script = """import threading, time
+def tick():
+    while not done: time.sleep(0.005)
+def linger(): threading.Event().wait(0.3)
+done = False
+linger()
+ticker = threading.Thread(target=tick); ticker.start(); time.sleep(0.2); done = True; ticker.join()
+"""
+    kymo.record("python3", "-c", script, flags=["--wakeups"])
+    found = explain(kymo)
+    with measured_time():
+        assert found[0] == ("sleep", "linger") and ("sleep", "tick") not in found
+
+
 def test_a_parent_that_waits_heads_no_summary(kymo):
     script = "for i in 1 2 3 4; do sleep 0.1; seq 300000 | cksum; done"
     summary = kymo.record("bash", "-c", script).stderr.splitlines()

@@ -255,7 +255,9 @@ def test_a_metric_or_table_that_does_not_fit_is_refused_with_those_that_do(real)
     def refusal(*arguments):
         return real.refuses("export", "-o", "no", "--to", *arguments, status=2)
 
-    assert "it holds cpu, wait, wall, io_time" in refusal("chrome", "--metric", "leak_bytes")
+    assert "it holds cpu, wait, wall, critical, io_time" in refusal(
+        "chrome", "--metric", "leak_bytes"
+    )
     assert "it holds cpu, alloc_count" in refusal("csv", "--metric", "wall")
     assert "--table" in refusal("sqlite", "--metric", "cpu")
     assert "holds no tables" in refusal("pprof", "--table", "samples")

@@ -73,7 +73,8 @@ def test_a_collector_that_a_private_module_loads_is_followed(boehm):
     boehm.shell("gcc -O2 -g -shared -fPIC boehm_churn.c -lgc -o churn.so")
     script = "import ctypes; ctypes.CDLL('./churn.so').main(1, None)"
     count, seen = record_counts(boehm, "/usr/bin/python3", "-c", script)
-    assert boehm.stacks("--metric", "gc_count").whole == count == seen
+    own = ["--metric", "gc_count", "--where", 'collector != "CPython"']
+    assert boehm.stacks(*own).whole == count == seen
     count, seen = record_counts(boehm, "/usr/bin/python3", "-c", script, flags=["--io"])
     assert count == seen and "kymo_gc" not in boehm.info()["tables"]
 

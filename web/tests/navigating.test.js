@@ -64,12 +64,19 @@ pageTest("a zone has a histogram of its lengths", "events", async (viewer) => {
   assert.deepEqual(await viewer.column("count", "#histogram"), [4]);
 });
 
-pageTest("a build's page leads with findings, and charts its processes", "build", async (viewer, page) => {
-  assert.match(await viewer.text("main section h2"), /^Findings/);
-  await viewer.go({ panel: "timeline" });
-  assert.ok((await page.locator('[aria-label^="The critical path"]').count()) >= 2);
-  assert.deepEqual((await viewer.hover('[aria-label="Processes"]', 0.5, 25)).slice(0, 2), ["sleep", "sleep 0.4"]);
-});
+pageTest(
+  "a build's page leads with findings, and charts its processes",
+  "build",
+  async (viewer, page) => {
+    assert.match(await viewer.text("main section h2"), /^Findings/);
+    await viewer.go({ panel: "timeline" });
+    assert.ok((await page.locator('[aria-label^="The critical path"]').count()) >= 2);
+    assert.deepEqual((await viewer.hover('[aria-label="Processes"]', 0.5, 25)).slice(0, 2), [
+      "sleep",
+      "sleep 0.4",
+    ]);
+  },
+);
 
 pageTest("a pause is marked, and empty metrics are not offered", "stuck", async (viewer, page) => {
   const [mark, all] = await Promise.all(

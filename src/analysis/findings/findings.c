@@ -25,7 +25,7 @@ bool cost_is_notable(uint64_t cost_ns, uint64_t run_ns)
 
 static void clear_finding(void *pointer)
 {
-    Finding *finding = pointer;
+    RunFinding *finding = pointer;
     g_free(finding->function);
     g_free(finding->place);
     g_free(finding->evidence);
@@ -34,16 +34,16 @@ static void clear_finding(void *pointer)
 
 static int compare_costs(const void *left, const void *right)
 {
-    uint64_t first = ((const Finding *)left)->cost_ns;
-    uint64_t second = ((const Finding *)right)->cost_ns;
+    uint64_t first = ((const RunFinding *)left)->cost_ns;
+    uint64_t second = ((const RunFinding *)right)->cost_ns;
     return (first < second) - (first > second);
 }
 
-void findings_add(Findings *findings, Finding finding)
+void findings_add(Findings *findings, RunFinding finding)
 {
-    Finding *same = NULL;
+    RunFinding *same = NULL;
     for (guint i = 0; i < findings->list->len; i++) {
-        Finding *known = &g_array_index(findings->list, Finding, i);
+        RunFinding *known = &g_array_index(findings->list, RunFinding, i);
         same =
             g_str_equal(known->name, finding.name) && g_str_equal(known->function, finding.function)
                 ? known
@@ -58,7 +58,7 @@ void findings_add(Findings *findings, Finding finding)
     g_array_sort(findings->list, compare_costs);
 }
 
-bool survey_report(Survey *survey, Finding finding)
+bool survey_report(RunSurvey *survey, RunFinding finding)
 {
     finding.cost_ns = MIN(finding.cost_ns, survey->wall_ns);
     bool is_notable = cost_is_notable(finding.cost_ns, survey->scale_ns);
@@ -69,7 +69,7 @@ bool survey_report(Survey *survey, Finding finding)
     return is_notable;
 }
 
-static void add_shares(Survey *survey, const Table *table, int process, int stack, int weight,
+static void add_shares(RunSurvey *survey, const Table *table, int process, int stack, int weight,
                        int state)
 {
     IdMap positions = {0};
@@ -94,7 +94,7 @@ static void add_shares(Survey *survey, const Table *table, int process, int stac
 }
 
 /* A thread that sleeps through the run while others work only sets its length. */
-static void judge_path(Survey *survey)
+static void judge_path(RunSurvey *survey)
 {
     uint64_t state_ns[PATH_STATE_COUNT] = {0};
     uint64_t blind_ns = 0;
@@ -103,20 +103,27 @@ static void judge_path(Survey *survey)
         state_ns[share->state] += share->ns;
         blind_ns += wait_may_have_waker(share->state) ? share->ns : 0;
     }
+    /* With every wake-up known, a wait on a futex that none has ended was for a time limit. */
+    survey->has_wakeups = recording_setting(survey->recording, WAKEUPS_SETTING);
+    uint64_t timed_ns = survey->has_wakeups ? state_ns[WAIT_FUTEX] : 0;
+    blind_ns -= timed_ns;
     bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
-    bool only_slept = others_worked && state_ns[WAIT_SLEEP] > survey->wall_ns / 5 * 4;
+    bool only_slept = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4;
     survey->is_by_cpu = only_slept || blind_ns > survey->wall_ns / 4;
     if (!survey->is_by_cpu)
         return;
-    if (others_worked && !only_slept && !recording_setting(survey->recording, WAKEUPS_SETTING))
+    if (!only_slept && !survey->has_wakeups &&
+        (others_worked || state_ns[WAIT_FUTEX] + state_ns[WAIT_PIPE] > survey->wall_ns / 4))
         survey_hint(survey, NULL,
                     "--wakeups would follow the critical path through locks, pipes and sockets");
     survey->scale_ns = MIN(survey->wall_ns, survey->cpu_ns);
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
-        share->ns = share->state == PATH_COMPUTING || (only_slept && share->state == WAIT_SLEEP)
-                        ? 0
-                        : share->ns;
+        share->ns =
+            share->state == PATH_COMPUTING ||
+                    (only_slept && (share->state == WAIT_SLEEP || share->state == WAIT_FUTEX))
+                ? 0
+                : share->ns;
     }
     g_hash_table_remove_all(survey->by_process);
     add_shares(survey, &samples_table, SAMPLE_PROCESS, SAMPLE_STACK, SAMPLE_WEIGHT, -1);
@@ -128,8 +135,8 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
     g_ptr_array_add(one, recording);
     g_autoptr(GArray) shares = g_array_new(false, false, sizeof(PathShare));
     g_autoptr(GHashTable) by_process = g_hash_table_new(NULL, NULL);
-    Survey survey = {{one, .style = query->style},     recording,        findings,
-                     recording_recorded_ns(recording), .shares = shares, by_process};
+    RunSurvey survey = {{one, .style = query->style},     recording,        findings,
+                        recording_recorded_ns(recording), .shares = shares, by_process};
     survey.query.style.hides_inlined = true;
     g_autoptr(Scan) samples = scan_open(recording, &samples_table, COLUMN_BIT(SAMPLE_WEIGHT));
     for (const RowBuffer *rows; (rows = scan_next(samples));)
@@ -154,7 +161,7 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
 Findings *findings_new(const Query *query)
 {
     Findings *findings = g_new(Findings, 1);
-    *findings = (Findings){g_array_new(false, false, sizeof(Finding)), g_ptr_array_new()};
+    *findings = (Findings){g_array_new(false, false, sizeof(RunFinding)), g_ptr_array_new()};
     g_array_set_clear_func(findings->list, clear_finding);
     for (guint i = 0; i < query->recordings->len; i++)
         add_recording(findings, query, query->recordings->pdata[i]);

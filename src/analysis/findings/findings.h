@@ -4,7 +4,7 @@
 #include "query/query.h"
 
 /* It owns its text. */
-typedef struct Finding {
+typedef struct RunFinding {
     const char *name; /* of its kind; these two are constant */
     const char *remedy;
     uint64_t cost_ns;
@@ -12,10 +12,10 @@ typedef struct Finding {
     char *place; /* "file:line", or "" */
     char *evidence;
     char *options; /* of the report that shows more, quoted for a shell */
-} Finding;
+} RunFinding;
 
 typedef struct Findings {
-    GArray *list;     /* of Finding, the costliest first */
+    GArray *list;     /* of RunFinding, the costliest first */
     GPtrArray *hints; /* constant texts that name an option which would tell more */
     uint64_t wall_ns;
 } Findings;
@@ -25,7 +25,7 @@ void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
 /* Takes over its text. One of the same kind and function adds to the earlier one's cost. */
-void findings_add(Findings *findings, Finding finding);
+void findings_add(Findings *findings, RunFinding finding);
 
 /* Whether a cost is worth a finding in a run of this length. */
 bool cost_is_notable(uint64_t cost_ns, uint64_t run_ns);

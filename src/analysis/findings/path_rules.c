@@ -2,6 +2,8 @@
 #include "analysis/brief_command.h"
 #include "analysis/findings/survey.h"
 #include "analysis/heap/heap_digest.h"
+#include "analysis/path/what_if.h"
+#include "query/path/critical_path.h"
 #include "query/recorded_metrics.h"
 #include "tables/io.h"
 #include "tables/locks.h"
@@ -9,12 +11,12 @@
 #include "tables/tasks.h"
 
 /* Code that is merely hot is priced at what tuning mostly gives. */
-enum { TUNING_DIVISOR = 4, LEAST_PROCESSES = 3 };
+enum { TUNING_DIVISOR = 4, LEAST_PROCESSES = 3, LEAST_SAVING_DIVISOR = 10 };
 
 typedef bool ShareTest(const PathShare *share);
 
 /* Takes the shares that pass out of the survey, and returns the heaviest functions among them. */
-static GArray *claim(Survey *survey, ShareTest *test, uint64_t *whole_ns)
+static GArray *claim(RunSurvey *survey, ShareTest *test, uint64_t *whole_ns)
 {
     g_autoptr(GHashTable) sums = site_sums_new();
     for (guint i = 0; i < survey->shares->len; i++) {
@@ -28,17 +30,17 @@ static GArray *claim(Survey *survey, ShareTest *test, uint64_t *whole_ns)
     return site_sums_top(sums);
 }
 
-static const char *basis_of(const Survey *survey)
+static const char *basis_of(const RunSurvey *survey)
 {
     return survey->is_by_cpu ? "of the CPU time" : "of the critical path";
 }
 
-static Amount share_of(const Survey *survey, uint64_t ns)
+static Amount share_of(const RunSurvey *survey, uint64_t ns)
 {
     return format_share((double)ns / (double)MAX(survey->scale_ns, 1));
 }
 
-static char *options_for(const Survey *survey, const char *view, const char *function)
+static char *options_for(const RunSurvey *survey, const char *view, const char *function)
 {
     g_autofree char *options =
         g_strconcat("--view ", view, survey->is_by_cpu ? "" : " --metric critical", NULL);
@@ -51,7 +53,7 @@ static bool is_allocating(const PathShare *share)
 }
 
 /* Frees take time too, but it is the allocations that can be done without. */
-static SiteSum top_allocator(const Survey *survey, bool has_heap)
+static SiteSum top_allocator(const RunSurvey *survey, bool has_heap)
 {
     g_autoptr(GHashTable) sums = site_sums_new();
     Query query = survey->query;
@@ -73,7 +75,7 @@ static SiteSum top_allocator(const Survey *survey, bool has_heap)
     return top->len ? g_array_index(top, SiteSum, 0) : (SiteSum){0};
 }
 
-void find_allocations(Survey *survey)
+void find_allocations(RunSurvey *survey)
 {
     uint64_t whole_ns = 0;
     uint64_t overhead_ns = 0;
@@ -100,13 +102,13 @@ void find_allocations(Survey *survey)
             : g_strdup_printf("%s allocates most", top.name);
     findings_add(
         survey->findings,
-        (Finding){"allocations",
-                  "reuse the blocks, keep small ones on the stack, or take them from a pool",
-                  whole_ns, g_strdup(top.name), site_place(&top.site),
-                  g_strdup_printf("allocating and freeing take %s %s, and %s",
-                                  share_of(survey, whole_ns).text, basis_of(survey), detail),
-                  totals.allocated.count ? g_strdup("--view callers --metric alloc_count")
-                                         : options_for(survey, "tree", top.name)});
+        (RunFinding){"allocations",
+                     "reuse the blocks, keep small ones on the stack, or take them from a pool",
+                     whole_ns, g_strdup(top.name), site_place(&top.site),
+                     g_strdup_printf("allocating and freeing take %s %s, and %s",
+                                     share_of(survey, whole_ns).text, basis_of(survey), detail),
+                     totals.allocated.count ? g_strdup("--view callers --metric alloc_count")
+                                            : options_for(survey, "tree", top.name)});
     survey_hint(survey, &heap_events_table,
                 "--heap would count the allocations, and tell the temporary ones");
 }
@@ -125,7 +127,7 @@ static bool is_calling_kernel(const PathShare *share)
     return share->state == PATH_COMPUTING && share->site.is_in_kernel && *share->site.call;
 }
 
-void find_kernel_time(Survey *survey)
+void find_kernel_time(RunSurvey *survey)
 {
     enum { MOST_FAULT_NS = 5000 };
     uint64_t fault_count = 0;
@@ -139,24 +141,25 @@ void find_kernel_time(Survey *survey)
         cost_is_notable(whole_ns / 2, survey->scale_ns))
         survey_report(
             survey,
-            (Finding){"page_faults",
-                      "touch less memory, reuse it rather than map it anew, or use huge pages",
-                      whole_ns, g_strdup(top->name), site_place(&top->site),
-                      g_strdup_printf("page faults take %s %s, most of them in %s",
-                                      share_of(survey, whole_ns).text, basis_of(survey), top->name),
-                      g_strdup("--view resources")});
+            (RunFinding){"page_faults",
+                         "touch less memory, reuse it rather than map it anew, or use huge pages",
+                         whole_ns, g_strdup(top->name), site_place(&top->site),
+                         g_strdup_printf("page faults take %s %s, most of them in %s",
+                                         share_of(survey, whole_ns).text, basis_of(survey),
+                                         top->name),
+                         g_strdup("--view resources")});
     g_autoptr(GArray) calling = claim(survey, is_calling_kernel, &whole_ns);
     for (guint i = 0; i < calling->len; i++) {
         const SiteSum *sum = &g_array_index(calling, SiteSum, i);
         if (!cost_is_notable(sum->ns / TUNING_DIVISOR, survey->scale_ns))
             continue;
         survey_report(survey,
-                      (Finding){"system_calls", "make fewer calls, by buffering or batching",
-                                sum->ns, g_strdup(sum->name), site_place(&sum->site),
-                                g_strdup_printf("%s spends %s %s in the kernel, under %s",
-                                                sum->name, share_of(survey, sum->ns).text,
-                                                basis_of(survey), sum->site.call),
-                                options_for(survey, "callers", sum->name)});
+                      (RunFinding){"system_calls", "make fewer calls, by buffering or batching",
+                                   sum->ns, g_strdup(sum->name), site_place(&sum->site),
+                                   g_strdup_printf("%s spends %s %s in the kernel, under %s",
+                                                   sum->name, share_of(survey, sum->ns).text,
+                                                   basis_of(survey), sum->site.call),
+                                   options_for(survey, "callers", sum->name)});
         survey_hint(survey, &io_calls_table, "--io would count the calls and their sizes, by file");
     }
 }
@@ -172,6 +175,27 @@ static bool is_asleep(const PathShare *share)
     return share->state == WAIT_SLEEP;
 }
 
+static bool is_on_futex(const PathShare *share)
+{
+    return share->state == WAIT_FUTEX;
+}
+
+/* A thread that ticks until it is told to stop is on the path, and yet holds up nothing. The replay knows. */
+static void limit_to_savings(const RunSurvey *survey, GArray *top)
+{
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(WhatIf));
+    for (guint i = 0;
+         i < top->len && cost_is_notable(g_array_index(top, SiteSum, i).ns, survey->wall_ns); i++)
+        g_array_append_vals(candidates, &(WhatIf){g_array_index(top, SiteSum, i).name}, 1);
+    if (!candidates->len || !critical_path_may_branch(survey->recording))
+        return;
+    what_if_replay(&survey->query, survey->recording, 1, candidates);
+    for (guint i = 0; i < candidates->len; i++)
+        if (g_array_index(candidates, WhatIf, i).saving_ns <
+            (double)g_array_index(top, SiteSum, i).ns / LEAST_SAVING_DIVISOR)
+            g_array_index(top, SiteSum, i).ns = 0;
+}
+
 static bool is_on_file(const PathShare *share)
 {
     return share->state == WAIT_FILE;
@@ -183,7 +207,7 @@ static bool is_on_network(const PathShare *share)
     return share->state == WAIT_SOCKET && !strstr(share->site.call, "accept");
 }
 
-void find_waits(Survey *survey)
+void find_waits(RunSurvey *survey)
 {
     static const struct {
         ShareTest *test;
@@ -194,6 +218,8 @@ void find_waits(Survey *survey)
         {is_on_lock, "lock", "waits for a lock", "hold the lock for less time, or split it",
          &lock_waits_table, "--locks would name the lock and its holder"},
         {is_asleep, "sleep", "sleeps", "wait for the event itself rather than for time to pass"},
+        {is_on_futex, "sleep", "waits, and no thread wakes it,",
+         "wait for the event itself rather than for a time limit"},
         {is_on_file, "file_wait", "waits for files",
          "sync less often, read ahead, or overlap the I/O with other work", &io_calls_table,
          "--io would name the files"},
@@ -202,13 +228,17 @@ void find_waits(Survey *survey)
          "--io would name the peers"},
     };
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+        if (kinds[kind].test == is_on_futex && !survey->has_wakeups)
+            continue;
         g_autoptr(GArray) top = claim(survey, kinds[kind].test, &(uint64_t){0});
+        if (kinds[kind].test != is_on_lock)
+            limit_to_savings(survey, top);
         for (guint i = 0; i < top->len; i++) {
             const SiteSum *sum = &g_array_index(top, SiteSum, i);
             if (cost_is_notable(sum->ns, survey->wall_ns) &&
                 survey_report(
                     survey,
-                    (Finding){
+                    (RunFinding){
                         kinds[kind].name, kinds[kind].remedy, sum->ns, g_strdup(sum->name),
                         site_place(&sum->site),
                         g_strdup_printf("%s %s for %s of the critical path", sum->name,
@@ -221,7 +251,7 @@ void find_waits(Survey *survey)
 }
 
 /* In a build or a pipeline, the user can change a command sooner than a function. */
-void find_slow_program(Survey *survey)
+void find_slow_program(RunSurvey *survey)
 {
     if (recording_count_rows(survey->recording, &processes_table) <= LEAST_PROCESSES)
         return;
@@ -242,12 +272,12 @@ void find_slow_program(Survey *survey)
             brief_command(recording_process(survey->recording, sum->site.line));
         survey_report(
             survey,
-            (Finding){
+            (RunFinding){
                 "slow_program",
                 "split its work so that the parts run side by side, or give it cheaper options",
                 sum->ns / TUNING_DIVISOR, g_strdup(sum->name), g_strdup(""),
-                g_strdup_printf("%s takes %s %s%s%s; %.1f processors were in use, and the cost is "
-                                "a quarter of its time",
+                g_strdup_printf("%s takes %s %s%s%s, while the run uses %.1f processors; the cost "
+                                "is a quarter of its time",
                                 sum->count > 1 ? sum->name : command,
                                 share_of(survey, sum->ns).text, basis_of(survey),
                                 sum->count > 1 ? ", longest in " : "",
@@ -262,17 +292,18 @@ static bool is_computing(const PathShare *share)
     return share->state == PATH_COMPUTING;
 }
 
-void find_hot_code(Survey *survey)
+void find_hot_code(RunSurvey *survey)
 {
     g_autoptr(GArray) top = claim(survey, is_computing, &(uint64_t){0});
     for (guint i = 0; i < top->len; i++) {
         const SiteSum *sum = &g_array_index(top, SiteSum, i);
         survey_report(
             survey,
-            (Finding){"hot_code", "call it less, or tune its hottest lines",
-                      sum->ns / TUNING_DIVISOR, g_strdup(sum->name), site_place(&sum->site),
-                      g_strdup_printf("%s computes for %s %s, and the cost is a quarter of that",
-                                      sum->name, share_of(survey, sum->ns).text, basis_of(survey)),
-                      options_for(survey, "lines", sum->name)});
+            (RunFinding){"hot_code", "call it less, or tune its hottest lines",
+                         sum->ns / TUNING_DIVISOR, g_strdup(sum->name), site_place(&sum->site),
+                         g_strdup_printf("%s computes for %s %s, and the cost is a quarter of that",
+                                         sum->name, share_of(survey, sum->ns).text,
+                                         basis_of(survey)),
+                         options_for(survey, "lines", sum->name)});
     }
 }

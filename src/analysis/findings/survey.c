@@ -16,7 +16,13 @@ static bool is_allocator(const char *name)
            g_str_has_prefix(name, "operator delete") || g_str_has_prefix(name, "_int_");
 }
 
-CodeSite survey_site(const Survey *survey, uint64_t stack)
+static bool is_of_jvm(const FrameName *frame)
+{
+    return g_str_has_prefix(frame->image, "libjvm") || g_str_has_prefix(frame->function, "java.") ||
+           g_str_has_prefix(frame->function, "jdk.") || g_str_has_prefix(frame->function, "sun.");
+}
+
+CodeSite survey_site(const RunSurvey *survey, uint64_t stack)
 {
     const FrameStyle *style = &survey->query.style;
     const StackDictionary *dictionary = recording_stacks(survey->recording);
@@ -37,6 +43,10 @@ CodeSite survey_site(const Survey *survey, uint64_t stack)
         site.is_in_allocator |= is_found;
         own += is_found && i == own;
     }
+    size_t outer = own;
+    while (outer < frames.count && is_of_jvm(&frames.names[outer]))
+        outer++;
+    own = outer < frames.count && frames.is_own[outer] ? outer : own;
     if (frames.count) {
         const FrameName *name = &frames.names[MIN(own, frames.count - 1)];
         site.function = name->function;
@@ -55,7 +65,7 @@ char *site_place(const CodeSite *site)
                                      : g_strdup("");
 }
 
-static bool stack_has(const Survey *survey, uint64_t stack, const char *function)
+static bool stack_has(const RunSurvey *survey, uint64_t stack, const char *function)
 {
     const StackDictionary *dictionary = recording_stacks(survey->recording);
     const FrameStyle plain = {0};
@@ -68,7 +78,7 @@ static bool stack_has(const Survey *survey, uint64_t stack, const char *function
     return false;
 }
 
-void survey_claim_waits(Survey *survey, const char *function)
+void survey_claim_waits(RunSurvey *survey, const char *function)
 {
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
@@ -78,7 +88,7 @@ void survey_claim_waits(Survey *survey, const char *function)
     }
 }
 
-void survey_hint(Survey *survey, const Table *table, const char *hint)
+void survey_hint(RunSurvey *survey, const Table *table, const char *hint)
 {
     if ((!table || !recording_has_table(survey->recording, table)) &&
         !g_ptr_array_find(survey->findings->hints, hint, NULL))

@@ -24,7 +24,7 @@ typedef struct PathShare {
     CodeSite site;
 } PathShare;
 
-typedef struct Survey {
+typedef struct RunSurvey {
     Query query; /* of this recording alone */
     Recording *recording;
     Findings *findings;
@@ -33,31 +33,32 @@ typedef struct Survey {
     /* The path is mostly a wait for something else than the run's work, so the shares of computing are those of all
      * samples, and `scale_ns` is no more than the CPU time. */
     bool is_by_cpu;
+    bool has_wakeups;
     uint64_t scale_ns;
     GArray *shares;
     GHashTable *by_process; /* the time of those */
-} Survey;
+} RunSurvey;
 
-typedef void Rule(Survey *survey);
+typedef void Rule(RunSurvey *survey);
 
 Rule find_slow_stage, find_contended_locks, find_zone_tails, find_imbalance, find_gc_pauses,
     find_small_io, find_heap_growth, find_crowding; /* table_rules.c */
 Rule find_allocations, find_kernel_time, find_waits, find_slow_program,
     find_hot_code; /* path_rules.c */
 
-CodeSite survey_site(const Survey *survey, uint64_t stack);
+CodeSite survey_site(const RunSurvey *survey, uint64_t stack);
 
 /* Returns "file:line", or "". Free it with g_free. */
 char *site_place(const CodeSite *site);
 
 /* Takes the waits under a function out of the shares; under any, if it is NULL. */
-void survey_claim_waits(Survey *survey, const char *function);
+void survey_claim_waits(RunSurvey *survey, const char *function);
 
 /* As findings_add, if its cost is notable. Returns whether it was. */
-bool survey_report(Survey *survey, Finding finding);
+bool survey_report(RunSurvey *survey, RunFinding finding);
 
 /* Adds a hint, unless the recording has the table. */
-void survey_hint(Survey *survey, const Table *table, const char *hint);
+void survey_hint(RunSurvey *survey, const Table *table, const char *hint);
 
 /* Sums by a text, with the site that has added most at once. */
 typedef struct SiteSum {

@@ -22,7 +22,7 @@ static GHashTable *known_sites_new(void)
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static const CodeSite *site_in(const Survey *survey, GHashTable *known, uint64_t stack)
+static const CodeSite *site_in(const RunSurvey *survey, GHashTable *known, uint64_t stack)
 {
     CodeSite *site = g_hash_table_lookup(known, GSIZE_TO_POINTER(stack));
     if (!site)
@@ -33,7 +33,7 @@ static const CodeSite *site_in(const Survey *survey, GHashTable *known, uint64_t
 }
 
 /* A pipeline runs for a set time, and its other stages wait by design. */
-void find_slow_stage(Survey *survey)
+void find_slow_stage(RunSurvey *survey)
 {
     if (!recording_has_table(survey->recording, &transfers_table))
         return;
@@ -45,7 +45,7 @@ void find_slow_stage(Survey *survey)
         if (stage->is_bottleneck && stage_busy_share(stage) > 0 &&
             survey_report(
                 survey,
-                (Finding){
+                (RunFinding){
                     "bottleneck", "make this stage faster, or run several of it",
                     (uint64_t)(stage_busy_share(stage) *
                                (double)stage->sums.phase_ns[PHASE_STEADY]),
@@ -59,7 +59,7 @@ void find_slow_stage(Survey *survey)
 }
 
 /* Threads wait side by side, so the cost is what one of them waited on average. */
-void find_contended_locks(Survey *survey)
+void find_contended_locks(RunSurvey *survey)
 {
     g_autoptr(GHashTable) known = known_sites_new();
     g_autoptr(GHashTable) locks = site_sums_new();
@@ -93,7 +93,7 @@ void find_contended_locks(Survey *survey)
         if (!cost_is_notable(ns, survey->wall_ns) ||
             !survey_report(
                 survey,
-                (Finding){
+                (RunFinding){
                     "lock", "hold the lock for less time, or split it", ns,
                     g_strdup(holder->function), site_place(holder),
                     g_strdup_printf(
@@ -107,7 +107,7 @@ void find_contended_locks(Survey *survey)
     }
 }
 
-static void report_tail(Survey *survey, const char *zone)
+static void report_tail(RunSurvey *survey, const char *zone)
 {
     g_autoptr(Tail) tail = tail_new(&survey->query, zone);
     if (!tail || !tail->causes->len)
@@ -121,7 +121,7 @@ static void report_tail(Survey *survey, const char *zone)
     if (excess_ns <= 0 ||
         !survey_report(
             survey,
-            (Finding){
+            (RunFinding){
                 "slow_spans", "move that work out of the request, or spread it over many",
                 (uint64_t)excess_ns, g_strdup(first->function), g_strdup(""),
                 g_strdup_printf(
@@ -137,7 +137,7 @@ static void report_tail(Survey *survey, const char *zone)
 }
 
 /* Zones inside one another have the same tail, so only the worst is told. */
-void find_zone_tails(Survey *survey)
+void find_zone_tails(RunSurvey *survey)
 {
     enum { LEAST_SPANS = 100, LEAST_RATIO = 4, LEAST_SLOW_NS = 100000 };
     g_autoptr(GHashTable) zones = zone_lengths_new(&survey->query, "*");
@@ -158,7 +158,7 @@ void find_zone_tails(Survey *survey)
         report_tail(survey, worst);
 }
 
-void find_imbalance(Survey *survey)
+void find_imbalance(RunSurvey *survey)
 {
     g_autoptr(GHashTable) regions = site_sums_new();
     uint64_t wanted = ALL_COLUMNS;
@@ -175,7 +175,7 @@ void find_imbalance(Survey *survey)
         const char *place = g_str_has_suffix(sum->name, ")") ? g_strrstr(sum->name, " (") : NULL;
         survey_report(
             survey,
-            (Finding){
+            (RunFinding){
                 "imbalance", "share the work out evenly, as with schedule(dynamic)", sum->ns,
                 g_strndup(sum->name, place ? (size_t)(place - sum->name) : strlen(sum->name)),
                 place ? g_strndup(place + 2, strlen(place) - 3) : g_strdup(""),
@@ -193,7 +193,7 @@ void find_imbalance(Survey *survey)
     }
 }
 
-void find_gc_pauses(Survey *survey)
+void find_gc_pauses(RunSurvey *survey)
 {
     g_autoptr(GHashTable) collectors = site_sums_new();
     g_autoptr(Scan) scan = scan_open(survey->recording, &gc_table, ALL_COLUMNS);
@@ -205,17 +205,17 @@ void find_gc_pauses(Survey *survey)
     for (guint i = 0; i < top->len; i++) {
         const SiteSum *sum = &g_array_index(top, SiteSum, i);
         survey_report(
-            survey,
-            (Finding){"gc_pauses", "allocate less, or give the collector a larger heap", sum->ns,
-                      g_strdup(sum->name), g_strdup(""),
-                      g_strdup_printf("%s pauses of %s take %s of the run, and the longest %s",
-                                      AMOUNT(sum->count, ""), sum->name,
-                                      SHARE_OF_RUN(survey, sum->ns), AMOUNT(sum->largest_ns, "ns")),
-                      g_strdup("--view gc")});
+            survey, (RunFinding){"gc_pauses", "allocate less, or give the collector a larger heap",
+                                 sum->ns, g_strdup(sum->name), g_strdup(""),
+                                 g_strdup_printf(
+                                     "%s pauses of %s take %s of the run, and the longest %s",
+                                     AMOUNT(sum->count, ""), sum->name,
+                                     SHARE_OF_RUN(survey, sum->ns), AMOUNT(sum->largest_ns, "ns")),
+                                 g_strdup("--view gc")});
     }
 }
 
-static void claim_calls(Survey *survey, const char *function)
+static void claim_calls(RunSurvey *survey, const char *function)
 {
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
@@ -225,7 +225,7 @@ static void claim_calls(Survey *survey, const char *function)
 }
 
 /* A call that blocks is not slow for being small, and a socket's messages have their own sizes. */
-void find_small_io(Survey *survey)
+void find_small_io(RunSurvey *survey)
 {
     enum { SMALL_BYTES = 128, MANY_CALLS = 1000, MANY_OPENINGS = 100, MOST_CALL_NS = 20000 };
     g_autoptr(GHashTable) known = known_sites_new();
@@ -251,33 +251,34 @@ void find_small_io(Survey *survey)
     for (guint i = 0; i < top->len; i++) {
         const SiteSum *sum = &g_array_index(top, SiteSum, i);
         if (sum->count >= MANY_CALLS &&
-            survey_report(survey,
-                          (Finding){"small_io",
-                                    "gather the bytes in a buffer, and read or write that whole",
-                                    sum->ns, g_strdup(sum->name), site_place(&sum->site),
-                                    g_strdup_printf("%s makes %s reads or writes of %s each",
-                                                    sum->name, AMOUNT(sum->count, ""),
-                                                    AMOUNT(sum->bytes / sum->count, "bytes")),
-                                    g_strdup("--view io --by size")}))
+            survey_report(
+                survey,
+                (RunFinding){
+                    "small_io", "gather the bytes in a buffer, and read or write that whole",
+                    sum->ns, g_strdup(sum->name), site_place(&sum->site),
+                    g_strdup_printf("%s makes %s reads or writes of %s each", sum->name,
+                                    AMOUNT(sum->count, ""),
+                                    AMOUNT((double)sum->bytes / (double)sum->count, "bytes")),
+                    g_strdup("--view io --by size")}))
             claim_calls(survey, sum->name);
     }
     g_autoptr(GArray) opened = site_sums_top(files);
     for (guint i = 0; i < opened->len; i++) {
         const SiteSum *sum = &g_array_index(opened, SiteSum, i);
         if (sum->count >= MANY_OPENINGS &&
-            survey_report(survey,
-                          (Finding){"repeated_io",
-                                    "open and read the file once, and keep what it says", sum->ns,
-                                    g_strdup(sum->site.function), site_place(&sum->site),
-                                    g_strdup_printf("%s is opened %s times", sum->name,
-                                                    AMOUNT(sum->count, "")),
-                                    g_strdup("--view io")}))
+            survey_report(survey, (RunFinding){"repeated_io",
+                                               "open and read the file once, and keep what it says",
+                                               sum->ns, g_strdup(sum->site.function),
+                                               site_place(&sum->site),
+                                               g_strdup_printf("%s is opened %s times", sum->name,
+                                                               AMOUNT(sum->count, "")),
+                                               g_strdup("--view io")}))
             claim_calls(survey, sum->site.function);
     }
 }
 
 /* It is told however little time it costs, which is that of faulting the pages in. */
-void find_heap_growth(Survey *survey)
+void find_heap_growth(RunSurvey *survey)
 {
     enum { LEAST_BYTES = 4 << 20, BYTES_PER_NS = 4, LEAST_RISES = CHART_SLICES * 3 / 4 };
     if (!recording_has_table(survey->recording, &heap_events_table))
@@ -301,17 +302,17 @@ void find_heap_growth(Survey *survey)
     CodeSite site = survey_site(survey, most);
     findings_add(
         survey->findings,
-        (Finding){"heap_growth", "free the blocks, or bound the cache that holds them",
-                  MIN(history.peak.bytes / BYTES_PER_NS, survey->wall_ns), g_strdup(site.function),
-                  site_place(&site),
-                  g_strdup_printf(
-                      "the heap grows all through the run, to %s, and %s is never freed",
-                      AMOUNT(history.peak.bytes, "bytes"), AMOUNT(totals.leaked.bytes, "bytes")),
-                  g_strdup("--view callers --metric leak_bytes")});
+        (RunFinding){"heap_growth", "free the blocks, or bound the cache that holds them",
+                     MIN(history.peak.bytes / BYTES_PER_NS, survey->wall_ns),
+                     g_strdup(site.function), site_place(&site),
+                     g_strdup_printf(
+                         "the heap grows all through the run, to %s, and %s is never freed",
+                         AMOUNT(history.peak.bytes, "bytes"), AMOUNT(totals.leaked.bytes, "bytes")),
+                     g_strdup("--view callers --metric leak_bytes")});
 }
 
 /* Queueing itself wastes nothing. The switches do, with the caches that they leave cold. */
-void find_crowding(Survey *survey)
+void find_crowding(RunSurvey *survey)
 {
     enum { SWITCH_NS = 5000, LEAST_THREADS_EACH = 3 };
     const char *setting = recording_setting(survey->recording, "cpus");
@@ -336,11 +337,11 @@ void find_crowding(Survey *survey)
         switch_count += row[RESOURCE_INVOLUNTARY_SWITCHES] + row[RESOURCE_VOLUNTARY_SWITCHES];
     findings_add(
         survey->findings,
-        (Finding){"too_many_threads",
-                  "run about as many busy threads or jobs as there are processors",
-                  MIN(switch_count * SWITCH_NS / cpus, survey->wall_ns), g_strdup(NAME_RUNNABLE),
-                  g_strdup(""),
-                  g_strdup_printf("%.0f threads want %s processors on average, and switch %s times",
-                                  wanting, AMOUNT(cpus, ""), AMOUNT(switch_count, "")),
-                  g_strdup("--view states")});
+        (RunFinding){
+            "too_many_threads", "run about as many busy threads or jobs as there are processors",
+            MIN(switch_count * SWITCH_NS / cpus, survey->wall_ns), g_strdup(NAME_RUNNABLE),
+            g_strdup(""),
+            g_strdup_printf("%.0f threads want %s processors on average, and switch %s times",
+                            wanting, AMOUNT(cpus, ""), AMOUNT(switch_count, "")),
+            g_strdup("--view states")});
 }

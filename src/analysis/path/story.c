@@ -50,7 +50,6 @@ static StoryStep *last_step(const GArray *steps)
     return steps->len ? &g_array_index(steps, StoryStep, steps->len - 1) : NULL;
 }
 
-/* Until the end, a step's `handover` is how the path came to it. */
 static void add_step(StoryTeller *teller, StoryStep step)
 {
     StoryStep *last = last_step(teller->steps);
@@ -58,9 +57,12 @@ static void add_step(StoryTeller *teller, StoryStep step)
                          g_str_equal(program_of(teller->recording, last->thread),
                                      program_of(teller->recording, step.thread));
     if (!last || (last->thread != step.thread && !is_same_crowd)) {
+        if (last && last->handover == WAKE_KIND_COUNT)
+            last->handover = step.arrival;
         g_array_append_val(teller->steps, step);
         return;
     }
+    last->handover = step.handover;
     last->end = step.end;
     last->critical_ns += step.critical_ns;
     last->other_count += is_same_crowd ? step.other_count + 1 : 0;
@@ -81,8 +83,8 @@ static void close_mixture(StoryTeller *teller)
             g_str_equal(program_of(teller->recording, GPOINTER_TO_SIZE(link->data)),
                         program_of(teller->recording, step.thread));
     if (step.critical_ns < teller->least_ns && teller->steps->len)
-        step =
-            (StoryStep){step.start, step.end, step.critical_ns, last_step(teller->steps)->thread};
+        step = (StoryStep){step.start, step.end, step.critical_ns, last_step(teller->steps)->thread,
+                           .handover = step.arrival};
     if (step.end)
         add_step(teller, step);
     teller->open = (StoryStep){0};
@@ -104,8 +106,8 @@ static void take_stay(StoryTeller *teller, StoryStep stay)
         return;
     }
     *open = (StoryStep){open->end ? open->start : stay.start, stay.end,
-                        open->critical_ns + stay.critical_ns,
-                        .handover = open->end ? open->handover : stay.handover};
+                        open->critical_ns + stay.critical_ns, .handover = WAKE_KIND_COUNT,
+                        open->end ? open->arrival : stay.arrival};
     add_to(teller->by_thread, GUINT_TO_POINTER(stay.thread), stay.critical_ns);
     if (open->critical_ns >= teller->mixture_ns)
         close_mixture(teller);
@@ -128,15 +130,12 @@ static GArray *list_steps(Recording *recording, bool is_by_thread)
         const uint64_t *row = item->words;
         take_stay(&teller, (StoryStep){row[PATH_TIME], row[PATH_TIME] + row[PATH_DURATION],
                                        row[PATH_DURATION], (uint32_t)row[PATH_THREAD],
-                                       .handover = (WakeKind)row[STEP_WOKEN_BY]});
+                                       .handover = WAKE_KIND_COUNT, (WakeKind)row[STEP_WOKEN_BY]});
     }
     close_mixture(&teller);
     path_sorter_close(sorter, recording);
-    for (guint i = 0; i < teller.steps->len; i++)
-        g_array_index(teller.steps, StoryStep, i).handover =
-            i + 1 < teller.steps->len && !is_by_thread
-                ? g_array_index(teller.steps, StoryStep, i + 1).handover
-                : WAKE_KIND_COUNT;
+    if (teller.steps->len)
+        last_step(teller.steps)->handover = WAKE_KIND_COUNT;
     return teller.steps;
 }
 
@@ -184,8 +183,9 @@ static void add_doings(const Query *query, Recording *recording, GArray *steps, 
                                          row[PATH_DURATION]);
         step->state_ns[row[PATH_STATE]] += length_ns;
         step->critical_ns += filter_is_empty(query->filter) ? 0 : length_ns;
-        add_to(functions->pdata[index], function_of(query, recording, names, row[PATH_STACK]),
-               length_ns);
+        if (row[PATH_STATE] != WAIT_RUNNABLE && row[PATH_STACK])
+            add_to(functions->pdata[index], function_of(query, recording, names, row[PATH_STACK]),
+                   length_ns);
     }
     for (guint i = 0; i < steps->len; i++) {
         const char *function = heaviest_in(functions->pdata[i]);

@@ -7,6 +7,7 @@
 
 #include "query/path/critical_path.h"
 #include "query/scan/owners.h"
+#include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "tables/tasks.h"
 
@@ -42,7 +43,7 @@ typedef struct ThreadLead {
     double owed_ns[MAX_CANDIDATES];
 } ThreadLead;
 
-typedef struct Replay {
+typedef struct WhatIfReplay {
     Recording *recording;
     GArray *candidates;
     double share;
@@ -52,9 +53,9 @@ typedef struct Replay {
     GHashTable *threads;
     GHashTable
         *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
-} Replay;
+} WhatIfReplay;
 
-static void add(Replay *replay, uint64_t time, uint64_t thread, HappeningKind kind,
+static void add(WhatIfReplay *replay, uint64_t time, uint64_t thread, HappeningKind kind,
                 Happening happening)
 {
     *(Happening *)sorter_add(replay->sorter, time, thread * HAPPENING_KINDS + kind,
@@ -63,9 +64,9 @@ static void add(Replay *replay, uint64_t time, uint64_t thread, HappeningKind ki
 
 static void add_edge(void *context, const WakeEdge *edge)
 {
-    Replay *replay = context;
+    WhatIfReplay *replay = context;
     Happening happening = {++replay->edge_count, (int64_t)(edge->woken - edge->start),
-                           .is_start = edge->kind == WAKE_START};
+                           .is_start = edge_is_fresh_start(edge)};
     add(replay, MIN(edge->woken, recording_thread(replay->recording, edge->waker)->end_time),
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
@@ -74,10 +75,11 @@ static void add_edge(void *context, const WakeEdge *edge)
     add(replay, edge->end, edge->thread, RESUMES, happening);
 }
 
-static void add_happenings(Replay *replay, const Query *query, uint32_t last_thread)
+static void add_happenings(WhatIfReplay *replay, const Query *query, uint32_t last_thread)
 {
     Recording *recording = replay->recording;
     uint64_t row[MAX_COLUMNS];
+    bool has_wakeups = recording_setting(recording, WAKEUPS_SETTING);
     wake_graph_visit(recording, add_edge, replay);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
     while (scan_next_row(samples, row))
@@ -93,8 +95,10 @@ static void add_happenings(Replay *replay, const Query *query, uint32_t last_thr
         Happening happening = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION],
                                (uint32_t)row[WAIT_PROCESS]};
         /* A wait for another of the run's threads lasts as long as that takes. */
-        bool is_outward = row[WAIT_STATE] == WAIT_SOCKET || row[WAIT_STATE] == WAIT_POLL;
-        if (wait_may_have_waker(row[WAIT_STATE]) && (!is_outward || row[WAIT_SUMMED]))
+        bool is_outward = row[WAIT_STATE] == WAIT_SOCKET || row[WAIT_STATE] == WAIT_POLL ||
+                          (has_wakeups && row[WAIT_STATE] == WAIT_FUTEX);
+        if (row[WAIT_STATE] == WAIT_RUNNABLE ||
+            (wait_may_have_waker(row[WAIT_STATE]) && (!is_outward || row[WAIT_SUMMED])))
             continue;
         add(replay, row[WAIT_TIME], row[WAIT_THREAD], row[WAIT_SUMMED] ? GAINS : BEGINS_WAITING,
             happening);
@@ -134,7 +138,7 @@ static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
     return by_stack;
 }
 
-static ThreadLead *thread_at(Replay *replay, uint64_t id, uint64_t time)
+static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
 {
     ThreadLead *thread = g_hash_table_lookup(replay->threads, GSIZE_TO_POINTER(id));
     if (!thread)
@@ -153,7 +157,7 @@ static ThreadLead *thread_at(Replay *replay, uint64_t id, uint64_t time)
     return thread;
 }
 
-static void add_gain(const Replay *replay, const Happening *happening, uint64_t length_ns,
+static void add_gain(const WhatIfReplay *replay, const Happening *happening, uint64_t length_ns,
                      double *sums_ns)
 {
     size_t stack_count = recording_stacks(replay->recording)->stacks->len;
@@ -166,7 +170,7 @@ static void add_gain(const Replay *replay, const Happening *happening, uint64_t 
     }
 }
 
-static void resume(Replay *replay, ThreadLead *thread, const Happening *edge)
+static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *edge)
 {
     const double *waker_ns = g_hash_table_lookup(replay->wakers, GSIZE_TO_POINTER(edge->subject));
     double waited_ns = (double)MAX(edge->length_ns, 0);
@@ -179,7 +183,7 @@ static void resume(Replay *replay, ThreadLead *thread, const Happening *edge)
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
 }
 
-static void take(Replay *replay, const SortedItem *item)
+static void take(WhatIfReplay *replay, const SortedItem *item)
 {
     const Happening *happening = (const Happening *)item->words;
     ThreadLead *thread = thread_at(replay, item->time / HAPPENING_KINDS, item->group);
@@ -217,7 +221,8 @@ void what_if_replay(const Query *query, Recording *recording, double share, GArr
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Replay replay = {recording, candidates, share, sorter_new(), 0, by_stack, threads, wakers};
+    WhatIfReplay replay = {recording, candidates, share,   sorter_new(),
+                           0,         by_stack,   threads, wakers};
     RunEnd end = wake_graph_end(recording);
     add_happenings(&replay, query, end.thread);
     for (const SortedItem *item; (item = sorter_next(replay.sorter)) && item->group <= end.time;)

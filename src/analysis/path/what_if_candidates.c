@@ -93,7 +93,7 @@ static void add_by_program(void *context, const Events *events)
     }
 }
 
-static void add_programs(GArray *candidates, const Query *query)
+static void add_programs(GArray *candidates, const Query *query, const GPtrArray *names)
 {
     g_autoptr(GHashTable) sums = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < query->recordings->len; i++)
@@ -103,9 +103,10 @@ static void add_programs(GArray *candidates, const Query *query)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, sums);
     for (void *name, *sum; g_hash_table_iter_next(&iterator, &name, &sum);)
-        if (!is_scaffolding(name))
+        if (!is_scaffolding(name) && (!names || g_ptr_array_find_with_equal_func(
+                                                    (GPtrArray *)names, name, g_str_equal, NULL)))
             g_array_append_vals(weighed, &(Weighed){GPOINTER_TO_SIZE(sum), name}, 1);
-    add_heaviest(candidates, weighed, weighed->len > 1 ? PROGRAMS : 0, true);
+    add_heaviest(candidates, weighed, names || weighed->len > 1 ? PROGRAMS : 0, true);
     for (guint i = 0; query->metric == &critical_metric && i < candidates->len; i++) {
         WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
         if (candidate->is_program)
@@ -117,12 +118,12 @@ GArray *what_if_candidates(const Query *query, const GPtrArray *names)
 {
     GArray *candidates = g_array_new(false, false, sizeof(WhatIf));
     Query own = *query;
-    const Metric *const metrics[] = {&cpu_metric, &critical_metric};
+    const Metric *const metrics[] = {names ? built_in_metric("wall") : &cpu_metric,
+                                     &critical_metric};
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         own.metric = metrics[i];
         add_functions(candidates, &own, names);
-        if (!names)
-            add_programs(candidates, &own);
+        add_programs(candidates, &own, names);
     }
     return candidates;
 }

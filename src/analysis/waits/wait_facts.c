@@ -113,9 +113,9 @@ static void count_threads(GArray *sites, Recording *recording, const GArray *wai
         bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
         WaitCaller *site = &g_array_index(sites, WaitCaller, wait->site);
         site->threads++;
-        /* A program's main thread is idle too, if it waits for events while another program works. */
-        bool may_idle =
-            !is_main || (awaits_events(site->state) && busiest &&
+        /* A main thread is idle too, if it waits for the worker, or for events while another program works. */
+        bool may_idle = !is_main || (busiest && strstr(site->call, "join")) ||
+                        (awaits_events(site->state) && busiest &&
                          recording_thread(recording, busiest)->process != wait->process);
         site->parked_threads +=
             wait->thread != busiest && may_idle &&

@@ -115,7 +115,7 @@ typedef struct TraceAsk {
     uint32_t is_late;  /* the program is running */
 } TraceAsk;
 
-typedef enum PlanOutcome {
+typedef enum PlacingOutcome {
     PLAN_PLACED,
     PLAN_REMOVED,
     PLAN_UNREADABLE,
@@ -123,7 +123,7 @@ typedef enum PlanOutcome {
     PLAN_UNWRITABLE,
     PLAN_SHADOW_STACK,
     PLAN_OUTCOME_COUNT,
-} PlanOutcome;
+} PlacingOutcome;
 
 /* RECORD_TRACE_PLACED */
 typedef struct TracePlacement {

@@ -26,7 +26,7 @@ static uint64_t word_at(const ExportReader *exports, uint64_t address)
 /* Gives PY_VERSION_HEX. Before 3.11 only the functions that each version added can tell it. */
 static uint64_t version_of(const ExportReader *exports)
 {
-    CodeRange version = exports->find(exports->context, "Py_Version");
+    PythonRange version = exports->find(exports->context, "Py_Version");
     if (version.size)
         return word_at(exports, version.start);
     if (has(exports, "Py_NewRef"))

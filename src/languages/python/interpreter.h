@@ -5,12 +5,12 @@
 
 #include <stddef.h>
 
-typedef struct CodeRange {
+typedef struct PythonRange {
     uint64_t start;
     uint64_t size;
-} CodeRange;
+} PythonRange;
 
-static inline bool code_range_has(CodeRange range, uint64_t address)
+static inline bool code_range_has(PythonRange range, uint64_t address)
 {
     return address - range.start < range.size;
 }
@@ -21,14 +21,14 @@ typedef struct Interpreter {
     uint32_t at[PYTHON_FIELD_COUNT];
     uint64_t runtime;   /* the address of _PyRuntime */
     uint64_t code_type; /* and of PyCode_Type */
-    CodeRange loop;     /* the function that runs bytecode */
-    CodeRange image;    /* all the code in its file; the caller's to set */
+    PythonRange loop;   /* the function that runs bytecode */
+    PythonRange image;  /* all the code in its file; the caller's to set */
 } Interpreter;
 
 /* An executable or a library, in a file or in memory. */
 typedef struct ExportReader {
     /* Gives a size of 0 unless the image defines the name. */
-    CodeRange (*find)(void *context, const char *name);
+    PythonRange (*find)(void *context, const char *name);
     bool (*read)(void *context, uint64_t address, void *out, size_t size);
     void *context;
 } ExportReader;

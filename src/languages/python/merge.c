@@ -2,7 +2,7 @@
  * places the frames. Before, each frame has a call of its own, so they are counted off. */
 #include "languages/python/merge.h"
 
-static bool is_in(const RawFrame *frame, CodeRange range)
+static bool is_in(const RawFrame *frame, PythonRange range)
 {
     return frame->language == LANGUAGE_NATIVE && code_range_has(range, frame->address);
 }
@@ -13,7 +13,7 @@ static bool is_above(uint32_t depth, uint32_t other)
     return (int32_t)(depth - other) > 0;
 }
 
-static size_t first_in(const RawStack *stack, CodeRange range)
+static size_t first_in(const RawStack *stack, PythonRange range)
 {
     size_t i = 0;
     while (i < stack->count && !is_in(&stack->frames[i], range))
@@ -21,7 +21,7 @@ static size_t first_in(const RawStack *stack, CodeRange range)
     return i;
 }
 
-bool stack_passes_through(const RawStack *stack, CodeRange range)
+bool stack_passes_through(const RawStack *stack, PythonRange range)
 {
     return first_in(stack, range) < stack->count;
 }

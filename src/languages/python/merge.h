@@ -4,7 +4,7 @@
 #include "languages/python/frame_chain.h"
 
 /* Whether any native frame is in the range. */
-bool stack_passes_through(const RawStack *stack, CodeRange range);
+bool stack_passes_through(const RawStack *stack, PythonRange range);
 
 /* Returns an empty chain that uses the far end of the stack's own room. It cuts a stack that leaves too little. */
 PythonChain python_chain_in(RawStack *stack);

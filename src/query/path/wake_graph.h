@@ -13,10 +13,16 @@ typedef struct WakeEdge {
     WakeKind kind;
 } WakeEdge;
 
+/* Whether the thread goes on from there, whatever it did before. */
+static inline bool edge_is_fresh_start(const WakeEdge *edge)
+{
+    return edge->kind == WAKE_START || edge->kind == WAKE_KILL;
+}
+
 /* Whether the waker kept the thread waiting. If not, it was in time, and would have if it had been later. */
 static inline bool edge_is_binding(const WakeEdge *edge)
 {
-    return edge->kind == WAKE_START || edge->woken > edge->start;
+    return edge_is_fresh_start(edge) || edge->woken > edge->start;
 }
 
 typedef void EdgeVisitor(void *context, const WakeEdge *edge);

@@ -179,8 +179,8 @@ static void take_miss(Writer *writer, uint64_t miss)
         [MISS_GENERATED_CALLER] =
             "they come from generated code, which may depend on its return addresses",
         [MISS_NO_THUNK] = "they come from more than 32,768 places; trace fewer functions",
-        [MISS_IN_HANDLER] = "they are those of a signal handler that interrupted the tracer, or "
-                            "whose stack was nearly full",
+        [MISS_IN_HANDLER] =
+            "they are in a signal handler that interrupted the tracer or was short of stack",
     };
     if (miss < CALL_MISS_COUNT)
         note_warning(writer, "some traced calls are not counted, since %s", reasons[miss]);

@@ -39,8 +39,7 @@ static void warn_of_problems(Writer *writer, const Image *image, GPtrArray *cons
         [PATCH_UNMOVABLE] = "begins with an instruction that kymo cannot move; trace its callers",
         [PATCH_ODD_FRAME] = "does not keep the stack as an ordinary function does",
         [PATCH_KNOWS_CALLER] = "uses its return address, which tracing would change",
-        [PATCH_RESOLVER] = "only picks one of several functions as the program is loaded; trace "
-                           "those, by a pattern such as '__NAME_*'",
+        [PATCH_RESOLVER] = "only picks among others; trace those, as with '__NAME_*'",
         [PATCH_CROWDED] =
             "is too near another probe or function that is traced; trace one at a time",
         [PATCH_GO] = "is in a program that has Go, whose runtime moves stacks",

@@ -108,7 +108,7 @@ void probe_tables_take(ProbeTables *tables, RuntimeEvent *event)
     if (number >= tables->all->len)
         return;
     const ProbeTable *table = &g_array_index(tables->all, ProbeTable, number);
-    uint64_t values[MAX_PROBE_ARGUMENTS];
+    uint64_t values[MAX_PROBE_ARGUMENTS] = {0};
     cursor_copy(&event->body, values, table->argument_count * sizeof *values);
     uint64_t row[EVENT_FIRST_FIELD + MAX_PROBE_ARGUMENTS] = {event->time, event->process,
                                                              event->thread};

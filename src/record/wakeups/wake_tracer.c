@@ -55,12 +55,12 @@ static WakeSignal last_of_another(const SignalSlot *slot, uint32_t thread)
 static void take_signal(WakeTracer *tracer, RuntimeEvent *event, uint64_t key)
 {
     WakeObject object = wake_object(key);
-    if (object == OBJECT_PROCESS) {
+    if (object == OBJECT_PROCESS && !(key & WAKE_IS_KILL)) {
         key = wake_key(object, (uint64_t)event->pid);
         write_edge(tracer, event, WAKE_EXIT, event->time, (WakeSignal){0});
     }
     /* A read that follows just one write needs that. */
-    if (key & WAKE_IS_ROOM && !(key & WAKE_IS_CLOSE)) {
+    if (object > OBJECT_PROCESS && key & WAKE_IS_ROOM && !(key & WAKE_IS_CLOSE)) {
         SignalSlot *data = signal_board_slot(
             tracer->board, signal_board_peer(tracer->board, key & ~WAKE_IS_ROOM), 0);
         if (data->unclaimed == 1 && data->last.thread != event->thread)
@@ -76,6 +76,16 @@ static void take_signal(WakeTracer *tracer, RuntimeEvent *event, uint64_t key)
     slot->unclaimed += !slot->last.is_close;
 }
 
+static void add_kill(WakeTracer *tracer, const RuntimeEvent *event, uint64_t key, WakeSignal end)
+{
+    SignalSlot *slot = signal_board_slot(tracer->board, key | WAKE_IS_KILL, event->process);
+    WakeSignal kill = slot->last;
+    slot->last = (WakeSignal){0};
+    if (kill.thread && end.thread && kill.time <= end.time && kill.thread != end.thread)
+        table_writer_append(tracer->rows, (uint64_t[]){kill.time, 0, end.process, end.thread,
+                                                       WAKE_KILL, kill.process, kill.thread, 0});
+}
+
 /* Without perf, the end of a child that was killed is not known until later. */
 static void take_reaping(WakeTracer *tracer, RuntimeEvent *event, const WaitRecord *wait)
 {
@@ -85,6 +95,7 @@ static void take_reaping(WakeTracer *tracer, RuntimeEvent *event, const WaitReco
     const Thread *live = tasks_find(tracer->session->tasks, (pid_t)(wait->keys[0] & WAKE_ID_MASK));
     if (live && live->process->id != end.process)
         end = (WakeSignal){event->time, live->process->id, live->id};
+    add_kill(tracer, event, wait->keys[0], end);
     uint64_t idle_ns = runtime_ns_since(event, wait->idle_ticks);
     uint64_t own_ns = runtime_ns_since(event, wait->start_ticks);
     uint64_t latency_ns = event->time - MIN(event->time, end.time);
@@ -112,6 +123,8 @@ static void take_wait(WakeTracer *tracer, RuntimeEvent *event, const WaitRecord 
         key = wait->keys[i];
         slot->unclaimed = 0;
     }
+    if (wake_object(key) == OBJECT_THREAD)
+        add_kill(tracer, event, key, first);
     if (first.thread || event->time - start >= NOTABLE_WAIT_NS)
         write_edge(tracer, event, kind_of(key), start, first);
 }

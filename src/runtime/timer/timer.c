@@ -14,6 +14,7 @@
 #include "runtime/timer/signal_stack.h"
 #include "runtime/timer/thread_timer.h"
 #include "runtime/timer/uring.h"
+#include "runtime/wakeups/wake_watch.h"
 #include "unwind/resumed_call.h"
 
 #include <errno.h>
@@ -320,6 +321,8 @@ void timers_hold(bool holds)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 RUNTIME_EXPORT int pthread_cancel(pthread_t thread)
 {
+    if (watches_ends())
+        wake_signal(wake_key(OBJECT_THREAD, thread) | WAKE_IS_KILL);
     int result = NEXT(pthread_cancel)(thread);
     if (__atomic_load_n(&has_taken_signal, __ATOMIC_RELAXED))
         take_signal();

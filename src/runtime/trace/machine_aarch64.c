@@ -12,7 +12,7 @@ uint64_t trace_call_aside(uint64_t first, uint64_t second, uint64_t (*function)(
     return function(first, second);
 }
 
-PlanOutcome trace_machine_prepare(void)
+PlacingOutcome trace_machine_prepare(void)
 {
     return PLAN_UNWRITABLE;
 }

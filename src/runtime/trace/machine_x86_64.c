@@ -132,10 +132,11 @@ __asm__(
     "begin trace_thunks\n"
     ".cfi_signal_frame\n"
     ".cfi_personality 0x1b, trace_personality\n"
-    /* CFA = rsp + 8 * (pc % 32 < 4 || pc % 32 >= 14) */
-    ".cfi_escape 0x0f, 16, 0x77, 0, 0x80, 0, 0x4f, 0x1a, 0x12, 0x34, 0x2d, 0x16, 0x3e, 0x2a, 0x21, 0x38, 0x1e, 0x22\n"
-    /* thunk = pc & -32; rip = *(thunk + 14 + *(uint32_t *)(thunk + 10)) - 1 */
-    ".cfi_escape 0x16, 16, 16, 0x80, 0, 0x09, 0xe0, 0x1a, 0x23, 10, 0x12, 0x94, 4, 0x22, 0x23, 4, 0x06, 0x31, 0x1c\n"
+    /* CFA = rsp + 8 * ((pc - 4) % 32 >= 10). These two keep to the operations that valgrind knows. */
+    ".cfi_escape 0x0f, 11, 0x77, 0, 0x80, 0x7c, 0x4f, 0x1a, 0x3a, 0x2a, 0x33, 0x24, 0x22\n"
+    /* thunk = pc & -32; rip = *(thunk + 14 + (*(thunk + 6) >> 32)) - 1 */
+    ".cfi_escape 0x16, 16, 22, 0x80, 0, 0x09, 0xe0, 0x1a, 0x23, 6, 0x06, 0x09, 32, 0x25\n"
+    ".cfi_escape 0x80, 0, 0x09, 0xe0, 0x1a, 0x22, 0x23, 14, 0x06, 0x31, 0x1c\n"
     ".set .Lthunk, 0\n"
     ".rept 32768\n"
     "add $8, %rsp\n"
@@ -163,7 +164,7 @@ static uint64_t state_bytes(void)
     return (bytes - LEGACY_STATE_BYTES + 63) & -64ULL;
 }
 
-PlanOutcome trace_machine_prepare(void)
+PlacingOutcome trace_machine_prepare(void)
 {
     uint64_t features = 0;
     trace_state_bytes = state_bytes();

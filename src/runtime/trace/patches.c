@@ -30,7 +30,7 @@ typedef struct Patches {
 } Patches;
 
 static Patches *patches;
-static PlanOutcome machine_problem;
+static PlacingOutcome machine_problem;
 
 const PlacedPlan *patches_plan_at(uint64_t address)
 {
@@ -133,7 +133,7 @@ static uint32_t write_jumps(const Plan *plan, uint64_t bias)
     return changed_sites;
 }
 
-static void announce(RuntimeThread *thread, size_t index, PlanOutcome outcome,
+static void announce(RuntimeThread *thread, size_t index, PlacingOutcome outcome,
                      uint32_t changed_sites)
 {
     const PlacedPlan *placed = &patches->plans[index];
@@ -152,7 +152,7 @@ static void announce(RuntimeThread *thread, size_t index, PlanOutcome outcome,
 }
 
 /* The code stays executable throughout. A system that forbids that refuses before anything has changed. */
-static PlanOutcome apply(const Plan *shared, PlacedPlan *placed, uint32_t *changed_sites)
+static PlacingOutcome apply(const Plan *shared, PlacedPlan *placed, uint32_t *changed_sites)
 {
     Plan *plan = map_in_reach(shared, placed->bias);
     if (!plan)
@@ -193,10 +193,10 @@ static int ask_and_apply(RuntimeThread *thread, uint64_t bias, bool is_first)
         __atomic_store_n(&patches->plan_count, index + 1, __ATOMIC_RELEASE);
     long shared = system_call(SYS_shmat, patches->segments[index], NULL, SHM_RDONLY);
     uint32_t changed_sites = 0;
-    PlanOutcome outcome = machine_problem ? machine_problem
-                          : shared < 0
-                              ? PLAN_UNREADABLE
-                              : apply((const Plan *)shared, &patches->plans[index], &changed_sites);
+    PlacingOutcome outcome =
+        machine_problem ? machine_problem
+        : shared < 0    ? PLAN_UNREADABLE
+                        : apply((const Plan *)shared, &patches->plans[index], &changed_sites);
     if (shared >= 0)
         system_call(SYS_shmdt, shared);
     announce(thread, index, outcome, changed_sites);

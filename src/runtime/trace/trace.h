@@ -26,7 +26,7 @@ RUNTIME_HIDDEN uint64_t trace_call_aside(uint64_t first, uint64_t second,
 RUNTIME_HIDDEN void trace_read_signal_stack(stack_t *stack);
 
 /* Returns why nothing can be traced in this process, or else PLAN_PLACED. */
-PlanOutcome trace_machine_prepare(void);
+PlacingOutcome trace_machine_prepare(void);
 
 /* Writes a jump, and calls no library function, which might be the one that is half patched. */
 void trace_write_jump(uint64_t site, uint64_t target);

@@ -55,4 +55,16 @@ PAUSING_HOOK(sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct t
              (set, info, limit))
 /* clang-format on */
 
+DECLARE_NEXT(kill);
+
+/* A helper that is told to end has not kept its parent waiting. */
+RUNTIME_EXPORT int kill(pid_t pid, int number)
+{
+    if (watches_ends() &&
+        (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGQUIT))
+        wake_signal(wake_key(OBJECT_PROCESS, (uint64_t)(pid < 0 ? -(int64_t)pid : pid)) |
+                    WAKE_IS_KILL);
+    return NEXT(kill)(pid, number);
+}
+
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-enum { KNOWN_DESCRIPTORS = 1 << 20, STANDARD_STREAMS = 3, NO_STREAM = 1, LOOPBACK_NET = 127 };
+enum { KNOWN_DESCRIPTORS = 1 << 16, STANDARD_STREAMS = 3, NO_STREAM = 1, LOOPBACK_NET = 127 };
 
 /* A large call is slow whether or not it blocks, and a write may hand its processor to the reader. */
 enum { LARGE_BYTES = 4096, BRIEF_WRITE_TICKS = 100000 };

@@ -31,19 +31,20 @@ static void add_advice(Findings *findings, const Query *query)
     g_autoptr(Result) advice = view_is_called_for(&advice_view, &request.query)
                                    ? view_build(&advice_view, &request, NULL)
                                    : NULL;
-    uint64_t cost_ns =
-        advice && result_row_count(advice) ? (uint64_t)cell_named(advice, "time")->integer / 2 : 0;
+    if (!advice || !result_row_count(advice))
+        return;
+    uint64_t cost_ns = (uint64_t)cell_named(advice, "time")->integer / 2;
     if (cost_is_notable(cost_ns, findings->wall_ns))
         findings_add(
             findings,
-            (Finding){"counts",
-                      "make the change that the counts suggest, or build with kymo cc --use",
-                      cost_ns, g_strdup(cell_named(advice, "function")->text),
-                      g_strdup_printf("%s:%" G_GINT64_FORMAT, cell_named(advice, "file")->text,
-                                      cell_named(advice, "line")->integer),
-                      g_strdup_printf("in %s, %s", cell_named(advice, "function")->text,
-                                      cell_named(advice, "advice")->text),
-                      g_strdup("--view advice")});
+            (RunFinding){"counts",
+                         "make the change that the counts suggest, or build with kymo cc --use",
+                         cost_ns, g_strdup(cell_named(advice, "function")->text),
+                         g_strdup_printf("%s:%" G_GINT64_FORMAT, cell_named(advice, "file")->text,
+                                         cell_named(advice, "line")->integer),
+                         g_strdup_printf("in %s, %s", cell_named(advice, "function")->text,
+                                         cell_named(advice, "advice")->text),
+                         g_strdup("--view advice")});
 }
 
 /* Each file is there once, although a merged one holds several recordings. */
@@ -86,7 +87,7 @@ static Result *build(const ViewRequest *request, GError **error)
     result->whole = findings->wall_ns;
     g_autofree char *start = command_start(query->recordings);
     for (guint i = 0; i < findings->list->len; i++) {
-        const Finding *finding = &g_array_index(findings->list, Finding, i);
+        const RunFinding *finding = &g_array_index(findings->list, RunFinding, i);
         g_autofree char *command = g_strjoin(" ", start, finding->options, NULL);
         result_add_row(result, (Cell[]){cell_count(finding->cost_ns), cell_text(finding->name),
                                         cell_text(finding->function), cell_text(finding->evidence),
@@ -122,7 +123,7 @@ static void summarize(const View *view, Summary *summary)
             format_amount((double)result_row(result, i)[FINDING_COST].integer, "ns").text,
             result_row(result, i)[FINDING_EVIDENCE].text);
     if (result_row_count(result))
-        summary_add_line(summary, "kymo", "'kymo explain' has their places and remedies");
+        summary_add_line(summary, "kymo", "'kymo explain' tells what to try");
 }
 
 static bool is_called_for(const Query *query)

@@ -152,12 +152,10 @@ static void note_shortage(const Query *query, Result *result)
             runnable_ns += row[WAIT_STATE] == WAIT_RUNNABLE ? row[WAIT_DURATION] : 0;
     }
     if ((double)runnable_ns > NOTABLE_SHARE * (double)result->whole)
-        g_ptr_array_add(
-            result->warnings,
-            g_strdup_printf("threads waited %s for a processor, and the replay does not share "
-                            "processors out anew; so "
-                            "a saving on the path is an upper bound, and one off it a lower bound",
-                            format_amount((double)runnable_ns, "ns").text));
+        g_ptr_array_add(result->warnings,
+                        g_strdup_printf("threads waited %s for a processor, so each saving is only "
+                                        "a bound: it holds if that queueing stays as it was",
+                                        format_amount((double)runnable_ns, "ns").text));
 }
 
 static Result *build_what_if(const ViewRequest *request, GError **error)
@@ -183,10 +181,11 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
     }
     for (guint i = 0; i < candidates->len; i++) {
         const WhatIf *each = &g_array_index(candidates, WhatIf, i);
-        result_add_row(result, (Cell[]){cell_count((uint64_t)CLAMP(
-                                            each->saving_ns, 0, (double)(result->whole / 2) * 2)),
-                                        cell_count(each->critical_ns), cell_text(each->name),
-                                        cell_text(each->is_program ? "program" : "function")});
+        result_add_row(
+            result, (Cell[]){cell_count((uint64_t)CLAMP(each->saving_ns, 0,
+                                                        (double)MIN(result->whole, INT64_MAX / 2))),
+                             cell_count(each->critical_ns), cell_text(each->name),
+                             cell_text(each->is_program ? "program" : "function")});
     }
     result_sort(result, (size_t[]){0, 1, 2}, 3);
     g_autofree char *subject =

@@ -39,7 +39,8 @@ const Metric *diff_metric(const GPtrArray *old, const GPtrArray *new, const char
     const GPtrArray *metrics = recording_metrics(old->pdata[0]);
     const Metric *shared = NULL;
     for (guint i = 0; i < metrics->len && !shared; i++)
-        if (all_have(old, metrics->pdata[i]) && all_have(new, metrics->pdata[i]))
+        if (all_have(old, metrics->pdata[i]) && all_have(new, metrics->pdata[i]) &&
+            !table_is_analysis(((const Metric *)metrics->pdata[i])->parts[0].table))
             shared = metrics->pdata[i];
     const Metric *named = name ? metric_find_in(old, name, NULL) : NULL;
     if (name && !named && !(named = metric_find_in(new, name, error)))

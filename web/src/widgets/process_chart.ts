@@ -21,8 +21,11 @@ function packRows(processes: Thread[]): Thread[][] {
 
 /** Returns nothing for a run of one process. */
 export function processChart(view: Range): HTMLElement | false {
-  const leaders = profile.threads.filter((one) => one.tid && one.tid === one.pid && isShown(one.recording));
-  if (new Set(leaders.map(({ pid }) => pid)).size < 2 || profile.recordings.length > 1) return false;
+  const leaders = profile.threads.filter(
+    (one) => one.tid && one.tid === one.pid && isShown(one.recording),
+  );
+  if (new Set(leaders.map(({ pid }) => pid)).size < 2 || profile.recordings.length > 1)
+    return false;
   const programs = [...new Set(leaders.map(({ process }) => process))];
   const rows = packRows(
     leaders
@@ -39,7 +42,8 @@ export function processChart(view: Range): HTMLElement | false {
         pen.fillStyle = tint(programs.indexOf(process));
         pen.fillRect(left, level * ROW_HEIGHT, Math.max(size - 1, 1), ROW_HEIGHT - 1);
         pen.fillStyle = INK;
-        if (size > LEAST_LABEL_WIDTH) fitText(pen, command, left + 4, (level + 0.5) * ROW_HEIGHT, size - 7);
+        if (size > LEAST_LABEL_WIDTH)
+          fitText(pen, command, left + 4, (level + 0.5) * ROW_HEIGHT, size - 7);
       }
     });
   });
@@ -54,7 +58,11 @@ export function processChart(view: Range): HTMLElement | false {
   addTooltip(chart, (x, y) => {
     const one = processAt(x, y);
     if (!one) return [];
-    return [one.process, one.command, `${formatAmount(one.end - one.start, "ns")}, at ${formatTime(one.start)}`];
+    return [
+      one.process,
+      one.command,
+      `${formatAmount(one.end - one.start, "ns")}, at ${formatTime(one.start)}`,
+    ];
   });
   return lane("spans", caption("processes"), chart);
 }

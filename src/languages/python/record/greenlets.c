@@ -15,10 +15,10 @@ static void *attach(void *state, void *image, uint64_t bias)
 {
     (void)state;
     const GArray *segments = ((const Image *)image)->binary->segments;
-    CodeRange code = {0};
+    PythonRange code = {0};
     for (const Segment *each = (void *)segments->data;
          each < (Segment *)(void *)segments->data + segments->len; each++)
-        code = each->is_executable ? (CodeRange){bias + each->address, each->size} : code;
+        code = each->is_executable ? (PythonRange){bias + each->address, each->size} : code;
     return g_memdup2(&code, sizeof code);
 }
 
@@ -26,7 +26,7 @@ static void mend(void *code, RawStack *stack)
 {
     const RawFrame *root = stack->count ? &stack->frames[stack->count - 1] : NULL;
     if (stack->end == STACK_CUT && root && root->language == LANGUAGE_NATIVE &&
-        code_range_has(*(CodeRange *)code, root->address))
+        code_range_has(*(PythonRange *)code, root->address))
         stack->end = STACK_WHOLE;
 }
 

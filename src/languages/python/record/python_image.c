@@ -12,7 +12,7 @@ typedef struct FileExports {
 } FileExports;
 
 typedef struct ExportedFunction {
-    CodeRange range;
+    PythonRange range;
     bool is_pythons;
 } ExportedFunction;
 
@@ -24,14 +24,14 @@ static const char *name_of(const FileExports *exports, const Elf64_Sym *symbol)
                : NULL;
 }
 
-static CodeRange find_export(void *context, const char *name)
+static PythonRange find_export(void *context, const char *name)
 {
     const FileExports *exports = context;
     for (const Elf64_Sym *symbol = exports->symbols; symbol < exports->symbols + exports->count;
          symbol++)
         if (g_strcmp0(name_of(exports, symbol), name) == 0)
-            return (CodeRange){symbol->st_value, symbol->st_size};
-    return (CodeRange){0};
+            return (PythonRange){symbol->st_value, symbol->st_size};
+    return (PythonRange){0};
 }
 
 static bool read_export(void *context, uint64_t address, void *out, size_t size)
@@ -64,11 +64,11 @@ static GArray *list_functions(const FileExports *exports)
     return functions;
 }
 
-static CodeRange extent_of(const Binary *binary)
+static PythonRange extent_of(const Binary *binary)
 {
     const Segment *first = &g_array_index(binary->segments, Segment, 0);
     const Segment *last = first + binary->segments->len - 1;
-    return (CodeRange){first->address, last->address + last->size - first->address};
+    return (PythonRange){first->address, last->address + last->size - first->address};
 }
 
 PythonImage *python_image_new(const Image *image)

@@ -32,12 +32,12 @@ void *python_export(const char *name)
     return exports_find(loaded_python.object, name, NULL);
 }
 
-static CodeRange find_export(void *object, const char *name)
+static PythonRange find_export(void *object, const char *name)
 {
     const ElfW(Sym) *symbol = exports_symbol(object, name, NULL);
-    return symbol ? (CodeRange){((struct link_map *)object)->l_addr + symbol->st_value,
-                                symbol->st_size}
-                  : (CodeRange){0};
+    return symbol ? (PythonRange){((struct link_map *)object)->l_addr + symbol->st_value,
+                                  symbol->st_size}
+                  : (PythonRange){0};
 }
 
 static bool read_export(void *object, uint64_t address, void *out, size_t size)
@@ -65,8 +65,8 @@ static bool identify(const struct dl_find_object *object, Interpreter *interpret
         !segment_find(object, interpreter->loop.start, &segment))
         return false;
     interpreter->image =
-        (CodeRange){(uintptr_t)object->dlfo_map_start,
-                    (uintptr_t)object->dlfo_map_end - (uintptr_t)object->dlfo_map_start};
+        (PythonRange){(uintptr_t)object->dlfo_map_start,
+                      (uintptr_t)object->dlfo_map_end - (uintptr_t)object->dlfo_map_start};
     /* A program that is not position-independent may have its own copy of the type. */
     const struct link_map *program = object->dlfo_link_map;
     while (program->l_prev)
@@ -75,7 +75,7 @@ static bool identify(const struct dl_find_object *object, Interpreter *interpret
     interpreter->code_type = copy ? (uintptr_t)copy : interpreter->code_type;
     /* For a program whose segments lie apart, the loader gives the ends of just one. */
     if (!code_range_has(interpreter->image, interpreter->loop.start))
-        interpreter->image = (CodeRange){segment.start, segment.size};
+        interpreter->image = (PythonRange){segment.start, segment.size};
     return true;
 }
 
