@@ -1,7 +1,9 @@
 """The cost of --wakeups, how the analysis grows, and whether the savings of what-if come true."""
 
 import json
+import shlex
 import statistics
+from functools import partial
 from typing import Iterator
 
 from bench.measure import (
@@ -38,18 +40,26 @@ def bench_wakeups_cost(bench: Bench) -> Iterator[Row]:
         lambda: bench.seconds([KYMO, "record", "-q", *build]),
     )
     yield slowdown_row("`make -j2` under `--wakeups`", own, plain, 5, "without it")
+
+
+def bench_wakeups_server(bench: Bench) -> Iterator[Row]:
     serve = "redis-server --port 0 --unixsocket redis --save '' >/dev/null & "
     serve += "until [ -S redis ]; do sleep 0.01; done; "
     serve += "redis-benchmark -s redis -c 8 -n 60000 -t set --csv; kill $!; wait"
 
-    def request(*flags: str) -> float:
-        table = bench.output([KYMO, "record", "-q", *flags, "sh", "-c", serve])
+    def request(records_client: bool, *flags: str) -> float:
+        recorder = f"{shlex.quote(str(KYMO))} record -q {' '.join(flags)} "
+        table = bench.output(
+            ["sh", "-c", recorder + (f"sh -c {shlex.quote(serve)}" if records_client else serve)]
+        )
         return 1 / float(table.splitlines()[-1].split('"')[3])
 
-    own, plain = back_to_back(12, lambda: request("--wakeups"), request)
-    yield slowdown_row(
-        "A request to Redis, with its client recorded too", own, plain, 5, "without it"
-    )
+    for both, title in (False, "A request to Redis"), (
+        True,
+        "The same, with its client recorded too",
+    ):
+        own, plain = back_to_back(16, partial(request, both, "--wakeups"), partial(request, both))
+        yield slowdown_row(title, own, plain, 5, "without it")
 
 
 def bench_wakeups_scale(bench: Bench) -> Iterator[Row]:
@@ -73,7 +83,9 @@ def check_saving(bench: Bench, title: str, name: str, before: Command, after: Co
     """`after` is `before` with half of the work of the function or program."""
 
     def wall(command: Command) -> float:
-        return bench.seconds([KYMO, "record", "-q", "--wakeups", *command])
+        bench.output([KYMO, "record", "-q", "--wakeups", *command])
+        table = bench.output([KYMO, "sql", "--format", "csv", "SELECT wall FROM kymo_outcome"])
+        return int(table.split()[1]) / 1e9
 
     predictions = []
 
@@ -84,7 +96,7 @@ def check_saving(bench: Bench, title: str, name: str, before: Command, after: Co
         predictions.append(max(row["saving"] for row in rows if row["function"] == name) / 1e9)
         return seconds
 
-    old, new = interleave(3, predict, lambda: wall(after))
+    old, new = interleave(5, predict, lambda: wall(after))
     saved = statistics.median(old) - statistics.median(new)
     predicted = statistics.median(predictions)
     is_met = abs(saved - predicted) <= max(0.2 * predicted, 0.02 * statistics.median(old))
@@ -99,6 +111,13 @@ def bench_what_if(bench: Bench) -> Iterator[Row]:
         (bench.folder / "half.c").write_text(source.replace(f"MS({ms})", f"MS({ms // 2})"))
         bench.output("cc -O2 -g -pthread half.c -o half".split())
         yield check_saving(bench, f"`{name}` in `critical_path.c`", name, [whole], ["./half"])
+    source = (ROOT / "tests" / "programs" / "waits.c").read_text()
+    (bench.folder / "half.c").write_text(source.replace("sleep_ms(100)", "sleep_ms(50)"))
+    bench.output("cc -O2 -g -pthread half.c -o half".split())
+    title = "`hold_lock` in `waits.c`"
+    yield check_saving(
+        bench, title, "hold_lock", [bench.compile("waits.c"), "data"], ["./half", "data"]
+    )
     turns: Command = [bench.compile("handovers.c"), "socketpair"]
     title = "one of two threads that take turns of 300 µs"
     yield check_saving(

@@ -208,9 +208,9 @@ static void recursion()
     say("t_descend", 50000);
 }
 
-TRACED void t_sleeper(int *cleaned)
+TRACED void t_sleeper(void *cleaned)
 {
-    Cleanup cleanup{cleaned};
+    Cleanup cleanup{(int *)cleaned};
     for (;;)
         pause();
 }
@@ -227,7 +227,7 @@ static void cancellation()
     pthread_t thread;
     void *result;
     pthread_create(
-        &thread, NULL, [](void *count) { return t_sleeper((int *)count), count; }, &cleaned);
+        &thread, NULL, [](void *count) { return t_sleeper(count), count; }, &cleaned);
     pthread_cancel(thread);
     CHECK(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
     pthread_create(

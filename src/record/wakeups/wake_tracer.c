@@ -8,6 +8,8 @@
 /* How long after a close or a child's end a wait may end, and be taken to have ended for that. */
 #define MOST_LATENCY_NS (50 * NS_PER_MS)
 #define NOTABLE_WAIT_NS NS_PER_MS
+/* A busy reader is tied to its writers this often, which is enough to bound a replay. */
+#define TIE_INTERVAL_NS (200 * NS_PER_US)
 
 typedef struct WakeTracer {
     Session *session;
@@ -63,7 +65,9 @@ static void take_signal(WakeTracer *tracer, RuntimeEvent *event, uint64_t key)
     if (object > OBJECT_PROCESS && key & WAKE_IS_ROOM && !(key & WAKE_IS_CLOSE)) {
         SignalSlot *data = signal_board_slot(
             tracer->board, signal_board_peer(tracer->board, key & ~WAKE_IS_ROOM), 0);
-        if (data->unclaimed == 1 && data->last.thread != event->thread)
+        const uint64_t *last_end = *event->thread_state;
+        if (data->unclaimed == 1 && data->last.thread != event->thread &&
+            (!last_end || event->time > *last_end + TIE_INTERVAL_NS))
             write_edge(tracer, event, kind_of(key), event->time, data->last);
         data->unclaimed = 0;
     }

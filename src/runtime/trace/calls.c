@@ -125,7 +125,7 @@ static uint64_t enter_aside(uint64_t slot_address, uint64_t stub_return)
     RuntimeThread *thread = runtime_enter();
     if (!thread)
         return next;
-    CallMiss miss;
+    CallMiss miss = MISS_NO_THUNK;
     uint64_t thunk = is_in_thunk(*slot) ? next : thunk_for(thread, *slot, &miss);
     if (thunk)
         send(thread, RECORD_CALL_ENTER, call_of(slot, stub));

@@ -135,8 +135,8 @@ StreamCall stream_call_begin(int fd, bool is_output)
     uint64_t key = stream_key(fd);
     if (!key)
         return (StreamCall){0};
-    wake_signal(is_output ? key : key | WAKE_IS_ROOM);
-    return (StreamCall){is_output ? key | WAKE_IS_ROOM : key, wake_pause_begin()};
+    return (StreamCall){is_output ? key | WAKE_IS_ROOM : key,
+                        wake_signal_and_pause(is_output ? key : key | WAKE_IS_ROOM)};
 }
 
 void stream_call_end(StreamCall call, int64_t result)

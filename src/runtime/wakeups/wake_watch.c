@@ -46,12 +46,31 @@ static void extend_idle(uint64_t start, uint64_t end)
     idle.end = end;
 }
 
-uint64_t wake_pause_begin(void)
+static uint64_t begin_pause(uint64_t now)
 {
-    uint64_t now = runtime_now();
     if (open_calls++)
         extend_idle(open_since, now);
     return open_since = now;
+}
+
+uint64_t wake_pause_begin(void)
+{
+    return begin_pause(runtime_now());
+}
+
+uint64_t wake_signal_and_pause(uint64_t key)
+{
+    RuntimeThread *thread = runtime_enter();
+    uint64_t now = runtime_now();
+    uint64_t *body =
+        thread ? sender_reserve_at(&thread->hooks, RECORD_WAKE_SIGNAL, now, 0, sizeof key) : NULL;
+    if (body) {
+        *body = key;
+        runtime_commit(thread);
+    }
+    if (thread)
+        runtime_leave();
+    return begin_pause(now);
 }
 
 bool wake_pause_end(uint64_t start)

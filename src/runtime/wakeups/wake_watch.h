@@ -31,6 +31,9 @@ void wake_signal(uint64_t key);
 uint64_t wake_pause_begin(void);
 bool wake_pause_end(uint64_t start);
 
+/* As wake_signal and then wake_pause_begin, with one reading of the clock. */
+uint64_t wake_signal_and_pause(uint64_t key);
+
 /* Says that the call which began at `start` has ended, by way of one of these objects. */
 void wake_report(uint64_t start, const uint64_t *keys, size_t count);
 
