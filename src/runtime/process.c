@@ -142,9 +142,11 @@ void send_end(RuntimeThread *thread, RecordKind kind)
     runtime_send(thread, kind, 0, &end, sizeof end);
 }
 
+/* The child of a vfork must not be the one to take its parent's thread in. */
 void runtime_expect_spawn(void)
 {
-    RuntimeThread *thread = runtime_enter();
+    bool is_ready = runtime_local.thread && runtime_local.thread->is_ready;
+    RuntimeThread *thread = is_ready ? runtime_enter() : NULL;
     if (!thread)
         return;
     FOR_EACH_RUNTIME_SOURCE (source)
