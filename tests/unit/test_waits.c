@@ -117,7 +117,7 @@ TEST(looks_share_brief_waits_without_bias)
             wait_book_add(&book, place, time, length_ns, 1);
         else
             wait_book_add_unseen(&book, length_ns, 1);
-        wait_book_claim(&book, place, period_ns - MIN(period_ns, 0, length_ns));
+        wait_book_claim(&book, place, 0, period_ns - MIN(period_ns, length_ns));
         time += length_ns;
         if (i % (3 * ROUNDS_PER_BOOK) == 0)
             settle(&book, &sums);
