@@ -58,7 +58,7 @@ static bool move_in(ThreadHome *home)
 {
     home->tid = (int)system_call(SYS_gettid);
     home->destructor_rounds = 0;
-    home->timer.exists = home->timer.is_chosen = false;
+    home->timer.exists = home->timer.is_chosen = home->timer.has_been_set = false;
     home->thread.is_ready = false;
     home->thread.signals.writer.ring = NULL;
     home_index = home->index;

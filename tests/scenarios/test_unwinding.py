@@ -94,7 +94,8 @@ def test_stripped_sqlite3_has_stacks_that_reach_its_entry(any_kymo):
 
 
 def test_python_has_whole_stacks(kymo):
-    kymo.record("python3", "-c", "import json\nfor i in range(60000): json.loads(json.dumps([i]))")
+    code = "import json\nfor i in range(60000): json.loads(json.dumps([i]))"
+    kymo.record("python3", "-c", code, flags=["--interpreter-frames"])
     stacks = kymo.stacks()
     with measured_time():
         assert stacks.percent("Py_BytesMain", "_PyEval_EvalFrameDefault") > 60
