@@ -231,9 +231,10 @@ static void find_worker(StopPool *pool)
 StopPool *stop_pool_new(void)
 {
     StopPool *pool = g_atomic_rc_box_new0(StopPool);
-    *pool =
-        (StopPool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                   g_ptr_array_new(), .random = g_rand_new_with_seed((guint32)clock_now_ns())};
+    *pool = (StopPool){PTHREAD_MUTEX_INITIALIZER, .waiting = g_ptr_array_new(),
+                       .random = g_rand_new_with_seed((guint32)clock_now_ns())};
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->has_let_go, NULL);
     return pool;
 }
 

@@ -64,6 +64,8 @@ QUICK bool send_quickly(RecordKind kind, CallRecord call)
 #if defined(__x86_64__)
         __asm__("prefetchw (%0)" : : "r"(writer->at + PREFETCH_BYTES));
         *record = (Record){kind, CALL_RECORD_BYTES, 0, __builtin_ia32_rdtsc()};
+#else
+        *record = (Record){kind, CALL_RECORD_BYTES, 0, runtime_now()};
 #endif
         *(CallRecord *)(record + 1) = call;
         writer->at += CALL_RECORD_BYTES;
