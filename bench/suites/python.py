@@ -46,6 +46,11 @@ def bench_python_cpu(bench: Bench) -> Iterator[Row]:
         40, lambda: float(bench.output([*RECORD, *work])), lambda: float(bench.output(work))
     )
     yield slowdown_row("Python by default, by its own clock", own, bare, 2)
+    long = program(bench, 150)
+    own, bare = back_to_back(
+        10, lambda: float(bench.output([*RECORD, *long])), lambda: float(bench.output(long))
+    )
+    yield slowdown_row("The same in a longer run", own, bare, 2)
     bare, own, peer = interleave(
         5,
         lambda: bench.seconds(work),
