@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "record/cpu/sampling_period.h"
 #include "record/cpu/tick_bias.h"
+#include "record/cpu/tick_debt.h"
 
 #define TICK_NS (4 * NS_PER_MS)
 
@@ -67,11 +68,34 @@ TEST(ticks_that_keep_step_are_found_out_and_others_are_believed)
     }
 }
 
+/* One tick in `spacing` hits the thread, whose time is counted at uneven intervals. */
+static bool ever_starves(unsigned spacing, GRand *random)
+{
+    TickDebt debt = {0};
+    for (unsigned tick = 0; tick < 5000 && !debt.is_starved;) {
+        unsigned length = 1 + (unsigned)random_below(random, 20);
+        for (unsigned i = 0; i < length; i++)
+            if (++tick % spacing == 0)
+                tick_debt_add_tick(&debt, TICK_NS, TICK_NS);
+        tick_debt_add_time(&debt, length * TICK_NS, TICK_NS);
+    }
+    return debt.is_starved;
+}
+
+TEST(only_a_thread_that_misses_most_ticks_is_starved)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    assert_false(ever_starves(1, random));
+    assert_true(ever_starves(4, random));
+    assert_true(ever_starves(UINT_MAX, random));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_period_covers_each_quarter_of_a_usual_round),
         cmocka_unit_test(ticks_that_keep_step_are_found_out_and_others_are_believed),
+        cmocka_unit_test(only_a_thread_that_misses_most_ticks_is_starved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,13 +16,13 @@
 #define LEAST_KERNEL_SHARE 0.08
 #define IDLE_DUTY 0.02
 #define PART_DUTY 0.75
+#define FULL_DUTY 0.9
+#define CALM_KERNEL_SHARE 0.3
 
 enum {
     FIRST_SAMPLES = 112,
     EAGER_SAMPLES = 600,
     PROBES_PER_AGE = 4,
-    STARVED_TICKS = 6,
-    MOST_DEFICIT_TICKS = 24,
     UNCLAIMED_TICKS = 16,
     KEPT_PERIODS = 8,
     CROWD_THREADS = 64,
@@ -88,6 +88,8 @@ static void place_order(StopPlanner *planner, ThreadPlan *plan, uint64_t period_
                               plan->copy_bytes,
                               has_other_samples,
                               plan->duty < IDLE_DUTY,
+                              count != ENDLESS_STOPS && plan->duty > FULL_DUTY &&
+                                  plan->kernel_share < CALM_KERNEL_SHARE,
                               attachments_window_finder(thread->process->space->attachments)};
     stop_pool_order(planner->pool, plan->target, plan->order);
 }
@@ -165,11 +167,9 @@ static uint64_t timer_fails_since(const StopPlanner *planner, ThreadPlan *plan, 
 {
     if (!has_timer(planner, plan))
         return 0;
-    uint64_t gap_ns = tick_gap_ns(planner);
-    plan->deficit_ns = MIN(plan->deficit_ns + used_ns, MOST_DEFICIT_TICKS * gap_ns + used_ns);
-    plan->is_starved |= plan->deficit_ns > STARVED_TICKS * gap_ns + used_ns;
+    tick_debt_add_time(&plan->debt, used_ns, tick_gap_ns(planner));
     uint64_t since = plan->bias && !swaps_code(plan) ? tick_bias_since(plan->bias) : UINT64_MAX;
-    return plan->is_starved ? MIN(since, plan->tick_time + 1) : since;
+    return plan->debt.is_starved ? MIN(since, plan->tick_time + 1) : since;
 }
 
 static void probe(StopPlanner *planner, ThreadPlan *plan, bool is_running)
@@ -264,8 +264,7 @@ void thread_plan_update(StopPlanner *planner, ThreadPlan *plan, uint64_t time)
 
 void thread_plan_add_tick(StopPlanner *planner, ThreadPlan *plan, const CpuSample *tick)
 {
-    plan->deficit_ns -= MIN(plan->deficit_ns, 2 * MAX(tick->ticked_ns, tick_gap_ns(planner)));
-    plan->is_starved &= plan->deficit_ns > 0;
+    tick_debt_add_tick(&plan->debt, tick->ticked_ns, tick_gap_ns(planner));
     plan->tick_time = tick->time;
     plan->kernel_share += (tick->is_in_kernel - plan->kernel_share) / 4;
     if ((plan->thread->account.is_timed && !plan->thread->account.is_probed) ||
@@ -320,8 +319,8 @@ static void warn_of_blindness(const StopPlanner *planner, ThreadPlan *plan, uint
 void thread_plan_settle(StopPlanner *planner, ThreadPlan *plan, uint64_t time, bool is_final)
 {
     bool has_no_ticks =
-        plan->counts_stops || (plan->is_starved && time > plan->tick_time + IDLE_NS);
-    if (!has_no_ticks && !(is_final && plan->is_starved))
+        plan->counts_stops || (plan->debt.is_starved && time > plan->tick_time + IDLE_NS);
+    if (!has_no_ticks && !(is_final && plan->debt.is_starved))
         return;
     bool expects_more = !is_final && !plan->refusal && !plan->thread->account.is_kernel_worker;
     uint64_t kept_ns =

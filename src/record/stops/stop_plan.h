@@ -8,6 +8,7 @@
 #pragma once
 
 #include "record/cpu/tick_bias.h"
+#include "record/cpu/tick_debt.h"
 #include "record/session/session.h"
 #include "record/stops/stop_pool.h"
 
@@ -38,8 +39,7 @@ typedef struct ThreadPlan {
     double kernel_share;
 
     uint64_t tick_time;
-    uint64_t deficit_ns; /* CPU time that has brought far too few ticks */
-    bool is_starved;
+    TickDebt debt;
     bool counts_stops;
     uint64_t probe_cpu_ns; /* at which the next probe is due */
 

@@ -155,6 +155,7 @@ static void deliver(StopPool *pool, StopTarget *target, Stop *stop)
 /* It is called with the lock, and lets go of it meanwhile. Returns whether the worker may go on. */
 static bool serve(StopPool *pool, StopWorker *worker, StopTarget *target)
 {
+    target->subject.seems_calm = target->order.seems_calm;
     int cpu = target->order.is_idle ? -1 : stop_subject_cpu(&target->subject);
     pthread_mutex_unlock(&pool->lock);
     move_to(worker, cpu);

@@ -189,7 +189,7 @@ static bool take_sample(StopSubject *subject, StopRequest request, const char *s
 
 int stop_subject_cpu(const StopSubject *subject)
 {
-    bool is_calm = subject->sample_count >= FIRST_SAMPLES &&
+    bool is_calm = (subject->seems_calm || subject->sample_count >= FIRST_SAMPLES) &&
                    __builtin_popcountll(subject->recent_calls) < MANY_CALLS;
     return is_calm || subject->free_tries || !subject->stat.fd ? -1 : subject->cpu;
 }

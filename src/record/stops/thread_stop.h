@@ -29,6 +29,7 @@ typedef struct StopSubject {
     uint64_t code_address;
     uint64_t faults; /* at the last sample */
     int cpu;         /* where it was last seen */
+    bool seems_calm; /* by other signs, which count until it has enough samples */
     uint64_t sample_count;
     uint64_t recent_calls; /* a bit for each of the last samples: it was in a system call */
     uint64_t prompt_ns;    /* how late the caller wakes beside it, at best */
@@ -68,7 +69,8 @@ typedef struct Stop {
  *
  * An interrupt takes some microseconds to reach another processor, and a thread that leaves a system
  * call meanwhile stops there. So calls would get more than their share. A caller that wakes on the
- * thread's own processor preempts it at once, wherever it is, but that costs the thread more. */
+ * thread's own processor preempts it at once, wherever it is, but that costs the thread more: it goes
+ * on from the stop on a processor that is idle, where the caches are cold. */
 int stop_subject_cpu(const StopSubject *subject);
 
 /* Returns NULL unless the thread was on a processor. `is_entangled` is set if it ended while it was
