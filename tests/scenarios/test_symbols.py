@@ -121,10 +121,7 @@ def test_debuginfod_is_asked_only_when_it_is_configured(kymo):
 
 @pytest.mark.parametrize("how", ["overwrite", "memory"])
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_a_plugin_keeps_its_names_when_its_file_does_not_last(kymo, how, build_id, request):
-    if (how, build_id) == ("memory", "none") and not allows_perf(kymo):
-        fault = "the timer takes a second memfd with no build id for the first"
-        request.applymarker(pytest.mark.xfail(reason=fault, strict=True))
+def test_a_plugin_keeps_its_names_when_its_file_does_not_last(kymo, how, build_id):
     plugin = f"gcc -O2 -g -DPLUGIN -fPIC -shared -Wl,--build-id={build_id} dlclose_reuse.c"
     kymo.build(
         "dlclose_reuse.c", f"{plugin} -o reuse_alpha.so; {plugin} -DSECOND -o reuse_omega.so"

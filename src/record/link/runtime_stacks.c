@@ -6,6 +6,13 @@
 #include "format/notes.h"
 #include "stacks/proc_folder.h"
 
+static void take_inode(void *wanted, const MapEvent *mapped)
+{
+    MapEvent *event = wanted;
+    if (event->start - mapped->start < mapped->size)
+        event->inode = mapped->inode;
+}
+
 void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time)
 {
     CodeRecord code;
@@ -19,6 +26,9 @@ void runtime_stacks_map(Session *session, Peer *peer, Cursor body, uint64_t time
     hex_write(build_id, code.build_id, MIN(code.build_id_bytes, RECORD_BUILD_ID_BYTES));
     MapEvent event = {code.start, code.size, code.file_offset, path, *build_id ? build_id : NULL,
                       code.inode, time};
+    /* The runtime cannot stat a file that is deleted or only in memory, and two such may have one name. */
+    if (!event.build_id && !event.inode && path[0] == '/')
+        live_process_code(peer->pid, 0, take_inode, &event);
     resolver_map(session->resolver, peer->space, &event);
     const Thread *leader = tasks_find(session->tasks, peer->pid);
     if (!session->has_switches && leader && leader->process->id == peer->process)
