@@ -79,6 +79,19 @@ def read_schema(payload):
     return name, columns
 
 
+def last_rows_offset(content, table):
+    """Returns where the last chunk with rows of a table begins."""
+    offset, names, starts = 128, {}, {}
+    for kind, subject, count, payload in chunks(content):
+        for _ in range(count if kind == 1 else 0):
+            table_id = payload.varint()
+            names[table_id] = read_schema(payload)[0]
+        if kind == 3:
+            starts[names[subject]] = offset
+        offset += 48 + struct.unpack_from("<I", content, offset + 16)[0]
+    return starts[table]
+
+
 def read(path):
     """Returns each table's rows, as dictionaries. It fails on a reference to a later chunk."""
     schemas, strings, tables = {}, {0: ""}, {}

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from spec_reader import last_rows_offset
 
 VERBS = ["record", "report", "info", "export", "doctor"]
 READERS = [["report"], ["info"], ["export", "--to", "folded"]]
@@ -99,7 +100,7 @@ def test_a_file_that_cannot_be_read_at_all_is_named_with_the_cause(kymo, recordi
 
 
 def test_a_file_cut_short_gives_its_start_with_a_warning_in_every_format(kymo, recorded, recording):
-    kymo.write("profile.kymo", recording[: len(recording) * 3 // 4])
+    kymo.write("profile.kymo", recording[: last_rows_offset(recording, "kymo_samples") + 50])
     stacks = kymo.stacks()
     assert 0 < stacks.whole < recorded.stacks().whole
     assert stacks.is_always("main", "burn_60")
