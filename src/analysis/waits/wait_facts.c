@@ -104,9 +104,19 @@ static bool awaits_events(WaitState state)
     return state == WAIT_POLL || state == WAIT_SIGNAL || state == WAIT_CHILD;
 }
 
+static bool has_several_processes(const GArray *waits)
+{
+    const ThreadWait *all = (const void *)waits->data;
+    for (guint i = 1; i < waits->len; i++)
+        if (all[i].process != all[0].process)
+            return true;
+    return false;
+}
+
 static void count_threads(GArray *sites, Recording *recording, const GArray *waits)
 {
     uint64_t busiest = find_busiest(recording, waits);
+    bool has_others = has_several_processes(waits);
     for (guint i = 0; i < waits->len; i++) {
         const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
         const Owner *thread = recording_thread(recording, wait->thread);
@@ -117,8 +127,10 @@ static void count_threads(GArray *sites, Recording *recording, const GArray *wai
         bool may_idle = !is_main || (busiest && strstr(site->call, "join")) ||
                         (awaits_events(site->state) && busiest &&
                          recording_thread(recording, busiest)->process != wait->process);
+        /* A shell may well run for longer than any one of its brief children. */
+        bool is_parent = site->state == WAIT_CHILD && has_others;
         site->parked_threads +=
-            wait->thread != busiest && may_idle &&
+            (is_parent || (wait->thread != busiest && may_idle)) &&
             wait->duration_ns >= owner_lifetime_ns(thread) / 100 * PARKED_PERCENT;
     }
 }
