@@ -6,6 +6,7 @@ import re
 
 import pytest
 from harness import MS, Stacks, measured_time, wait_for
+from linked import sql
 
 CAUSES = "sleep futex file pipe socket device poll child signal stopped".split()
 
@@ -151,7 +152,10 @@ def test_threads_that_share_a_processor_are_runnable(kymo, sampler):
 def test_wall_is_the_lifetime_of_each_thread_of_xz(kymo, sampler):
     kymo.shell("seq 400000 > numbers")
     kymo.record("xz", "-T2", "--block-size=500k", "-k", "numbers", flags=sampler)
-    assert len(assert_wall_is_lifetime(kymo, 4 * MS * ("timer" in sampler))) == 3
+    # The kernel frees xz's large buffers after it has told of the last thread's end.
+    last_end = "SELECT max(time) FROM kymo_thread_events"
+    [(teardown,)] = sql(kymo, f"SELECT total(weight) FROM kymo_samples WHERE time > ({last_end})")
+    assert len(assert_wall_is_lifetime(kymo, teardown + MS * (4 if "timer" in sampler else 2))) == 3
 
 
 def test_wall_is_the_lifetime_of_each_thread_of_a_build(kymo, sampler):
