@@ -29,6 +29,11 @@ enum {
     FIRST_COPY_BYTES = 12 << 10,
 };
 
+typedef struct NewTick {
+    uint64_t time;
+    StackPath path;
+} NewTick;
+
 static const char *const remedies[] = {
     [REFUSAL_TRACED] = "it has a debugger or another tracer; record it without that",
     [REFUSAL_UNREADABLE] = "it is set-uid, another user's or not dumpable; record it as root",
@@ -219,11 +224,25 @@ static void watch_timer(StopPlanner *planner, ThreadPlan *plan, uint64_t used_ns
               plan->time < plan->run_time + MEMORY_NS);
 }
 
+/* Beside perf, ticks are drained ahead of the stops that fell between them. */
+static void judge_ticks_until(ThreadPlan *plan, uint64_t time)
+{
+    if (!plan->bias)
+        return;
+    const NewTick *ticks = (const void *)plan->new_ticks->data;
+    guint count = 0;
+    for (; count < plan->new_ticks->len && ticks[count].time <= time; count++)
+        tick_bias_add_tick(plan->bias, ticks[count].time, &ticks[count].path);
+    if (count)
+        g_array_remove_range(plan->new_ticks, 0, count);
+}
+
 void thread_plan_update(StopPlanner *planner, ThreadPlan *plan, uint64_t time)
 {
     Session *session = planner->session;
     Thread *thread = plan->thread;
     uint64_t used_ns = measure(planner, plan, time);
+    judge_ticks_until(plan, time);
     if (planner->refusal || time >= plan->retry_time)
         plan->refusal = planner->refusal;
     bool may_stop = !plan->refusal && !session->is_paused && !thread->account.is_timed &&
@@ -270,11 +289,13 @@ void thread_plan_add_tick(StopPlanner *planner, ThreadPlan *plan, const CpuSampl
     if ((plan->thread->account.is_timed && !plan->thread->account.is_probed) ||
         (!plan->bias && plan->cpu_ns - plan->first_cpu_ns < planner->tick_ns))
         return;
-    if (!plan->bias)
+    if (!plan->bias) {
         plan->bias = tick_bias_new(planner->tick_ns);
-    StackPath path;
-    resolver_path(planner->session->resolver, tick->stack, &path);
-    tick_bias_add_tick(plan->bias, tick->time, &path);
+        plan->new_ticks = g_array_new(false, false, sizeof(NewTick));
+    }
+    NewTick new_tick = {tick->time};
+    resolver_path(planner->session->resolver, tick->stack, &new_tick.path);
+    g_array_append_val(plan->new_ticks, new_tick);
 }
 
 void thread_plan_add_stop(StopPlanner *planner, ThreadPlan *plan, uint64_t time, uint32_t stack)
@@ -287,6 +308,7 @@ void thread_plan_add_stop(StopPlanner *planner, ThreadPlan *plan, uint64_t time,
         return;
     StackPath path;
     resolver_path(planner->session->resolver, stack, &path);
+    judge_ticks_until(plan, time);
     tick_bias_add_probe(plan->bias, time, &path);
 }
 
@@ -337,4 +359,5 @@ void thread_plan_clear(StopPlanner *planner, ThreadPlan *plan)
     if (plan->target)
         stop_pool_remove(planner->pool, plan->target);
     g_free(plan->bias);
+    g_clear_pointer(&plan->new_ticks, g_array_unref);
 }

@@ -24,8 +24,9 @@ typedef struct StopPlanner {
 /* Zeroed memory with `thread` set is ready for use. */
 typedef struct ThreadPlan {
     Thread *thread;
-    StopTarget *target; /* these two are NULL until they are needed */
+    StopTarget *target; /* these three are NULL until they are needed */
     TickBias *bias;
+    GArray *new_ticks; /* that `bias` has yet to see */
     StopOrder order;
     size_t copy_bytes;
     unsigned sample_count;
