@@ -3,7 +3,8 @@
 #include "languages/java/runtime/jvm_stack.h"
 
 #define MEAN_INTERVAL_NS (500 * NS_PER_US)
-#define MAX_CREDIT_NS (32 * MEAN_INTERVAL_NS)
+/* Loading the classes for a first call makes dozens of reads just before it blocks. */
+#define MAX_CREDIT_NS (512 * MEAN_INTERVAL_NS)
 
 /* A burst of brief reads must not use up what a long sleep after it needs, so each kind has one. */
 static __thread uint64_t spent_until[BLOCKING_KINDS];
