@@ -25,6 +25,18 @@ static void apply_relocations(Elf *elf, Elf_Scn *section, const GElf_Shdr *heade
     }
 }
 
+/* What comes before the first stub in .plt leads to the loader, at a function's first call. */
+static void add_lazy_entry(Elf *elf, GArray *stubs)
+{
+    GElf_Shdr header;
+    if (!stubs->len || !find_section(elf, ".plt", &header))
+        return;
+    PltStub entry = {header.sh_addr, header.sh_size, .target = "_dl_runtime_resolve"};
+    entry.size = MIN(entry.size, g_array_index(stubs, PltStub, 0).address - entry.address);
+    if (entry.size)
+        g_array_append_val(stubs, entry);
+}
+
 GArray *plt_stubs(Elf *elf)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
@@ -42,5 +54,6 @@ GArray *plt_stubs(Elf *elf)
     for (Elf_Scn *section = NULL; stubs->len && (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
             apply_relocations(elf, section, &header, stubs, stub_by_slot);
+    add_lazy_entry(elf, stubs);
     return stubs;
 }

@@ -240,6 +240,11 @@ TEST(a_stub_is_named_for_its_target)
     for (guint i = 0; i < stubs->len; i++)
         found += g_strcmp0(g_array_index(stubs, PltStub, i).target, "raise") == 0;
     assert_int_equal(found, 1);
+    GElf_Shdr table;
+    assert_non_null(find_section(elf, ".plt", &table));
+    const PltStub *lazy_entry = &g_array_index(stubs, PltStub, stubs->len - 1);
+    assert_int_equal(lazy_entry->address, table.sh_addr);
+    assert_string_equal(lazy_entry->target, "_dl_runtime_resolve");
     elf_end(elf);
 }
 
