@@ -253,3 +253,8 @@ def test_a_daemon_is_recorded_to_its_end_or_else_named(kymo, way):
     kymo.execute(*recorder(kymo, way), *command)
     (warning,) = kymo.info()["warnings"]
     assert re.match(r"confined_daemon \(pid \d+\) was still running.*--wait-for-all", warning)
+
+
+def test_a_child_cloned_during_a_stop_is_let_go(kymo):
+    done = kymo.record(kymo.build("traced_clones.c"), flags=["--sampler", "ptrace"])
+    assert done.stdout == "ok\n"

@@ -21,6 +21,7 @@
 /* A new process may be about to run a set-uid program or ask to be traced, which a tracer would spoil. */
 #define YOUNG_FORK_NS (5 * NS_PER_MS)
 #define SANITIZER_BYTES (1ULL << 40)
+#define ANY_NEWS (WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD)
 
 enum { FIRST_SAMPLES = 16, MANY_CALLS = 3, MOST_MISSED_TRIES = 6, MANY_FAULTS = 500 };
 
@@ -107,14 +108,24 @@ static Stop *refuse(Refusal refusal)
 
 /* The calling thread has no other child. It waits for any, since exec can change a thread's id. The
  * news stays with the kernel, which then delivers a signal even if the recorder dies. */
-static bool await_stop(bool spins, siginfo_t *news)
+static bool await_stop(const StopSubject *subject, bool spins, siginfo_t *news)
 {
-    int options = WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD;
-    for (uint64_t limit = spins ? clock_now_ns() + SPIN_NS : 0; !news->si_pid;)
-        if (waitid(P_ALL, 0, news, options | (clock_now_ns() < limit ? WNOHANG : 0)) != 0 &&
+    for (uint64_t limit = spins ? clock_now_ns() + SPIN_NS : 0; !news->si_pid;) {
+        if (waitid(P_ALL, 0, news, ANY_NEWS | (clock_now_ns() < limit ? WNOHANG : 0)) != 0 &&
             errno != EINTR)
             return false;
+        /* A child that the thread has just cloned with CLONE_PTRACE is traced too. */
+        if (news->si_pid && news->si_pid != subject->tid && news->si_pid != subject->pid &&
+            ptrace(PTRACE_DETACH, news->si_pid, NULL, NULL) == 0)
+            news->si_pid = 0;
+    }
     return news->si_code == CLD_TRAPPED;
+}
+
+/* Such a child may also stop later than its parent. */
+static bool holds_any_task(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, ANY_NEWS | WNOHANG) == 0;
 }
 
 static void mend_call(const StoppedThread *thread, int signal, uint64_t *code_address)
@@ -262,13 +273,14 @@ Stop *thread_stop(StopSubject *subject, StopRequest request, bool *is_entangled)
     bool is_attached = ptrace(PTRACE_SEIZE, subject->tid, NULL, NULL) == 0;
     siginfo_t news = {0};
     bool is_stopped = is_attached && ptrace(PTRACE_INTERRUPT, subject->tid, NULL, NULL) == 0 &&
-                      await_stop(stop->cpu != sched_getcpu(), &news);
+                      await_stop(subject, stop->cpu != sched_getcpu(), &news);
     uint64_t wake_time = MAX(MIN(request.due_time, now), now - WAKE_SLACK_NS);
     bool is_sample = is_stopped && take_sample(subject, request, stat, wake_time, &news, stop);
     /* Unless the stop is an event of ptrace's own, it is for a signal, which the thread must get. */
     long signal = news.si_status >> 8 ? 0 : news.si_status;
     *is_entangled =
-        is_attached && (!is_stopped || ptrace(PTRACE_DETACH, news.si_pid, NULL, signal) != 0);
+        is_attached &&
+        (!is_stopped || ptrace(PTRACE_DETACH, news.si_pid, NULL, signal) != 0 || holds_any_task());
     hush_stops(false);
     if (!is_attached)
         return refuse(find_refusal(subject, stat));
