@@ -171,7 +171,7 @@ def test_postgresql_under_load_has_every_backend_and_its_callers(postgres, way):
         results = load.communicate(timeout=60)[0]
     assert load.returncode == 0 and re.search(r"failed transactions: 0 ", results)
     titles = {str(row["pid"]): row["command"] for row in kymo.rows("threads")}
-    assert all(titles[pid].startswith("postgres: ") for pid in backends)
+    assert all(titles[pid].startswith("postgres: ") for pid in backends), titles
     stacks = kymo.stacks()
     with measured_time():
         assert stacks.percent("PostmasterMain") >= 90 and stacks.whole > 500 * MS, stacks

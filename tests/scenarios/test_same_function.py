@@ -125,7 +125,7 @@ def test_each_function_is_one_row_and_no_row_has_two(kymo, read):
 
 
 def test_a_function_that_never_ran_is_listed_beside_its_namesake(kymo):
-    loop = "static void work(void) { for (volatile long i = 0; i < 30000000; i++); }"
+    loop = "static void work(void) { for (volatile long i = 0; i < 200000000; i++); }"
     kymo.write("a.c", f"{loop}\nint main(void) {{ work(); }}\n")
     kymo.write("b.c", f"{loop}\nvoid unused(void) {{ work(); }}\n")
     kymo.shell("cc -g a.c b.c -o app")
