@@ -124,10 +124,9 @@ ticker = threading.Thread(target=tick); ticker.start(); time.sleep(0.2); done = 
 def test_a_parent_that_waits_heads_no_summary(kymo):
     script = "for i in 1 2 3 4; do sleep 0.1; seq 300000 | cksum; done"
     summary = kymo.record("bash", "-c", script).stderr.splitlines()
-    assert summary[1].startswith("finding: ")
-    parent = next(row for row in kymo.rows("waits") if row["cause"].startswith("child"))
-    with measured_time():
-        assert "bash" not in summary[1] and parent["idle"]
+    assert summary[1].startswith("finding: ") and "bash" not in summary[1]
+    waits = kymo.rows("waits")
+    assert next(row for row in waits if row["cause"].startswith("child"))["idle"]
 
 
 def test_it_says_when_nothing_stands_out(kymo):
