@@ -196,6 +196,17 @@ def test_a_virtual_threads_stack_is_whole_or_says_that_it_is_not(jdk):
     assert whole and cut and whole + cut == cpu.total("Virtual.spin")
 
 
+@BOTH_WAYS
+def test_the_path_passes_the_launcher_and_its_idle_helpers_by(jdk, way):
+    jdk.execute(*recorder(jdk, way), *JAVA, "Habits", "contend", "contend", "contend")
+    path = jdk.stacks("--metric", "critical")
+    waits = [row for row in jdk.rows("waits") if row["cause"] != "runnable"]
+    with measured_time():
+        assert path.total("Habits.contend") > 500 * MS, path
+        assert all(row["idle"] for row in waits if "JLI_Launch" in row["where"])
+        assert "Sleep" in waits[0]["where"] or "nap" in waits[0]["where"], waits[0]
+
+
 def test_stack_overflows_are_still_caught(jdk):
     record(jdk, "Habits", "overflow")
     assert jdk.stacks().total("[truncated]", "Habits.descend")

@@ -1,32 +1,14 @@
-/* Names the site of each wait, and tells idle workers from the rest. */
+/* Names the site of each wait. */
 #include "analysis/waits/wait_facts.h"
 
 #include "analysis/program_frames.h"
+#include "analysis/waits/idle_workers.h"
 #include "analysis/waits/wakers.h"
 #include "query/scan/owners.h"
 #include "tables/waits.h"
 #include "util/id_map.h"
 
-enum { NAMED_CALLERS = 3, PARKED_PERCENT = 90, IDLE_DISCOUNT = 50 };
-
-typedef struct WaitCaller {
-    WaitState state;
-    const char *function;
-    const char *call;
-    char *where;
-    bool is_lock; /* the wait is for a mutex or a read-write lock */
-    uint64_t threads;
-    uint64_t parked_threads; /* workers that spent nearly all of their lives here */
-    uint64_t labels[WAITED_LABELS];
-} WaitCaller;
-
-/* What one thread waited at one site. */
-typedef struct ThreadWait {
-    uint32_t site;
-    uint64_t process;
-    uint64_t thread;
-    uint64_t duration_ns;
-} ThreadWait;
+enum { NAMED_CALLERS = 3, IDLE_DISCOUNT = 50 };
 
 typedef struct WaitPass {
     FactSink *sink;
@@ -64,7 +46,8 @@ static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, 
     WaitCaller site = state == WAIT_RUNNABLE
                           ? (WaitCaller){state, NAME_RUNNABLE, "", g_strdup("for a processor")}
                           : describe(&pass->sink->query->style, recording, stack, state);
-    g_autofree char *key = g_strdup_printf("%d %s", state, site.where);
+    /* A wait on a condition ends with one for its mutex, under the same call. */
+    g_autofree char *key = g_strdup_printf("%d %d %s", state, site.is_lock, site.where);
     uint32_t position = GPOINTER_TO_UINT(g_hash_table_lookup(pass->positions, key));
     if (position) {
         g_free(site.where);
@@ -73,66 +56,6 @@ static uint32_t find_site(WaitPass *pass, Recording *recording, uint64_t stack, 
     position = g_array_append_val(pass->sites, site)->len;
     g_hash_table_insert(pass->positions, g_steal_pointer(&key), GUINT_TO_POINTER(position));
     return position;
-}
-
-/* Returns the thread that has run longest. It does the program's work, and under the launcher of a
- * virtual machine it is not the main thread. */
-static uint64_t find_busiest(Recording *recording, const GArray *waits)
-{
-    g_autoptr(GHashTable) waited = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < waits->len; i++) {
-        const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
-        void *thread = GSIZE_TO_POINTER(wait->thread);
-        uint64_t sum_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(waited, thread)) + wait->duration_ns;
-        g_hash_table_insert(waited, thread, GSIZE_TO_POINTER(sum_ns));
-    }
-    uint64_t busiest = 0;
-    int64_t most_ns = 0;
-    for (guint i = 0; i < waits->len; i++) {
-        uint64_t thread = g_array_index(waits, ThreadWait, i).thread;
-        int64_t run_ns =
-            (int64_t)(owner_lifetime_ns(recording_thread(recording, thread)) -
-                      GPOINTER_TO_SIZE(g_hash_table_lookup(waited, GSIZE_TO_POINTER(thread))));
-        busiest = run_ns > most_ns ? thread : busiest;
-        most_ns = MAX(most_ns, run_ns);
-    }
-    return busiest;
-}
-
-static bool awaits_events(WaitState state)
-{
-    return state == WAIT_POLL || state == WAIT_SIGNAL || state == WAIT_CHILD;
-}
-
-static bool has_several_processes(const GArray *waits)
-{
-    const ThreadWait *all = (const void *)waits->data;
-    for (guint i = 1; i < waits->len; i++)
-        if (all[i].process != all[0].process)
-            return true;
-    return false;
-}
-
-static void count_threads(GArray *sites, Recording *recording, const GArray *waits)
-{
-    uint64_t busiest = find_busiest(recording, waits);
-    bool has_others = has_several_processes(waits);
-    for (guint i = 0; i < waits->len; i++) {
-        const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
-        const Owner *thread = recording_thread(recording, wait->thread);
-        bool is_main = thread->system_id == recording_process(recording, wait->process)->system_id;
-        WaitCaller *site = &g_array_index(sites, WaitCaller, wait->site);
-        site->threads++;
-        /* A main thread is idle too, if it waits for the worker, or for events while another program works. */
-        bool may_idle = !is_main || (busiest && strstr(site->call, "join")) ||
-                        (awaits_events(site->state) && busiest &&
-                         recording_thread(recording, busiest)->process != wait->process);
-        /* A shell may well run for longer than any one of its brief children. */
-        bool is_parent = site->state == WAIT_CHILD && has_others;
-        site->parked_threads +=
-            (is_parent || (wait->thread != busiest && may_idle)) &&
-            wait->duration_ns >= owner_lifetime_ns(thread) / 100 * PARKED_PERCENT;
-    }
 }
 
 static uint32_t site_of(WaitPass *pass, const uint64_t *row)
@@ -159,15 +82,7 @@ static void survey_recording(WaitPass *pass)
         g_array_index(waits, ThreadWait, *wait - 1).duration_ns += row[WAIT_DURATION];
     }
     id_map_clear(&wait_of_thread);
-    count_threads(pass->sites, pass->sink->recording, waits);
-}
-
-/* A lone thread that sleeps or reads is not idle: it may be the one that the others wait for. */
-static bool is_idle(const WaitCaller *site)
-{
-    bool awaits_work = site->state == WAIT_FUTEX || awaits_events(site->state) || site->threads > 1;
-    return awaits_work && !site->is_lock && site->state != WAIT_RUNNABLE &&
-           site->state != WAIT_FILE && 2 * site->parked_threads > site->threads;
+    idle_workers_count(pass->sites, pass->sink->recording, waits);
 }
 
 static void clear_site(void *site)
@@ -179,13 +94,13 @@ static void label_site(FactSink *sink, WaitCaller *site)
 {
     g_autofree char *cause =
         g_strconcat(column_state_name(&waits_table.columns[WAIT_STATE], site->state),
-                    is_idle(site) ? " (idle)" : "", NULL);
+                    idle_workers_own(site) ? " (idle)" : "", NULL);
     site->labels[WAITED_CAUSE] = fact_text(sink, cause);
     site->labels[WAITED_WHERE] = fact_text(sink, site->where);
     site->labels[WAITED_FUNCTION] = fact_text(sink, site->function);
     site->labels[WAITED_CALL] = fact_text(sink, site->call);
-    site->labels[WAITED_IS_IDLE] = is_idle(site);
-    site->labels[WAITED_DISCOUNT] = is_idle(site) ? IDLE_DISCOUNT : 1;
+    site->labels[WAITED_IS_IDLE] = idle_workers_own(site);
+    site->labels[WAITED_DISCOUNT] = idle_workers_own(site) ? IDLE_DISCOUNT : 1;
 }
 
 static uint64_t label_waker(FactSink *sink, uint32_t id)
