@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-enum { MAX_COMMAND_BYTES = 4096 };
+enum { MAX_COMMAND_BYTES = 4096, SURE_PADDING_BYTES = 8 };
 
 char *live_task_name(pid_t pid, pid_t tid)
 {
@@ -33,6 +33,17 @@ uint64_t live_start_time(pid_t pid, uint64_t time)
     return clock_now_ns() - (clock_read_ns(CLOCK_BOOTTIME) - since_boot_ns);
 }
 
+/* A title is one word, which is padded to the length of the line that it has replaced. While it is
+ * being changed, the end of the last title stands between it and the padding. */
+static bool is_title(const char *text, gsize size)
+{
+    gsize padding_bytes = 0;
+    while (padding_bytes < size && !text[size - 1 - padding_bytes])
+        padding_bytes++;
+    return strchr(text, ' ') && strlen(text) < MAX_COMMAND_BYTES - 1 &&
+           (strlen(text) + padding_bytes == size || padding_bytes >= SURE_PADDING_BYTES);
+}
+
 char *live_command(pid_t pid, const char *known_name)
 {
     gsize size = 0;
@@ -41,12 +52,7 @@ char *live_command(pid_t pid, const char *known_name)
     g_autofree char *name = live_task_name(pid, 0);
     if (!text || !size || strcmp(name, known_name) != 0)
         return NULL;
-    /* A title is one word, which is padded to the length of the line that it has replaced. */
-    gsize first_bytes = strlen(text);
-    bool is_title = strchr(text, ' ') && first_bytes < MAX_COMMAND_BYTES - 1;
-    for (gsize at = first_bytes; at < size; at++)
-        is_title &= !text[at];
-    if (is_title)
+    if (is_title(text, size))
         return mask_secrets(g_strchomp(text));
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     gsize at = 0;

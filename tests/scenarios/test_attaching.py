@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import MS, Started, measured_time, wait_for
+from linked import sql
 from ways import BOTH_WAYS, needs_stops, recorder
 
 pytestmark = needs_stops
@@ -175,6 +176,23 @@ def test_postgresql_under_load_has_every_backend_and_its_callers(postgres, way):
     stacks = kymo.stacks()
     with measured_time():
         assert stacks.percent("PostmasterMain") >= 90 and stacks.whole > 500 * MS, stacks
+
+
+def test_a_title_that_is_half_rewritten_is_still_a_title(kymo):
+    kymo.write(
+        "title.c",
+        r"""#include <string.h>
+        #include <unistd.h>
+        int main(int count, char **words) { memset(words[1], 0, strlen(words[1]));
+            strcpy(words[0], "db: idle in transaction"), strcpy(words[0], "db: idle");
+            write(1, "\n", 1), pause(); }""",
+    )
+    kymo.shell("cc title.c -o title")
+    with Started(["./title", "x" * 60], **kymo.options()) as program:
+        program.stdout.readline()
+        kymo.run("record", "-p", program.pid, "--duration", "50ms")
+        program.kill()
+    assert sql(kymo, "SELECT command FROM kymo_processes WHERE pid") == [("db: idle",)]
 
 
 @BOTH_WAYS
