@@ -104,7 +104,9 @@ def test_gofmt_agrees_with_addr2line_and_with_its_dwarf(gopher, perf_allowed):
     gopher.shell(
         f"cd {root}/src/cmd/gofmt; CGO_ENABLED=0 {GO} build -o ~/full .; cd; strip full -o gofmt"
     )
-    gopher.record("./gofmt", "-l", f"{root}/src/net/http/", flags=["--rate", "5000"])
+    # A tenth of its stacks are longer than this copy, and the chain of frame pointers ends them.
+    flags = ["--rate", "5000", "--stack-bytes", "8192"]
+    gopher.record("./gofmt", "-l", f"{root}/src/net/http/", flags=flags)
     stacks = gopher.stacks()
     assert cut_percent(stacks) <= 1, stacks
     chains = sampled_chains(gopher, "gofmt")

@@ -79,15 +79,48 @@ static void mend(void *code, RawStack *stack)
     }
 }
 
+static void append_chain(const GoCode *code, RawStack *stack, FrameChain chain, size_t first)
+{
+    GoFunction function;
+    for (size_t i = first;
+         i < chain.count && go_code_find(code, frame_chain_at(chain, i) - 1, &function); i++)
+        raw_stack_append(stack, &(uint64_t){frame_chain_at(chain, i) - 1}, 1);
+}
+
+/* Whether the chain begins with the stack's frames from `first` on, and goes further. */
+static bool leads_on(FrameChain chain, const RawStack *stack, size_t first)
+{
+    if (stack->count <= first || chain.count <= stack->count - first)
+        return false;
+    for (size_t i = first; i < stack->count; i++)
+        if (stack->frames[i].address != frame_chain_at(chain, i - first) - 1)
+            return false;
+    return true;
+}
+
+/* Completes a stack that is longer than its copy. The chain lacks the caller of a leaf with no frame. */
+static bool continue_past_copy(GoCode *code, StackWalk *walk)
+{
+    FrameChain chain = frame_chain_from(walk->memory, walk->registers);
+    RawStack *stack = &walk->stack;
+    size_t first = leads_on(chain, stack, 1) ? 1 : 2;
+    GoFunction function;
+    if (!leads_on(chain, stack, first) ||
+        !go_code_find(code, stack->frames[stack->count - 1].address, &function))
+        return false;
+    append_chain(code, stack, chain, stack->count - first);
+    mend(code, stack);
+    return true;
+}
+
 static bool edit(void *code, StackWalk *walk)
 {
     GoFunction function;
-    if (!walk->claimed.address || !go_code_find(code, walk->claimed.address, &function))
+    if (!walk->claimed.address)
+        return walk->stack.end == STACK_CUT && continue_past_copy(code, walk);
+    if (!go_code_find(code, walk->claimed.address, &function))
         return false;
-    FrameChain chain = frame_chain_from(walk->memory, &walk->claimed.registers);
-    for (size_t i = 0;
-         i < chain.count && go_code_find(code, frame_chain_at(chain, i) - 1, &function); i++)
-        raw_stack_append(&walk->stack, &(uint64_t){frame_chain_at(chain, i) - 1}, 1);
+    append_chain(code, &walk->stack, frame_chain_from(walk->memory, &walk->claimed.registers), 0);
     mend(code, &walk->stack);
     return false;
 }
