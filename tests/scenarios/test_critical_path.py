@@ -134,6 +134,24 @@ def test_a_helper_that_is_killed_decides_nothing(kymo, way):
         assert savings(kymo, "--function=sleep")["sleep"] == pytest.approx(100 * MS, rel=0.3)
 
 
+@BOTH_WAYS
+def test_a_thread_that_is_cancelled_decides_nothing(kymo, way):
+    kymo.write(
+        "cancel.c",
+        """#include <pthread.h>
+        #include <unistd.h>
+        void *watch(void *none) { sleep(9); return none; }
+        void fetch(void) { usleep(200000); }
+        int main(void) { pthread_t id; pthread_create(&id, 0, watch, 0); fetch();
+            pthread_cancel(id); pthread_join(id, 0); }""",
+    )
+    kymo.shell("cc -g -pthread cancel.c -o cancel")
+    record(kymo, way, "./cancel")
+    stacks = path(kymo)
+    with measured_time():
+        assert stacks.total("fetch") > 180 * MS and stacks.total("watch") < 20 * MS, stacks
+
+
 def test_a_compilers_step_has_its_source_file(kymo):
     kymo.write("big.c", "".join(f"int f{i}(int n) {{ return n % {i + 3}; }}\n" for i in range(500)))
     kymo.write("Makefile", "all: big.o; @true\nCFLAGS = -O1\n")

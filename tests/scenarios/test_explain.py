@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import ROOT, measured_time
+from harness import MS, ROOT, measured_time
 from linked import build_linked
+from made_spans import GC_COLUMNS
 from spec_writer import Recording
 from tracing import needs_patches
 
@@ -26,6 +27,11 @@ void touch(void) { char *all = mmap(0, 1 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, 
     for (int i = 0; i < 1 << 20; i += 4096) all[i] = 1;
     munmap(all, 1 << 20); }
 int main(void) { for (int i = 0; i < 500; i++) touch(); }"""
+DIVIDE = """volatile unsigned long by = 7, sum = 1;
+__attribute__((noinline)) unsigned long divide(unsigned long n) {
+    for (int i = 0; i < 100; i++) n = ~n / by;
+    return n; }
+int main(void) { for (int i = 0; i < 200000; i++) sum = divide(sum); }"""
 CROWD = """#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -104,6 +110,22 @@ def test_a_pipelines_bottleneck_comes_first(kymo):
     found = explain(kymo)
     with measured_time():
         assert found[0] == ("bottleneck", "decode")
+
+
+def test_a_collectors_pauses_come_first(kymo):
+    pauses = [(i * 100 * MS, 40 * MS, 1, 1, i, ["main"], "G1", "full", 1) for i in range(10)]
+    recording = Recording().samples({"main;work": 1000})
+    recording.add("kymo_gc", GC_COLUMNS, pauses).save(kymo)
+    assert explain(kymo) == [("gc_pauses", "G1"), ("hot_code", "work")]
+
+
+def test_advice_from_counts_is_a_finding(kymo):
+    kymo.write("made.c", DIVIDE)
+    kymo.shell("$KYMO cc --count=all clang -O2 -g made.c -o made")
+    kymo.record("./made")
+    found = explain(kymo)
+    with measured_time():
+        assert ("counts", "divide") in found
 
 
 def test_a_wait_that_times_out_is_a_sleep_and_a_ticker_is_none(kymo):
