@@ -10,7 +10,8 @@ NO_RESOURCE, NOT_IMPLEMENTED = 3, 4
 LAUNCHER = ["setpriv", "--no-new-privs"]
 
 # Each has its count of operations, and then the options that keep it small. A time ends sem and
-# sigio, which can hang even alone once their count is reached.
+# sigio, which can hang even alone once their count is reached. zombie is left out, since its own
+# check has a race that fails it even alone.
 STRESSORS = """
 pthread 400 --pthread-max 32
 mutex 2000
@@ -29,7 +30,6 @@ clone 30 --clone-max 8
 exec 30 --exec-max 4
 spawn 30
 daemon 30
-zombie 50 --zombie-max 16
 wait 200
 session 30
 pidfd 30

@@ -56,7 +56,9 @@ def test_children_have_rows_of_their_own_and_nothing_is_counted_twice(kymo, samp
 
 def test_page_faults_are_a_metric_with_stacks(any_kymo, perf_allowed):
     kymo = any_kymo
-    _, _, faults, *_ = record_known_usage(kymo, "--counters", "page-faults/29,major-faults")
+    # The faults come within a few milliseconds. At this size, one ring holds all of their samples.
+    flags = ["--counters", "page-faults/29,major-faults", "--stack-bytes", "1024"]
+    _, _, faults, *_ = record_known_usage(kymo, *flags)
     stacks = kymo.stacks("--metric", "page-faults")
     assert stacks.total("_start", "main", "touch_many") == pytest.approx(6000, rel=0.05)
     assert stacks.total("_start", "main", "touch_few") == pytest.approx(2000, rel=0.05)

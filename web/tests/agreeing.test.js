@@ -59,7 +59,10 @@ for (const [seed, name] of ["spans", "bounded", "tour", "waits", "openmp", "many
   });
 
 pageTest("a heap too large to list agrees too, and keeps its peak", "storm", async (viewer) => {
-  await viewer.go({ panel: "heap", time: "3.3ms..40ms" });
+  const slices = report("kymo report storm.kymo --view timeline --metric alloc_count");
+  const busy = slices.filter((slice) => slice.total > 0);
+  const [start, end] = [0.3, 0.6].map((part) => busy[Math.floor(part * busy.length)].time);
+  await viewer.go({ panel: "heap", time: `${start + 333}ns..${end}ns` });
   assert.ok((await assertAgrees(viewer, "heap")) > 3);
   const [peak] = report("kymo report storm.kymo --view heap").filter(
     (row) => row.section === "peak",
