@@ -151,7 +151,10 @@ pageTest("a range that is dragged out filters the other panels", "waits", async 
 
 pageTest("ticking a thread filters the other panels", "waits", async (viewer) => {
   await viewer.go({ panel: "timeline", metric: "wait" });
-  await viewer.click(".track input >> nth=1");
+  const holder = report("kymo report waits.kymo --view states").find(
+    (row) => row.tid && row.tid !== row.pid,
+  );
+  await viewer.click(`.track:has(small:text-is("${holder.tid}")) input`);
   const { threads } = await viewer.state();
   await viewer.click("nav >> text=Functions");
   const rows = await viewer.rows();
