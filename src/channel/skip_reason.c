@@ -1,6 +1,7 @@
 /* Reads a program's mode, its #! line, its libraries and loader, and the limit that it inherits. */
 #include "channel/skip_reason.h"
 
+#include "base/hash.h"
 #include "base/system_call.h"
 #include "channel/channel.h"
 #include "channel/program_file.h"
@@ -78,6 +79,19 @@ static __attribute__((noinline)) SkipReason skip_reason_of_named_loader(const Pr
     return skip_reason;
 }
 
+static uint64_t bit_of_library(const char *name)
+{
+    uint64_t hash = 0;
+    for (; *name; name++)
+        hash = hash_pair(hash, (uint8_t)*name);
+    return 1ULL << hash % 64;
+}
+
+bool program_may_need(const ProgramFacts *program, const char *library)
+{
+    return program->library_bits & bit_of_library(library);
+}
+
 /* Returns whether it needs the C library. Compilers list a sanitizer before that. */
 static bool read_libraries(const ProgramFile *file, ProgramFacts *facts)
 {
@@ -85,6 +99,7 @@ static bool read_libraries(const ProgramFile *file, ProgramFacts *facts)
     for (size_t position = 0; program_file_next_library(file, &position, name, sizeof name);) {
         if (strstr(name, "libc.so."))
             return true;
+        facts->library_bits |= bit_of_library(name);
         if (!*facts->sanitizer && names_a_sanitizer(name) && strlen(name) < sizeof name - 1)
             memcpy(facts->sanitizer, name, sizeof name);
     }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Why the runtime does not see a program, or sees only a part of it. */
 typedef enum SkipReason {
@@ -38,10 +39,14 @@ typedef struct ProgramFacts {
     bool is_script;
     bool is_loader;                     /* which takes the program as an argument */
     char sanitizer[LIBRARY_NAME_BYTES]; /* the sanitizer's library that it needs, or "" */
+    uint64_t library_bits;              /* see program_may_need */
 } ProgramFacts;
 
 /* For a script, it is its interpreter that counts. `path` is relative to `folder_fd`. */
 ProgramFacts inspect_program(int folder_fd, const char *path);
+
+/* False only if the program does not list the library ahead of the C library. */
+bool program_may_need(const ProgramFacts *program, const char *library);
 
 /* Whether a library's name, or a list of libraries, has that of a sanitizer. */
 bool names_a_sanitizer(const char *libraries);

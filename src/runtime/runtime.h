@@ -52,6 +52,7 @@ extern RUNTIME_HIDDEN __thread RuntimeLocal runtime_local;
 
 /* Adds to the arguments of a program that is about to be run with the runtime. */
 typedef struct ArgumentEditor {
+    const char *library; /* a program that does not need it is left alone */
     /* Returns 0 to leave the program alone, or else a `choice` for `edit`. */
     int (*choose)(int folder_fd, const char *path);
     size_t (*room_bytes)(char *const *arguments);

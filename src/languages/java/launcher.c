@@ -28,7 +28,7 @@ static bool calls_libjli(long fd, size_t size)
            "Launch"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
     bool is_found = memcmp(file, ELFMAG, SELFMAG) == 0 &&
                     memmem(file, size, symbol, sizeof "_JLI_Launch") &&
-                    memmem(file, size, "libjli.so", sizeof "libjli.so");
+                    memmem(file, size, LAUNCHER_LIBRARY, sizeof LAUNCHER_LIBRARY);
     system_call(SYS_munmap, start, size);
     return is_found;
 }

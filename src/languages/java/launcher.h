@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#define LAUNCHER_LIBRARY "libjli.so"
+
 typedef enum JavaLauncher {
     LAUNCHER_NONE,
     LAUNCHER_JAVA, /* takes the JVM's options as they are */

@@ -17,6 +17,14 @@ DECLARE_NEXT(fexecve);
 DECLARE_NEXT(posix_spawn);
 DECLARE_NEXT(posix_spawnp);
 
+/* Otherwise each child of a shell would fault in the C library's tables to look it up. */
+static void look_up_before_fork(RuntimeThread *thread)
+{
+    (void)thread, (void)NEXT(execve);
+}
+
+RUNTIME_SOURCE(.spawning = look_up_before_fork);
+
 static int run_exec(const ProgramStart *start, char *const *arguments, char *const *variables)
 {
     (start->searches ? NEXT(execvpe) : NEXT(execve))(start->path, arguments, variables);

@@ -103,7 +103,8 @@ static void choose_editor(ExecPlan *plan, int folder_fd, const char *path)
 {
     FOR_EACH_RUNTIME_SOURCE (source) {
         const ArgumentEditor *editor = (*source)->arguments;
-        if (editor && !plan->editor && (plan->choice = editor->choose(folder_fd, path)))
+        if (editor && !plan->editor && program_may_need(&plan->program, editor->library) &&
+            (plan->choice = editor->choose(folder_fd, path)))
             plan->editor = editor;
     }
 }

@@ -157,6 +157,8 @@ static char *const *add_agent(int launcher, char *const *arguments, void *room)
     return java_add_agent((JavaLauncher)launcher, arguments, runtime.channel->runtime_path, room);
 }
 
-static const ArgumentEditor agent_option = {
-    .choose = choose_launcher, .room_bytes = agent_room_bytes, .edit = add_agent};
+static const ArgumentEditor agent_option = {.library = LAUNCHER_LIBRARY,
+                                            .choose = choose_launcher,
+                                            .room_bytes = agent_room_bytes,
+                                            .edit = add_agent};
 RUNTIME_SOURCE(.arguments = &agent_option);
