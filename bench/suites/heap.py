@@ -83,6 +83,7 @@ def bench_timer(bench: Bench) -> Iterator[Row]:
 
 
 def bench_heap_memory(bench: Bench) -> Iterator[Row]:
+    """The shorter run is long enough to touch every page of the channel's pool."""
     program = bench.compile("alloc_storm.c")
 
     def peaks(count: int) -> tuple[float, float]:
@@ -92,12 +93,12 @@ def bench_heap_memory(bench: Bench) -> Iterator[Row]:
         return recorder, bench.peak_bytes([KYMO, "report", "--view", "heap"])
 
     for name, few, many in zip(
-        ("recorder", "heap view"), peaks(ALLOCATIONS // 3), peaks(10 * ALLOCATIONS // 3)
+        ("recorder", "heap view"), peaks(ALLOCATIONS), peaks(10 * ALLOCATIONS)
     ):
         yield Row(
-            f"Memory of the {name} at 10,000,000 allocations",
+            f"Memory of the {name} at 30,000,000 allocations",
             size(many),
-            f"{size(few)} at 1,000,000",
+            f"{size(few)} at 3,000,000",
             f"{many / few:.2f}x",
             "1.2x",
             many <= 1.2 * few,
