@@ -69,6 +69,7 @@ struct Waits {
     uint64_t publish_time;    /* when the counts of switches are next brought up to date */
     uint64_t full_round_time; /* when every thread that needed a look last had one */
     int64_t budget_ns;        /* of the recorder's CPU time, for looks */
+    uint64_t reserve_ns;      /* likewise, for the rare look that is slow */
     uint64_t brief_ns;        /* time lately spent in brief waits */
 };
 

@@ -22,6 +22,11 @@ enum { BUDGET_DIVISOR = 50, CROWD_BUDGET_DIVISOR = 125, CROWD_THREADS = 250 };
 #define CROWD_PACE_NS (25 * NS_PER_MS)
 #define MAX_ROUND_NS (2 * NS_PER_MS)
 
+/* A look that is the first to need a large program's tables must not leave the next second blind. */
+#define SLOW_ROUND_NS (2 * MAX_ROUND_NS)
+#define MAX_RESERVE_NS NS_PER_SECOND
+enum { RESERVE_DIVISOR = 200 };
+
 /* Reading a thread's counts of switches is slow, so it is the rarer the more threads there are. */
 #define SWITCHES_REST_NS (8 * NS_PER_MS)
 #define NOTABLE_REFUSED_NS (10 * NS_PER_MS)
@@ -177,6 +182,13 @@ static void count_switches(Waits *waits, uint64_t time)
     }
 }
 
+static void pay_for_round(Waits *waits, uint64_t cost_ns)
+{
+    uint64_t drawn_ns = MIN(cost_ns - MIN(cost_ns, SLOW_ROUND_NS), waits->reserve_ns);
+    waits->reserve_ns -= drawn_ns;
+    waits->budget_ns -= (int64_t)(cost_ns - drawn_ns);
+}
+
 /* Looks at the threads in turn, as far as the budget goes. Returns whether all had their turn. */
 static bool make_round(Waits *waits, uint64_t time)
 {
@@ -200,7 +212,7 @@ static bool make_round(Waits *waits, uint64_t time)
         is_late = clock_now_ns() > deadline;
     }
     if (deadline)
-        waits->budget_ns -= (int64_t)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+        pay_for_round(waits, clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
     return !left;
 }
 
@@ -248,6 +260,7 @@ static void drain(void *state, uint64_t time)
     bool is_crowded = g_hash_table_size(waits->threads) > CROWD_THREADS;
     waits->budget_ns += (int64_t)elapsed_ns / (is_crowded ? CROWD_BUDGET_DIVISOR : BUDGET_DIVISOR);
     waits->budget_ns = MIN(waits->budget_ns, MAX_BUDGET_NS);
+    waits->reserve_ns = MIN(waits->reserve_ns + elapsed_ns / RESERVE_DIVISOR, MAX_RESERVE_NS);
     waits->brief_ns = (uint64_t)((double)waits->brief_ns * BRIEF_MEMORY_NS /
                                  (double)(BRIEF_MEMORY_NS + elapsed_ns));
     if (waits->session->is_paused)
@@ -270,6 +283,7 @@ static void *open_waits(Session *session, GError **error)
         .publish_time = clock_now_ns() + session->options->interval_ns,
         .drain_time = clock_now_ns(),
         .budget_ns = MAX_BUDGET_NS,
+        .reserve_ns = MAX_RESERVE_NS,
     };
     writer_table(session->writer, &waits_table);
     /* The critical path puts all runnable time there. */
