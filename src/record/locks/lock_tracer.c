@@ -130,7 +130,7 @@ static void take_wait_end(LockTracer *tracer, RuntimeEvent *event, const LockRec
     int error = record->detail;
     bool is_granted = !error || error == EOWNERDEAD;
     if (is_granted && wait->kind != KIND_READ_LOCK)
-        wait->lock->owner = event->tid;
+        lock_take(wait->lock, event->tid, event->time);
     if (is_granted)
         end_wait(tracer, wait, LOCK_GRANTED, event->time);
     else if (error == ETIMEDOUT || error == EINTR)
@@ -169,7 +169,7 @@ static void take(void *state, RuntimeEvent *event)
     } else if (event->kind == RECORD_LOCK_RELEASE) {
         lock_release(lock_at(event, record.address), event->thread, event->stack, event->time);
     } else if (event->kind == RECORD_LOCK_TAKEN) {
-        lock_at(event, record.address)->owner = event->tid;
+        lock_take(lock_at(event, record.address), event->tid, event->time);
     } else {
         lock_at(event, record.address)->first_use = event->stack;
     }

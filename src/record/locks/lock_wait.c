@@ -40,6 +40,20 @@ void lock_release(Lock *lock, uint32_t thread, uint32_t stack, uint64_t time)
     lock->last_holder = (Blame){thread, stack};
     lock->release_time = time;
     lock->owner = 0;
+    lock->untaken_releases++;
+}
+
+void lock_take(Lock *lock, pid_t tid, uint64_t time)
+{
+    for (guint i = 0; !lock->untaken_releases && lock->waits && i < lock->waits->len; i++) {
+        LockWait *wait = lock->waits->pdata[i];
+        if (wait->kind != KIND_SEMAPHORE)
+            break;
+        wait->signal_ns += time - MIN(time, MAX(wait->start, lock->take_time));
+    }
+    lock->untaken_releases -= lock->untaken_releases > 0;
+    lock->take_time = time;
+    lock->owner = tid;
 }
 
 void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, uint64_t time)
@@ -50,6 +64,7 @@ void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, 
     wait->start = wait->blamed_until = time;
     g_array_set_size(wait->blames, 0);
     wait->last_blame = 0;
+    wait->signal_ns = 0;
     if (!lock_kind_has_holder(kind))
         return;
     if (!lock->waits)
@@ -63,8 +78,13 @@ Lock *lock_wait_stop(LockWait *wait, LockOutcome outcome, uint64_t time)
     if (!lock_kind_has_holder(wait->kind))
         return lock;
     g_ptr_array_remove_fast(lock->waits, wait);
+    if (!lock->waits->len)
+        lock->untaken_releases = 0;
     blame(wait, lock->last_holder, lock->release_time);
-    /* A semaphore that no holder has posted was a signal, and nobody is to blame. */
+    /* A semaphore that no holder has posted was a signal, and nobody is to blame. Those that it
+     * wakes may pass it on, as a pool's workers do when they are told to end. */
+    if (wait->signal_ns > (time - wait->start) / 2)
+        g_array_set_size(wait->blames, 0);
     if (wait->kind == KIND_SEMAPHORE && !wait->blames->len)
         return lock;
     if (outcome != LOCK_GRANTED)

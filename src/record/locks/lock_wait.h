@@ -24,6 +24,8 @@ typedef struct Lock {
     GPtrArray *waits;  /* of LockWait; NULL until the first */
     Blame last_holder; /* its part is given out only when another follows */
     uint64_t release_time;
+    uint64_t take_time;
+    uint32_t untaken_releases; /* since it last had no waiter */
 } Lock;
 
 /* One for each thread, reused for all of its waits. */
@@ -36,6 +38,7 @@ typedef struct LockWait {
     uint32_t stack;
     uint64_t start;
     uint64_t blamed_until;
+    uint64_t signal_ns; /* of its time, what ended with a post by no holder */
     GArray *blames;
     size_t last_blame; /* the index of the latest */
 
@@ -48,6 +51,9 @@ void lock_free(Lock *lock);
 
 /* A holder lets go of the lock. */
 void lock_release(Lock *lock, uint32_t thread, uint32_t stack, uint64_t time);
+
+/* A thread gets the lock, and is the only one to have it unless it is a semaphore. */
+void lock_take(Lock *lock, pid_t tid, uint64_t time);
 
 void lock_wait_start(LockWait *wait, Lock *lock, LockKind kind, uint32_t stack, uint64_t time);
 
