@@ -152,6 +152,21 @@ def test_a_thread_that_is_cancelled_decides_nothing(kymo, way):
         assert stacks.total("fetch") > 180 * MS and stacks.total("watch") < 20 * MS, stacks
 
 
+@BOTH_WAYS
+def test_a_ticker_that_is_woken_to_end_limits_no_saving(kymo, way):
+    script = """import threading, time
+done = threading.Event()
+def tick():
+    while not done.wait(0.13): pass
+def fetch(): time.sleep(0.6)
+ticker = threading.Thread(target=tick); ticker.start(); fetch(); done.set(); ticker.join()
+"""
+    record(kymo, way, "--wakeups", "python3", "-c", script)
+    saved = savings(kymo)
+    with measured_time():
+        assert saved["fetch"] == pytest.approx(300 * MS, rel=0.2)
+
+
 def test_a_compilers_step_has_its_source_file(kymo):
     kymo.write("big.c", "".join(f"int f{i}(int n) {{ return n % {i + 3}; }}\n" for i in range(500)))
     kymo.write("Makefile", "all: big.o; @true\nCFLAGS = -O1\n")

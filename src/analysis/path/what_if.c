@@ -2,7 +2,9 @@
  * when both the waiter and the waker have come that far.
  *
  * A sample stands for more time than may lie between two wake-ups. So its gain is owed to the thread, and is paid as the
- * thread goes on. */
+ * thread goes on.
+ *
+ * A thread that waits with a time limit, again and again until it is woken, has waited for its waker all along. */
 #include "analysis/path/what_if.h"
 
 #include "query/path/critical_path.h"
@@ -31,6 +33,8 @@ typedef struct Happening {
     uint32_t process;
     bool is_start;
     bool has_blocked;
+    bool may_be_woken;
+    uint64_t stretch_ns; /* that a sum of brief waits is spread over; or 0 */
 } Happening;
 
 typedef struct ThreadLead {
@@ -38,6 +42,11 @@ typedef struct ThreadLead {
     uint64_t active_ns; /* outside of edges' waits */
     uint64_t mark_ns;   /* of that, when its other wait began */
     uint64_t owed_until;
+    Happening wait; /* its latest that a thread may end */
+    uint64_t wait_start;
+    uint64_t wait_end;
+    uint64_t edge_ns; /* in edges' waits, since that one began */
+    uint64_t edge_start;
     int blocked_count;
     double lead_ns[MAX_CANDIDATES];
     double owed_ns[MAX_CANDIDATES];
@@ -53,6 +62,7 @@ typedef struct WhatIfReplay {
     GHashTable *threads;
     GHashTable
         *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
+    GHashTable *timeouts; /* nanoseconds by thread and stack, since it was last woken there */
 } WhatIfReplay;
 
 static void add(WhatIfReplay *replay, uint64_t time, uint64_t thread, HappeningKind kind,
@@ -93,15 +103,19 @@ static void add_happenings(WhatIfReplay *replay, const Query *query, uint32_t la
     g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);
     while (scan_next_row(waits, row)) {
         Happening happening = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION],
-                               (uint32_t)row[WAIT_PROCESS]};
+                               (uint32_t)row[WAIT_PROCESS],
+                               .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
         /* A wait for another of the run's threads lasts as long as that takes. */
         bool is_outward = row[WAIT_STATE] == WAIT_SOCKET || row[WAIT_STATE] == WAIT_POLL ||
                           (has_wakeups && row[WAIT_STATE] == WAIT_FUTEX);
-        if (row[WAIT_STATE] == WAIT_RUNNABLE ||
-            (wait_may_have_waker(row[WAIT_STATE]) && (!is_outward || row[WAIT_SUMMED])))
+        if (row[WAIT_STATE] == WAIT_RUNNABLE || (happening.may_be_woken && !is_outward))
             continue;
-        add(replay, row[WAIT_TIME], row[WAIT_THREAD], row[WAIT_SUMMED] ? GAINS : BEGINS_WAITING,
-            happening);
+        if (row[WAIT_SUMMED] && !happening.may_be_woken) {
+            add(replay, row[WAIT_TIME], row[WAIT_THREAD], GAINS, happening);
+            continue;
+        }
+        happening.stretch_ns = row[WAIT_SUMMED] ? MAX(row[WAIT_STRETCH], row[WAIT_DURATION]) : 0;
+        add(replay, row[WAIT_TIME], row[WAIT_THREAD], BEGINS_WAITING, happening);
         if (!row[WAIT_SUMMED])
             add(replay, row[WAIT_TIME] + row[WAIT_DURATION], row[WAIT_THREAD], STOPS_WAITING,
                 happening);
@@ -153,6 +167,7 @@ static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
         thread->lead_ns[i] += paid_ns;
     }
     thread->active_ns += active_ns;
+    thread->edge_ns += time - MIN(time, thread->time) - active_ns;
     thread->time = MAX(thread->time, time);
     return thread;
 }
@@ -170,11 +185,54 @@ static void add_gain(const WhatIfReplay *replay, const Happening *happening, uin
     }
 }
 
-static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *edge)
+static void *timeout_key(uint64_t id, const ThreadLead *thread)
+{
+    return GSIZE_TO_POINTER(id << 32 | thread->wait.subject);
+}
+
+/* Returns how long the thread has waited at its latest wait's stack with no waker, since it was
+ * last woken there. */
+static uint64_t timeouts_ns(const WhatIfReplay *replay, uint64_t id, const ThreadLead *thread)
+{
+    uint64_t length_ns = thread->wait_end - thread->wait_start;
+    double part = (double)(MIN(thread->time, thread->wait_end) - thread->wait_start) /
+                  (double)MAX(length_ns, 1);
+    uint64_t waited_ns = (uint64_t)(part * (double)thread->wait.length_ns);
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(replay->timeouts, timeout_key(id, thread))) +
+           waited_ns - MIN(waited_ns, thread->edge_ns);
+}
+
+static void begin_waiting(WhatIfReplay *replay, uint64_t id, ThreadLead *thread,
+                          const Happening *wait)
+{
+    thread->mark_ns = wait->stretch_ns ? thread->mark_ns : thread->active_ns;
+    if (!wait->may_be_woken)
+        return;
+    if (thread->wait.subject)
+        g_hash_table_insert(replay->timeouts, timeout_key(id, thread),
+                            GSIZE_TO_POINTER(timeouts_ns(replay, id, thread)));
+    thread->wait = *wait;
+    thread->wait_start = thread->time;
+    thread->wait_end = thread->time + MAX((uint64_t)wait->length_ns, wait->stretch_ns);
+    thread->edge_ns = 0;
+}
+
+static uint64_t take_timeouts_ns(WhatIfReplay *replay, uint64_t id, ThreadLead *thread)
+{
+    if (!thread->wait.subject || thread->wait_end <= thread->edge_start)
+        return 0;
+    uint64_t taken_ns = timeouts_ns(replay, id, thread);
+    g_hash_table_remove(replay->timeouts, timeout_key(id, thread));
+    thread->wait.subject = 0;
+    return taken_ns;
+}
+
+static void resume(WhatIfReplay *replay, uint64_t id, ThreadLead *thread, const Happening *edge)
 {
     const double *waker_ns = g_hash_table_lookup(replay->wakers, GSIZE_TO_POINTER(edge->subject));
     double waited_ns = (double)MAX(edge->length_ns, 0);
     double spare_ns = waited_ns - (double)edge->length_ns;
+    waited_ns += edge->has_blocked ? (double)take_timeouts_ns(replay, id, thread) : 0;
     thread->blocked_count -= edge->has_blocked;
     for (guint i = 0; waker_ns && i < replay->candidates->len; i++)
         thread->lead_ns[i] = edge->is_start
@@ -186,7 +244,8 @@ static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *ed
 static void take(WhatIfReplay *replay, const SortedItem *item)
 {
     const Happening *happening = (const Happening *)item->words;
-    ThreadLead *thread = thread_at(replay, item->time / HAPPENING_KINDS, item->group);
+    uint64_t id = item->time / HAPPENING_KINDS;
+    ThreadLead *thread = thread_at(replay, id, item->group);
     switch (item->time % HAPPENING_KINDS) {
     case GAINS:
         thread->owed_until =
@@ -194,7 +253,7 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
         add_gain(replay, happening, (uint64_t)happening->length_ns, thread->owed_ns);
         break;
     case BEGINS_WAITING:
-        thread->mark_ns = thread->active_ns;
+        begin_waiting(replay, id, thread, happening);
         break;
     case STOPS_WAITING:
         add_gain(replay, happening,
@@ -207,12 +266,13 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
         break;
     case BLOCKS:
         thread->blocked_count++;
+        thread->edge_start = thread->time;
         break;
     case RESUMES:
-        resume(replay, thread, happening);
+        resume(replay, id, thread, happening);
         break;
     default:
-        g_hash_table_remove(replay->threads, GSIZE_TO_POINTER(item->time / HAPPENING_KINDS));
+        g_hash_table_remove(replay->threads, GSIZE_TO_POINTER(id));
     }
 }
 
@@ -221,8 +281,9 @@ void what_if_replay(const Query *query, Recording *recording, double share, GArr
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WhatIfReplay replay = {recording, candidates, share,   sorter_new(),
-                           0,         by_stack,   threads, wakers};
+    g_autoptr(GHashTable) timeouts = g_hash_table_new(NULL, NULL);
+    WhatIfReplay replay = {recording, candidates, share,  sorter_new(), 0,
+                           by_stack,  threads,    wakers, timeouts};
     RunEnd end = wake_graph_end(recording);
     add_happenings(&replay, query, end.thread);
     for (const SortedItem *item; (item = sorter_next(replay.sorter)) && item->group <= end.time;)
