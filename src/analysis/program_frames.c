@@ -3,8 +3,16 @@
 
 #include "query/frames/own_code.h"
 
+static bool is_of_jvm(const FrameName *frame)
+{
+    return g_str_has_prefix(frame->image, "libjvm") || g_str_has_prefix(frame->function, "java.") ||
+           g_str_has_prefix(frame->function, "jdk.") || g_str_has_prefix(frame->function, "sun.");
+}
+
 static bool is_in_system_library(const FrameName *frame, bool has_program)
 {
+    if (is_of_jvm(frame))
+        return has_program;
     if (path_is_standard_python(frame->image_path))
         return has_program || g_str_has_suffix(frame->image, ".so");
     static const char *const libraries[] = {"libc.so",   "libc-",  "libpthread", "ld-linux",
@@ -56,7 +64,7 @@ void program_frames_find(const FrameStyle *style, Recording *recording, uint64_t
                          ProgramFrames *frames)
 {
     list_functions(style, recording, stack, frames);
-    /* A pool's idle worker has nothing but Python's own functions, which then have to name it. */
+    /* A pool's idle worker has nothing but its language's own functions, which then have to name it. */
     bool has_program = false;
     for (size_t i = 0; i < frames->count; i++)
         has_program |= !is_in_system_library(&frames->names[i], true);
@@ -64,6 +72,16 @@ void program_frames_find(const FrameStyle *style, Recording *recording, uint64_t
     for (size_t i = frames->count; i-- > 0;)
         if ((frames->is_own[i] = !is_in_system_library(&frames->names[i], has_program)))
             frames->first_own = i;
+}
+
+bool program_frames_take_lock(const ProgramFrames *frames)
+{
+    static const char *const parts[] = {"mutex", "rwlock", "Lock.lock", "ObjectMonitor::enter"};
+    for (size_t at = 0; at < frames->first_own; at++)
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            if (strstr(frames->names[at].function, parts[i]))
+                return true;
+    return false;
 }
 
 const char *program_frames_function(const ProgramFrames *frames)

@@ -19,4 +19,7 @@ void program_frames_find(const FrameStyle *style, Recording *recording, uint64_t
 /* Returns that function; or else the outermost, or "". */
 const char *program_frames_function(const ProgramFrames *frames);
 
+/* Whether what that function called in a library is taking a lock. */
+bool program_frames_take_lock(const ProgramFrames *frames);
+
 bool frame_is_kernels(const FrameName *frame);

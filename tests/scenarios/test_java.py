@@ -204,7 +204,7 @@ def test_the_path_passes_the_launcher_and_its_idle_helpers_by(jdk, way):
     with measured_time():
         assert path.total("Habits.contend") > 500 * MS, path
         assert all(row["idle"] for row in waits if "JLI_Launch" in row["where"])
-        assert "Sleep" in waits[0]["where"] or "nap" in waits[0]["where"], waits[0]
+        assert (waits[0]["function"], waits[0]["call"]) == ("Habits.nap", "java.lang.Thread.sleep")
 
 
 def test_stack_overflows_are_still_caught(jdk):

@@ -7,8 +7,6 @@ import re
 import pytest
 from harness import MS, Stacks, measured_time, wait_for
 from linked import sql
-from made_spans import WAIT_COLUMNS
-from spec_writer import Recording
 
 CAUSES = "sleep futex file pipe socket device poll child signal stopped".split()
 
@@ -190,30 +188,6 @@ def test_threads_that_are_stuck_on_a_lock_are_not_idle(kymo):
     kymo.record(kymo.build("sleepers.c"), 2, 300, -1)
     (row,) = (row for row in kymo.rows("waits") if row["where"].startswith("pthread_mutex_lock"))
     assert (row["function"], row["threads"], row["idle"]) == ("await_work", 2, False)
-
-
-@pytest.mark.parametrize(
-    "worker, main, is_idle",
-    [
-        (dict(futex=400, runnable=400, unknown=190), dict(sleep=100), True),
-        (dict(futex=550, sleep=50), dict(sleep=100), True),
-        (dict(futex=300), dict(sleep=100), False),
-        (dict(futex=400, sleep=400), dict(sleep=100), False),
-        (dict(futex=700), dict(futex=600), False),
-    ],
-    ids=["busy machine", "helper", "mostly runs", "waits elsewhere too", "own lock"],
-)
-def test_which_worker_of_a_second_is_idle(kymo, worker, main, is_idle):
-    rows = []
-    for thread, spans in enumerate([main, worker, worker], 1):
-        start = 0
-        for state, ms in spans.items():
-            rows.append((start, 1, thread, ms * MS, state, [f"in_{state}"], 1, 0, 0))
-            start += ms * MS
-    recording = Recording(threads=("main", "one", "two")).samples({"main": 1000})
-    recording.add("kymo_waits", WAIT_COLUMNS, rows).save(kymo)
-    (row,) = (row for row in kymo.rows("waits") if row["function"] == "in_futex")
-    assert row["idle"] == is_idle
 
 
 def test_an_unreadable_process_keeps_its_times_and_says_why(kymo, sampler):

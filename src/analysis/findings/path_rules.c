@@ -166,8 +166,7 @@ void find_kernel_time(RunSurvey *survey)
 
 static bool is_on_lock(const PathShare *share)
 {
-    return share->state == WAIT_FUTEX &&
-           (strstr(share->site.call, "mutex") || strstr(share->site.call, "rwlock"));
+    return share->state == WAIT_FUTEX && share->site.is_in_lock;
 }
 
 static bool is_asleep(const PathShare *share)

@@ -16,12 +16,6 @@ static bool is_allocator(const char *name)
            g_str_has_prefix(name, "operator delete") || g_str_has_prefix(name, "_int_");
 }
 
-static bool is_of_jvm(const FrameName *frame)
-{
-    return g_str_has_prefix(frame->image, "libjvm") || g_str_has_prefix(frame->function, "java.") ||
-           g_str_has_prefix(frame->function, "jdk.") || g_str_has_prefix(frame->function, "sun.");
-}
-
 CodeSite survey_site(const RunSurvey *survey, uint64_t stack)
 {
     const FrameStyle *style = &survey->query.style;
@@ -43,10 +37,7 @@ CodeSite survey_site(const RunSurvey *survey, uint64_t stack)
         site.is_in_allocator |= is_found;
         own += is_found && i == own;
     }
-    size_t outer = own;
-    while (outer < frames.count && is_of_jvm(&frames.names[outer]))
-        outer++;
-    own = outer < frames.count && frames.is_own[outer] ? outer : own;
+    site.is_in_lock = program_frames_take_lock(&frames);
     if (frames.count) {
         const FrameName *name = &frames.names[MIN(own, frames.count - 1)];
         site.function = name->function;

@@ -12,6 +12,7 @@ typedef struct CodeSite {
     const char *file;
     uint32_t line;
     bool is_in_kernel;
+    bool is_in_lock;
     bool is_in_allocator; /* `function` is then its caller */
     bool is_overhead;     /* it is kymo's own, or nothing is known of it */
 } CodeSite;

@@ -12,7 +12,8 @@ typedef struct WaitCaller {
     bool is_lock; /* the wait is for a mutex or a read-write lock */
     bool holds_lead;
     uint64_t threads;
-    uint64_t parked_threads; /* workers that have nothing to do here */
+    uint64_t total_ns;
+    uint64_t parked_ns; /* of workers that have nothing to do here */
     uint64_t labels[WAITED_LABELS];
 } WaitCaller;
 

@@ -22,11 +22,9 @@ static WaitCaller describe(const FrameStyle *style, Recording *recording, uint64
 {
     ProgramFrames frames;
     program_frames_find(style, recording, stack, &frames);
-    WaitCaller site = {state, program_frames_function(&frames), .call = ""};
-    for (size_t at = 0; at < frames.first_own; at++) {
-        site.call = frames.names[at].function;
-        site.is_lock |= strstr(site.call, "mutex") || strstr(site.call, "rwlock");
-    }
+    WaitCaller site = {state, program_frames_function(&frames),
+                       frames.first_own ? frames.names[frames.first_own - 1].function : "",
+                       .is_lock = program_frames_take_lock(&frames)};
     GString *where = g_string_new(site.call);
     for (size_t at = frames.first_own, named = 0; at < frames.count && named < NAMED_CALLERS;
          at++) {
