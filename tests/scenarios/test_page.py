@@ -223,8 +223,11 @@ def test_a_functions_source_has_only_its_own_time(pages):
     lines = pages.rows("source", "template.kymo", "--function", name)
     [own] = [row for row in pages.rows("functions", "template.kymo") if name in row["function"]]
     assert sum(row["self"] for row in lines) == own["self"]
+    # Where in a loop the samples fall is up to the processor, so each has its head and its body.
     reads, writes = (
-        next(r["self"] for r in lines if f"i < {word}" in r["text"]) for word in ("reads", "writes")
+        sum(row["self"] for row in lines[at : at + 2])
+        for at, head in enumerate(lines)
+        if "for (" in head["text"]
     )
     assert reads > 3 * writes
 
