@@ -107,7 +107,7 @@ static void warn_of_blind_spots(const Recorder *recorder)
                      "%.0f%% of stacks are " NAME_TRUNCATED ", so their outer callers' totals are "
                      "low; %s",
                      100.0 * (double)counts->truncated / (double)counts->walked,
-                     counts->overran >= counts->truncated
+                     counts->overran + counts->too_deep >= counts->truncated - counts->truncated / 4
                          ? "they are longer than the copy, so raise --stack-bytes, unless they are "
                            "past the limit of 65,536 frames"
                          : "build the code at their root with -fasynchronous-unwind-tables");

@@ -344,6 +344,7 @@ ResolvedStack resolver_unwind(Resolver *resolver, const StackOrigin *origin,
     bool can_read_on = end == WALK_OUT_OF_MEMORY && origin->moment == WALK_STILL_THREAD;
     if (end != WALK_COMPLETE && !can_read_on && is_on_runtimes_stack(&describer, &resolver->trace))
         return (ResolvedStack){resolver_label(resolver, 0, NAME_RUNTIME)};
+    resolver->counts.too_deep += end == WALK_TOO_DEEP;
     if (end == WALK_OUT_OF_MEMORY && complete_long_stack(resolver, origin, &unwinder, sample))
         end = WALK_COMPLETE;
     StackWalk walk = {

@@ -34,6 +34,7 @@ typedef struct ResolvedStack {
 typedef struct ResolverCounts {
     uint64_t walked;
     uint64_t overran;   /* the stack was longer than its copy */
+    uint64_t too_deep;  /* it had more frames than are kept */
     uint64_t truncated; /* for that or any other reason, the walk did not reach the root */
 } ResolverCounts;
 
