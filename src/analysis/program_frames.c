@@ -5,8 +5,7 @@
 
 static bool is_of_jvm(const FrameName *frame)
 {
-    return g_str_has_prefix(frame->image, "libjvm") || g_str_has_prefix(frame->function, "java.") ||
-           g_str_has_prefix(frame->function, "jdk.") || g_str_has_prefix(frame->function, "sun.");
+    return g_str_has_prefix(frame->image, "libjvm") || name_is_standard_java(frame->function);
 }
 
 static bool is_in_system_library(const FrameName *frame, bool has_program)

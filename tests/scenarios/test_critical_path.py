@@ -167,6 +167,41 @@ ticker = threading.Thread(target=tick); ticker.start(); fetch(); done.set(); tic
         assert saved["fetch"] == pytest.approx(300 * MS, rel=0.2)
 
 
+@BOTH_WAYS
+@pytest.mark.parametrize("nap_us", [400, 5000])
+def test_a_timed_wait_is_told_from_the_waits_for_its_lock(kymo, way, nap_us):
+    napped = int(record(kymo, way, "--wakeups", kymo.build("lock_naps.c"), nap_us).stdout)
+    stacks, saved = path(kymo), savings(kymo, "--function=nap", "--function=take_turn")
+    with measured_time():
+        assert stacks.total("nap") == pytest.approx(napped, rel=0.2), stacks
+        assert saved["nap"] == pytest.approx(napped / 2, rel=0.2)
+        assert saved["take_turn"] < napped / 10
+
+
+ECHO = """import socket, time
+listener = socket.socket(socket.AF_UNIX); listener.bind("echo"); listener.listen()
+print(flush=True)
+client, _ = listener.accept()
+while client.recv(1): time.sleep(0.0004); client.send(b"y")
+"""
+ASK = """import socket, time
+server = socket.socket(socket.AF_UNIX); server.connect("echo")
+def ask(): server.send(b"x"); server.recv(1)
+start = time.monotonic_ns()
+for _ in range(1500): ask()
+print(time.monotonic_ns() - start)
+"""
+
+
+@BOTH_WAYS
+def test_brief_waits_for_a_server_are_priced(kymo, way):
+    with Started(["python3", "-c", ECHO], **kymo.options()) as server:
+        server.stdout.readline()
+        asked = int(record(kymo, way, "python3", "-c", ASK).stdout)
+    with measured_time():
+        assert savings(kymo)["ask"] == pytest.approx(asked / 2, rel=0.2)
+
+
 def test_a_compilers_step_has_its_source_file(kymo):
     kymo.write("big.c", "".join(f"int f{i}(int n) {{ return n % {i + 3}; }}\n" for i in range(500)))
     kymo.write("Makefile", "all: big.o; @true\nCFLAGS = -O1\n")

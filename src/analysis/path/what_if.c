@@ -4,6 +4,9 @@
  * A sample stands for more time than may lie between two wake-ups. So its gain is owed to the thread, and is paid as the
  * thread goes on.
  *
+ * Brief waits that no waker ended earn a gain in the same way. Where a sum of them has the moment of its look, it earns
+ * that unless the moment lies in an edge. Other sums earn the part that the thread's edges leave over.
+ *
  * A thread that waits with a time limit, again and again until it is woken, has waited for its waker all along. */
 #include "analysis/path/what_if.h"
 
@@ -34,6 +37,7 @@ typedef struct Happening {
     bool is_start;
     bool has_blocked;
     bool may_be_woken;
+    bool is_a_look;      /* a sum of brief waits that has the moment of its look */
     uint64_t stretch_ns; /* that a sum of brief waits is spread over; or 0 */
 } Happening;
 
@@ -47,10 +51,18 @@ typedef struct ThreadLead {
     uint64_t wait_end;
     uint64_t edge_ns; /* in edges' waits, since that one began */
     uint64_t edge_start;
+    GHashTable *timeouts; /* nanoseconds by stack, since it was last woken there; or NULL */
     int blocked_count;
     double lead_ns[MAX_CANDIDATES];
     double owed_ns[MAX_CANDIDATES];
 } ThreadLead;
+
+/* What one thread has waited in all, where another may have ended the wait. */
+typedef struct WaitTotals {
+    uint64_t edge_ns;
+    uint64_t spread_ns; /* in sums that earn a gain, and whose moments are not known */
+    uint64_t other_ns;
+} WaitTotals;
 
 typedef struct WhatIfReplay {
     Recording *recording;
@@ -62,8 +74,18 @@ typedef struct WhatIfReplay {
     GHashTable *threads;
     GHashTable
         *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
-    GHashTable *timeouts; /* nanoseconds by thread and stack, since it was last woken there */
+    GHashTable *totals; /* by thread */
+    bool has_wakeups;
 } WhatIfReplay;
+
+static WaitTotals *totals_of(const WhatIfReplay *replay, uint64_t thread)
+{
+    WaitTotals *totals = g_hash_table_lookup(replay->totals, GSIZE_TO_POINTER(thread));
+    if (!totals)
+        g_hash_table_insert(replay->totals, GSIZE_TO_POINTER(thread),
+                            totals = g_new0(WaitTotals, 1));
+    return totals;
+}
 
 static void add(WhatIfReplay *replay, uint64_t time, uint64_t thread, HappeningKind kind,
                 Happening happening)
@@ -80,16 +102,74 @@ static void add_edge(void *context, const WakeEdge *edge)
     add(replay, MIN(edge->woken, recording_thread(replay->recording, edge->waker)->end_time),
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
+    totals_of(replay, edge->thread)->edge_ns += edge->end - MIN(edge->end, edge->start);
     if (happening.has_blocked)
         add(replay, edge->start, edge->thread, BLOCKS, happening);
     add(replay, edge->end, edge->thread, RESUMES, happening);
+}
+
+/* A wait for another of the run's threads lasts as long as that takes. */
+static bool may_be_shortened(const WhatIfReplay *replay, uint64_t state)
+{
+    if (!wait_may_have_waker(state))
+        return state != WAIT_RUNNABLE;
+    return state == WAIT_SOCKET || state == WAIT_POLL ||
+           (replay->has_wakeups && state == WAIT_FUTEX);
+}
+
+static bool is_spread(const uint64_t *wait)
+{
+    return wait[WAIT_SUMMED] && wait[WAIT_STRETCH] != 1;
+}
+
+static void add_up_waits(WhatIfReplay *replay)
+{
+    g_autoptr(Scan) waits = scan_open(replay->recording, &waits_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(waits, row);) {
+        if (!wait_may_have_waker(row[WAIT_STATE]))
+            continue;
+        WaitTotals *totals = totals_of(replay, row[WAIT_THREAD]);
+        bool earns = is_spread(row) && may_be_shortened(replay, row[WAIT_STATE]);
+        *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
+    }
+}
+
+static double unwoken_share(const WaitTotals *totals)
+{
+    uint64_t woken_ns = totals->edge_ns - MIN(totals->edge_ns, totals->other_ns);
+    return woken_ns < totals->spread_ns ? 1 - (double)woken_ns / (double)totals->spread_ns : 0;
+}
+
+static void add_wait(WhatIfReplay *replay, const uint64_t *row)
+{
+    if (!may_be_shortened(replay, row[WAIT_STATE]))
+        return;
+    uint64_t time = row[WAIT_TIME];
+    uint64_t thread = row[WAIT_THREAD];
+    Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS],
+                      .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
+    if (!row[WAIT_SUMMED]) {
+        add(replay, time, thread, BEGINS_WAITING, wait);
+        add(replay, time + row[WAIT_DURATION], thread, STOPS_WAITING, wait);
+        return;
+    }
+    Happening gain = wait;
+    if (wait.may_be_woken && is_spread(row))
+        gain = (Happening){
+            wait.subject,
+            (int64_t)(unwoken_share(totals_of(replay, thread)) * (double)wait.length_ns),
+            wait.process};
+    add(replay, time, thread, GAINS, gain);
+    wait.is_a_look = !is_spread(row);
+    wait.stretch_ns = MAX(row[WAIT_STRETCH], row[WAIT_DURATION]);
+    if (wait.may_be_woken)
+        add(replay, time, thread, BEGINS_WAITING, wait);
 }
 
 static void add_happenings(WhatIfReplay *replay, const Query *query, uint32_t last_thread)
 {
     Recording *recording = replay->recording;
     uint64_t row[MAX_COLUMNS];
-    bool has_wakeups = recording_setting(recording, WAKEUPS_SETTING);
     wake_graph_visit(recording, add_edge, replay);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
     while (scan_next_row(samples, row))
@@ -100,26 +180,10 @@ static void add_happenings(WhatIfReplay *replay, const Query *query, uint32_t la
             row[SAMPLE_THREAD], GAINS,
             (Happening){row[SAMPLE_STACK], (int64_t)row[SAMPLE_WEIGHT],
                         (uint32_t)row[SAMPLE_PROCESS]});
+    add_up_waits(replay);
     g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);
-    while (scan_next_row(waits, row)) {
-        Happening happening = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION],
-                               (uint32_t)row[WAIT_PROCESS],
-                               .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
-        /* A wait for another of the run's threads lasts as long as that takes. */
-        bool is_outward = row[WAIT_STATE] == WAIT_SOCKET || row[WAIT_STATE] == WAIT_POLL ||
-                          (has_wakeups && row[WAIT_STATE] == WAIT_FUTEX);
-        if (row[WAIT_STATE] == WAIT_RUNNABLE || (happening.may_be_woken && !is_outward))
-            continue;
-        if (row[WAIT_SUMMED] && !happening.may_be_woken) {
-            add(replay, row[WAIT_TIME], row[WAIT_THREAD], GAINS, happening);
-            continue;
-        }
-        happening.stretch_ns = row[WAIT_SUMMED] ? MAX(row[WAIT_STRETCH], row[WAIT_DURATION]) : 0;
-        add(replay, row[WAIT_TIME], row[WAIT_THREAD], BEGINS_WAITING, happening);
-        if (!row[WAIT_SUMMED])
-            add(replay, row[WAIT_TIME] + row[WAIT_DURATION], row[WAIT_THREAD], STOPS_WAITING,
-                happening);
-    }
+    while (scan_next_row(waits, row))
+        add_wait(replay, row);
     g_autoptr(Scan) threads = scan_open(recording, &threads_table, ALL_COLUMNS);
     while (scan_next_row(threads, row))
         if (row[THREAD_ID] != last_thread)
@@ -150,6 +214,12 @@ static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
                        (entry->frame < dictionary->frames->len ? by_frame[entry->frame] : 0);
     }
     return by_stack;
+}
+
+static void free_thread(void *thread)
+{
+    g_clear_pointer(&((ThreadLead *)thread)->timeouts, g_hash_table_unref);
+    g_free(thread);
 }
 
 static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
@@ -185,54 +255,60 @@ static void add_gain(const WhatIfReplay *replay, const Happening *happening, uin
     }
 }
 
-static void *timeout_key(uint64_t id, const ThreadLead *thread)
+static void add_timeouts(ThreadLead *thread, uint64_t stack, uint64_t length_ns)
 {
-    return GSIZE_TO_POINTER(id << 32 | thread->wait.subject);
+    if (!thread->timeouts)
+        thread->timeouts = g_hash_table_new(NULL, NULL);
+    length_ns += GPOINTER_TO_SIZE(g_hash_table_lookup(thread->timeouts, GSIZE_TO_POINTER(stack)));
+    g_hash_table_insert(thread->timeouts, GSIZE_TO_POINTER(stack), GSIZE_TO_POINTER(length_ns));
 }
 
-/* Returns how long the thread has waited at its latest wait's stack with no waker, since it was
- * last woken there. */
-static uint64_t timeouts_ns(const WhatIfReplay *replay, uint64_t id, const ThreadLead *thread)
+/* What the thread has spent of its latest wait outside of edges had no waker. */
+static void close_wait(ThreadLead *thread)
 {
     uint64_t length_ns = thread->wait_end - thread->wait_start;
     double part = (double)(MIN(thread->time, thread->wait_end) - thread->wait_start) /
                   (double)MAX(length_ns, 1);
     uint64_t waited_ns = (uint64_t)(part * (double)thread->wait.length_ns);
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(replay->timeouts, timeout_key(id, thread))) +
-           waited_ns - MIN(waited_ns, thread->edge_ns);
+    if (thread->wait.subject)
+        add_timeouts(thread, thread->wait.subject, waited_ns - MIN(waited_ns, thread->edge_ns));
+    thread->wait.subject = 0;
 }
 
-static void begin_waiting(WhatIfReplay *replay, uint64_t id, ThreadLead *thread,
-                          const Happening *wait)
+static void begin_waiting(ThreadLead *thread, const Happening *wait)
 {
     thread->mark_ns = wait->stretch_ns ? thread->mark_ns : thread->active_ns;
-    if (!wait->may_be_woken)
+    if (wait->is_a_look && thread->blocked_count <= 0)
+        add_timeouts(thread, wait->subject, (uint64_t)wait->length_ns);
+    /* A look in an edge tells only where the thread waits, and another row may have told that. */
+    bool is_known = thread->wait.subject && thread->wait_end > thread->edge_start;
+    if (!wait->may_be_woken || (wait->is_a_look && (thread->blocked_count <= 0 || is_known)))
         return;
-    if (thread->wait.subject)
-        g_hash_table_insert(replay->timeouts, timeout_key(id, thread),
-                            GSIZE_TO_POINTER(timeouts_ns(replay, id, thread)));
+    close_wait(thread);
     thread->wait = *wait;
     thread->wait_start = thread->time;
     thread->wait_end = thread->time + MAX((uint64_t)wait->length_ns, wait->stretch_ns);
     thread->edge_ns = 0;
 }
 
-static uint64_t take_timeouts_ns(WhatIfReplay *replay, uint64_t id, ThreadLead *thread)
+/* Returns how long the thread has waited with no waker where it is now woken, since it was last woken there. */
+static uint64_t take_timeouts_ns(ThreadLead *thread)
 {
     if (!thread->wait.subject || thread->wait_end <= thread->edge_start)
         return 0;
-    uint64_t taken_ns = timeouts_ns(replay, id, thread);
-    g_hash_table_remove(replay->timeouts, timeout_key(id, thread));
-    thread->wait.subject = 0;
-    return taken_ns;
+    void *stack = GSIZE_TO_POINTER(thread->wait.subject);
+    void *taken_ns = NULL;
+    close_wait(thread);
+    g_hash_table_steal_extended(thread->timeouts, stack, NULL, &taken_ns);
+    return GPOINTER_TO_SIZE(taken_ns);
 }
 
-static void resume(WhatIfReplay *replay, uint64_t id, ThreadLead *thread, const Happening *edge)
+static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *edge)
 {
     const double *waker_ns = g_hash_table_lookup(replay->wakers, GSIZE_TO_POINTER(edge->subject));
     double waited_ns = (double)MAX(edge->length_ns, 0);
     double spare_ns = waited_ns - (double)edge->length_ns;
-    waited_ns += edge->has_blocked ? (double)take_timeouts_ns(replay, id, thread) : 0;
+    waited_ns += edge->has_blocked ? (double)take_timeouts_ns(thread) : 0;
     thread->blocked_count -= edge->has_blocked;
     for (guint i = 0; waker_ns && i < replay->candidates->len; i++)
         thread->lead_ns[i] = edge->is_start
@@ -248,12 +324,14 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     ThreadLead *thread = thread_at(replay, id, item->group);
     switch (item->time % HAPPENING_KINDS) {
     case GAINS:
+        if (happening->may_be_woken && thread->blocked_count > 0)
+            break;
         thread->owed_until =
             MAX(thread->owed_until, thread->active_ns) + (uint64_t)happening->length_ns;
         add_gain(replay, happening, (uint64_t)happening->length_ns, thread->owed_ns);
         break;
     case BEGINS_WAITING:
-        begin_waiting(replay, id, thread, happening);
+        begin_waiting(thread, happening);
         break;
     case STOPS_WAITING:
         add_gain(replay, happening,
@@ -269,7 +347,7 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
         thread->edge_start = thread->time;
         break;
     case RESUMES:
-        resume(replay, id, thread, happening);
+        resume(replay, thread, happening);
         break;
     default:
         g_hash_table_remove(replay->threads, GSIZE_TO_POINTER(id));
@@ -279,11 +357,12 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
 void what_if_replay(const Query *query, Recording *recording, double share, GArray *candidates)
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) timeouts = g_hash_table_new(NULL, NULL);
-    WhatIfReplay replay = {recording, candidates, share,  sorter_new(), 0,
-                           by_stack,  threads,    wakers, timeouts};
+    g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WhatIfReplay replay = {
+        recording, candidates, share,  sorter_new(), 0,
+        by_stack,  threads,    wakers, totals,       recording_setting(recording, WAKEUPS_SETTING)};
     RunEnd end = wake_graph_end(recording);
     add_happenings(&replay, query, end.thread);
     for (const SortedItem *item; (item = sorter_next(replay.sorter)) && item->group <= end.time;)

@@ -29,6 +29,13 @@ bool path_is_standard_python(const char *path)
             !is_python_package(path));
 }
 
+bool name_is_standard_java(const char *function)
+{
+    static const char *const packages[] = {"java.",    "javax.",  "jdk.",   "sun.",
+                                           "com.sun.", "kotlin.", "scala.", NULL};
+    return starts_with_any(function, packages);
+}
+
 static bool is_library_path(const char *path)
 {
     static const char *const starts[] = {"/lib/",
@@ -66,8 +73,6 @@ static bool is_standard_go(const char *function, const char *file)
 static bool is_own(Recording *recording, const FrameEntry *frame, const SymbolEntry *symbol)
 {
     static const char *const standard[] = {"std::", "core::", "alloc::", "__gnu_cxx::", NULL};
-    static const char *const java[] = {"java.",    "javax.",  "jdk.",   "sun.",
-                                       "com.sun.", "kotlin.", "scala.", NULL};
     const char *function = recording_string(recording, symbol->function);
     const char *file =
         recording_string(recording, symbol->declared_in ? symbol->declared_in : symbol->file);
@@ -75,7 +80,7 @@ static bool is_own(Recording *recording, const FrameEntry *frame, const SymbolEn
         recording, dictionary_image(recording_stacks(recording), frame->image)->path);
     switch (frame->kind) {
     case FRAME_JAVA:
-        return !starts_with_any(function, java);
+        return !name_is_standard_java(function);
     case FRAME_PYTHON:
         return *file != '<' && !is_library_path(file); /* code from eval is its caller's */
     case FRAME_GENERATED: /* a script's function has its path in its name */

@@ -6,6 +6,9 @@
 /* Whether a source file or an extension module is in Python's standard library. */
 bool path_is_standard_python(const char *path);
 
+/* Whether a method is of the JDK, or of another JVM language's standard library. */
+bool name_is_standard_java(const char *function);
+
 /* Returns how many of a frame's functions there are up to the innermost that is the user's; or 0. */
 size_t frame_own_count(Recording *recording, uint32_t frame);
 

@@ -179,6 +179,20 @@ static void add_row(PathMaker *maker, uint64_t time, uint64_t length_ns, uint32_
         row_buffer_append(maker->rows, maker->row);
 }
 
+static bool is_a_look(const Piece *sum)
+{
+    return sum->end - sum->start == 1;
+}
+
+/* Of a sum that is spread over a stretch, that is not known. */
+static bool may_be_of_edges(const PathMaker *maker, const Piece *sum)
+{
+    const GArray *edges = maker->pieces[PIECE_EDGE];
+    size_t at = first_after(edges, sum->start);
+    return wait_may_have_waker(sum->state) &&
+           (!is_a_look(sum) || (at < edges->len && piece_at(edges, at)->start <= sum->start));
+}
+
 /* The sums include the brief waits that are edges, and the path is elsewhere during those. */
 static void take_out_edges(PathMaker *maker)
 {
@@ -193,13 +207,20 @@ static void take_out_edges(PathMaker *maker)
              at < waits->len && piece_at(waits, at)->start < edge->end; at++)
             edge_ns -= (double)overlap_ns(edge, piece_at(waits, at));
     }
-    /* First from the blocked time, and then from the time in the queue that follows it. */
+    for (guint i = 0; i < sums->len; i++) {
+        Piece *sum = piece_at(sums, i);
+        if (is_a_look(sum) && may_be_of_edges(maker, sum)) {
+            edge_ns -= (double)sum->weight_ns;
+            sum->weight_ns = 0;
+        }
+    }
+    /* The rest comes first from the blocked time, and then from the time in the queue that follows it. */
     for (int is_queue = 0; is_queue <= 1 && edge_ns > 0; is_queue++) {
         double pool_ns = 0;
         for (int takes = 0; takes <= 1; takes++) {
             for (guint i = 0; i < sums->len; i++) {
                 Piece *sum = piece_at(sums, i);
-                if (is_queue ? sum->state != WAIT_RUNNABLE : !wait_may_have_waker(sum->state))
+                if (is_queue ? sum->state != WAIT_RUNNABLE : !may_be_of_edges(maker, sum))
                     continue;
                 if (takes)
                     sum->weight_ns =
@@ -286,9 +307,8 @@ static void add_wakings(PathMaker *maker)
     Piece heaviest = {0};
     for (guint i = 0; i < maker->pieces[PIECE_SUM]->len; i++) {
         const Piece *sum = piece_at(maker->pieces[PIECE_SUM], i);
-        heaviest = sum->weight_ns > heaviest.weight_ns && wait_may_have_waker(sum->state)
-                       ? *sum
-                       : heaviest;
+        heaviest =
+            sum->weight_ns > heaviest.weight_ns && may_be_of_edges(maker, sum) ? *sum : heaviest;
     }
     for (guint i = 0; i < maker->pieces[PIECE_WAKING]->len; i++) {
         const Piece *waking = piece_at(maker->pieces[PIECE_WAKING], i);

@@ -5,7 +5,7 @@
  * stack. The unseen time is then shared among the claims.
  *
  * A book that `keeps_times` sums nothing whose time it knows. Each claim is then a sample at its look's moment, so that it
- * falls in the zone that the thread was in. */
+ * falls in the zone that the thread was in, and in the wait that a waker ended. */
 #pragma once
 
 #include "tables/waits.h"

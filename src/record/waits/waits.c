@@ -119,12 +119,18 @@ static void renew_stacks(void *state, StackWriter *stacks)
         stack_writer_use(stacks, ((WaitingThread *)waiting)->inspector.thread->account.last_stack);
 }
 
+/* A brief wait must keep its time to be told to a span, or to a wake-up. */
+static bool keeps_times(const Session *session)
+{
+    return session->has_zones || session_has_flag(session, "wakeups");
+}
+
 static void thread_began(void *context, Thread *thread, uint64_t time)
 {
     Waits *waits = context;
     WaitingThread *waiting = g_new0(WaitingThread, 1);
     waiting->inspector = (ThreadInspector){waits->session, thread, &waits->unstopped};
-    waiting->book.keeps_times = waits->session->has_zones;
+    waiting->book.keeps_times = keeps_times(waits->session);
     waiting->is_dormant = thread->tid != thread->process->pid;
     waiting->start_time = waiting->settle_time = waiting->look_time = time;
     waiting->activity_time = waiting->booked_time = time;
@@ -195,10 +201,11 @@ static bool make_round(Waits *waits, uint64_t time)
     uint64_t start_cpu_ns = 0;
     uint64_t deadline = 0;
     guint left = waits->queue.length;
+    bool are_timed = keeps_times(waits->session);
     for (bool is_late = false; left && !is_late; left--) {
         WaitingThread *waiting = g_queue_pop_head_link(&waits->queue)->data;
         waiting->link.data = NULL;
-        waiting->book.keeps_times = waits->session->has_zones;
+        waiting->book.keeps_times = are_timed;
         LookNeed need = waits->tracker->need(waits, waiting, time);
         if (need != LOOK_NO_MORE)
             waits_enqueue(waits, waiting);
