@@ -2,44 +2,16 @@
  * when both the waiter and the waker have come that far.
  *
  * A sample stands for more time than may lie between two wake-ups. So its gain is owed to the thread, and is paid as the
- * thread goes on.
- *
- * Brief waits that no waker ended earn a gain in the same way. Where a sum of them has the moment of its look, it earns
- * that unless the moment lies in an edge. Other sums earn the part that the thread's edges leave over.
+ * thread goes on. So is that of a sum of brief waits, unless its look fell in an edge.
  *
  * A thread that waits with a time limit, again and again until it is woken, has waited for its waker all along. */
 #include "analysis/path/what_if.h"
 
+#include "analysis/path/happenings.h"
 #include "query/path/critical_path.h"
 #include "query/scan/owners.h"
-#include "query/scan/run_facts.h"
-#include "tables/cpu.h"
-#include "tables/tasks.h"
 
 typedef unsigned __int128 CandidateSet;
-
-/* Those of one thread at one moment come in this order. */
-typedef enum HappeningKind {
-    RESUMES,
-    GAINS,
-    STOPS_WAITING,
-    WAKES,
-    BLOCKS,
-    BEGINS_WAITING,
-    ENDS,
-    HAPPENING_KINDS
-} HappeningKind;
-
-typedef struct Happening {
-    uint64_t subject;  /* the number of an edge, or a stack */
-    int64_t length_ns; /* for an edge, by how much the waker came after the waiter */
-    uint32_t process;
-    bool is_start;
-    bool has_blocked;
-    bool may_be_woken;
-    bool is_a_look;      /* a sum of brief waits that has the moment of its look */
-    uint64_t stretch_ns; /* that a sum of brief waits is spread over; or 0 */
-} Happening;
 
 typedef struct ThreadLead {
     uint64_t time;
@@ -57,138 +29,15 @@ typedef struct ThreadLead {
     double owed_ns[MAX_CANDIDATES];
 } ThreadLead;
 
-/* What one thread has waited in all, where another may have ended the wait. */
-typedef struct WaitTotals {
-    uint64_t edge_ns;
-    uint64_t spread_ns; /* in sums that earn a gain, and whose moments are not known */
-    uint64_t other_ns;
-} WaitTotals;
-
 typedef struct WhatIfReplay {
     Recording *recording;
     GArray *candidates;
     double share;
-    Sorter *sorter;
-    uint64_t edge_count;
     CandidateSet *by_stack;
     GHashTable *threads;
     GHashTable
         *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
-    GHashTable *totals; /* by thread */
-    bool has_wakeups;
 } WhatIfReplay;
-
-static WaitTotals *totals_of(const WhatIfReplay *replay, uint64_t thread)
-{
-    WaitTotals *totals = g_hash_table_lookup(replay->totals, GSIZE_TO_POINTER(thread));
-    if (!totals)
-        g_hash_table_insert(replay->totals, GSIZE_TO_POINTER(thread),
-                            totals = g_new0(WaitTotals, 1));
-    return totals;
-}
-
-static void add(WhatIfReplay *replay, uint64_t time, uint64_t thread, HappeningKind kind,
-                Happening happening)
-{
-    *(Happening *)sorter_add(replay->sorter, time, thread * HAPPENING_KINDS + kind,
-                             sizeof happening) = happening;
-}
-
-static void add_edge(void *context, const WakeEdge *edge)
-{
-    WhatIfReplay *replay = context;
-    Happening happening = {++replay->edge_count, (int64_t)(edge->woken - edge->start),
-                           .is_start = edge_is_fresh_start(edge)};
-    add(replay, MIN(edge->woken, recording_thread(replay->recording, edge->waker)->end_time),
-        edge->waker, WAKES, happening);
-    happening.has_blocked = edge->end > edge->start;
-    totals_of(replay, edge->thread)->edge_ns += edge->end - MIN(edge->end, edge->start);
-    if (happening.has_blocked)
-        add(replay, edge->start, edge->thread, BLOCKS, happening);
-    add(replay, edge->end, edge->thread, RESUMES, happening);
-}
-
-/* A wait for another of the run's threads lasts as long as that takes. */
-static bool may_be_shortened(const WhatIfReplay *replay, uint64_t state)
-{
-    if (!wait_may_have_waker(state))
-        return state != WAIT_RUNNABLE;
-    return state == WAIT_SOCKET || state == WAIT_POLL ||
-           (replay->has_wakeups && state == WAIT_FUTEX);
-}
-
-static bool is_spread(const uint64_t *wait)
-{
-    return wait[WAIT_SUMMED] && wait[WAIT_STRETCH] != 1;
-}
-
-static void add_up_waits(WhatIfReplay *replay)
-{
-    g_autoptr(Scan) waits = scan_open(replay->recording, &waits_table, ALL_COLUMNS);
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(waits, row);) {
-        if (!wait_may_have_waker(row[WAIT_STATE]))
-            continue;
-        WaitTotals *totals = totals_of(replay, row[WAIT_THREAD]);
-        bool earns = is_spread(row) && may_be_shortened(replay, row[WAIT_STATE]);
-        *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
-    }
-}
-
-static double unwoken_share(const WaitTotals *totals)
-{
-    uint64_t woken_ns = totals->edge_ns - MIN(totals->edge_ns, totals->other_ns);
-    return woken_ns < totals->spread_ns ? 1 - (double)woken_ns / (double)totals->spread_ns : 0;
-}
-
-static void add_wait(WhatIfReplay *replay, const uint64_t *row)
-{
-    if (!may_be_shortened(replay, row[WAIT_STATE]))
-        return;
-    uint64_t time = row[WAIT_TIME];
-    uint64_t thread = row[WAIT_THREAD];
-    Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS],
-                      .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
-    if (!row[WAIT_SUMMED]) {
-        add(replay, time, thread, BEGINS_WAITING, wait);
-        add(replay, time + row[WAIT_DURATION], thread, STOPS_WAITING, wait);
-        return;
-    }
-    Happening gain = wait;
-    if (wait.may_be_woken && is_spread(row))
-        gain = (Happening){
-            wait.subject,
-            (int64_t)(unwoken_share(totals_of(replay, thread)) * (double)wait.length_ns),
-            wait.process};
-    add(replay, time, thread, GAINS, gain);
-    wait.is_a_look = !is_spread(row);
-    wait.stretch_ns = MAX(row[WAIT_STRETCH], row[WAIT_DURATION]);
-    if (wait.may_be_woken)
-        add(replay, time, thread, BEGINS_WAITING, wait);
-}
-
-static void add_happenings(WhatIfReplay *replay, const Query *query, uint32_t last_thread)
-{
-    Recording *recording = replay->recording;
-    uint64_t row[MAX_COLUMNS];
-    wake_graph_visit(recording, add_edge, replay);
-    g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
-    while (scan_next_row(samples, row))
-        add(replay,
-            MAX(row[SAMPLE_TIME] -
-                    MIN(row[SAMPLE_TIME], row[SAMPLE_WEIGHT] / (row[SAMPLE_SAMPLER] ? 2 : 1)),
-                recording_thread(recording, row[SAMPLE_THREAD])->start_time),
-            row[SAMPLE_THREAD], GAINS,
-            (Happening){row[SAMPLE_STACK], (int64_t)row[SAMPLE_WEIGHT],
-                        (uint32_t)row[SAMPLE_PROCESS]});
-    add_up_waits(replay);
-    g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);
-    while (scan_next_row(waits, row))
-        add_wait(replay, row);
-    g_autoptr(Scan) threads = scan_open(recording, &threads_table, ALL_COLUMNS);
-    while (scan_next_row(threads, row))
-        if (row[THREAD_ID] != last_thread)
-            add(replay, row[THREAD_END], row[THREAD_ID], ENDS, (Happening){0});
-}
 
 static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
                                  const GArray *candidates)
@@ -359,15 +208,12 @@ void what_if_replay(const Query *query, Recording *recording, double share, GArr
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WhatIfReplay replay = {
-        recording, candidates, share,  sorter_new(), 0,
-        by_stack,  threads,    wakers, totals,       recording_setting(recording, WAKEUPS_SETTING)};
+    WhatIfReplay replay = {recording, candidates, share, by_stack, threads, wakers};
     RunEnd end = wake_graph_end(recording);
-    add_happenings(&replay, query, end.thread);
-    for (const SortedItem *item; (item = sorter_next(replay.sorter)) && item->group <= end.time;)
+    Sorter *sorter = happenings_sort(query, recording, end.thread);
+    for (const SortedItem *item; (item = sorter_next(sorter)) && item->group <= end.time;)
         take(&replay, item);
-    path_sorter_close(replay.sorter, recording);
+    path_sorter_close(sorter, recording);
     const ThreadLead *last = thread_at(&replay, end.thread, end.time);
     for (guint i = 0; i < candidates->len; i++)
         g_array_index(candidates, WhatIf, i).saving_ns += last->lead_ns[i];

@@ -1,0 +1,139 @@
+/* Chooses the rows that a change could shorten. Of a sum of brief waits whose moments are not known, that is the part
+ * that the thread's edges leave over. */
+#include "analysis/path/happenings.h"
+
+#include "query/path/wake_graph.h"
+#include "query/scan/owners.h"
+#include "query/scan/run_facts.h"
+#include "tables/cpu.h"
+#include "tables/tasks.h"
+
+/* What one thread has waited in all, where another may have ended the wait. */
+typedef struct WaitTotals {
+    uint64_t edge_ns;
+    uint64_t spread_ns; /* in sums that earn a gain, and whose moments are not known */
+    uint64_t other_ns;
+} WaitTotals;
+
+typedef struct Gatherer {
+    Recording *recording;
+    Sorter *sorter;
+    GHashTable *totals; /* by thread */
+    bool has_wakeups;
+    uint64_t edge_count;
+} Gatherer;
+
+static WaitTotals *totals_of(const Gatherer *gatherer, uint64_t thread)
+{
+    WaitTotals *totals = g_hash_table_lookup(gatherer->totals, GSIZE_TO_POINTER(thread));
+    if (!totals)
+        g_hash_table_insert(gatherer->totals, GSIZE_TO_POINTER(thread),
+                            totals = g_new0(WaitTotals, 1));
+    return totals;
+}
+
+static void add(Gatherer *gatherer, uint64_t time, uint64_t thread, HappeningKind kind,
+                Happening happening)
+{
+    *(Happening *)sorter_add(gatherer->sorter, time, thread * HAPPENING_KINDS + kind,
+                             sizeof happening) = happening;
+}
+
+static void add_edge(void *context, const WakeEdge *edge)
+{
+    Gatherer *gatherer = context;
+    Happening happening = {++gatherer->edge_count, (int64_t)(edge->woken - edge->start),
+                           .is_start = edge_is_fresh_start(edge)};
+    add(gatherer, MIN(edge->woken, recording_thread(gatherer->recording, edge->waker)->end_time),
+        edge->waker, WAKES, happening);
+    happening.has_blocked = edge->end > edge->start;
+    totals_of(gatherer, edge->thread)->edge_ns += edge->end - MIN(edge->end, edge->start);
+    if (happening.has_blocked)
+        add(gatherer, edge->start, edge->thread, BLOCKS, happening);
+    add(gatherer, edge->end, edge->thread, RESUMES, happening);
+}
+
+/* A wait for another of the run's threads lasts as long as that takes. */
+static bool may_be_shortened(const Gatherer *gatherer, uint64_t state)
+{
+    if (!wait_may_have_waker(state))
+        return state != WAIT_RUNNABLE;
+    return state == WAIT_SOCKET || state == WAIT_POLL ||
+           (gatherer->has_wakeups && state == WAIT_FUTEX);
+}
+
+static bool is_spread(const uint64_t *wait)
+{
+    return wait[WAIT_SUMMED] && wait[WAIT_STRETCH] != 1;
+}
+
+static void add_up_waits(Gatherer *gatherer)
+{
+    g_autoptr(Scan) waits = scan_open(gatherer->recording, &waits_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(waits, row);) {
+        if (!wait_may_have_waker(row[WAIT_STATE]))
+            continue;
+        WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
+        bool earns = is_spread(row) && may_be_shortened(gatherer, row[WAIT_STATE]);
+        *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
+    }
+}
+
+static double unwoken_share(const WaitTotals *totals)
+{
+    uint64_t woken_ns = totals->edge_ns - MIN(totals->edge_ns, totals->other_ns);
+    return woken_ns < totals->spread_ns ? 1 - (double)woken_ns / (double)totals->spread_ns : 0;
+}
+
+static void add_wait(Gatherer *gatherer, const uint64_t *row)
+{
+    if (!may_be_shortened(gatherer, row[WAIT_STATE]))
+        return;
+    uint64_t time = row[WAIT_TIME];
+    uint64_t thread = row[WAIT_THREAD];
+    Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS],
+                      .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
+    if (!row[WAIT_SUMMED]) {
+        add(gatherer, time, thread, BEGINS_WAITING, wait);
+        add(gatherer, time + row[WAIT_DURATION], thread, STOPS_WAITING, wait);
+        return;
+    }
+    Happening gain = wait;
+    if (wait.may_be_woken && is_spread(row))
+        gain = (Happening){
+            wait.subject,
+            (int64_t)(unwoken_share(totals_of(gatherer, thread)) * (double)wait.length_ns),
+            wait.process};
+    add(gatherer, time, thread, GAINS, gain);
+    wait.is_a_look = !is_spread(row);
+    wait.stretch_ns = MAX(row[WAIT_STRETCH], row[WAIT_DURATION]);
+    if (wait.may_be_woken)
+        add(gatherer, time, thread, BEGINS_WAITING, wait);
+}
+
+Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread)
+{
+    g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Gatherer *gatherer =
+        &(Gatherer){recording, sorter_new(), totals, recording_setting(recording, WAKEUPS_SETTING)};
+    uint64_t row[MAX_COLUMNS];
+    wake_graph_visit(recording, add_edge, gatherer);
+    g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
+    while (scan_next_row(samples, row))
+        add(gatherer,
+            MAX(row[SAMPLE_TIME] -
+                    MIN(row[SAMPLE_TIME], row[SAMPLE_WEIGHT] / (row[SAMPLE_SAMPLER] ? 2 : 1)),
+                recording_thread(recording, row[SAMPLE_THREAD])->start_time),
+            row[SAMPLE_THREAD], GAINS,
+            (Happening){row[SAMPLE_STACK], (int64_t)row[SAMPLE_WEIGHT],
+                        (uint32_t)row[SAMPLE_PROCESS]});
+    add_up_waits(gatherer);
+    g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);
+    while (scan_next_row(waits, row))
+        add_wait(gatherer, row);
+    g_autoptr(Scan) threads = scan_open(recording, &threads_table, ALL_COLUMNS);
+    while (scan_next_row(threads, row))
+        if (row[THREAD_ID] != last_thread)
+            add(gatherer, row[THREAD_END], row[THREAD_ID], ENDS, (Happening){0});
+    return gatherer->sorter;
+}
