@@ -44,6 +44,12 @@ static bool is_title(const char *text, gsize size)
            (strlen(text) + padding_bytes == size || padding_bytes >= SURE_PADDING_BYTES);
 }
 
+/* kymo adds one to the arguments of a virtual machine, to name its agent. */
+static bool is_added_option(const char *word)
+{
+    return *word == '-' && g_str_has_suffix(word, "/libkymo-runtime.so");
+}
+
 char *live_command(pid_t pid, const char *known_name)
 {
     gsize size = 0;
@@ -58,7 +64,8 @@ char *live_command(pid_t pid, const char *known_name)
     gsize at = 0;
     /* The kernel cuts a title at this length, perhaps within a secret, so such a word is left out. */
     for (; at < size && at + strlen(text + at) < MAX_COMMAND_BYTES; at += strlen(text + at) + 1)
-        g_ptr_array_add(words, text + at);
+        if (!is_added_option(text + at))
+            g_ptr_array_add(words, text + at);
     if (at < size)
         g_ptr_array_add(words, "...");
     while (words->len > 2 && !*(char *)words->pdata[words->len - 1] &&

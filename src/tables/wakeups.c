@@ -31,6 +31,9 @@ static const Column wakeup_columns[] = {
     [WAKEUP_LATENCY] =
         {"latency", COLUMN_U64, "ns",
          "How long before the wait's end the waker acted; over the duration if it was in time"},
+    [WAKEUP_TIMEOUTS] =
+        {"timeouts", COLUMN_U64, "ns",
+         "How long its earlier waits there took to time out, since it was last woken there"},
 };
 const Table wakeups_table = {"kymo_wakeups", "Who woke whom", WITH_COUNT(wakeup_columns),
                              .shape = {ROWS_HELPERS, .length = "duration"}};

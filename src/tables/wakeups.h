@@ -32,6 +32,7 @@ enum {
     WAKEUP_WAKER_PROCESS,
     WAKEUP_WAKER_THREAD,
     WAKEUP_LATENCY,
+    WAKEUP_TIMEOUTS,
 };
 extern const Table wakeups_table;
 

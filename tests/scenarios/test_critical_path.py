@@ -178,6 +178,31 @@ def test_a_timed_wait_is_told_from_the_waits_for_its_lock(kymo, way, nap_us):
         assert saved["take_turn"] < napped / 10
 
 
+@pytest.mark.parametrize("means", ["condition", "semaphore", "futex", "poll"])
+def test_a_loop_of_brief_timeouts_waits_for_its_waker(kymo, means):
+    way = "perf" if len(means) % 5 else "no perf"
+    record(kymo, way, "--wakeups", kymo.build("timeouts.c"), means)
+    saved = savings(kymo, "--function=fetch")
+    with measured_time():
+        assert saved["fetch"] == pytest.approx(150 * MS, rel=0.2)
+
+
+@BOTH_WAYS
+def test_work_outside_a_busy_lock_saves_nothing(kymo, way):
+    record(kymo, way, "--wakeups", kymo.build("shared_lock.c"), 200, 600, 600, 600, 600, 600)
+    saved = savings(kymo, "--function=inside", "--function=outside")
+    with measured_time():
+        assert saved["outside"] < saved["inside"] / 4
+
+
+@BOTH_WAYS
+def test_a_lock_that_is_seldom_busy_ties_no_thread_to_another(kymo, way):
+    record(kymo, way, "--wakeups", kymo.build("shared_lock.c"), 150, 50, 4000, 1730)
+    saved = savings(kymo, "--thread=first", "--function=outside")
+    with measured_time():
+        assert saved["outside"] == pytest.approx(300 * MS, rel=0.2)
+
+
 ECHO = """import socket, time
 listener = socket.socket(socket.AF_UNIX); listener.bind("echo"); listener.listen()
 print(flush=True)

@@ -201,6 +201,7 @@ def test_the_path_passes_the_launcher_and_its_idle_helpers_by(jdk, way):
     jdk.execute(*recorder(jdk, way), *JAVA, "Habits", "contend", "contend", "contend")
     path = jdk.stacks("--metric", "critical")
     waits = [row for row in jdk.rows("waits") if row["cause"] != "runnable"]
+    assert "agentpath" not in str(sql(jdk, "SELECT command FROM kymo_processes"))
     with measured_time():
         assert path.total("Habits.contend") > 500 * MS, path
         assert all(row["idle"] for row in waits if "JLI_Launch" in row["where"])

@@ -13,6 +13,7 @@ typedef struct WaitTotals {
     uint64_t edge_ns;
     uint64_t spread_ns; /* in sums that earn a gain, and whose moments are not known */
     uint64_t other_ns;
+    bool has_lock_edges;
 } WaitTotals;
 
 typedef struct Gatherer {
@@ -21,6 +22,7 @@ typedef struct Gatherer {
     GHashTable *totals; /* by thread */
     bool has_wakeups;
     uint64_t edge_count;
+    uint64_t lock_wait_ns;
 } Gatherer;
 
 static WaitTotals *totals_of(const Gatherer *gatherer, uint64_t thread)
@@ -43,14 +45,32 @@ static void add_edge(void *context, const WakeEdge *edge)
 {
     Gatherer *gatherer = context;
     Happening happening = {++gatherer->edge_count, (int64_t)(edge->woken - edge->start),
-                           .is_start = edge_is_fresh_start(edge)};
+                           .is_start = edge_is_fresh_start(edge),
+                           .is_lock = edge->kind == WAKE_LOCK, .timeouts_ns = edge->timeouts_ns};
     add(gatherer, MIN(edge->woken, recording_thread(gatherer->recording, edge->waker)->end_time),
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
-    totals_of(gatherer, edge->thread)->edge_ns += edge->end - MIN(edge->end, edge->start);
+    WaitTotals *totals = totals_of(gatherer, edge->thread);
+    gatherer->lock_wait_ns += happening.is_lock ? (uint64_t)MAX(happening.length_ns, 0) : 0;
+    totals->has_lock_edges |= happening.is_lock;
+    totals->edge_ns += edge->end - MIN(edge->end, edge->start);
     if (happening.has_blocked)
         add(gatherer, edge->start, edge->thread, BLOCKS, happening);
     add(gatherer, edge->end, edge->thread, RESUMES, happening);
+}
+
+/* Its gain begins with the time that it stands for, unless its own moment must tell whether a lock was held. */
+static void add_sample(Gatherer *gatherer, const uint64_t *row)
+{
+    uint64_t thread = row[SAMPLE_THREAD];
+    uint64_t earlier_ns = totals_of(gatherer, thread)->has_lock_edges
+                              ? 0
+                              : row[SAMPLE_WEIGHT] / (row[SAMPLE_SAMPLER] ? 2 : 1);
+    add(gatherer,
+        MAX(row[SAMPLE_TIME] - MIN(row[SAMPLE_TIME], earlier_ns),
+            recording_thread(gatherer->recording, thread)->start_time),
+        thread, GAINS,
+        (Happening){row[SAMPLE_STACK], (int64_t)row[SAMPLE_WEIGHT], (uint32_t)row[SAMPLE_PROCESS]});
 }
 
 /* A wait for another of the run's threads lasts as long as that takes. */
@@ -91,27 +111,22 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
         return;
     uint64_t time = row[WAIT_TIME];
     uint64_t thread = row[WAIT_THREAD];
-    Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS],
-                      .may_be_woken = wait_may_have_waker(row[WAIT_STATE])};
+    Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS]};
     if (!row[WAIT_SUMMED]) {
         add(gatherer, time, thread, BEGINS_WAITING, wait);
         add(gatherer, time + row[WAIT_DURATION], thread, STOPS_WAITING, wait);
         return;
     }
-    Happening gain = wait;
-    if (wait.may_be_woken && is_spread(row))
-        gain = (Happening){
-            wait.subject,
-            (int64_t)(unwoken_share(totals_of(gatherer, thread)) * (double)wait.length_ns),
-            wait.process};
-    add(gatherer, time, thread, GAINS, gain);
-    wait.is_a_look = !is_spread(row);
-    wait.stretch_ns = MAX(row[WAIT_STRETCH], row[WAIT_DURATION]);
-    if (wait.may_be_woken)
-        add(gatherer, time, thread, BEGINS_WAITING, wait);
+    if (wait_may_have_waker(row[WAIT_STATE]) && is_spread(row))
+        wait.length_ns =
+            (int64_t)(unwoken_share(totals_of(gatherer, thread)) * (double)wait.length_ns);
+    else
+        wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]);
+    add(gatherer, time, thread, GAINS, wait);
 }
 
-Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread)
+Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
+                        uint64_t *lock_wait_ns)
 {
     g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Gatherer *gatherer =
@@ -120,13 +135,7 @@ Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
     while (scan_next_row(samples, row))
-        add(gatherer,
-            MAX(row[SAMPLE_TIME] -
-                    MIN(row[SAMPLE_TIME], row[SAMPLE_WEIGHT] / (row[SAMPLE_SAMPLER] ? 2 : 1)),
-                recording_thread(recording, row[SAMPLE_THREAD])->start_time),
-            row[SAMPLE_THREAD], GAINS,
-            (Happening){row[SAMPLE_STACK], (int64_t)row[SAMPLE_WEIGHT],
-                        (uint32_t)row[SAMPLE_PROCESS]});
+        add_sample(gatherer, row);
     add_up_waits(gatherer);
     g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);
     while (scan_next_row(waits, row))
@@ -135,5 +144,6 @@ Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_
     while (scan_next_row(threads, row))
         if (row[THREAD_ID] != last_thread)
             add(gatherer, row[THREAD_END], row[THREAD_ID], ENDS, (Happening){0});
+    *lock_wait_ns = gatherer->lock_wait_ns;
     return gatherer->sorter;
 }

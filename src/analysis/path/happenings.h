@@ -21,12 +21,13 @@ typedef struct Happening {
     int64_t length_ns; /* for an edge, by how much the waker came after the waiter */
     uint32_t process;
     bool is_start;
+    bool is_lock;
     bool has_blocked;
-    bool may_be_woken;
-    bool is_a_look;      /* a sum of brief waits that has the moment of its look */
-    uint64_t stretch_ns; /* that a sum of brief waits is spread over; or 0 */
+    bool lapses_in_edge; /* a gain, if its thread is then in a wait that has a waker */
+    uint64_t timeouts_ns;
 } Happening;
 
 /* Returns a sorter of Happening. An item's `group` is its time, and its `time` is its thread times HAPPENING_KINDS,
- * plus its kind. `last_thread` gets no end. */
-Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread);
+ * plus its kind. `last_thread` gets no end. It also tells how long the threads waited for each other's locks. */
+Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
+                        uint64_t *lock_wait_ns);

@@ -183,7 +183,8 @@ static void add_doings(const Query *query, Recording *recording, GArray *steps, 
                                          row[PATH_DURATION]);
         step->state_ns[row[PATH_STATE]] += length_ns;
         step->critical_ns += filter_is_empty(query->filter) ? 0 : length_ns;
-        if (row[PATH_STATE] != WAIT_RUNNABLE && row[PATH_STACK])
+        bool is_own = row[PATH_THREAD] == step->thread || step->other_count;
+        if (is_own && row[PATH_STATE] != WAIT_RUNNABLE && row[PATH_STACK])
             add_to(functions->pdata[index], function_of(query, recording, names, row[PATH_STACK]),
                    length_ns);
     }

@@ -2,7 +2,8 @@
  * when both the waiter and the waker have come that far.
  *
  * A sample stands for more time than may lie between two wake-ups. So its gain is owed to the thread, and is paid as the
- * thread goes on. So is that of a sum of brief waits, unless its look fell in an edge.
+ * thread goes on. So is that of a sum of brief waits, unless its look fell in an edge. What is owed from inside a
+ * contended lock is paid only inside one, and likewise outside, since only the first reaches the next holder.
  *
  * A thread that waits with a time limit, again and again until it is woken, has waited for its waker all along. */
 #include "analysis/path/what_if.h"
@@ -11,22 +12,24 @@
 #include "query/path/critical_path.h"
 #include "query/scan/owners.h"
 
+/* Where locks are seldom busy, a faster thread would overtake the holder, so a brief wait for one gets no longer. */
+enum { LIGHT_LOCKS_DIVISOR = 10, BRIEF_LOCK_WAIT_DIVISOR = 100 }; /* of the run */
+
 typedef unsigned __int128 CandidateSet;
+
+typedef struct OwedGains {
+    uint64_t payable_ns; /* for how much longer the thread pays them */
+    double ns[MAX_CANDIDATES];
+} OwedGains;
 
 typedef struct ThreadLead {
     uint64_t time;
     uint64_t active_ns; /* outside of edges' waits */
     uint64_t mark_ns;   /* of that, when its other wait began */
-    uint64_t owed_until;
-    Happening wait; /* its latest that a thread may end */
-    uint64_t wait_start;
-    uint64_t wait_end;
-    uint64_t edge_ns; /* in edges' waits, since that one began */
-    uint64_t edge_start;
-    GHashTable *timeouts; /* nanoseconds by stack, since it was last woken there; or NULL */
+    bool holds_lock;
     int blocked_count;
     double lead_ns[MAX_CANDIDATES];
-    double owed_ns[MAX_CANDIDATES];
+    OwedGains owed[2]; /* by holds_lock */
 } ThreadLead;
 
 typedef struct WhatIfReplay {
@@ -37,6 +40,7 @@ typedef struct WhatIfReplay {
     GHashTable *threads;
     GHashTable
         *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
+    double brief_lock_wait_ns; /* or 0 */
 } WhatIfReplay;
 
 static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
@@ -65,12 +69,6 @@ static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
     return by_stack;
 }
 
-static void free_thread(void *thread)
-{
-    g_clear_pointer(&((ThreadLead *)thread)->timeouts, g_hash_table_unref);
-    g_free(thread);
-}
-
 static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
 {
     ThreadLead *thread = g_hash_table_lookup(replay->threads, GSIZE_TO_POINTER(id));
@@ -79,14 +77,14 @@ static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
                             thread = g_memdup2(&(ThreadLead){time}, sizeof *thread));
     uint64_t active_ns = thread->blocked_count > 0 ? 0 : time - MIN(time, thread->time);
     double most_ns = replay->share * (double)active_ns;
-    for (guint i = 0;
-         active_ns && thread->active_ns < thread->owed_until && i < replay->candidates->len; i++) {
-        double paid_ns = MIN(thread->owed_ns[i], most_ns);
-        thread->owed_ns[i] -= paid_ns;
+    OwedGains *owed = &thread->owed[thread->holds_lock];
+    for (guint i = 0; active_ns && owed->payable_ns && i < replay->candidates->len; i++) {
+        double paid_ns = MIN(owed->ns[i], most_ns);
+        owed->ns[i] -= paid_ns;
         thread->lead_ns[i] += paid_ns;
     }
+    owed->payable_ns -= MIN(owed->payable_ns, active_ns);
     thread->active_ns += active_ns;
-    thread->edge_ns += time - MIN(time, thread->time) - active_ns;
     thread->time = MAX(thread->time, time);
     return thread;
 }
@@ -104,65 +102,22 @@ static void add_gain(const WhatIfReplay *replay, const Happening *happening, uin
     }
 }
 
-static void add_timeouts(ThreadLead *thread, uint64_t stack, uint64_t length_ns)
-{
-    if (!thread->timeouts)
-        thread->timeouts = g_hash_table_new(NULL, NULL);
-    length_ns += GPOINTER_TO_SIZE(g_hash_table_lookup(thread->timeouts, GSIZE_TO_POINTER(stack)));
-    g_hash_table_insert(thread->timeouts, GSIZE_TO_POINTER(stack), GSIZE_TO_POINTER(length_ns));
-}
-
-/* What the thread has spent of its latest wait outside of edges had no waker. */
-static void close_wait(ThreadLead *thread)
-{
-    uint64_t length_ns = thread->wait_end - thread->wait_start;
-    double part = (double)(MIN(thread->time, thread->wait_end) - thread->wait_start) /
-                  (double)MAX(length_ns, 1);
-    uint64_t waited_ns = (uint64_t)(part * (double)thread->wait.length_ns);
-    if (thread->wait.subject)
-        add_timeouts(thread, thread->wait.subject, waited_ns - MIN(waited_ns, thread->edge_ns));
-    thread->wait.subject = 0;
-}
-
-static void begin_waiting(ThreadLead *thread, const Happening *wait)
-{
-    thread->mark_ns = wait->stretch_ns ? thread->mark_ns : thread->active_ns;
-    if (wait->is_a_look && thread->blocked_count <= 0)
-        add_timeouts(thread, wait->subject, (uint64_t)wait->length_ns);
-    /* A look in an edge tells only where the thread waits, and another row may have told that. */
-    bool is_known = thread->wait.subject && thread->wait_end > thread->edge_start;
-    if (!wait->may_be_woken || (wait->is_a_look && (thread->blocked_count <= 0 || is_known)))
-        return;
-    close_wait(thread);
-    thread->wait = *wait;
-    thread->wait_start = thread->time;
-    thread->wait_end = thread->time + MAX((uint64_t)wait->length_ns, wait->stretch_ns);
-    thread->edge_ns = 0;
-}
-
-/* Returns how long the thread has waited with no waker where it is now woken, since it was last woken there. */
-static uint64_t take_timeouts_ns(ThreadLead *thread)
-{
-    if (!thread->wait.subject || thread->wait_end <= thread->edge_start)
-        return 0;
-    void *stack = GSIZE_TO_POINTER(thread->wait.subject);
-    void *taken_ns = NULL;
-    close_wait(thread);
-    g_hash_table_steal_extended(thread->timeouts, stack, NULL, &taken_ns);
-    return GPOINTER_TO_SIZE(taken_ns);
-}
-
 static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *edge)
 {
     const double *waker_ns = g_hash_table_lookup(replay->wakers, GSIZE_TO_POINTER(edge->subject));
     double waited_ns = (double)MAX(edge->length_ns, 0);
     double spare_ns = waited_ns - (double)edge->length_ns;
-    waited_ns += edge->has_blocked ? (double)take_timeouts_ns(thread) : 0;
+    waited_ns += (double)edge->timeouts_ns;
+    thread->holds_lock |= edge->is_lock;
     thread->blocked_count -= edge->has_blocked;
-    for (guint i = 0; waker_ns && i < replay->candidates->len; i++)
-        thread->lead_ns[i] = edge->is_start
-                                 ? waker_ns[i]
-                                 : MIN(thread->lead_ns[i] + waited_ns, waker_ns[i] + spare_ns);
+    bool may_overtake = edge->is_lock && waited_ns < replay->brief_lock_wait_ns;
+    for (guint i = 0; waker_ns && i < replay->candidates->len; i++) {
+        double own_ns = thread->lead_ns[i];
+        double tied_ns = MIN(own_ns + waited_ns, waker_ns[i] + spare_ns);
+        thread->lead_ns[i] = edge->is_start ? waker_ns[i]
+                             : may_overtake ? MAX(own_ns, tied_ns)
+                                            : tied_ns;
+    }
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
 }
 
@@ -171,16 +126,16 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     const Happening *happening = (const Happening *)item->words;
     uint64_t id = item->time / HAPPENING_KINDS;
     ThreadLead *thread = thread_at(replay, id, item->group);
+    OwedGains *owed = &thread->owed[thread->holds_lock];
     switch (item->time % HAPPENING_KINDS) {
     case GAINS:
-        if (happening->may_be_woken && thread->blocked_count > 0)
+        if (happening->lapses_in_edge && thread->blocked_count > 0)
             break;
-        thread->owed_until =
-            MAX(thread->owed_until, thread->active_ns) + (uint64_t)happening->length_ns;
-        add_gain(replay, happening, (uint64_t)happening->length_ns, thread->owed_ns);
+        owed->payable_ns += (uint64_t)happening->length_ns;
+        add_gain(replay, happening, (uint64_t)happening->length_ns, owed->ns);
         break;
     case BEGINS_WAITING:
-        begin_waiting(thread, happening);
+        thread->mark_ns = thread->active_ns;
         break;
     case STOPS_WAITING:
         add_gain(replay, happening,
@@ -188,12 +143,12 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
                  thread->lead_ns);
         break;
     case WAKES:
+        thread->holds_lock &= !happening->is_lock;
         g_hash_table_insert(replay->wakers, GSIZE_TO_POINTER(happening->subject),
                             g_memdup2(thread->lead_ns, replay->candidates->len * sizeof(double)));
         break;
     case BLOCKS:
         thread->blocked_count++;
-        thread->edge_start = thread->time;
         break;
     case RESUMES:
         resume(replay, thread, happening);
@@ -206,11 +161,14 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
 void what_if_replay(const Query *query, Recording *recording, double share, GArray *candidates)
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WhatIfReplay replay = {recording, candidates, share, by_stack, threads, wakers};
     RunEnd end = wake_graph_end(recording);
-    Sorter *sorter = happenings_sort(query, recording, end.thread);
+    uint64_t lock_wait_ns = 0;
+    Sorter *sorter = happenings_sort(query, recording, end.thread, &lock_wait_ns);
+    if (lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)
+        replay.brief_lock_wait_ns = (double)(end.time - end.start) / BRIEF_LOCK_WAIT_DIVISOR;
     for (const SortedItem *item; (item = sorter_next(sorter)) && item->group <= end.time;)
         take(&replay, item);
     path_sorter_close(sorter, recording);

@@ -180,8 +180,8 @@ static void add_lost_edges(Recording *recording, GPtrArray *caveats)
         g_ptr_array_add(
             caveats,
             g_strdup_printf(
-                "the waker is not in the recording for %s of the waits, which took %s in all; "
-                "where the path meets one, it stays with the waiter",
+                "the waker is not in the recording for %s of the waits of 1 ms or more, which took "
+                "%s in all; where the path meets one, it stays with the waiter",
                 format_amount((double)count, "").text, format_amount((double)sum_ns, "ns").text));
 }
 

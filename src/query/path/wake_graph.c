@@ -107,7 +107,8 @@ static void read_stored(GraphReader *reader)
                           &(WakeEdge){row[WAKEUP_TIME], end,
                                       end - MIN(end, MAX(row[WAKEUP_LATENCY], kind != WAKE_START)),
                                       (uint32_t)row[WAKEUP_THREAD],
-                                      (uint32_t)row[WAKEUP_WAKER_THREAD], (WakeKind)kind});
+                                      (uint32_t)row[WAKEUP_WAKER_THREAD], (WakeKind)kind,
+                                      row[WAKEUP_TIMEOUTS]});
     }
 }
 

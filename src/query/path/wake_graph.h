@@ -11,6 +11,7 @@ typedef struct WakeEdge {
     uint32_t thread;
     uint32_t waker;
     WakeKind kind;
+    uint64_t timeouts_ns; /* that the thread had waited there in vain */
 } WakeEdge;
 
 /* Whether the thread goes on from there, whatever it did before. */

@@ -3,6 +3,7 @@
 #include "format/notes.h"
 #include "record/link/runtime_handler.h"
 #include "record/wakeups/signal_board.h"
+#include "record/wakeups/timeouts.h"
 #include "tables/wakeups.h"
 
 /* How long after a close or a child's end a wait may end, and be taken to have ended for that. */
@@ -16,6 +17,18 @@ typedef struct WakeTracer {
     TableWriter *rows;
     SignalBoard *board;
 } WakeTracer;
+
+typedef struct Waiter {
+    uint64_t last_end; /* of its last wait that has a waker */
+    Timeouts timeouts;
+} Waiter;
+
+static Waiter *waiter_of(RuntimeEvent *event)
+{
+    if (!*event->thread_state)
+        *event->thread_state = g_new0(Waiter, 1);
+    return *event->thread_state;
+}
 
 static WakeKind kind_of(uint64_t key)
 {
@@ -31,14 +44,12 @@ static WakeKind kind_of(uint64_t key)
     return kinds[wake_object(key) < WAKE_OBJECT_COUNT ? wake_object(key) : OBJECT_NONE];
 }
 
-/* A thread's state is the end of its last wait that has a waker, so that no two of those overlap. But one wait may be
- * for several children, and then each has the part up to its own end. */
+/* No two of a thread's waits that have a waker overlap. But one wait may be for several children, and then each has the
+ * part up to its own end. */
 static void write_edge(WakeTracer *tracer, RuntimeEvent *event, WakeKind kind, uint64_t start,
-                       WakeSignal signal)
+                       WakeSignal signal, uint64_t timeouts_ns)
 {
-    if (!*event->thread_state)
-        *event->thread_state = g_new0(uint64_t, 1);
-    uint64_t *last_end = *event->thread_state;
+    uint64_t *last_end = &waiter_of(event)->last_end;
     start = MAX(start, *last_end);
     if (signal.thread)
         *last_end = kind == WAKE_CHILD ? CLAMP(signal.time, start, event->time) : event->time;
@@ -46,7 +57,15 @@ static void write_edge(WakeTracer *tracer, RuntimeEvent *event, WakeKind kind, u
         tracer->rows,
         (uint64_t[]){start, event->time - start, event->process, event->thread, kind,
                      signal.process, signal.thread,
-                     signal.thread ? event->time - MIN(event->time, signal.time) : 0});
+                     signal.thread ? event->time - MIN(event->time, signal.time) : 0, timeouts_ns});
+}
+
+/* For a signal that came in time. */
+static void tie(WakeTracer *tracer, RuntimeEvent *event, WakeKind kind, WakeSignal signal)
+{
+    if (signal.thread && signal.thread != event->thread &&
+        event->time > waiter_of(event)->last_end + TIE_INTERVAL_NS)
+        write_edge(tracer, event, kind, event->time, signal, 0);
 }
 
 static WakeSignal last_of_another(const SignalSlot *slot, uint32_t thread)
@@ -59,22 +78,25 @@ static void take_signal(WakeTracer *tracer, RuntimeEvent *event, uint64_t key)
     WakeObject object = wake_object(key);
     if (object == OBJECT_PROCESS && !(key & WAKE_IS_KILL)) {
         key = wake_key(object, (uint64_t)event->pid);
-        write_edge(tracer, event, WAKE_EXIT, event->time, (WakeSignal){0});
+        write_edge(tracer, event, WAKE_EXIT, event->time, (WakeSignal){0}, 0);
+    }
+    if (object == OBJECT_LOCK && key & WAKE_IS_TAKING) {
+        tie(tracer, event, WAKE_LOCK,
+            signal_board_slot(tracer->board, key & ~WAKE_IS_TAKING, event->process)->last);
+        return;
     }
     /* A read that follows just one write needs that. */
     if (object > OBJECT_PROCESS && key & WAKE_IS_ROOM && !(key & WAKE_IS_CLOSE)) {
         SignalSlot *data = signal_board_slot(
             tracer->board, signal_board_peer(tracer->board, key & ~WAKE_IS_ROOM), 0);
-        const uint64_t *last_end = *event->thread_state;
-        if (data->unclaimed == 1 && data->last.thread != event->thread &&
-            (!last_end || event->time > *last_end + TIE_INTERVAL_NS))
-            write_edge(tracer, event, kind_of(key), event->time, data->last);
+        if (data->unclaimed == 1)
+            tie(tracer, event, kind_of(key), data->last);
         data->unclaimed = 0;
     }
     SignalSlot *slot = signal_board_slot(tracer->board, key, event->process);
     /* With each arrival tied to the one before, the last depends on them all. */
     if (object == OBJECT_BARRIER && slot->last.thread && slot->last.thread != event->thread)
-        write_edge(tracer, event, WAKE_BARRIER, event->time, slot->last);
+        write_edge(tracer, event, WAKE_BARRIER, event->time, slot->last, 0);
     slot->other = last_of_another(slot, event->thread);
     slot->last = (WakeSignal){event->time, event->process, event->thread, key & WAKE_IS_CLOSE};
     slot->unclaimed += !slot->last.is_close;
@@ -87,7 +109,7 @@ static void add_kill(WakeTracer *tracer, const RuntimeEvent *event, uint64_t key
     slot->last = (WakeSignal){0};
     if (kill.thread && end.thread && kill.time <= end.time && kill.thread != end.thread)
         table_writer_append(tracer->rows, (uint64_t[]){kill.time, 0, end.process, end.thread,
-                                                       WAKE_KILL, kill.process, kill.thread, 0});
+                                                       WAKE_KILL, kill.process, kill.thread, 0, 0});
 }
 
 /* Without perf, the end of a child that was killed is not known until later. */
@@ -106,7 +128,25 @@ static void take_reaping(WakeTracer *tracer, RuntimeEvent *event, const WaitReco
     bool was_awaited =
         end.thread && latency_ns <= MIN(idle_ns, MAX(own_ns, MOST_LATENCY_NS + idle_ns / 10));
     write_edge(tracer, event, WAKE_CHILD,
-               event->time - MIN(event->time, was_awaited ? idle_ns : own_ns), end);
+               event->time - MIN(event->time, was_awaited ? idle_ns : own_ns), end, 0);
+}
+
+/* A signal that no other waiter took has come just as the time ran out, and the thread sees what it told. */
+static void take_timeout(WakeTracer *tracer, RuntimeEvent *event, const WaitRecord *wait)
+{
+    uint64_t length_ns = MIN(event->time, runtime_ns_since(event, wait->start_ticks));
+    uint64_t key = wait->keys[0] & ~WAKE_IS_TIMEOUT;
+    Timeouts *timeouts = &waiter_of(event)->timeouts;
+    SignalSlot *slot = wake_object(key) > OBJECT_LOCK && wake_object(key) < OBJECT_THREAD
+                           ? signal_board_slot(tracer->board, key, event->process)
+                           : NULL;
+    if (!slot || !slot->unclaimed || slot->last.time < event->time - length_ns) {
+        timeouts_add(timeouts, key, wait->depth, length_ns);
+        return;
+    }
+    slot->unclaimed = 0;
+    write_edge(tracer, event, kind_of(key), event->time - length_ns, slot->last,
+               timeouts_take_ns(timeouts, key, wait->depth));
 }
 
 /* Of several objects, the first to be signalled has ended the wait. */
@@ -129,8 +169,9 @@ static void take_wait(WakeTracer *tracer, RuntimeEvent *event, const WaitRecord 
     }
     if (wake_object(key) == OBJECT_THREAD)
         add_kill(tracer, event, key, first);
+    uint64_t timeouts_ns = timeouts_take_ns(&waiter_of(event)->timeouts, key, wait->depth);
     if (first.thread || event->time - start >= NOTABLE_WAIT_NS)
-        write_edge(tracer, event, kind_of(key), start, first);
+        write_edge(tracer, event, kind_of(key), start, first, timeouts_ns);
 }
 
 static void take(void *state, RuntimeEvent *event)
@@ -141,8 +182,12 @@ static void take(void *state, RuntimeEvent *event)
     } else if (event->kind == RECORD_WAKE_WAIT) {
         WaitRecord wait = {0};
         cursor_copy(&event->body, &wait, MIN(sizeof wait, cursor_left(&event->body)));
-        (wake_object(wait.keys[0]) == OBJECT_PROCESS ? take_reaping : take_wait)(tracer, event,
-                                                                                 &wait);
+        if (wait.keys[0] & WAKE_IS_TIMEOUT)
+            take_timeout(tracer, event, &wait);
+        else if (wake_object(wait.keys[0]) == OBJECT_PROCESS)
+            take_reaping(tracer, event, &wait);
+        else
+            take_wait(tracer, event, &wait);
     } else if (event->kind == RECORD_WAKE_PAIR) {
         PairRecord end;
         cursor_copy(&event->body, &end, sizeof end);

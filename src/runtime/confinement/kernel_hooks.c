@@ -107,7 +107,7 @@ static __attribute__((noinline)) long call_futex(const long *words)
     uint64_t start = runtime_now();
     long result =
         NEXT(syscall)(SYS_futex, words[0], words[1], words[2], words[3], words[4], words[5]);
-    wake_report(start, &key, waits && !result);
+    wake_report_outcome(start, waits ? key : 0, result ? errno : 0);
     return result;
 }
 

@@ -3,10 +3,13 @@
 
 #include "runtime/locks/built_locks.h"
 
+enum { OVERTAKING_REST_TICKS = 100000 };
+
 LockWatch *lock_watch;
 
 static __thread const BuiltLock *awaited_built_lock;
 static __thread uint64_t wait_start;
+static __thread uint64_t overtaking_time;
 static __thread uint64_t awaited_key; /* the object may be gone when the wait is over */
 
 static void begin_process(RuntimeThread *thread, bool is_fork)
@@ -96,6 +99,23 @@ static void count_waiter(LockKind kind, const volatile void *lock, int change)
                            __ATOMIC_SEQ_CST);
 }
 
+static const volatile void **awaited_at(const volatile void *lock)
+{
+    return &lock_watch->awaited[lock_slot(lock) % WAITER_COUNTERS];
+}
+
+/* A thread that gets in ahead of the waiters has followed the last holder no less than they would have. */
+static void note_overtaking(const volatile void *lock)
+{
+    if (!watches_wakeups() || __atomic_load_n(awaited_at(lock), __ATOMIC_RELAXED) != lock)
+        return;
+    uint64_t now = runtime_now();
+    if (now - overtaking_time < OVERTAKING_REST_TICKS)
+        return;
+    overtaking_time = now;
+    wake_signal(key_of(KIND_MUTEX, lock) | WAKE_IS_TAKING);
+}
+
 static void begin_wait(LockKind kind, const volatile void *lock, const int *owner)
 {
     if (lock)
@@ -103,6 +123,8 @@ static void begin_wait(LockKind kind, const volatile void *lock, const int *owne
     /* Counted first: whoever takes the lock after the owner is read then reports that itself. */
     wait_start = runtime_now();
     awaited_key = lock && watches_wakeups() ? key_of(kind, lock) : 0;
+    if (wake_object(awaited_key) == OBJECT_LOCK)
+        __atomic_store_n(awaited_at(lock), lock, __ATOMIC_RELAXED);
     count_waiter(kind, lock, 1);
     send(RECORD_LOCK_WAIT, lock, kind, owner ? __atomic_load_n(owner, __ATOMIC_RELAXED) : 0);
 }
@@ -110,7 +132,7 @@ static void begin_wait(LockKind kind, const volatile void *lock, const int *owne
 static void end_wait(LockKind kind, const volatile void *lock, int error)
 {
     count_waiter(kind, lock, -1);
-    wake_report(wait_start, &awaited_key, awaited_key && !error);
+    wake_report_outcome(wait_start, awaited_key, error);
     send(RECORD_LOCK_WAIT_END, lock, kind, error);
 }
 
@@ -157,6 +179,8 @@ void lock_report(RecordKind record, const volatile void *lock)
 {
     const BuiltLock *built = built_lock_around(lock);
     if (!built) {
+        if (record == RECORD_LOCK_TAKEN)
+            note_overtaking(lock);
         send(record, lock, KIND_MUTEX, 0);
     } else if (record != RECORD_LOCK_RELEASE || lock != built->mutex) {
         return;

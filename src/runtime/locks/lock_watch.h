@@ -10,6 +10,7 @@ enum { KNOWN_LOCK_BITS = 16, KNOWN_LOCK_PROBES = 4, WAITER_COUNTERS = 1024 };
 typedef struct LockWatch {
     /* Locks that share a counter only cause each other needless records. */
     uint32_t waiters[WAITER_COUNTERS];
+    const volatile void *awaited[WAITER_COUNTERS]; /* the lock that last had a waiter there */
     /* The locks whose first use has been reported. None is ever pushed out. */
     const volatile void *known[(1 << KNOWN_LOCK_BITS) + KNOWN_LOCK_PROBES];
 } LockWatch;

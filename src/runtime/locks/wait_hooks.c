@@ -35,22 +35,22 @@
 
 #define CONDITION_HOOK(name, ...) WAITING_HOOK(name, KIND_CONDITION, condition, lock, __VA_ARGS__)
 
-#define JOIN_HOOK(name, error, parameters, arguments)                                            \
-    DECLARE_NEXT(name);                                                                          \
-    RUNTIME_EXPORT int name parameters                                                           \
-    {                                                                                            \
-        runtime_may_block(BLOCKING_ON_EVENT);                                                    \
-        bool is_watched = watches_locks();                                                       \
-        if (!is_watched && !watches_ends())                                                      \
-            return NEXT(name) arguments;                                                         \
-        uint64_t start = runtime_now();                                                          \
-        if (is_watched)                                                                          \
-            lock_wait_begin(KIND_JOIN, NULL, NULL);                                              \
-        int result = NEXT(name) arguments;                                                       \
-        if (is_watched)                                                                          \
-            lock_wait_end(KIND_JOIN, NULL, error);                                               \
-        wake_report(start, &(uint64_t){wake_key(OBJECT_THREAD, id)}, !result && watches_ends()); \
-        return result;                                                                           \
+#define JOIN_HOOK(name, error, parameters, arguments)                                        \
+    DECLARE_NEXT(name);                                                                      \
+    RUNTIME_EXPORT int name parameters                                                       \
+    {                                                                                        \
+        runtime_may_block(BLOCKING_ON_EVENT);                                                \
+        bool is_watched = watches_locks();                                                   \
+        if (!is_watched && !watches_ends())                                                  \
+            return NEXT(name) arguments;                                                     \
+        uint64_t start = runtime_now();                                                      \
+        if (is_watched)                                                                      \
+            lock_wait_begin(KIND_JOIN, NULL, NULL);                                          \
+        int result = NEXT(name) arguments;                                                   \
+        if (is_watched)                                                                      \
+            lock_wait_end(KIND_JOIN, NULL, error);                                           \
+        wake_report_outcome(start, watches_ends() ? wake_key(OBJECT_THREAD, id) : 0, error); \
+        return result;                                                                       \
     }
 
 #define SIGNAL_HOOK(name, Condition)                \

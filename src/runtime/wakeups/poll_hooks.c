@@ -66,21 +66,24 @@ static void add_events(ReadyKeys *ready, int epoll_fd, const struct epoll_event 
     }
 }
 
-#define POLLING_HOOK(name, may_block, add, parameters, arguments)     \
-    DECLARE_NEXT(name);                                               \
-    RUNTIME_EXPORT int name parameters                                \
-    {                                                                 \
-        if (may_block)                                                \
-            runtime_may_block(BLOCKING_ON_EVENT);                     \
-        if (!(may_block) || !watches_pauses())                        \
-            return NEXT(name) arguments;                              \
-        uint64_t start = wake_pause_begin();                          \
-        int result = NEXT(name) arguments;                            \
-        ReadyKeys ready = {0};                                        \
-        if (wake_pause_end(start) && result > 0 && watches_wakeups()) \
-            add;                                                      \
-        wake_report(start, ready.keys, ready.count);                  \
-        return result;                                                \
+#define POLLING_HOOK(name, may_block, add, parameters, arguments)                 \
+    DECLARE_NEXT(name);                                                           \
+    RUNTIME_EXPORT int name parameters                                            \
+    {                                                                             \
+        if (may_block)                                                            \
+            runtime_may_block(BLOCKING_ON_EVENT);                                 \
+        if (!(may_block) || !watches_pauses())                                    \
+            return NEXT(name) arguments;                                          \
+        uint64_t start = wake_pause_begin();                                      \
+        int result = NEXT(name) arguments;                                        \
+        ReadyKeys ready = {0};                                                    \
+        bool is_told = wake_pause_end(start) && watches_wakeups();                \
+        if (is_told && result > 0)                                                \
+            add;                                                                  \
+        else if (is_told && !result)                                              \
+            ready = (ReadyKeys){1, {wake_key(OBJECT_PIPE, 0) | WAKE_IS_TIMEOUT}}; \
+        wake_report(start, ready.keys, ready.count);                              \
+        return result;                                                            \
     }
 #define POLL_HOOK(name, may_block, ...) \
     POLLING_HOOK(name, may_block, add_polled(&ready, fds, count), __VA_ARGS__)

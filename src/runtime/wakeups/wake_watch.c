@@ -92,6 +92,7 @@ void wake_report(uint64_t start, const uint64_t *keys, size_t count)
     if (record) {
         record->start_ticks = start;
         record->idle_ticks = idle.start ? idle.start : start;
+        record->depth = (uintptr_t)__builtin_frame_address(0);
         for (size_t i = 0; i < count; i++)
             record->keys[i] = keys[i];
         runtime_commit(thread);

@@ -4,6 +4,8 @@
 #include "channel/wake_records.h"
 #include "runtime/runtime.h"
 
+#include <errno.h>
+
 extern RUNTIME_HIDDEN bool wake_has_children;
 
 /* Whether the ends of threads and processes are followed, as they are by default. */
@@ -36,6 +38,14 @@ uint64_t wake_signal_and_pause(uint64_t key);
 
 /* Says that the call which began at `start` has ended, by way of one of these objects. */
 void wake_report(uint64_t start, const uint64_t *keys, size_t count);
+
+/* The same for one object, or none if `key` is 0. `error` is how the call ended: 0, or an errno. */
+ALWAYS_INLINE void wake_report_outcome(uint64_t start, uint64_t key, int error)
+{
+    bool is_timeout = error == ETIMEDOUT;
+    wake_report(start, &(uint64_t){key | (is_timeout ? WAKE_IS_TIMEOUT : 0)},
+                key && (!error || is_timeout));
+}
 
 /* Whether the thread has blocked in more calls than it has reported. That costs a system call. */
 bool wake_has_blocked(void);
