@@ -123,6 +123,9 @@ def bench_what_if(bench: Bench) -> Iterator[Row]:
     yield check_saving(
         bench, title, "first", [*turns, "300", "100", "1500"], [*turns, "150", "100", "1500"]
     )
+    shared: Command = [bench.compile("shared_lock.c"), "150", "50"]
+    title = "the time outside a lock that two threads share"
+    yield check_saving(bench, title, "outside", [*shared, "4000", "1730"], [*shared, "2000", "865"])
     # For these two, half of the work is half of the input.
     bench.output(["sh", "-c", "seq 2000000 >all; head -c 7444448 all >half"])
     two = "gzip <{} >/dev/null & xz -0 <{} >/dev/null; wait"
