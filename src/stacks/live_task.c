@@ -6,6 +6,7 @@
 #include "tables/stacks.h"
 #include "util/secrets/command_line.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum { MAX_COMMAND_BYTES = 4096, SURE_PADDING_BYTES = 8 };
@@ -50,13 +51,26 @@ static bool is_added_option(const char *word)
     return *word == '-' && g_str_has_suffix(word, "/libkymo-runtime.so");
 }
 
+/* It takes one call, since a second could give the end of another title. Returns the size, or 0. */
+static gsize read_words(pid_t pid, char *text, gsize room)
+{
+    g_autofree char *path = proc_path(pid, 0, "cmdline");
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t size = read(fd, text, room - 1);
+    close(fd);
+    text[MAX(size, 0)] = '\0';
+    return (gsize)MAX(size, 0);
+}
+
 char *live_command(pid_t pid, const char *known_name)
 {
-    gsize size = 0;
-    g_autofree char *text = proc_read(pid, 0, "cmdline", &size);
+    char text[2 * MAX_COMMAND_BYTES];
+    gsize size = read_words(pid, text, sizeof text);
     /* By now the process may be running yet another program. */
     g_autofree char *name = live_task_name(pid, 0);
-    if (!text || !size || strcmp(name, known_name) != 0)
+    if (!size || strcmp(name, known_name) != 0)
         return NULL;
     if (is_title(text, size))
         return mask_secrets(g_strchomp(text));

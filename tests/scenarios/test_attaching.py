@@ -195,6 +195,26 @@ def test_a_title_that_is_half_rewritten_is_still_a_title(kymo):
     assert sql(kymo, "SELECT command FROM kymo_processes WHERE pid") == [("db: idle",)]
 
 
+def test_a_title_that_grows_while_it_is_read_is_still_a_title(kymo):
+    kymo.write(
+        "title.c",
+        r"""#include <string.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            strcpy(words[0], "db: UPDATE waiting"), write(1, "\n", 1);
+            for (volatile char *gap = words[0] + 10;;) *gap = *gap ? 0 : ' '; }""",
+    )
+    kymo.shell("cc title.c -o title")
+    with Started(["./title"], **kymo.options()) as program:
+        program.stdout.readline()
+        titles = set()
+        for _ in range(8):
+            kymo.run("record", "-q", "-p", program.pid, "--duration", "10ms")
+            titles.update(sql(kymo, "SELECT command FROM kymo_processes WHERE pid")[0])
+        program.kill()
+    assert titles <= {"db: UPDATE", "db: UPDATE waiting"}
+
+
 @BOTH_WAYS
 def test_brief_children_of_a_running_process_are_in_the_total(kymo, way):
     program = kymo.build("cpu_split.c")
