@@ -216,6 +216,30 @@ def test_a_title_that_grows_while_it_is_read_is_still_a_title(kymo):
 
 
 @BOTH_WAYS
+def test_a_wait_that_a_stop_has_restarted_keeps_its_cause(kymo, way):
+    with Started([kymo.build("restarted_waits.c")], **kymo.options()) as program:
+
+        def states():
+            files = Path(f"/proc/{program.pid}/task").glob("*/stat")
+            return "".join(file.read_text().split()[2] for file in files)
+
+        wait_for(lambda: states() == 9 * "S")
+        for number, state in (signal.SIGSTOP, "T"), (signal.SIGCONT, "S"):
+            program.send_signal(number)
+            wait_for(lambda state=state: states() == 9 * state)
+        with recording(kymo, way, "-p", program.pid):
+            wait_for(lambda: len(causes_by_function(kymo)) == 8)
+        program.kill()
+    causes = causes_by_function(kymo)
+    assert causes == {function: function.split("_")[0] for function in causes}
+
+
+def causes_by_function(kymo):
+    rows = kymo.rows("waits", "--where", "stack ~ /;start_thread;/")
+    return {row["function"]: row["cause"].split()[0] for row in rows if "runnable" != row["cause"]}
+
+
+@BOTH_WAYS
 def test_brief_children_of_a_running_process_are_in_the_total(kymo, way):
     program = kymo.build("cpu_split.c")
     script = f"read; for i in $(seq 40); do {program} 3; done >/dev/null; times; read"

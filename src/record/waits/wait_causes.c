@@ -1,15 +1,20 @@
 /* The causes of waits, by system call. */
 #include "record/waits/wait_causes.h"
 
+#include "stacks/live_process.h"
 #include "stacks/proc_folder.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 /* For these calls an argument decides: a poll of no descriptors is a sleep. */
 enum { BY_DESCRIPTOR = WAIT_STATE_COUNT, BY_SET_SIZE, BY_LIST_SIZE };
+
+/* Where a program that is not position-independent is loaded. */
+enum { LOWEST_USUAL_ADDRESS = 2 << 20 };
 
 static const uint8_t causes[] = {
     [SYS_nanosleep] = WAIT_SLEEP,
@@ -142,10 +147,32 @@ static WaitState descriptor_cause(pid_t pid, pid_t tid, int fd)
     }
 }
 
+static bool is_timed_futex_wait(const uint64_t *arguments, pid_t tid)
+{
+    int command = (int)arguments[1] & FUTEX_CMD_MASK;
+    if (!arguments[3] || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
+        return false;
+    uint32_t word;
+    return (command == FUTEX_WAIT_BITSET && (uint32_t)arguments[5] == FUTEX_BITSET_MATCH_ANY) ||
+           (live_process_read(tid, arguments[0], &word, sizeof word) == sizeof word &&
+            word == (uint32_t)arguments[2]);
+}
+
+/* An interrupted futex, poll or relative sleep goes on as restart_syscall, with its own arguments. The second is the
+ * number of a poll's descriptors. For a sleep it is 0, or an address. */
+static WaitState restarted_cause(const BlockedCall *call, pid_t tid)
+{
+    if (is_timed_futex_wait(call->arguments, tid))
+        return WAIT_FUTEX;
+    return call->arguments[1] && call->arguments[1] < LOWEST_USUAL_ADDRESS ? WAIT_POLL : WAIT_SLEEP;
+}
+
 WaitState blocked_call_cause(const BlockedCall *call, pid_t pid, pid_t tid)
 {
     if (call->number < 0)
         return WAIT_PAGE_FAULT;
+    if (call->number == SYS_restart_syscall)
+        return restarted_cause(call, tid);
     int cause = (size_t)call->number < G_N_ELEMENTS(causes) ? causes[call->number] : 0;
     if (cause == BY_DESCRIPTOR)
         return descriptor_cause(pid, tid, (int)call->arguments[0]);
