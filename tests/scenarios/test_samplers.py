@@ -6,6 +6,7 @@ import time
 
 import pytest
 from harness import MS, Started, measured_time, wait_for
+from linked import sql
 from ways import BOTH_WAYS, by_sampler, kernel_total, needs_stops, recorder
 
 pytestmark = needs_stops
@@ -258,3 +259,14 @@ def test_a_daemon_is_recorded_to_its_end_or_else_named(kymo, way):
 def test_a_child_cloned_during_a_stop_is_let_go(kymo):
     done = kymo.record(kymo.build("traced_clones.c"), flags=["--sampler", "ptrace"])
     assert done.stdout == "ok\n"
+
+
+@pytest.mark.parametrize("word_count", [20_000, 50_000, 100_000])
+def test_a_process_that_is_found_in_its_exec_or_at_its_end_is_listed_once(kymo, word_count):
+    # A long command line draws out both the exec and the recorder's first look.
+    for _ in range(4):
+        kymo.record("true", *[""] * word_count, flags=["-q", "--sampler", "ptrace", "--heap"])
+        query = "SELECT name, change, time FROM kymo_process_events WHERE change != 'rename'"
+        start, end = sorted(sql(kymo, query), key=lambda row: row[1] == "end")
+        assert (start[:2], end[:2]) == (("true", "start"), ("true", "end"))
+        assert start[2] <= end[2]

@@ -15,7 +15,7 @@
 
 enum { REST_FACTOR = 200, EAGER_REST_FACTOR = 25 };
 
-/* A task that /proc shows and Tasks lacks, or an exec that Tasks has not heard of. */
+/* A task that /proc shows and Tasks lacks, or an exec or an end that Tasks has not heard of. */
 typedef struct Stranger {
     uint64_t first_time;
     uint64_t last_time;
@@ -101,6 +101,14 @@ static void end_process(TaskFinder *finder, Process *process, uint64_t time)
         tasks_exit(finder->session->tasks, threads->pdata[i], time);
 }
 
+/* The runtime may have announced it just before its end, in records that are still unread. */
+static void follow_end(TaskFinder *finder, Process *process, uint64_t time)
+{
+    uint64_t end_time = stranger_of(finder, process->pid, time)->first_time;
+    if (is_due(finder, process->pid, true, time))
+        end_process(finder, process, MAX(end_time, time - MAX_BACKDATING_NS));
+}
+
 static char *name_in(const char *stat)
 {
     const char *start = strchr(stat, '(');
@@ -119,7 +127,12 @@ static void follow_exec(TaskFinder *finder, Process *process, const char *stat, 
     bool has_changed = start ? *known && start != *known
                              : *known && leader && !g_str_equal(name, leader->name) &&
                                    task_stat_number(stat, STAT_VIRTUAL_BYTES);
-    *known = *known ? *known : start;
+    /* It was found in the middle of an exec, which is now over. */
+    if (start && !*known) {
+        *known = start;
+        tasks_note_command(session->tasks, process, time);
+        resolver_refresh_live(session->resolver, process->space, 0);
+    }
     if (!has_changed || !is_due(finder, -process->pid, process_is_entered(process), time))
         return;
     *known = start;
@@ -158,7 +171,8 @@ static void follow_threads(TaskFinder *finder, Process *process, uint64_t time)
         /* A listing can miss threads while others end. */
         if (thread->account.is_found && thread->tid != process->pid &&
             !g_hash_table_contains(listed, GINT_TO_POINTER(thread->tid)) &&
-            !task_file_read_once(process->pid, thread->tid, "comm", (char[TASK_FILE_BYTES]){0}))
+            !task_file_read_once(process->pid, thread->tid, "comm", (char[TASK_FILE_BYTES]){0}) &&
+            is_due(finder, thread->tid, process_is_entered(process), time))
             tasks_exit(tasks, thread, time);
     }
 }
@@ -170,7 +184,7 @@ static void follow_process(TaskFinder *finder, Process *process, bool lists_thre
     if ((!is_read || *task_stat_field(stat, STAT_STATE) == 'Z') &&
         process_has_ended(process->pid)) {
         if (!process_is_entered(process))
-            end_process(finder, process, time);
+            follow_end(finder, process, time);
         return;
     }
     follow_exec(finder, process, stat, time);

@@ -9,7 +9,6 @@
 #include <signal.h>
 
 #define SWEEP_INTERVAL_NS (10 * NS_PER_MS)
-#define MAX_BACKDATING_NS (80 * NS_PER_MS) /* rows must not fall behind the watermark */
 #define MAX_NAME_CHECK_INTERVAL_NS (2 * NS_PER_SECOND)
 
 enum { SWEEP_REST_FACTOR = 100 };
@@ -110,23 +109,29 @@ static bool claim_found(Thread *thread)
     return is_found;
 }
 
+/* Whether /proc has shown the very program that starts. During its exec, it shows only the name. */
+static bool is_same_program(const Thread *leader, const StartRecord *start)
+{
+    uint64_t stack_start = leader->process->account.stack_start;
+    return stack_start ? stack_start == start->stack_start : g_str_equal(leader->name, start->name);
+}
+
 static void begin_tasks(Peers *peers, const Peer *peer, const StartRecord *start, bool was_running,
                         uint64_t time)
 {
     Tasks *tasks = peers->session->tasks;
     Thread *leader = tasks_find(tasks, peer->pid);
     bool is_found = claim_found(leader);
-    if (is_found && (!start->is_exec || leader->process->account.stack_start == start->stack_start))
-        return;
     /* The runtime does not see the child of a vfork or posix_spawn until it has called exec. */
     if (!is_found && (!start->is_exec || (!was_running && tasks_find(tasks, start->creator))))
         tasks_fork(tasks, peer->pid, peer->pid, start->creator, time);
     if (!start->is_exec)
         return;
-    Process *process = tasks_exec(tasks, peer->pid, start->name, time)->process;
-    tasks_note_command(tasks, process, time);
+    if (!is_found || !is_same_program(leader, start))
+        leader = tasks_exec(tasks, peer->pid, start->name, time);
+    tasks_note_command(tasks, leader->process, time);
     /* For the sources that walk stacks from outside. */
-    resolver_refresh_live(peers->session->resolver, process->space, 0);
+    resolver_refresh_live(peers->session->resolver, leader->process->space, 0);
 }
 
 static void start_process(Peers *peers, Feed *feed, const StartRecord *start, uint64_t time)
@@ -194,6 +199,8 @@ static void end_tasks(Peers *peers, const Peer *peer, uint64_t time)
     /* That it is gone is noticed a little late. */
     if (peer->exit_time)
         time = MAX(peer->exit_time, time - MAX_BACKDATING_NS);
+    /* /proc may have told of it only as it left. */
+    time = MAX(time, leader->process->start_time);
     GPtrArray *threads = leader->process->threads;
     for (guint i = threads->len; i-- > 0;)
         tasks_exit(tasks, threads->pdata[i], time);

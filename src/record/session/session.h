@@ -13,6 +13,7 @@
 #define IDLE_DRAIN_DELAY_NS (100 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 #define LATE_ROW_MARGIN_NS (100 * NS_PER_MS)
+#define MAX_BACKDATING_NS (80 * NS_PER_MS) /* rows must not fall behind the watermark */
 #define NAMING_WAIT_NS (100 * NS_PER_MS)
 
 typedef struct Session {
