@@ -45,7 +45,7 @@ def assert_agrees_with_perf(kymo):
     text = kymo.execute("perf", "report", *shown).stdout
     theirs = Counter()
     for share, name in re.findall(r"^ +([\d.]+)% +\[[.k]\] (\S+)", text, re.M):
-        theirs[re.sub(r"[.@].*", "", name)] += float(share)
+        theirs[re.sub(r"(?!@plt)[.@].*", "", name)] += float(share)
     stacks = kymo.stacks("--no-inline")
     assert stacks.whole == int(re.search(r"Event count \(approx.\): (\d+)", text)[1])
     # perf knows a function of libc by another of its names.
