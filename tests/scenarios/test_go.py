@@ -106,7 +106,7 @@ def test_gofmt_agrees_with_addr2line_and_with_its_dwarf(gopher, perf_allowed):
     )
     # A tenth of its stacks are longer than this copy, and the chain of frame pointers ends them.
     flags = ["--rate", "5000", "--stack-bytes", "8192"]
-    gopher.record("./gofmt", "-l", f"{root}/src/net/http/", flags=flags)
+    gopher.record("./gofmt", "-l", *[f"{root}/src/net/http/"] * 4, flags=flags)
     stacks = gopher.stacks()
     assert cut_percent(stacks) <= 1, stacks
     chains = sampled_chains(gopher, "gofmt")
