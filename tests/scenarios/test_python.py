@@ -242,12 +242,28 @@ def test_a_greenlets_stack_is_whole(kymo):
     assert stacks.total("<lambda>") and not stacks.total("[truncated]", "<lambda>"), stacks
 
 
+RARE_PATHS = """
+def rare(gone):
+    del gone
+    try:
+        gone
+    except NameError:
+        pass
+for i in range(300_000):
+    rare(i)
+(lambda: sum(range(10**7)))()
+"""
+
+
 def test_the_trampolines_for_perf_are_folded_away(kymo, python):
     if ask(kymo, python, "sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE')") != "1":
         pytest.skip("this build has no -X perf")
-    kymo.record(python, "-X", "perf", "-c", "(lambda: sum(range(10**7)))()")
-    names = kymo.stacks().names()
-    assert "<lambda>" in names and not [name for name in names if name.startswith("py::")]
+    kymo.record(python, "-X", "perf", "-c", RARE_PATHS)
+    stacks = kymo.stacks()
+    assert stacks.total("<module>", "<lambda>") and stacks.total("<module>", "rare"), stacks
+    # One is left only for a sample that comes before its function has a frame, or after.
+    for name in ("<module>", "<lambda>", "rare"):
+        assert not stacks.total(f"py::{name}:<string>", name), stacks
 
 
 def test_collections_are_spans_with_their_generations(kymo, python):

@@ -89,6 +89,16 @@ static void warn_if_unknown(const PythonProcess *process, const RawStack *stack)
                  python_layouts->minor, newest->minor);
 }
 
+/* The compiler moves the loop's rare paths out of its symbol. From 3.11 on, it is known too as the
+ * caller of Python's frames. */
+static bool is_loop(const Interpreter *interpreter, RawFrame frame, RawFrame callee)
+{
+    bool runs_python =
+        interpreter->minor >= 11 && callee.language == LANGUAGE_PYTHON && callee.kind != PYTHON_GAP;
+    return frame.language == LANGUAGE_NATIVE &&
+           code_range_has(runs_python ? interpreter->image : interpreter->loop, frame.address);
+}
+
 /* A stack with no Python in it stays as it is, and so does the root. */
 static void fold(void *state, RawStack *stack)
 {
@@ -101,6 +111,7 @@ static void fold(void *state, RawStack *stack)
         return;
     size_t kept = 0;
     bool follows_loop = false;
+    RawFrame callee = {.language = LANGUAGE_NATIVE};
     for (size_t i = 0; i < stack->count; i++) {
         RawFrame frame = stack->frames[i];
         bool is_root = i + 1 == stack->count && stack->end == STACK_WHOLE;
@@ -109,8 +120,8 @@ static void fold(void *state, RawStack *stack)
             (!follows_loop &&
              !python_image_owns(process->use->image, frame.address - process->bias)))
             stack->frames[kept++] = frame;
-        follows_loop = frame.language == LANGUAGE_NATIVE &&
-                       code_range_has(process->interpreter.loop, frame.address);
+        follows_loop = is_loop(&process->interpreter, frame, callee);
+        callee = frame;
     }
     stack->count = kept;
 }
