@@ -23,8 +23,9 @@ typedef struct AddressSpace {
     IdMap live_marks;      /* by start: a hash of each mapping that /proc has shown */
     uint64_t refresh_time; /* when a sampler last asked /proc, and how long that took */
     uint64_t refresh_cost_ns;
-    RuleCache *rules;      /* NULL until the first walk */
-    uint64_t *plain_calls; /* a cache of generated calls that are in no trampoline; or NULL */
+    bool has_missed_in_vain; /* it asked for a cut stack, and nothing was new */
+    RuleCache *rules;        /* NULL until the first walk */
+    uint64_t *plain_calls;   /* a cache of generated calls that are in no trampoline; or NULL */
     GeneratedCode *generated;
     GeneratedCode *inherited; /* the parent's, for code generated before a fork; or NULL */
     uint64_t generated_refresh_time;

@@ -270,3 +270,11 @@ def test_a_process_that_is_found_in_its_exec_or_at_its_end_is_listed_once(kymo, 
         start, end = sorted(sql(kymo, query), key=lambda row: row[1] == "end")
         assert (start[:2], end[:2]) == (("true", "start"), ("true", "end"))
         assert start[2] <= end[2]
+
+
+def test_stops_find_callers_in_a_library_that_was_just_loaded(kymo):
+    kymo.write("through.c", "void through(void (*work)(void)) { work(); }\n")
+    kymo.shell("cc -shared -fPIC through.c -o 0.so; for i in 1 2 3 4; do cp 0.so $i.so; done")
+    libraries = [f"./{number}.so" for number in range(5)]
+    stacks = kymo.profile("late_libraries.c", *libraries, flags=["--sampler", "ptrace"])
+    assert stacks.total("main", "through", "spin") > 4 * stacks.total("[truncated]"), stacks

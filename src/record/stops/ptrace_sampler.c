@@ -36,14 +36,18 @@ static ThreadPlan *plan_of(const PtraceSampler *sampler, pid_t tid)
 static bool refresh_maps(Session *session, const Thread *thread, uint64_t time, bool has_missed)
 {
     AddressSpace *space = thread->process->space;
-    uint64_t rest_ns = has_missed ? space->refresh_cost_ns * MAPS_REST_FACTOR / 4
-                                  : MAX(MAPS_REST_NS, space->refresh_cost_ns * MAPS_REST_FACTOR);
-    if (session->has_switches || time < space->refresh_time + rest_ns)
+    uint64_t rest_ns = MAX(MAPS_REST_NS, space->refresh_cost_ns * MAPS_REST_FACTOR);
+    if (has_missed)
+        rest_ns = space->has_missed_in_vain ? space->refresh_cost_ns * MAPS_REST_FACTOR / 4 : 0;
+    if (session->has_switches || (rest_ns && time < space->refresh_time + rest_ns))
         return false;
-    uint64_t start = clock_now_ns();
+    space->refresh_time = clock_now_ns();
+    /* On a full machine, the wall time is mostly a wait for the processor. */
+    uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     bool is_changed = resolver_refresh_live(session->resolver, space, thread->tid);
-    space->refresh_time = start;
-    space->refresh_cost_ns = is_changed ? 0 : MIN(clock_now_ns() - start, 5 * NS_PER_MS);
+    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    space->refresh_cost_ns = is_changed ? 0 : MIN(cost_ns, 5 * NS_PER_MS);
+    space->has_missed_in_vain = has_missed && !is_changed;
     return is_changed;
 }
 
