@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -37,7 +38,12 @@ static NOINLINE void parse(void)
     next_token(4000000);
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = (unsigned char)(i * i >> 7 & 15);
-    compress(packed, &(uLongf){sizeof packed}, text, sizeof text);
+    /* The first round spans several ticks, so that the timer is sure to find zlib. */
+    static clock_t end;
+    end = end ? end : clock() + CLOCKS_PER_SEC / 25;
+    do
+        compress(packed, &(uLongf){sizeof packed}, text, sizeof text);
+    while (clock() < end);
 }
 
 static void *hold_lock(void *unused)
