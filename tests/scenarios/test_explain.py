@@ -9,6 +9,7 @@ from linked import build_linked
 from made_spans import GC_COLUMNS
 from spec_writer import Recording
 from tracing import needs_patches
+from ways import BOTH_WAYS, recorder
 
 BYTES = """#include <fcntl.h>
 #include <unistd.h>
@@ -93,6 +94,25 @@ def test_what_costs_little_time_is_still_told(kymo, source, flags, finding):
     found = explain(kymo)
     with measured_time():
         assert finding in found
+
+
+@BOTH_WAYS
+def test_without_wakeups_a_thread_that_no_one_waited_for_is_no_finding(kymo, way):
+    summary = kymo.execute(*recorder(kymo, way), kymo.build("critical_path.c")).stderr
+    found = explain(kymo)
+    with measured_time():
+        assert found == [("hot_code", name) for name in ("finish", "convert", "prepare")]
+        assert ": finish computes" in summary.splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    "shape, first", [("pool", "work"), ("feed", "work"), ("chain", "work"), ("tail", "own")]
+)
+def test_without_wakeups_the_work_behind_a_blind_wait_still_counts(kymo, shape, first):
+    kymo.record(kymo.build("blind_waits.c"), shape)
+    found = explain(kymo)
+    with measured_time():
+        assert found[0] == ("hot_code", first)
 
 
 @needs_patches

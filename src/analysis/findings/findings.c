@@ -1,6 +1,7 @@
 /* Surveys each recording, and runs the rules over it. */
 #include "analysis/findings/survey.h"
 
+#include "analysis/path/path_doubt.h"
 #include "base/clock.h"
 #include "query/path/wake_graph.h"
 #include "query/scan/run_facts.h"
@@ -69,32 +70,49 @@ bool survey_report(RunSurvey *survey, RunFinding finding)
     return is_notable;
 }
 
-static void add_shares(RunSurvey *survey, const Table *table, int process, int stack, int weight,
-                       int state)
+static void add_share(RunSurvey *survey, IdMap *positions, uint64_t process, PathShare share)
+{
+    uint32_t *position = id_map_slot(positions, share.stack, (uint32_t)share.state);
+    if (*position)
+        g_array_index(survey->shares, PathShare, *position - 1).ns += share.ns;
+    else
+        *position = g_array_append_val(survey->shares, share)->len;
+    void *key = GSIZE_TO_POINTER(process);
+    uint64_t before_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(survey->by_process, key));
+    if (share.state == PATH_COMPUTING)
+        g_hash_table_insert(survey->by_process, key, GSIZE_TO_POINTER(before_ns + share.ns));
+}
+
+static void add_path(RunSurvey *survey, PathDoubt *doubt)
 {
     IdMap positions = {0};
-    g_autoptr(Scan) scan = query_scan(&survey->query, survey->recording, table, ALL_COLUMNS);
+    g_autoptr(Scan) scan =
+        query_scan(&survey->query, survey->recording, &critical_path_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        PathShare share = {row[stack], state < 0 ? PATH_COMPUTING : row[state]};
-        uint32_t *position = id_map_slot(&positions, share.stack, (uint32_t)share.state);
-        if (!*position)
-            *position = g_array_append_val(survey->shares, share)->len;
-        uint64_t ns = state < 0 ? (uint64_t)((double)row[weight] * (double)survey->scale_ns /
-                                             (double)MAX(survey->cpu_ns, 1))
-                                : row[weight];
-        g_array_index(survey->shares, PathShare, *position - 1).ns += ns;
-        void *key = GSIZE_TO_POINTER(row[process]);
-        if (share.state == PATH_COMPUTING)
-            g_hash_table_insert(
-                survey->by_process, key,
-                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(survey->by_process, key)) +
-                                 ns));
+        add_share(survey, &positions, row[PATH_PROCESS],
+                  (PathShare){row[PATH_STACK], row[PATH_STATE], row[PATH_DURATION]});
+        path_doubt_take(doubt, row);
+    }
+    id_map_clear(&positions);
+}
+
+/* With `doubt`, the samples that it rules out are left out. */
+static void add_samples(RunSurvey *survey, const PathDoubt *doubt)
+{
+    IdMap positions = {0};
+    double scale = (double)survey->scale_ns / (double)MAX(survey->cpu_ns, 1);
+    g_autoptr(Scan) scan =
+        query_scan(&survey->query, survey->recording, &samples_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        double ns = (double)row[SAMPLE_WEIGHT] * (doubt ? path_doubt_scale(doubt, row) : scale);
+        add_share(survey, &positions, row[SAMPLE_PROCESS],
+                  (PathShare){row[SAMPLE_STACK], PATH_COMPUTING, (uint64_t)ns});
     }
     id_map_clear(&positions);
 }
 
 /* A thread that sleeps through the run while others work only sets its length. */
-static void judge_path(RunSurvey *survey)
+static void judge_path(RunSurvey *survey, PathDoubt *doubt)
 {
     uint64_t state_ns[PATH_STATE_COUNT] = {0};
     uint64_t blind_ns = 0;
@@ -116,7 +134,10 @@ static void judge_path(RunSurvey *survey)
         (others_worked || state_ns[WAIT_FUTEX] + state_ns[WAIT_PIPE] > survey->wall_ns / 4))
         survey_hint(survey, NULL,
                     "--wakeups would follow the critical path through locks, pipes and sockets");
-    survey->scale_ns = MIN(survey->wall_ns, survey->cpu_ns);
+    uint64_t narrowed_ns = doubt && !only_slept ? path_doubt_narrow(doubt) : 0;
+    survey->scale_ns = narrowed_ns ? narrowed_ns : MIN(survey->wall_ns, survey->cpu_ns);
+    survey->basis =
+        narrowed_ns ? "of the work that may be on the critical path" : "of the CPU time";
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
         share->ns =
@@ -126,7 +147,7 @@ static void judge_path(RunSurvey *survey)
                 : share->ns;
     }
     g_hash_table_remove_all(survey->by_process);
-    add_shares(survey, &samples_table, SAMPLE_PROCESS, SAMPLE_STACK, SAMPLE_WEIGHT, -1);
+    add_samples(survey, narrowed_ns ? doubt : NULL);
 }
 
 static void add_recording(Findings *findings, const Query *query, Recording *recording)
@@ -145,12 +166,14 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
     /* An imported profile may have no times. */
     survey.scale_ns = survey.wall_ns = survey.wall_ns ? survey.wall_ns : survey.cpu_ns;
     findings->wall_ns += survey.wall_ns;
-    if (recording_table(recording, waits_table.name))
-        add_shares(&survey, &critical_path_table, PATH_PROCESS, PATH_STACK, PATH_DURATION,
-                   PATH_STATE);
+    survey.basis = "of the critical path";
+    g_autoptr(PathDoubt) doubt =
+        recording_table(recording, waits_table.name) ? path_doubt_new(recording) : NULL;
+    if (doubt)
+        add_path(&survey, doubt);
     else
         g_array_append_vals(shares, &(PathShare){.state = WAIT_UNKNOWN, survey.wall_ns}, 1);
-    judge_path(&survey);
+    judge_path(&survey, doubt);
     for (guint i = 0; i < shares->len; i++)
         g_array_index(shares, PathShare, i).site =
             survey_site(&survey, g_array_index(shares, PathShare, i).stack);

@@ -30,11 +30,6 @@ static GArray *claim(RunSurvey *survey, ShareTest *test, uint64_t *whole_ns)
     return site_sums_top(sums);
 }
 
-static const char *basis_of(const RunSurvey *survey)
-{
-    return survey->is_by_cpu ? "of the CPU time" : "of the critical path";
-}
-
 static Amount share_of(const RunSurvey *survey, uint64_t ns)
 {
     return format_share((double)ns / (double)MAX(survey->scale_ns, 1));
@@ -106,7 +101,7 @@ void find_allocations(RunSurvey *survey)
                      "reuse the blocks, keep small ones on the stack, or take them from a pool",
                      whole_ns, g_strdup(top.name), site_place(&top.site),
                      g_strdup_printf("allocating and freeing take %s %s, and %s",
-                                     share_of(survey, whole_ns).text, basis_of(survey), detail),
+                                     share_of(survey, whole_ns).text, survey->basis, detail),
                      totals.allocated.count ? g_strdup("--view callers --metric alloc_count")
                                             : options_for(survey, "tree", top.name)});
     survey_hint(survey, &heap_events_table,
@@ -145,8 +140,7 @@ void find_kernel_time(RunSurvey *survey)
                          "touch less memory, reuse it rather than map it anew, or use huge pages",
                          whole_ns, g_strdup(top->name), site_place(&top->site),
                          g_strdup_printf("page faults take %s %s, most of them in %s",
-                                         share_of(survey, whole_ns).text, basis_of(survey),
-                                         top->name),
+                                         share_of(survey, whole_ns).text, survey->basis, top->name),
                          g_strdup("--view resources")});
     g_autoptr(GArray) calling = claim(survey, is_calling_kernel, &whole_ns);
     for (guint i = 0; i < calling->len; i++) {
@@ -158,7 +152,7 @@ void find_kernel_time(RunSurvey *survey)
                                    sum->ns, g_strdup(sum->name), site_place(&sum->site),
                                    g_strdup_printf("%s spends %s %s in the kernel, under %s",
                                                    sum->name, share_of(survey, sum->ns).text,
-                                                   basis_of(survey), sum->site.call),
+                                                   survey->basis, sum->site.call),
                                    options_for(survey, "callers", sum->name)});
         survey_hint(survey, &io_calls_table, "--io would count the calls and their sizes, by file");
     }
@@ -278,7 +272,7 @@ void find_slow_program(RunSurvey *survey)
                 g_strdup_printf("%s takes %s %s%s%s, while the run uses %.1f processors; the cost "
                                 "is a quarter of its time",
                                 sum->count > 1 ? sum->name : command,
-                                share_of(survey, sum->ns).text, basis_of(survey),
+                                share_of(survey, sum->ns).text, survey->basis,
                                 sum->count > 1 ? ", longest in " : "",
                                 sum->count > 1 ? command : "",
                                 (double)survey->cpu_ns / (double)MAX(survey->wall_ns, 1)),
@@ -301,8 +295,7 @@ void find_hot_code(RunSurvey *survey)
             (RunFinding){"hot_code", "call it less, or tune its hottest lines",
                          sum->ns / TUNING_DIVISOR, g_strdup(sum->name), site_place(&sum->site),
                          g_strdup_printf("%s computes for %s %s, and the cost is a quarter of that",
-                                         sum->name, share_of(survey, sum->ns).text,
-                                         basis_of(survey)),
+                                         sum->name, share_of(survey, sum->ns).text, survey->basis),
                          options_for(survey, "lines", sum->name)});
     }
 }

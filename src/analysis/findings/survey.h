@@ -31,11 +31,12 @@ typedef struct RunSurvey {
     Findings *findings;
     uint64_t wall_ns;
     uint64_t cpu_ns;
-    /* The path is mostly a wait for something else than the run's work, so the shares of computing are those of all
+    /* The path is mostly a wait for something else than the run's work, so the shares of computing are those of
      * samples, and `scale_ns` is no more than the CPU time. */
     bool is_by_cpu;
     bool has_wakeups;
     uint64_t scale_ns;
+    const char *basis; /* what a share of that is, in words */
     GArray *shares;
     GHashTable *by_process; /* the time of those */
 } RunSurvey;
