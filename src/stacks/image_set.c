@@ -65,14 +65,16 @@ static bool is_same_file(const Binary *binary, const MapEvent *event)
     if (event->build_id)
         return g_strcmp0(binary->build_id, event->build_id) == 0;
     /* Inode numbers are reused, so the file must also not have changed since it was mapped.
-     * A time in the future comes from some other clock, and tells nothing. */
+     * A time in the future comes from some other clock, and tells nothing. overlayfs may put the
+     * layer in the high bits of the number that stat gives. */
     uint64_t now_ns = clock_read_ns(CLOCK_REALTIME);
     uint64_t mapped_ns = now_ns - (clock_now_ns() - event->time);
-    return binary->inode == event->inode &&
+    return (uint32_t)binary->inode == (uint32_t)event->inode &&
            (binary->modified_ns <= mapped_ns || binary->modified_ns > now_ns);
 }
 
-static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *path)
+/* Returns NULL with errno set. */
+static Binary *find_file(pid_t task, const MapEvent *event, const char *path)
 {
     g_autofree char *in_its_root = proc_path(task, 0, "root%s", path);
     g_autofree char *executable = proc_path(task, 0, "exe");
@@ -90,11 +92,26 @@ static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *p
         if (binary && is_same_file(binary, event))
             return g_steal_pointer(&binary);
     }
-    g_autoptr(Binary) rebuilt = task ? live_process_binary(task, event->start, path) : NULL;
-    if (rebuilt && (!event->build_id || is_same_file(rebuilt, event)))
-        return g_steal_pointer(&rebuilt);
-    errno = task && !rebuilt && errno == ENOEXEC ? ENOEXEC : error;
+    errno = error;
     return NULL;
+}
+
+static Binary *open_mapped_file(pid_t task, const MapEvent *event, const char *path)
+{
+    Binary *found = find_file(task, event, path);
+    if (found || !task)
+        return found;
+    int error = errno;
+    g_autoptr(Binary) rebuilt = live_process_binary(task, event->start, path);
+    if (!rebuilt || (event->build_id && !is_same_file(rebuilt, event))) {
+        errno = !rebuilt && errno == ENOEXEC ? ENOEXEC : error;
+        return NULL;
+    }
+    /* The same build has another inode once it is installed again, or copied up by overlayfs. */
+    MapEvent by_build = *event;
+    by_build.build_id = rebuilt->build_id;
+    found = by_build.build_id && !event->build_id ? find_file(task, &by_build, path) : NULL;
+    return found ? found : g_steal_pointer(&rebuilt);
 }
 
 static void copy_if_small(ImageSet *set, Binary *binary, uint64_t limit)

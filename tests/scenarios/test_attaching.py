@@ -262,3 +262,21 @@ def test_a_process_whose_main_thread_has_left_is_sampled(kymo):
         kymo.execute(*recorder(kymo, "no perf"), "-p", program.pid, "--duration", "400ms")
         program.kill()
     assert kymo.stacks().total("start_thread", "work") and kymo.info()["command"] == "main_leaves"
+
+
+@BOTH_WAYS
+def test_a_library_that_was_installed_again_keeps_its_private_names(kymo, way):
+    private = 'static void hidden(void) { for (;;) __asm__ volatile(""); }'
+    kymo.write("lib.c", f"{private}\nvoid enter(void) {{ hidden(); }}\n")
+    kymo.write(
+        "use.c", 'int puts(), fflush(); void enter(); int main() { puts(""); fflush(0); enter(); }'
+    )
+    kymo.shell(
+        "cc -shared -fPIC -Wl,--build-id lib.c -o lib.so; cc -w -std=c17 use.c ./lib.so -o use"
+    )
+    with Started(["./use"], **kymo.options()) as program:
+        program.stdout.readline()
+        kymo.shell("cp lib.so new.so; mv new.so lib.so")
+        kymo.execute(*recorder(kymo, way), "-p", program.pid, "--duration", "0.3s")
+        program.kill()
+    assert kymo.stacks().total("main", "enter", "hidden")

@@ -69,8 +69,7 @@ def test_root_sees_the_kernels_functions_as_perf_does(root_kymo, perf_allowed):
     kymo = root_kymo
     program = kymo.build("kernel_callers.c")
     # Both sample one run, since the shares inside the kernel differ from run to run.
-    # If one watcher asks for build ids, the kernel tells all that they got one. So perf asks too.
-    peer = "perf record -q -N --buildid-mmap -e cpu-clock -F 4001 -o perf.data".split()
+    peer = "perf record -q -N -e cpu-clock -F 4001 -o perf.data".split()
     kymo.execute(*peer, kymo.binary, "record", "-q", "--rate", 4001, program)
     report = kymo.shell(
         "perf report --stdio -q --comms kernel_callers --percentage relative -s comm,sym"

@@ -82,8 +82,8 @@ static struct perf_event_attr attributes_for(const PerfEvents *events, RingRole 
     } else {
         attributes.config = PERF_COUNT_SW_DUMMY;
         attributes.mmap = 1;
+        /* No build ids: many kernels then flag other watchers' records too, which crashes perf. */
         attributes.mmap2 = 1;
-        attributes.build_id = events->has_build_ids;
         attributes.comm = 1;
         attributes.comm_exec = 1;
         attributes.task = 1;
@@ -98,8 +98,8 @@ static bool ask_for_less(PerfEvents *events, int open_error)
     bool *wish = NULL;
     if (open_error == EACCES || open_error == EPERM)
         wish = &events->sees_kernel;
-    else if (open_error == EINVAL) /* these came with Linux 6.0 and 5.12 */
-        wish = events->counts_losses ? &events->counts_losses : &events->has_build_ids;
+    else if (open_error == EINVAL) /* this came with Linux 6.0 */
+        wish = &events->counts_losses;
     if (!wish || !*wish)
         return false;
     *wish = false;
@@ -187,7 +187,6 @@ bool perf_events_open(PerfEvents *events, const RecordOptions *options, uint64_t
             options->stack_bytes ? (size_t)options->stack_bytes / 8 * 8 : MIN_DEFAULT_STACK_BYTES,
         .sees_kernel = true,
         .counts_losses = true,
-        .has_build_ids = true,
         .has_frame_chains = frame_chains_may_be_needed(&options->target),
         .time_offset_ns = own_time_offset_ns(),
         .is_lacking = g_new0(bool, (size_t)cpus->len *role_count),

@@ -25,8 +25,7 @@ typedef struct PerfEvents {
     size_t stack_bytes;
     size_t counter_stack_bytes;
     bool sees_kernel;
-    bool counts_losses; /* reading an event gives its count of lost records */
-    bool has_build_ids;
+    bool counts_losses;     /* reading an event gives its count of lost records */
     bool has_frame_chains;  /* see frame_chains.h */
     int64_t time_offset_ns; /* from the times in its records to the recorder's clock */
     bool *is_lacking;       /* by ring: its processor has no such counter */

@@ -189,7 +189,10 @@ static void take_side_band(Session *session, const PerfRecord *record, uint64_t 
 {
     PerfMapping mapping;
     PerfTask task;
-    if (perf_mapping_read(record, &mapping) && session_follows(session, mapping.pid)) {
+    /* The flag is left over from another watcher, which has asked for build ids. */
+    PerfRecord by_inode = *record;
+    by_inode.flags &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
+    if (perf_mapping_read(&by_inode, &mapping) && session_follows(session, mapping.pid)) {
         const Thread *thread = tasks_get(session->tasks, mapping.pid, mapping.tid, time);
         MapEvent event = map_event_of_perf(&mapping, time);
         resolver_map(session->resolver, thread->process->space, &event);
