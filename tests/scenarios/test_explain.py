@@ -115,6 +115,35 @@ def test_without_wakeups_the_work_behind_a_blind_wait_still_counts(kymo, shape, 
         assert found[0] == ("hot_code", first)
 
 
+@BOTH_WAYS
+def test_a_thread_that_is_told_to_stop_does_not_carry_the_path(kymo, way):
+    kymo.execute(*recorder(kymo, way), kymo.build("blind_waits.c"), "flag")
+    found = explain(kymo)
+    with measured_time():
+        assert found == [("hot_code", "own")]
+
+
+def test_a_sleep_that_outlasts_the_work_beside_it_comes_first(kymo):
+    kymo.record("sh", "-c", f"{kymo.build('cpu_split.c')} 200 & sleep 1; wait")
+    found = explain(kymo)
+    with measured_time():
+        assert [kind for kind, _ in found] == ["sleep"]
+
+
+def test_code_with_no_names_is_a_finding(kymo):
+    Recording().samples({"main;[generated]": 500}).save(kymo)
+    assert explain(kymo) == [("hot_code", "[generated]")]
+
+
+def test_it_does_not_call_a_blind_wait_nothing(kymo):
+    kymo.write("made.c", "#include <poll.h>\nint main(void) { poll(0, 0, 300); }")
+    kymo.shell("cc made.c -o made")
+    kymo.record("./made")
+    text = kymo.run("explain").stdout
+    with measured_time():
+        assert "waits whose waker is not" in text
+
+
 @needs_patches
 def test_a_zones_tail_comes_first(kymo):
     kymo.record(kymo.build("slow_requests.c"), flags=["--trace=serve"])

@@ -4,6 +4,7 @@
 #include "analysis/path/path_doubt.h"
 #include "base/clock.h"
 #include "query/path/wake_graph.h"
+#include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "util/id_map.h"
@@ -73,10 +74,15 @@ bool survey_report(RunSurvey *survey, RunFinding finding)
 static void add_share(RunSurvey *survey, IdMap *positions, uint64_t process, PathShare share)
 {
     uint32_t *position = id_map_slot(positions, share.stack, (uint32_t)share.state);
-    if (*position)
+    if (*position) {
         g_array_index(survey->shares, PathShare, *position - 1).ns += share.ns;
-    else
+    } else {
+        share.site = survey_site(survey, share.stack);
+        /* With every wake-up known, a wait on a futex that none has ended was for a time limit. They
+         * are not known where the program makes the call itself, as Go does. */
+        share.has_timed_out = survey->has_wakeups && share.state == WAIT_FUTEX && *share.site.call;
         *position = g_array_append_val(survey->shares, share)->len;
+    }
     void *key = GSIZE_TO_POINTER(process);
     uint64_t before_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(survey->by_process, key));
     if (share.state == PATH_COMPUTING)
@@ -111,29 +117,50 @@ static void add_samples(RunSurvey *survey, const PathDoubt *doubt)
     id_map_clear(&positions);
 }
 
-/* A thread that sleeps through the run while others work only sets its length. */
+/* The CPU time of the processes that were still there near the end. */
+static uint64_t lasting_cpu_ns(const RunSurvey *survey)
+{
+    uint64_t end = wake_graph_end(survey->recording).time;
+    uint64_t sum_ns = 0;
+    g_autoptr(Scan) scan = scan_open(survey->recording, &samples_table,
+                                     COLUMN_BIT(SAMPLE_PROCESS) | COLUMN_BIT(SAMPLE_WEIGHT));
+    for (const RowBuffer *rows; (rows = scan_next(scan));) {
+        for (size_t i = 0; i < rows->count; i++) {
+            const Owner *process =
+                recording_process(survey->recording, rows->columns[SAMPLE_PROCESS][i]);
+            if (process->end_time + survey->wall_ns / 10 >= end)
+                sum_ns += rows->columns[SAMPLE_WEIGHT][i];
+        }
+    }
+    return sum_ns;
+}
+
+/* A thread that sleeps through the run while others work only sets its length, unless they are done before it. */
 static void judge_path(RunSurvey *survey, PathDoubt *doubt)
 {
     uint64_t state_ns[PATH_STATE_COUNT] = {0};
     uint64_t blind_ns = 0;
+    uint64_t timed_ns = 0;
     for (guint i = 0; i < survey->shares->len; i++) {
         const PathShare *share = &g_array_index(survey->shares, PathShare, i);
         state_ns[share->state] += share->ns;
-        blind_ns += wait_may_have_waker(share->state) ? share->ns : 0;
+        if (share->has_timed_out)
+            timed_ns += share->ns;
+        else if (wait_may_have_waker(share->state))
+            blind_ns += share->ns;
     }
-    /* With every wake-up known, a wait on a futex that none has ended was for a time limit. */
-    survey->has_wakeups = recording_setting(survey->recording, WAKEUPS_SETTING);
-    uint64_t timed_ns = survey->has_wakeups ? state_ns[WAIT_FUTEX] : 0;
-    blind_ns -= timed_ns;
     bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
-    bool only_slept = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4;
+    bool only_slept = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4 &&
+                      lasting_cpu_ns(survey) > survey->wall_ns / 10;
+    survey->findings->blind_ns += blind_ns;
+    if (!only_slept && !survey->has_wakeups &&
+        ((others_worked && blind_ns > survey->wall_ns / 10) ||
+         state_ns[WAIT_FUTEX] + state_ns[WAIT_PIPE] > survey->wall_ns / 4))
+        survey_hint(survey, NULL,
+                    "--wakeups would follow the critical path through locks, pipes and sockets");
     survey->is_by_cpu = only_slept || blind_ns > survey->wall_ns / 4;
     if (!survey->is_by_cpu)
         return;
-    if (!only_slept && !survey->has_wakeups &&
-        (others_worked || state_ns[WAIT_FUTEX] + state_ns[WAIT_PIPE] > survey->wall_ns / 4))
-        survey_hint(survey, NULL,
-                    "--wakeups would follow the critical path through locks, pipes and sockets");
     uint64_t narrowed_ns = doubt && !only_slept ? path_doubt_narrow(doubt) : 0;
     survey->scale_ns = narrowed_ns ? narrowed_ns : MIN(survey->wall_ns, survey->cpu_ns);
     survey->basis =
@@ -166,17 +193,16 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
     /* An imported profile may have no times. */
     survey.scale_ns = survey.wall_ns = survey.wall_ns ? survey.wall_ns : survey.cpu_ns;
     findings->wall_ns += survey.wall_ns;
+    survey.has_wakeups = recording_setting(recording, WAKEUPS_SETTING);
     survey.basis = "of the critical path";
     g_autoptr(PathDoubt) doubt =
         recording_table(recording, waits_table.name) ? path_doubt_new(recording) : NULL;
     if (doubt)
         add_path(&survey, doubt);
     else
-        g_array_append_vals(shares, &(PathShare){.state = WAIT_UNKNOWN, survey.wall_ns}, 1);
+        g_array_append_vals(
+            shares, &(PathShare){0, WAIT_UNKNOWN, survey.wall_ns, survey_site(&survey, 0)}, 1);
     judge_path(&survey, doubt);
-    for (guint i = 0; i < shares->len; i++)
-        g_array_index(shares, PathShare, i).site =
-            survey_site(&survey, g_array_index(shares, PathShare, i).stack);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](&survey);
 }

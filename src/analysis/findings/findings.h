@@ -18,6 +18,7 @@ typedef struct Findings {
     GArray *list;     /* of RunFinding, the costliest first */
     GPtrArray *hints; /* constant texts that name an option which would tell more */
     uint64_t wall_ns;
+    uint64_t blind_ns; /* of the path, in waits whose waker is not known */
 } Findings;
 
 Findings *findings_new(const Query *query);

@@ -168,9 +168,9 @@ static bool is_asleep(const PathShare *share)
     return share->state == WAIT_SLEEP;
 }
 
-static bool is_on_futex(const PathShare *share)
+static bool has_timed_out(const PathShare *share)
 {
-    return share->state == WAIT_FUTEX;
+    return share->has_timed_out;
 }
 
 /* A thread that ticks until it is told to stop is on the path, and yet holds up nothing. The replay knows. */
@@ -211,7 +211,7 @@ void find_waits(RunSurvey *survey)
         {is_on_lock, "lock", "waits for a lock", "hold the lock for less time, or split it",
          &lock_waits_table, "--locks would name the lock and its holder"},
         {is_asleep, "sleep", "sleeps", "wait for the event itself rather than for time to pass"},
-        {is_on_futex, "sleep", "waits, and no thread wakes it,",
+        {has_timed_out, "sleep", "waits, and no thread wakes it,",
          "wait for the event itself rather than for a time limit"},
         {is_on_file, "file_wait", "waits for files",
          "sync less often, read ahead, or overlap the I/O with other work", &io_calls_table,
@@ -221,8 +221,6 @@ void find_waits(RunSurvey *survey)
          "--io would name the peers"},
     };
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-        if (kinds[kind].test == is_on_futex && !survey->has_wakeups)
-            continue;
         g_autoptr(GArray) top = claim(survey, kinds[kind].test, &(uint64_t){0});
         if (kinds[kind].test != is_on_lock)
             limit_to_savings(survey, top);
@@ -290,12 +288,17 @@ void find_hot_code(RunSurvey *survey)
     g_autoptr(GArray) top = claim(survey, is_computing, &(uint64_t){0});
     for (guint i = 0; i < top->len; i++) {
         const SiteSum *sum = &g_array_index(top, SiteSum, i);
+        bool is_unnamed = g_str_equal(sum->name, NAME_GENERATED);
         survey_report(
             survey,
-            (RunFinding){"hot_code", "call it less, or tune its hottest lines",
-                         sum->ns / TUNING_DIVISOR, g_strdup(sum->name), site_place(&sum->site),
-                         g_strdup_printf("%s computes for %s %s, and the cost is a quarter of that",
-                                         sum->name, share_of(survey, sum->ns).text, survey->basis),
-                         options_for(survey, "lines", sum->name)});
+            (RunFinding){
+                "hot_code",
+                is_unnamed
+                    ? "have the program write a perf map or a jitdump file, to name this code"
+                    : "call it less, or tune its hottest lines",
+                sum->ns / TUNING_DIVISOR, g_strdup(sum->name), site_place(&sum->site),
+                g_strdup_printf("%s computes for %s %s, and the cost is a quarter of that",
+                                sum->name, share_of(survey, sum->ns).text, survey->basis),
+                options_for(survey, "lines", sum->name)});
     }
 }

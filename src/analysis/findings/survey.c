@@ -45,8 +45,9 @@ CodeSite survey_site(const RunSurvey *survey, uint64_t stack)
         site.line = name->line;
         site.call = own && own < frames.count ? frames.names[own - 1].function : "";
     }
-    site.is_overhead |=
-        !*site.function || *site.function == '[' || g_str_has_prefix(site.function, "_dl_");
+    site.is_overhead |= !*site.function ||
+                        (*site.function == '[' && !g_str_equal(site.function, NAME_GENERATED)) ||
+                        g_str_has_prefix(site.function, "_dl_");
     return site;
 }
 

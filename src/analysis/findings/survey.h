@@ -23,6 +23,7 @@ typedef struct PathShare {
     uint64_t state;
     uint64_t ns;
     CodeSite site;
+    bool has_timed_out;
 } PathShare;
 
 typedef struct RunSurvey {

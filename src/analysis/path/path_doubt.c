@@ -154,6 +154,11 @@ static SliceSet find_quiet(const PathDoubt *doubt)
 uint64_t path_doubt_narrow(PathDoubt *doubt)
 {
     uint64_t wall_ns = sum_slices(doubt->path_ns, 0, SLICES);
+    /* A sum of brief waits has no true time, and may lie over computing. */
+    for (size_t slice = 0; slice < SLICES; slice++) {
+        uint64_t free_ns = doubt->slice_ns - MIN(doubt->slice_ns, doubt->computing_ns[slice]);
+        doubt->blind_ns[slice] = MIN(doubt->blind_ns[slice], free_ns);
+    }
     size_t first = SLICES;
     while (first && sum_slices(doubt->blind_ns, first - 1, SLICES) <= wall_ns / STRAY_BLIND_DIVISOR)
         first--;
@@ -170,11 +175,12 @@ uint64_t path_doubt_narrow(PathDoubt *doubt)
         const ThreadWork *work = value;
         *(work->is_spare ? &spare_ns : &early_cpu_ns) += work->early_ns;
     }
-    uint64_t early_ns = MIN(early_cpu_ns, sum_slices(doubt->path_ns, 0, first));
+    uint64_t certain_ns =
+        MIN(sum_slices(doubt->path_ns, first, SLICES), (SLICES - first) * doubt->slice_ns);
+    uint64_t early_ns = MIN(early_cpu_ns, wall_ns - certain_ns);
     uint64_t late_ns = MIN(late_cpu_ns, sum_slices(doubt->computing_ns, first, SLICES));
     doubt->early_scale = (double)early_ns / (double)MAX(early_cpu_ns, 1);
     doubt->late_scale = (double)late_ns / (double)MAX(late_cpu_ns, 1);
-    uint64_t certain_ns = sum_slices(doubt->path_ns, first, SLICES);
     return MAX(spare_ns, certain_ns) > wall_ns / NOTABLE_DIVISOR ? early_ns + late_ns : 0;
 }
 

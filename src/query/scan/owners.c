@@ -16,8 +16,12 @@ static Owner owner_of(const Recording *recording, const Table *table, const uint
         return (Owner){row[THREAD_TID],   row[THREAD_PROCESS], name, name,
                        row[THREAD_START], row[THREAD_END]};
     uint64_t command = row[PROCESS_COMMAND];
-    return (Owner){row[PROCESS_PID], row[PROCESS_ID], name,
-                   command ? recording_string(recording, command) : name};
+    return (Owner){row[PROCESS_PID],
+                   row[PROCESS_ID],
+                   name,
+                   command ? recording_string(recording, command) : name,
+                   row[PROCESS_START],
+                   row[PROCESS_END]};
 }
 
 static const Owner *find(Recording *recording, const Table *table, size_t id_column, uint64_t id)

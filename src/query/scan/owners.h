@@ -9,7 +9,7 @@ typedef struct Owner {
     uint64_t process;   /* of a thread */
     const char *name;
     const char *command; /* of a process */
-    uint64_t start_time; /* of a thread */
+    uint64_t start_time;
     uint64_t end_time;
 } Owner;
 

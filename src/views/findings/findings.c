@@ -97,7 +97,12 @@ static Result *build(const ViewRequest *request, GError **error)
     g_autofree char *subject =
         g_strdup_printf("Findings in a run of %s", format_amount((double)result->whole, "ns").text);
     result->title = view_title_of(query, subject);
-    if (!findings->list->len)
+    if (!findings->list->len && cost_is_notable(findings->blind_ns, findings->wall_ns))
+        result_add_note(result,
+                        "Nothing stands out in what is known, but %s of the run is waits whose "
+                        "waker is not. 'kymo report --view waits' shows them.",
+                        format_share((double)findings->blind_ns / (double)findings->wall_ns).text);
+    else if (!findings->list->len)
         result_add_note(result, "Nothing stands out: no one cause costs 3%% of the run.");
     for (guint i = 0; i < findings->hints->len; i++)
         result_add_note(result, "Note: %s.", (char *)findings->hints->pdata[i]);
