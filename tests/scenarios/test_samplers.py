@@ -271,6 +271,13 @@ def test_a_process_that_is_found_in_its_exec_or_at_its_end_is_listed_once(kymo, 
         assert start[2] <= end[2]
 
 
+def test_a_fork_that_execs_and_ends_between_two_looks_is_listed_once(kymo):
+    script = "for i in $(seq 500); do echo | cat | wc -c; done"
+    kymo.execute(*recorder(kymo, "no perf"), "-q", "sh", "-c", script)
+    query = "SELECT pid, name FROM kymo_processes GROUP BY ALL HAVING count(*) > 1"
+    assert sql(kymo, query) == []
+
+
 def test_stops_find_callers_in_a_library_that_was_just_loaded(kymo):
     kymo.write("through.c", "void through(void (*work)(void)) { work(); }\n")
     kymo.shell("cc -shared -fPIC through.c -o 0.so; for i in 1 2 3 4; do cp 0.so $i.so; done")

@@ -275,6 +275,18 @@ static void look_for_exits(Peers *peers, uint64_t time)
     peers->sweep_time = time + MAX(SWEEP_INTERVAL_NS, (clock_now_ns() - start) * SWEEP_REST_FACTOR);
 }
 
+/* Returns the set of the pids that have told of a start which is still unread. */
+static GHashTable *find_unread_starts(const Peers *peers)
+{
+    GHashTable *pids = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < peers->feeds->len; i++) {
+        Feed *feed = peers->feeds->pdata[i];
+        if (!feed->peer->has_started && ring_refresh(&feed->reader))
+            g_hash_table_add(pids, GINT_TO_POINTER(feed->peer->pid));
+    }
+    return pids;
+}
+
 void peers_sweep(Peers *peers, uint64_t time, bool is_last)
 {
     /* Until a thread has given up, any that is new waits for this to find it a ring. */
@@ -285,11 +297,14 @@ void peers_sweep(Peers *peers, uint64_t time, bool is_last)
         look_for_exits(peers, time);
     /* A process that is gone may have opened rings that have not been seen yet. */
     peers_find_feeds(peers);
+    /* If one is that of its exec, it did not end before that. */
+    g_autoptr(GHashTable) starting = find_unread_starts(peers);
     for (guint i = peers->feeds->len; i-- > 0;) {
         Feed *feed = peers->feeds->pdata[i];
         if (!feed->is_gone && state_of(feed->reader.ring) == RING_ENDING)
             feed->is_gone = tgkill(feed->peer->pid, feed->tid, 0) != 0 && errno == ESRCH;
-        if ((!feed->is_gone && !feed->peer->is_gone) || ring_refresh(&feed->reader))
+        if ((!feed->is_gone && !feed->peer->is_gone) || ring_refresh(&feed->reader) ||
+            g_hash_table_contains(starting, GINT_TO_POINTER(feed->peer->pid)))
             continue;
         size_t index = (size_t)(feed->reader.ring - peers->channel->rings);
         peers->known_rings[index / 64] &= ~(1ULL << index % 64);
