@@ -16,9 +16,10 @@ typedef struct Image {
     uint32_t id;
     char *path;
     bool is_vdso;
-    Binary *binary; /* NULL if the file could not be had */
-    int open_error; /* and then, the errno */
-    bool is_used;   /* a stack has passed through it */
+    Binary *binary;      /* NULL if the file could not be had */
+    int open_error;      /* and then, the errno */
+    uint64_t changed_ns; /* the ctime of the file, when it was last found to be this image */
+    bool is_used;        /* a stack has passed through it */
     bool has_warned_of_cfi;
     bool is_past;        /* see MapEvent */
     bool is_runtime;     /* kymo's own */

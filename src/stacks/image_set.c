@@ -60,17 +60,25 @@ static Binary *open_vdso(pid_t task, const MapEvent *event, const char *name)
     return binary_from_bytes(header, size, name);
 }
 
+/* overlayfs may put the layer in the high bits of the number that stat gives. */
+static bool is_its_inode(const MapEvent *event, uint64_t inode)
+{
+    return (uint32_t)inode == (uint32_t)event->inode;
+}
+
+/* A time in the future comes from some other clock, and tells nothing. */
+static bool is_since(const MapEvent *event, uint64_t file_ns)
+{
+    uint64_t now_ns = clock_read_ns(CLOCK_REALTIME);
+    return file_ns > now_ns - (clock_now_ns() - event->time) && file_ns <= now_ns;
+}
+
+/* Inode numbers are reused, so the file must also not have changed since it was mapped. */
 static bool is_same_file(const Binary *binary, const MapEvent *event)
 {
     if (event->build_id)
         return g_strcmp0(binary->build_id, event->build_id) == 0;
-    /* Inode numbers are reused, so the file must also not have changed since it was mapped.
-     * A time in the future comes from some other clock, and tells nothing. overlayfs may put the
-     * layer in the high bits of the number that stat gives. */
-    uint64_t now_ns = clock_read_ns(CLOCK_REALTIME);
-    uint64_t mapped_ns = now_ns - (clock_now_ns() - event->time);
-    return (uint32_t)binary->inode == (uint32_t)event->inode &&
-           (binary->modified_ns <= mapped_ns || binary->modified_ns > now_ns);
+    return is_its_inode(event, binary->inode) && !is_since(event, binary->modified_ns);
 }
 
 /* Returns NULL with errno set. */
@@ -89,7 +97,11 @@ static Binary *find_file(pid_t task, const MapEvent *event, const char *path)
         g_autoptr(Binary) binary = binary_open(locations[i], path);
         if (!binary && i == 0)
             error = errno;
-        if (binary && is_same_file(binary, event))
+        /* tar sets the mtime back. Deleting changes the ctime too, but then /proc holds the file. */
+        bool is_by_name = locations[i] == path || locations[i] == in_its_root;
+        if (binary && is_same_file(binary, event) &&
+            !(is_by_name && !event->build_id && !event->is_past &&
+              is_since(event, binary->changed_ns)))
             return g_steal_pointer(&binary);
     }
     errno = error;
@@ -162,13 +174,14 @@ static Image *add_image(ImageSet *set, pid_t task, const MapEvent *event, const 
         binary && binary->build_id ? g_strconcat(binary->build_id, " ", path, NULL) : NULL;
     Image *known = identity ? g_hash_table_lookup(set->by_identity, identity) : NULL;
     if (known && known->binary && !binary_has_changed(known->binary)) {
+        known->changed_ns = binary->changed_ns;
         binary_close(binary);
         return known;
     }
     copy_if_small(set, binary, COPY_ON_MAP_BYTES);
     Image *image = list_image(set,
                               (Image){0, g_strdup(path), is_vdso, binary, open_error,
-                                      .is_past = event->is_past,
+                                      binary ? binary->changed_ns : 0, .is_past = event->is_past,
                                       .is_runtime = g_str_has_suffix(path, "/libkymo-runtime.so")},
                               event->build_id);
     if (identity)
@@ -188,6 +201,21 @@ static char *identity_of(pid_t task, const MapEvent *event, const char *path)
                            path);
 }
 
+/* Whether another build may have come into the inode, in whatever mount the process has it. */
+static bool was_rewritten(const Image *image, pid_t task, const MapEvent *event)
+{
+    if (event->build_id || image->is_vdso)
+        return false;
+    g_autofree char *in_its_root = proc_path(task, 0, "root%s", image->path);
+    g_autofree char *executable = proc_path(task, 0, "exe");
+    const char *const locations[] = {image->path, in_its_root, executable};
+    struct stat status;
+    for (size_t i = 0; i < (task ? G_N_ELEMENTS(locations) : 1); i++)
+        if (stat(locations[i], &status) == 0 && is_its_inode(event, status.st_ino))
+            return timespec_ns(status.st_ctim) != image->changed_ns;
+    return false;
+}
+
 Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event)
 {
     static const char deleted_mark[] = " (deleted)";
@@ -202,7 +230,9 @@ Image *image_set_get(ImageSet *set, pid_t task, const MapEvent *event)
     void *found;
     if (g_hash_table_lookup_extended(set->by_identity, identity, NULL, &found)) {
         Image *known = found;
-        if (!known || known->is_past || (known->binary && !binary_has_changed(known->binary)))
+        if (!known || known->is_past ||
+            (known->binary && !binary_has_changed(known->binary) &&
+             !was_rewritten(known, task, event)))
             return known;
     }
     Image *image = add_image(set, task, event, path);

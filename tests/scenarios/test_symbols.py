@@ -133,6 +133,24 @@ def test_a_plugin_keeps_its_names_when_its_file_does_not_last(kymo, how, build_i
             assert 40 <= stacks.percent("main", "run_copy", name) <= 60, stacks
 
 
+@pytest.mark.parametrize("sampler", ["auto", "ptrace"])
+@pytest.mark.parametrize("has_own_mount", [False, True])
+def test_a_new_build_with_the_same_inode_and_mtime_has_its_own_names(kymo, sampler, has_own_mount):
+    kymo.copy("case.h")
+    kymo.write(
+        "hot.c", '#include "case.h"\nvoid NAME(void) { BURN_MS(150); }\nint main() { NAME(); }'
+    )
+    kymo.shell("for n in first later; do cc -g -DNAME=$n hot.c -o $n; done; mkdir in")
+    script = "for n in first later; do cp $n in/x; touch -d 2020-01-01 in/x; in/x; done"
+    own = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs t in && exec "$@"', "sh"]
+    if has_own_mount and kymo.execute(*own, "true", status=None).returncode:
+        pytest.skip("this user may not mount in a namespace")
+    kymo.record(*(own if has_own_mount else []), "sh", "-c", script, flags=["--sampler", sampler])
+    stacks = kymo.stacks()
+    with measured_time():
+        assert min(stacks.percent("main", name) for name in ("first", "later")) > 30, stacks
+
+
 def test_a_program_that_deletes_itself_at_once_is_named(kymo, perf_allowed):
     kymo.copy("case.h")
     body = "int main(int n, char **v) { remove(v[n - 1]); BURN_MS(200); }"

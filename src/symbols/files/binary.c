@@ -139,6 +139,7 @@ static Binary *adopt(int fd, const char *location, const char *path)
         binary->inode = status.st_ino;
         binary->size = (uint64_t)status.st_size;
         binary->modified_ns = timespec_ns(status.st_mtim);
+        binary->changed_ns = timespec_ns(status.st_ctim);
         is_elf = read_headers(binary, fd);
     }
     hold(binary, fd);
@@ -165,7 +166,7 @@ Binary *binary_from_bytes(const void *bytes, size_t size, const char *path)
     Binary *binary = adopt(file_in_memory(bytes, size), NULL, path);
     if (binary) {
         binary->is_copy = true;
-        binary->modified_ns = 0;
+        binary->modified_ns = binary->changed_ns = 0;
     }
     return binary;
 }

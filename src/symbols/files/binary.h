@@ -27,7 +27,8 @@ typedef struct Binary {
     uint64_t inode;
     uint64_t size;
     uint64_t modified_ns;
-    bool is_copy; /* it is a private copy, which nothing can change */
+    uint64_t changed_ns; /* its ctime, which no program can set back */
+    bool is_copy;        /* it is a private copy, which nothing can change */
 
     bool is_native; /* built for the architecture that kymo runs on */
     bool is_i386;
