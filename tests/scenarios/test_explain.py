@@ -33,6 +33,9 @@ __attribute__((noinline)) unsigned long divide(unsigned long n) {
     for (int i = 0; i < 100; i++) n = ~n / by;
     return n; }
 int main(void) { for (int i = 0; i < 200000; i++) sum = divide(sum); }"""
+POLL = """#include <poll.h>
+#include <sys/eventfd.h>
+int main(void) { poll(&(struct pollfd){eventfd(0, 0), POLLIN}, 1, 300); }"""
 CROWD = """#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -136,7 +139,7 @@ def test_code_with_no_names_is_a_finding(kymo):
 
 
 def test_it_does_not_call_a_blind_wait_nothing(kymo):
-    kymo.write("made.c", "#include <poll.h>\nint main(void) { poll(0, 0, 300); }")
+    kymo.write("made.c", POLL)
     kymo.shell("cc made.c -o made")
     kymo.record("./made")
     text = kymo.run("explain").stdout
