@@ -274,7 +274,7 @@ def test_a_process_that_is_found_in_its_exec_or_at_its_end_is_listed_once(kymo, 
 def test_a_fork_that_execs_and_ends_between_two_looks_is_listed_once(kymo):
     script = "for i in $(seq 500); do echo | cat | wc -c; done"
     kymo.execute(*recorder(kymo, "no perf"), "-q", "sh", "-c", script)
-    query = "SELECT pid, name FROM kymo_processes GROUP BY ALL HAVING count(*) > 1"
+    query = "SELECT pid, name FROM kymo_processes GROUP BY 1, 2 HAVING count(*) > 1"
     assert sql(kymo, query) == []
 
 
