@@ -77,10 +77,11 @@ static void add_share(RunSurvey *survey, IdMap *positions, uint64_t process, Pat
     if (*position) {
         g_array_index(survey->shares, PathShare, *position - 1).ns += share.ns;
     } else {
-        share.site = survey_site(survey, share.stack);
+        CodeSite site = survey_site(survey, share.stack);
+        share.site = site;
         /* With every wake-up known, a wait on a futex that none has ended was for a time limit. They
          * are not known where the program makes the call itself, as Go does. */
-        share.has_timed_out = survey->has_wakeups && share.state == WAIT_FUTEX && *share.site.call;
+        share.has_timed_out = survey->has_wakeups && share.state == WAIT_FUTEX && *site.call;
         *position = g_array_append_val(survey->shares, share)->len;
     }
     void *key = GSIZE_TO_POINTER(process);
