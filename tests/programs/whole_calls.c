@@ -41,9 +41,34 @@ static void *check_stream(void *fd_pointer)
 static void *check_messages(void *fd_pointer)
 {
     static unsigned char got[BYTES];
-    for (ssize_t size; (size = recv(*(int *)fd_pointer, got, BYTES, MSG_WAITALL));)
-        CHECK(size == BYTES && memcmp(got, pattern, BYTES) == 0);
+    int fd = *(int *)fd_pointer;
+    struct iovec pieces[] = {{got, 1000}, {got + 1000, BYTES - 1000}};
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 2};
+    for (ssize_t size, turn = 0;
+         (size = turn % 2 ? recv(fd, got, BYTES, MSG_WAITALL) : recvmsg(fd, &message, MSG_WAITALL));
+         turn++) {
+        CHECK(size == BYTES);
+        CHECK(memcmp(got, pattern, BYTES) == 0);
+    }
     return NULL;
+}
+
+NOINLINE void send_batches(const int ends[2])
+{
+    enum { MESSAGES = 64 };
+    pthread_t reader;
+    CHECK(pthread_create(&reader, NULL, check_stream, (void *)&ends[0]) == 0);
+    struct iovec pieces[MESSAGES];
+    struct mmsghdr batch[MESSAGES];
+    for (size_t i = 0; i < MESSAGES; i++) {
+        pieces[i] = (struct iovec){pattern + i * (BYTES / MESSAGES), BYTES / MESSAGES};
+        batch[i] = (struct mmsghdr){{.msg_iov = &pieces[i], .msg_iovlen = 1}, 0};
+    }
+    FOR_A_WHILE
+    {
+        CHECK(sendmmsg(ends[1], batch, MESSAGES, 0) == MESSAGES);
+    }
+    CHECK(close(ends[1]) == 0 && pthread_join(reader, NULL) == 0);
 }
 
 NOINLINE void read_devices(void)
@@ -110,7 +135,7 @@ NOINLINE void wait_briefly(void)
 
 int main(int count, char **words)
 {
-    each_us = (count > 1 ? strtol(words[1], NULL, 10) : 800) * 1000 / 4;
+    each_us = (count > 1 ? strtol(words[1], NULL, 10) : 800) * 1000 / 5;
     CHECK(getrandom(pattern, BYTES, 0) == BYTES);
     int ends[2];
     read_devices();
@@ -118,6 +143,8 @@ int main(int count, char **words)
     send_all(ends, check_stream, 0);
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     send_all(ends, check_messages, 1);
+    CHECK(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);
+    send_batches(ends);
     wait_briefly();
     puts("ok");
     return 0;

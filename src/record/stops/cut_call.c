@@ -160,11 +160,15 @@ static bool skip_bytes(const CutCall *cut, size_t buffer)
     return count_down(cut, buffer + 1);
 }
 
+static bool read_whole(const CutCall *cut, uint64_t address, void *out, size_t size)
+{
+    return live_process_read(cut->tid, address, out, size) == size;
+}
+
 static bool skip_pieces(const CutCall *cut, uint64_t address, size_t count)
 {
     struct iovec pieces[IOV_MAX];
-    if (count > IOV_MAX || live_process_read(cut->tid, address, pieces, count * sizeof *pieces) !=
-                               count * sizeof *pieces)
+    if (count > IOV_MAX || !read_whole(cut, address, pieces, count * sizeof *pieces))
         return false;
     size_t first = 0;
     size_t done = (size_t)cut->call->result;
@@ -181,13 +185,35 @@ static bool skip_pieces(const CutCall *cut, uint64_t address, size_t count)
     return true;
 }
 
-/* Its address and its control data have gone with the first part. */
+/* Its address and its control data have gone with the first part. A receiver that asks for control data would lose
+ * what comes with the rest, since the kernel has overwritten the size of its buffer. */
 static bool skip_message(const CutCall *cut)
 {
     struct msghdr message;
-    return live_process_read(cut->tid, cut->call->arguments[1], &message, sizeof message) ==
-               sizeof message &&
+    return read_whole(cut, cut->call->arguments[1], &message, sizeof message) &&
+           (cut->call->number == SYS_sendmsg || (!message.msg_control && !message.msg_flags)) &&
            skip_pieces(cut, (uintptr_t)message.msg_iov, message.msg_iovlen);
+}
+
+/* On a stream, the last that counts as sent may be only a part. */
+static bool skip_messages(const CutCall *cut)
+{
+    enum { MESSAGES = 1, COUNT };
+    uint64_t *arguments = cut->rest->arguments;
+    struct mmsghdr last;
+    struct iovec pieces[IOV_MAX];
+    arguments[MESSAGES] += (uint64_t)cut->call->result * sizeof last;
+    arguments[COUNT] = MIN((uint32_t)arguments[COUNT], IOV_MAX);
+    if (!count_down(cut, COUNT) ||
+        !read_whole(cut, arguments[MESSAGES] - sizeof last, &last, sizeof last) ||
+        last.msg_hdr.msg_iovlen > IOV_MAX ||
+        !read_whole(cut, (uintptr_t)last.msg_hdr.msg_iov, pieces,
+                    last.msg_hdr.msg_iovlen * sizeof *pieces))
+        return false;
+    size_t bytes = 0;
+    for (size_t i = 0; i < last.msg_hdr.msg_iovlen; i++)
+        bytes += pieces[i].iov_len;
+    return bytes == last.msg_len;
 }
 
 static bool sends_whole_file(const CutCall *cut)
@@ -230,6 +256,8 @@ static bool is_partial(const CutCall *cut)
         return kind_of(cut) == FILE_ENDLESS && skip_pieces(cut, arguments[1], arguments[2]);
     case SYS_recvfrom:
         return skip_bytes(cut, 1) && receives_all(cut, arguments[3]);
+    case SYS_recvmsg:
+        return receives_all(cut, arguments[2]) && skip_message(cut);
     case SYS_write:
     case SYS_pwrite64:
         return skip_bytes(cut, 1) && writes_all(cut, 0);
@@ -243,6 +271,8 @@ static bool is_partial(const CutCall *cut)
         return skip_bytes(cut, 1) && writes_all(cut, arguments[3]);
     case SYS_sendmsg:
         return skip_message(cut) && writes_all(cut, arguments[2]);
+    case SYS_sendmmsg:
+        return skip_messages(cut) && writes_all(cut, arguments[3]);
     case SYS_sendfile:
         return count_down(cut, 3) && sends_whole_file(cut);
     case SYS_copy_file_range:
@@ -272,7 +302,7 @@ void rest_of_call_place(const RestOfCall *rest, uint64_t address, RestData *data
     *data = rest->data;
     memcpy(arguments, rest->arguments, sizeof rest->arguments);
     data->message.msg_iov = (struct iovec *)(address + offsetof(RestData, pieces));
-    if (rest->number == SYS_sendmsg) {
+    if (rest->number == SYS_sendmsg || rest->number == SYS_recvmsg) {
         arguments[1] = address;
     } else if (rest->data_bytes) {
         arguments[1] = (uintptr_t)data->message.msg_iov;
