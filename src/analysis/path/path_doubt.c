@@ -142,7 +142,7 @@ static SliceSet find_quiet(const PathDoubt *doubt)
 {
     SliceSet blind = 0;
     for (size_t slice = 0; slice < SLICES; slice++)
-        blind |= (SliceSet)(doubt->blind_ns[slice] > doubt->slice_ns / 10 * 9) << slice;
+        blind |= (SliceSet)(doubt->blind_ns[slice] > doubt->slice_ns / 4 * 3) << slice;
     SliceSet busy = 0;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, doubt->threads);
@@ -151,17 +151,23 @@ static SliceSet find_quiet(const PathDoubt *doubt)
     return busy & inner_slices(blind);
 }
 
+static size_t find_first_certain(const PathDoubt *doubt, uint64_t stray_ns)
+{
+    for (size_t slice = SLICES; slice-- > 0;) {
+        /* A sum of brief waits has no true time, and may lie over computing. */
+        uint64_t free_ns = doubt->slice_ns - MIN(doubt->slice_ns, doubt->computing_ns[slice]);
+        uint64_t blind_ns = MIN(doubt->blind_ns[slice], free_ns);
+        if (blind_ns > stray_ns)
+            return slice + 1;
+        stray_ns -= blind_ns;
+    }
+    return 0;
+}
+
 uint64_t path_doubt_narrow(PathDoubt *doubt)
 {
     uint64_t wall_ns = sum_slices(doubt->path_ns, 0, SLICES);
-    /* A sum of brief waits has no true time, and may lie over computing. */
-    for (size_t slice = 0; slice < SLICES; slice++) {
-        uint64_t free_ns = doubt->slice_ns - MIN(doubt->slice_ns, doubt->computing_ns[slice]);
-        doubt->blind_ns[slice] = MIN(doubt->blind_ns[slice], free_ns);
-    }
-    size_t first = SLICES;
-    while (first && sum_slices(doubt->blind_ns, first - 1, SLICES) <= wall_ns / STRAY_BLIND_DIVISOR)
-        first--;
+    size_t first = find_first_certain(doubt, wall_ns / STRAY_BLIND_DIVISOR);
     doubt->first_certain = first;
     uint64_t late_cpu_ns = read_samples(doubt);
     doubt->quiet = find_quiet(doubt);
