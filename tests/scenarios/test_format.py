@@ -39,7 +39,9 @@ def test_samples_have_their_time_thread_and_processor(recorded):
     tables = spec_reader.read(recorded.folder / "profile.kymo")
     start, end = (row for row in tables["kymo_thread_events"])
     samples = [row for row in tables["kymo_samples"] if row["cpu"] != spec_reader.WORD]
-    assert len(samples) > 500
+    # Their number depends on the kernel's tick and on the load, but their weight does not.
+    whole = sum(row["weight"] for row in tables["kymo_samples"])
+    assert sum(row["weight"] for row in samples) > whole * 0.75 > 0
     for row in samples:
         assert start["time"] <= row["time"] <= end["time"]
         assert (row["thread"], row["process"]) == (start["thread"], start["process"])
