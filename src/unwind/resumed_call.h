@@ -7,14 +7,15 @@
 #include "unwind/memory.h"
 #include "unwind/registers.h"
 
-enum { RESUMING_CODE_BYTES = 32 };
+enum { RESUMING_CODE_BYTES = 64 };
 #define RESUMED_CALL_MARK 0x6c6c61636f6d796bULL
 
 /* In the order in which the instructions pop it. */
 typedef struct ResumedCall {
-    uint64_t mark;    /* RESUMED_CALL_MARK, exclusive-or the address of the instructions */
-    uint64_t counter; /* the program's value of the register that counts what is done */
-    uint64_t arguments[5];
+    uint64_t result;
+    uint64_t mark;   /* RESUMED_CALL_MARK, exclusive-or the address of the instructions */
+    uint64_t cursor; /* the program's value of the register that points to the present step */
+    uint64_t arguments[6];
     uint64_t pc;
     uint64_t flags;
     uint64_t sp;
@@ -39,7 +40,7 @@ static inline void resumed_call_leave(const ResumedCall *call, Registers *regist
     registers->value[REGISTER_SP] = call->sp;
 #if defined(__x86_64__)
     enum { RBX = 3 };
-    registers->value[RBX] = call->counter;
+    registers->value[RBX] = call->cursor;
 #endif
 }
 

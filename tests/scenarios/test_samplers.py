@@ -1,8 +1,11 @@
 """With default options every program is sampled rightly, with perf and without it."""
 
 import re
+import shutil
 import signal
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from harness import MS, Started, measured_time, wait_for
@@ -140,6 +143,23 @@ def test_stops_cut_no_call_short(kymo, way):
     stacks = kymo.stacks()
     assert by_sampler(kymo)["ptrace"] and stacks.total("main", "read_devices", "[kernel]")
     assert not stacks.total("[vdso]", "[kernel]", "[syscall getrandom]")
+
+
+@pytest.mark.parametrize("shape", ["pieces", "message", "control", "batch", "datagrams", "splice"])
+def test_a_cut_call_whose_rest_takes_several_is_whole(kymo, shape):
+    done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape)
+    assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
+
+
+@pytest.mark.parametrize("by", ["path", "descriptor"])
+def test_an_exec_in_a_stop_keeps_its_privileges(kymo, root_kymo, by):
+    program = kymo.build("privileged_exec.c")
+    copy = Path(shutil.copy(kymo.folder / program, root_kymo.folder))
+    copy.chmod(0o2755)
+    if subprocess.run([program, copy, by], **kymo.options()).returncode:
+        pytest.skip("this machine grants no privileges on exec here")
+    assert kymo.record(program, copy, by, flags=["--sampler", "ptrace"]).stdout == "ok\n"
+    assert kymo.stacks().total("main")
 
 
 @pytest.mark.parametrize("flags", [[], ["--sampler", "ptrace"]])

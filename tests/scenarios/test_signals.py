@@ -104,6 +104,24 @@ def test_queued_signals_keep_their_number_order_and_values(kymo, record):
         assert [next_line(leader) for _ in values] == [f"{signal.SIGRTMIN:d}={v}" for v in values]
 
 
+def test_a_signal_that_is_repeated_at_once_arrives_again(kymo, record):
+    with logging(kymo, *record) as (leader, recorder):
+        for _ in range(2):
+            os.kill(recorder, signal.SIGINT)
+            wait_for(lambda: not has_pending_signal(recorder))
+        assert [next_line(leader), next_line(leader)] == ["2", "2"]
+
+
+def has_pending_signal(pid):
+    with open(f"/proc/{pid}/status") as status:
+        return not re.search(r"^ShdPnd:\s*0+$", status.read(), re.M)
+
+
+def test_a_program_can_tell_its_parent_that_it_is_ready(kymo, record):
+    script = """trap 'echo ready' USR1; "$@" sh -c 'kill -USR1 $PPID'; exit"""
+    assert kymo.execute("bash", "-c", script, "script", *record).stdout == "ready\n"
+
+
 def test_a_signal_to_all_that_are_named_kymo_arrives(kymo, record):
     with logging(kymo, *record) as (leader, _):
         for one in members(leader.pid):
@@ -137,7 +155,7 @@ signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 for number in {[int(number) for number in CATCHABLE]}:
     os.kill(0, number)
     assert signal.sigwaitinfo([number]).si_pid == os.getpid()
-os.kill(os.getppid(), signal.SIGUSR1)
+os.kill(os.getppid(), signal.SIGALRM)
 exit(5)
 """
     with session(kymo, *parent, *record, "python3", "-c", script) as leader:

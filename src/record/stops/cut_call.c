@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 /* Results that only a tracer sees. They say how the kernel is to start the call again. */
 enum { RESTART_FIRST = -512, RESTART_UNLESS_HANDLED = -514, RESTART_FROM_BLOCK = -516 };
@@ -136,14 +137,16 @@ static bool writes_all(const CutCall *cut, uint64_t flags)
 }
 
 /* A datagram is short by nature, even under MSG_WAITALL. */
-static bool receives_all(const CutCall *cut, uint64_t flags)
+static bool receives_all(const CutCall *cut, uint64_t flags, bool takes_control)
 {
-    if (((uint32_t)flags & ~(uint32_t)MSG_NOSIGNAL) != MSG_WAITALL)
+    if (((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_CMSG_CLOEXEC)) != MSG_WAITALL)
         return false;
     g_autofree char *path = descriptor_path(cut, "fd", 0);
     char protocol[32] = "";
     getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    return (strstr(protocol, "TCP") || g_str_equal(protocol, "UNIX-STREAM")) && blocks(cut);
+    /* Descriptors that came with the rest would be lost, since the kernel has overwritten the size of their buffer. */
+    return (strstr(protocol, "TCP") || (g_str_equal(protocol, "UNIX-STREAM") && !takes_control)) &&
+           blocks(cut);
 }
 
 /* Takes what is done off an argument that counts. Returns whether any is left. */
@@ -165,55 +168,125 @@ static bool read_whole(const CutCall *cut, uint64_t address, void *out, size_t s
     return live_process_read(cut->tid, address, out, size) == size;
 }
 
-static bool skip_pieces(const CutCall *cut, uint64_t address, size_t count)
+static RestStep *add_step(const CutCall *cut, uint32_t before)
+{
+    RestOfCall *rest = cut->rest;
+    rest->steps[rest->step_count] = (RestStep){
+        0, before, ENDS_REST, cut->call->number, rest->arguments[1], rest->arguments[2]};
+    return &rest->steps[rest->step_count++];
+}
+
+/* Adds a step for the piece in which the cut fell, and one for the program's own after it. They are like `model`,
+ * which has all the pieces, and in `before` how much of them is done. */
+static bool add_pieces(const CutCall *cut, RestStep model)
 {
     struct iovec pieces[IOV_MAX];
-    if (count > IOV_MAX || !read_whole(cut, address, pieces, count * sizeof *pieces))
+    size_t count = model.message.msg_iovlen;
+    struct iovec *list = model.message.msg_iov;
+    if (count > IOV_MAX || !read_whole(cut, (uintptr_t)list, pieces, count * sizeof *pieces))
         return false;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += pieces[i].iov_len;
+    if (bytes <= model.before || bytes > MOST_BYTES)
+        return bytes == model.before;
     size_t first = 0;
-    size_t done = (size_t)cut->call->result;
-    for (; first < count && done >= pieces[first].iov_len; first++)
+    size_t done = model.before;
+    for (; done >= pieces[first].iov_len; first++)
         done -= pieces[first].iov_len;
-    if (first == count || count - first > MAX_RESUMED_PIECES)
-        return false;
-    pieces[first] =
-        (struct iovec){(char *)pieces[first].iov_base + done, pieces[first].iov_len - done};
     RestOfCall *rest = cut->rest;
-    memcpy(rest->data.pieces, pieces + first, (count - first) * sizeof *pieces);
-    rest->data.message.msg_iovlen = count - first;
-    rest->data_bytes = offsetof(RestData, pieces) + (count - first) * sizeof *pieces;
+    rest->piece =
+        (struct iovec){(char *)pieces[first].iov_base + done, pieces[first].iov_len - done};
+    model.whole = (int32_t)rest->piece.iov_len;
+    /* Its address and its control data have gone with the first part. */
+    model.message = (struct msghdr){.msg_iovlen = 1};
+    rest->steps[rest->step_count++] = model;
+    model.before += (uint32_t)model.whole;
+    model.whole = (int32_t)(bytes - model.before);
+    model.message = (struct msghdr){.msg_iov = list + first + 1, .msg_iovlen = count - first - 1};
+    if (model.whole)
+        rest->steps[rest->step_count++] = model;
     return true;
 }
 
-/* Its address and its control data have gone with the first part. A receiver that asks for control data would lose
- * what comes with the rest, since the kernel has overwritten the size of its buffer. */
-static bool skip_message(const CutCall *cut)
+static bool skip_message(const CutCall *cut, struct msghdr message)
 {
-    struct msghdr message;
-    return read_whole(cut, cut->call->arguments[1], &message, sizeof message) &&
-           (cut->call->number == SYS_sendmsg || (!message.msg_control && !message.msg_flags)) &&
-           skip_pieces(cut, (uintptr_t)message.msg_iov, message.msg_iovlen);
+    const SystemCall *call = cut->call;
+    return add_pieces(cut, (RestStep){.before = (uint32_t)call->result,
+                                      .number = call->number,
+                                      .third = call->arguments[2],
+                                      .message = message}) &&
+           cut->rest->step_count;
 }
 
-/* On a stream, the last that counts as sent may be only a part. */
-static bool skip_messages(const CutCall *cut)
+static bool skip_pieces(const CutCall *cut)
+{
+    const uint64_t *arguments = cut->call->arguments;
+    return skip_message(
+        cut, (struct msghdr){.msg_iov = (struct iovec *)arguments[1], .msg_iovlen = arguments[2]});
+}
+
+static bool skip_whole_messages(const CutCall *cut)
 {
     enum { MESSAGES = 1, COUNT };
     uint64_t *arguments = cut->rest->arguments;
-    struct mmsghdr last;
-    struct iovec pieces[IOV_MAX];
-    arguments[MESSAGES] += (uint64_t)cut->call->result * sizeof last;
+    arguments[MESSAGES] += (uint64_t)cut->call->result * sizeof(struct mmsghdr);
     arguments[COUNT] = MIN((uint32_t)arguments[COUNT], IOV_MAX);
-    if (!count_down(cut, COUNT) ||
-        !read_whole(cut, arguments[MESSAGES] - sizeof last, &last, sizeof last) ||
-        last.msg_hdr.msg_iovlen > IOV_MAX ||
-        !read_whole(cut, (uintptr_t)last.msg_hdr.msg_iov, pieces,
-                    last.msg_hdr.msg_iovlen * sizeof *pieces))
+    return count_down(cut, COUNT);
+}
+
+static uint64_t count_filters(pid_t pid, pid_t tid)
+{
+    char status[TASK_FILE_BYTES];
+    task_file_read_once(pid, tid, "status", status);
+    return task_text_value(status, "Seccomp_filters:");
+}
+
+/* On a stream, the last that counts as sent may be only a part. Its rest takes a sendmsg, which a filter of the
+ * program's own may punish. */
+static bool send_messages(const CutCall *cut)
+{
+    enum { MESSAGES = 1, FLAGS = 3 };
+    const uint64_t *arguments = cut->rest->arguments;
+    bool has_more = skip_whole_messages(cut);
+    struct mmsghdr last;
+    uint64_t address = arguments[MESSAGES] - sizeof last;
+    if (!read_whole(cut, address, &last, sizeof last) ||
+        !add_pieces(cut, (RestStep){address + offsetof(struct mmsghdr, msg_len), last.msg_len,
+                                    .number = SYS_sendmsg, .third = arguments[FLAGS],
+                                    .message = last.msg_hdr}) ||
+        (cut->rest->step_count && count_filters(cut->pid, cut->tid) > count_filters(getpid(), 0)))
         return false;
-    size_t bytes = 0;
-    for (size_t i = 0; i < last.msg_hdr.msg_iovlen; i++)
-        bytes += pieces[i].iov_len;
-    return bytes == last.msg_len;
+    if (has_more)
+        add_step(cut, (uint32_t)cut->call->result);
+    return cut->rest->step_count;
+}
+
+/* The kernel keeps the interruption as the socket's error, which the first step takes. */
+static bool receive_messages(const CutCall *cut)
+{
+    enum { FLAGS = 3, TIMEOUT };
+    const uint64_t *arguments = cut->rest->arguments;
+    struct timespec left = {1};
+    if (arguments[TIMEOUT] && !read_whole(cut, arguments[TIMEOUT], &left, sizeof left))
+        return false;
+    if (arguments[FLAGS] & (MSG_WAITFORONE | MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB) ||
+        !(left.tv_sec || left.tv_nsec) || !skip_whole_messages(cut) || !blocks(cut))
+        return false;
+    add_step(cut, (uint32_t)cut->call->result)->whole = RESTART_FIRST;
+    add_step(cut, (uint32_t)cut->call->result);
+    return true;
+}
+
+/* It is short by nature once its pipe is empty or full, so the rest must not wait for that. */
+static bool splices_all(const CutCall *cut)
+{
+    enum { LENGTH = 4, FLAGS };
+    cut->rest->arguments[FLAGS] |= SPLICE_F_NONBLOCK;
+    if (!count_down(cut, LENGTH))
+        return false;
+    FileKind source = kind_of(cut);
+    return source == FILE_PIPE || source == FILE_ENDLESS;
 }
 
 static bool sends_whole_file(const CutCall *cut)
@@ -244,6 +317,7 @@ static bool wait_for_events(const CutCall *cut)
 static bool is_partial(const CutCall *cut)
 {
     const uint64_t *arguments = cut->call->arguments;
+    struct msghdr message;
     switch (cut->call->number) {
     case SYS_getrandom:
         return skip_bytes(cut, 0);
@@ -253,26 +327,33 @@ static bool is_partial(const CutCall *cut)
     case SYS_readv:
     case SYS_preadv:
     case SYS_preadv2:
-        return kind_of(cut) == FILE_ENDLESS && skip_pieces(cut, arguments[1], arguments[2]);
+        return kind_of(cut) == FILE_ENDLESS && skip_pieces(cut);
     case SYS_recvfrom:
-        return skip_bytes(cut, 1) && receives_all(cut, arguments[3]);
+        return skip_bytes(cut, 1) && receives_all(cut, arguments[3], false);
     case SYS_recvmsg:
-        return receives_all(cut, arguments[2]) && skip_message(cut);
+        return read_whole(cut, arguments[1], &message, sizeof message) && !message.msg_controllen &&
+               !(message.msg_flags & ~MSG_CMSG_CLOEXEC) && skip_message(cut, message) &&
+               receives_all(cut, arguments[2], message.msg_control);
+    case SYS_recvmmsg:
+        return receive_messages(cut);
     case SYS_write:
     case SYS_pwrite64:
         return skip_bytes(cut, 1) && writes_all(cut, 0);
     case SYS_writev:
-        return skip_pieces(cut, arguments[1], arguments[2]) && writes_all(cut, 0);
+        return skip_pieces(cut) && writes_all(cut, 0);
     case SYS_pwritev:
     case SYS_pwritev2:
-        return skip_pieces(cut, arguments[1], arguments[2]) && writes_all(cut, 0) &&
+        return skip_pieces(cut) && writes_all(cut, 0) &&
                (cut->call->number == SYS_pwritev || !(arguments[5] & RWF_NOWAIT));
     case SYS_sendto:
         return skip_bytes(cut, 1) && writes_all(cut, arguments[3]);
     case SYS_sendmsg:
-        return skip_message(cut) && writes_all(cut, arguments[2]);
+        return read_whole(cut, arguments[1], &message, sizeof message) &&
+               skip_message(cut, message) && writes_all(cut, arguments[2]);
     case SYS_sendmmsg:
-        return skip_messages(cut) && writes_all(cut, arguments[3]);
+        return send_messages(cut) && writes_all(cut, arguments[3]);
+    case SYS_splice:
+        return splices_all(cut);
     case SYS_sendfile:
         return count_down(cut, 3) && sends_whole_file(cut);
     case SYS_copy_file_range:
@@ -290,22 +371,12 @@ bool call_find_rest(const SystemCall *call, pid_t pid, pid_t tid, int signal, Re
 {
     if (call->number < 0 || call->result <= 0)
         return false;
-    *rest = (RestOfCall){call->number};
+    *rest = (RestOfCall){0};
     memcpy(rest->arguments, call->arguments, sizeof rest->arguments);
     CutCall cut = {call, pid, tid, rest};
-    return is_partial(&cut) && !has_own_signal(&cut, signal);
-}
-
-void rest_of_call_place(const RestOfCall *rest, uint64_t address, RestData *data,
-                        uint64_t arguments[6])
-{
-    *data = rest->data;
-    memcpy(arguments, rest->arguments, sizeof rest->arguments);
-    data->message.msg_iov = (struct iovec *)(address + offsetof(RestData, pieces));
-    if (rest->number == SYS_sendmsg || rest->number == SYS_recvmsg) {
-        arguments[1] = address;
-    } else if (rest->data_bytes) {
-        arguments[1] = (uintptr_t)data->message.msg_iov;
-        arguments[2] = data->message.msg_iovlen;
-    }
+    if (!is_partial(&cut) || has_own_signal(&cut, signal))
+        return false;
+    if (!rest->step_count)
+        add_step(&cut, (uint32_t)call->result);
+    return true;
 }

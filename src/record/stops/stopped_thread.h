@@ -16,6 +16,7 @@ typedef struct StoppedThread {
     struct user_regs_struct state;
     Registers registers;
     SystemCall call;      /* that it is leaving; its number is negative if there is none */
+    bool has_new_program; /* it has just made an exec, and has run nothing since */
     bool may_be_in_fault; /* or else in an instruction that repeats */
 } StoppedThread;
 
@@ -28,7 +29,7 @@ bool stopped_thread_repeats(const StoppedThread *thread);
 /* Has the call return another result, which may ask the kernel to make it again. */
 void stopped_thread_set_result(const StoppedThread *thread, long result);
 
-/* Has the thread make `rest` in place of returning from its call, and add up the two results.
+/* Has the thread make `rest` in place of returning from its call, and add up the results.
  * `code_address` is where the instructions for that were last put, or 0. */
 void stopped_thread_resume(const StoppedThread *thread, const RestOfCall *rest,
                            uint64_t *code_address);

@@ -9,31 +9,37 @@
 
 #include <stddef.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 enum { USER_64_BIT_CODE = 0x33 };
 
 const bool stops_are_harmless = true;
 
-/* rbx holds what has been done, and the stack a ResumedCall. A call clobbers rcx anyway. */
-__asm__(".pushsection .rodata\n"
-        "resuming_code:\n"
-        "    syscall\n"
-        "    test %rax, %rax\n"
-        "    js 1f\n"
-        "    add %rax, %rbx\n"
-        "1:  mov %rbx, %rax\n"
-        "    pop %rcx; pop %rbx\n"
-        "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8\n"
-        "    pop %rcx; popfq; pop %rsp\n"
-        "    notrack jmp *%rcx\n"
-        ".org resuming_code + 32\n"
-        ".popsection\n");
-extern const uint8_t resuming_code[RESUMING_CODE_BYTES] __attribute__((visibility("hidden")));
-
 typedef struct ResumingFrame {
     ResumedCall call;
-    RestData data;
+    struct iovec piece;
+    RestStep steps[MAX_REST_STEPS];
 } ResumingFrame;
+
+/* rsp points to a ResumingFrame, and rbx to its present step. A call clobbers rcx anyway. */
+G_STATIC_ASSERT(sizeof(RestStep) == 96 && offsetof(RestStep, third) == 32);
+__asm__(".pushsection .rodata\n"
+        "resuming_code:\n"
+        "0:  syscall\n"
+        "    mov (%rbx), %rcx; test %rcx, %rcx; cmovz %rsp, %rcx\n"
+        "    mov 8(%rbx), %edx; test %eax, %eax; js 1f; add %eax, %edx\n"
+        "1:  mov %edx, (%rcx)\n"
+        "    cmp 12(%rbx), %eax; jne 2f\n"
+        "    add $96, %rbx\n"
+        "    mov 16(%rbx), %eax; mov 24(%rbx), %rsi; mov 32(%rbx), %rdx\n"
+        "    jmp 0b\n"
+        "2:  pop %rax; pop %rcx; pop %rbx\n"
+        "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8; pop %r9\n"
+        "    pop %rcx; popfq; pop %rsp\n"
+        "    notrack jmp *%rcx\n"
+        ".org resuming_code + 64\n"
+        ".popsection\n");
+extern const uint8_t resuming_code[RESUMING_CODE_BYTES] __attribute__((visibility("hidden")));
 
 bool stopped_thread_read(StoppedThread *thread)
 {
@@ -51,6 +57,7 @@ bool stopped_thread_read(StoppedThread *thread)
         (SystemCall){is_in_call ? (long)state->orig_rax : -1,
                      {state->rdi, state->rsi, state->rdx, state->r10, state->r8, state->r9},
                      (long)state->rax};
+    thread->has_new_program = !is_in_call && state->orig_rax == SYS_execve && !state->rax;
     thread->may_be_in_fault = state->eflags & FLAG_RESUME;
     return true;
 }
@@ -112,44 +119,88 @@ static bool has_room(const StoppedThread *thread, uint64_t lowest)
            sp < bounds[0] || sp >= bounds[1] || lowest >= bounds[0];
 }
 
+static size_t frame_bytes(size_t step_count)
+{
+    return offsetof(ResumingFrame, steps) + step_count * sizeof(RestStep);
+}
+
+/* The call that was cut is itself a step. So the new ones add to what that adds to, and those after it follow them.
+ * Returns how many there then are, or 0. `end` is where the old frame ends. */
+static size_t take_over(const StoppedThread *thread, ResumingFrame *frame, size_t count,
+                        uint64_t *end)
+{
+    const struct user_regs_struct *state = &thread->state;
+    ResumingFrame old = {0};
+    size_t at = (state->rbx - state->rsp - frame_bytes(0)) / sizeof(RestStep);
+    if (at >= MAX_REST_STEPS ||
+        live_process_read(thread->tid, state->rsp, &old, sizeof old) < frame_bytes(at + 1))
+        return 0;
+    const RestStep *cut = &old.steps[at];
+    frame->call = old.call;
+    if (!cut->count_address)
+        frame->call.result = cut->before + state->rax;
+    for (RestStep *step = frame->steps; step < frame->steps + count; step++) {
+        step->before += step->count_address ? 0 : cut->before;
+        step->count_address = step->count_address ? step->count_address : cut->count_address;
+    }
+    for (; at + 1 < MAX_REST_STEPS && old.steps[at].whole != ENDS_REST; at++)
+        if (frame->steps[count - 1].whole != ENDS_REST && count < MAX_REST_STEPS)
+            frame->steps[count++] = old.steps[at + 1];
+    *end = state->rsp + frame_bytes(at + 1);
+    return count;
+}
+
+static void point_at_pieces(RestStep *step, uint64_t address, uint64_t piece_address)
+{
+    struct msghdr *message = &step->message;
+    if (!message->msg_iovlen)
+        return;
+    message->msg_iov = message->msg_iov ? message->msg_iov : (struct iovec *)piece_address;
+    bool is_message = step->number == SYS_sendmsg || step->number == SYS_recvmsg;
+    step->second = is_message ? address + offsetof(RestStep, message) : (uintptr_t)message->msg_iov;
+    step->third = is_message ? step->third : message->msg_iovlen;
+}
+
 void stopped_thread_resume(const StoppedThread *thread, const RestOfCall *rest,
                            uint64_t *code_address)
 {
     if (!place_code(thread, code_address))
         return;
     struct user_regs_struct state = thread->state;
-    bool is_resumed_already = state.rip - *code_address < RESUMING_CODE_BYTES;
-    ResumingFrame frame = {{RESUMED_CALL_MARK ^ *code_address,
+    ResumingFrame frame = {{state.rax,
+                            RESUMED_CALL_MARK ^ *code_address,
                             state.rbx,
-                            {state.rdi, state.rsi, state.rdx, state.r10, state.r8},
+                            {state.rdi, state.rsi, state.rdx, state.r10, state.r8, state.r9},
                             state.rip,
                             state.eflags,
                             state.rsp},
-                           rest->data};
-    if (!is_resumed_already) {
-        state.rsp = (state.rsp - RED_ZONE_BYTES - sizeof frame.call - rest->data_bytes) & -16ULL;
-        state.rbx = 0;
-        if (!has_room(thread, state.rsp))
-            return;
-    }
-    uint64_t data_address = state.rsp + offsetof(ResumingFrame, data);
-    uint64_t arguments[6];
-    rest_of_call_place(rest, data_address, &frame.data, arguments);
-    size_t skipped = is_resumed_already ? offsetof(ResumingFrame, data) : 0;
-    size_t size = offsetof(ResumingFrame, data) + rest->data_bytes - skipped;
-    /* Unlike a poke, this respects a guard page. */
-    struct iovec local = {(char *)&frame + skipped, size};
-    struct iovec remote = {(void *)(state.rsp + skipped), size};
-    if (size && process_vm_writev(thread->tid, &local, 1, &remote, 1, 0) != (ssize_t)size)
+                           rest->piece};
+    memcpy(frame.steps, rest->steps, sizeof frame.steps);
+    uint64_t old_end = 0;
+    size_t count = state.rip - *code_address < RESUMING_CODE_BYTES
+                       ? take_over(thread, &frame, rest->step_count, &old_end)
+                       : rest->step_count;
+    if (!count)
         return;
-    state.rbx += state.rax;
-    state.rax = state.orig_rax;
+    size_t size = frame_bytes(count);
+    /* An old frame stays whole, so the two take turns. */
+    uint64_t usual_address = (frame.call.sp - RED_ZONE_BYTES - size) & -16ULL;
+    state.rsp = usual_address < old_end ? (state.rsp - size) & -16ULL : usual_address;
+    frame.steps[count - 1].whole = ENDS_REST;
+    for (size_t i = 0; i < count; i++)
+        point_at_pieces(&frame.steps[i], state.rsp + frame_bytes(i),
+                        state.rsp + offsetof(ResumingFrame, piece));
+    if (!has_room(thread, state.rsp) || !write_below_stack(thread->tid, state.rsp, &frame, size))
+        return;
+    state.rbx = state.rsp + frame_bytes(0);
+    state.rax = (uint64_t)frame.steps[0].number;
     state.orig_rax = -1ULL;
     state.rip = *code_address;
-    state.rdi = arguments[0];
-    state.rsi = arguments[1];
-    state.rdx = arguments[2];
-    state.r10 = arguments[3];
-    state.r8 = arguments[4];
+    state.rdi = rest->arguments[0];
+    state.rsi = frame.steps[0].second;
+    state.rdx = frame.steps[0].third;
+    state.r10 = rest->arguments[3];
+    state.r8 = rest->arguments[4];
+    state.r9 = rest->arguments[5];
     ptrace(PTRACE_SETREGS, thread->tid, NULL, &state);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "channel/records.h"
+#include "record/stops/spoilt_exec.h"
 #include "record/stops/stopped_thread.h"
 #include "stacks/live_process.h"
 #include "stacks/proc_folder.h"
@@ -134,7 +135,9 @@ static void mend_call(const StoppedThread *thread, int signal, uint64_t *code_ad
     RestOfCall rest;
     if (result != thread->call.result)
         stopped_thread_set_result(thread, result);
-    else if (call_find_rest(&thread->call, thread->pid, thread->tid, signal, &rest))
+    else if (thread->has_new_program
+                 ? exec_find_repeat(thread->pid, thread->registers.value[REGISTER_SP], &rest)
+                 : call_find_rest(&thread->call, thread->pid, thread->tid, signal, &rest))
         stopped_thread_resume(thread, &rest, code_address);
 }
 

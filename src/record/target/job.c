@@ -301,8 +301,10 @@ SignalNews job_take_news(Job *job)
 void job_end(Job *job)
 {
     job_groups_give_terminal(&job->groups, job->groups.job);
-    /* Only the halves of a split job can still be owed a signal. */
-    gather(job, job_groups_are_split(&job->groups));
+    /* Only the halves of a split job, and the parent, can still be owed a signal. */
+    gather(job, false);
+    if (job_groups_are_split(&job->groups) || !g_queue_is_empty(&job->relay.held))
+        gather(job, true);
     relay_flush(&job->relay);
     dismiss_witnesses(job);
     job->groups.terminal_to = job->groups.job;

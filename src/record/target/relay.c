@@ -12,12 +12,16 @@
  * processor in between, so the wait is longer while it is runnable. */
 #define MIN_HOLD_NS (25 * NS_PER_MS)
 #define MAX_HOLD_NS (250 * NS_PER_MS)
+#define REPEAT_GAP_NS (4 * NS_PER_MS)
+
+enum { MOST_REPEATS = 16 };
 
 typedef struct Held {
     SentSignal signal;
     uint64_t time;
+    uint64_t next_time; /* of a repeat, at the earliest */
     unsigned seen_by; /* a set of SeenBy */
-    bool is_repeated; /* the recorder got it more than once */
+    unsigned count;   /* how often the recorder got it */
     bool is_early;    /* it came before the program's start */
     bool is_due;
 } Held;
@@ -42,7 +46,7 @@ static void cancel_opposites(Relay *relay, int number)
     }
 }
 
-/* As in the kernel, repeats of a signal merge unless it is a real-time one. */
+/* Repeats of a signal are held as one, unless it is a real-time one. */
 static Held *find_same(const Relay *relay, const SentSignal *signal, SeenBy seen_by)
 {
     for (GList *link = relay->held.head; link; link = link->next) {
@@ -66,7 +70,7 @@ void relay_hold(Relay *relay, const SentSignal *signal, SeenBy seen_by, uint64_t
         *held = (Held){*signal, time};
         g_queue_push_tail(&relay->held, held);
     }
-    held->is_repeated |= held->seen_by & seen_by & SEEN_BY_RECORDER;
+    held->count += seen_by == SEEN_BY_RECORDER;
     held->seen_by |= seen_by;
 }
 
@@ -102,18 +106,18 @@ bool relay_is_due(Relay *relay, uint64_t time)
     return is_any_due;
 }
 
-/* Returns false if the program's queue is full. */
-static bool send_to_program(const Relay *relay, const SentSignal *signal)
+/* Returns false if the process's queue is full. */
+static bool send_to(pid_t pid, const SentSignal *signal)
 {
     if (signal->code != SI_QUEUE) {
-        kill(relay->program, signal->number);
+        kill(pid, signal->number);
         return true;
     }
     siginfo_t info = {.si_signo = signal->number, .si_code = SI_QUEUE};
     info.si_pid = signal->sender;
     info.si_uid = signal->sender_uid;
     info.si_ptr = (void *)(uintptr_t)signal->value;
-    return syscall(SYS_rt_sigqueueinfo, relay->program, signal->number, &info) == 0 ||
+    return syscall(SYS_rt_sigqueueinfo, pid, signal->number, &info) == 0 ||
            errno != EAGAIN;
 }
 
@@ -147,7 +151,15 @@ static bool is_also_for_leaver(const Relay *relay, const Held *held)
     pid_t sender = held->signal.sender;
     if (!sender || getpgid(relay->program) == relay->groups->program)
         return false;
-    return held->is_repeated || (sender == getppid() && getpgid(sender) == relay->groups->job);
+    return held->count > 1 || (sender == getppid() && getpgid(sender) == relay->groups->job);
+}
+
+/* What the program sends to its parent, such as that it is ready. Those that end a process may be meant for kymo. */
+static void send_to_parent(const SentSignal *signal)
+{
+    int number = signal->number;
+    if (getppid() && (number == SIGUSR1 || number == SIGUSR2 || number >= SIGRTMIN))
+        send_to(getppid(), signal);
 }
 
 /* Returns false if it must be tried again. */
@@ -159,12 +171,14 @@ static bool pass_on(const Relay *relay, const Held *held)
                       (is_for_recorder && is_from_terminal_to_group(relay, signal));
     bool is_for_apart = held->seen_by & SEEN_APART;
     if (held->is_early)
-        return !is_for_recorder || send_to_program(relay, signal);
+        return !is_for_recorder || send_to(relay->program, signal);
     if (job_groups_are_split(relay->groups) && is_for_job != is_for_apart)
         send_to_other_half(relay, signal, is_for_job ? relay->groups->job : relay->groups->program);
+    if (held->seen_by == SEEN_BY_RECORDER && signal->sender == relay->program)
+        send_to_parent(signal);
     if (!is_for_recorder || is_for_apart || signal->sender == relay->program)
         return true;
-    return (is_for_job && !is_also_for_leaver(relay, held)) || send_to_program(relay, signal);
+    return (is_for_job && !is_also_for_leaver(relay, held)) || send_to(relay->program, signal);
 }
 
 static bool is_seen_by_all(const Relay *relay, const Held *held)
@@ -182,8 +196,16 @@ void relay_pass_on(Relay *relay)
         Held *held = link->data;
         if (!held->is_due && !is_seen_by_all(relay, held))
             continue;
-        if (!pass_on(relay, held))
+        /* Repeats would merge if they went at once. */
+        bool is_repeated = held->seen_by == SEEN_BY_RECORDER && held->count > 1;
+        uint64_t time = clock_now_ns();
+        if (time < held->next_time || !pass_on(relay, held))
             return;
+        if (is_repeated) {
+            held->count = MIN(held->count, MOST_REPEATS) - 1;
+            held->next_time = time + REPEAT_GAP_NS;
+            return;
+        }
         g_free(held);
         g_queue_delete_link(&relay->held, link);
     }
