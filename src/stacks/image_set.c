@@ -81,24 +81,33 @@ static bool is_same_file(const Binary *binary, const MapEvent *event)
     return is_its_inode(event, binary->inode) && !is_since(event, binary->modified_ns);
 }
 
+enum { BY_PATH, IN_ITS_ROOT, AS_EXECUTABLE, AS_MAPPING, LOCATION_COUNT };
+
+/* Returns a path at which a mapped file may be. */
+static char *location_of(pid_t task, const MapEvent *event, const char *path, size_t location)
+{
+    if (location == BY_PATH)
+        return g_strdup(path);
+    return location == IN_ITS_ROOT     ? proc_path(task, 0, "root%s", path)
+           : location == AS_EXECUTABLE ? proc_path(task, 0, "exe")
+                                       : proc_path(task, 0, "map_files/%" PRIx64 "-%" PRIx64,
+                                                   event->start, event->start + event->size);
+}
+
 /* Returns NULL with errno set. */
 static Binary *find_file(pid_t task, const MapEvent *event, const char *path)
 {
-    g_autofree char *in_its_root = proc_path(task, 0, "root%s", path);
-    g_autofree char *executable = proc_path(task, 0, "exe");
-    g_autofree char *mapped = proc_path(task, 0, "map_files/%" PRIx64 "-%" PRIx64, event->start,
-                                        event->start + event->size);
-    const char *const locations[] = {path, in_its_root, executable, mapped};
     g_autoptr(Binary) copy = event->copy ? binary_open(event->copy, path) : NULL;
     if (copy && is_same_file(copy, event))
         return g_steal_pointer(&copy);
     int error = ESTALE;
-    for (size_t i = 0; i < (task ? G_N_ELEMENTS(locations) : 1); i++) {
-        g_autoptr(Binary) binary = binary_open(locations[i], path);
-        if (!binary && i == 0)
+    for (size_t i = 0; i < (task ? LOCATION_COUNT : 1); i++) {
+        g_autofree char *location = location_of(task, event, path, i);
+        g_autoptr(Binary) binary = binary_open(location, path);
+        if (!binary && i == BY_PATH)
             error = errno;
         /* tar sets the mtime back. Deleting changes the ctime too, but then /proc holds the file. */
-        bool is_by_name = locations[i] == path || locations[i] == in_its_root;
+        bool is_by_name = i < AS_EXECUTABLE;
         if (binary && is_same_file(binary, event) &&
             !(is_by_name && !event->build_id && !event->is_past &&
               is_since(event, binary->changed_ns)))
@@ -206,13 +215,12 @@ static bool was_rewritten(const Image *image, pid_t task, const MapEvent *event)
 {
     if (event->build_id || image->is_vdso)
         return false;
-    g_autofree char *in_its_root = proc_path(task, 0, "root%s", image->path);
-    g_autofree char *executable = proc_path(task, 0, "exe");
-    const char *const locations[] = {image->path, in_its_root, executable};
-    struct stat status;
-    for (size_t i = 0; i < (task ? G_N_ELEMENTS(locations) : 1); i++)
-        if (stat(locations[i], &status) == 0 && is_its_inode(event, status.st_ino))
+    for (size_t i = 0; i < (task ? AS_MAPPING : 1); i++) {
+        g_autofree char *location = location_of(task, event, image->path, i);
+        struct stat status;
+        if (stat(location, &status) == 0 && is_its_inode(event, status.st_ino))
             return timespec_ns(status.st_ctim) != image->changed_ns;
+    }
     return false;
 }
 

@@ -1,36 +1,33 @@
-/* The main thread waits on a semaphore, so only --wakeups would show for whom.
- * Build: gcc -O2 -g -Wall -Wextra -pthread blind_waits.c -o blind_waits     Run: ./blind_waits pool|feed|chain|tail|flag
- * Answer, on two idle processors: halving `work` saves most, but with tail and flag, halving `own` does.
- *   pool:  two threads work for 300 ms, and then main has 150 ms of its own.
- *   feed:  a thread makes 50 items in 8 ms each, and main takes 5 ms for each.
- *   chain: a thread works for 300 ms and ends; a second has 100 ms more to do; then main has 100 ms.
- *   tail:  main waits for 200 ms of work, and then has 300 ms of its own while the thread goes on.
- *   flag:  main has 600 ms of its own, and then stops a thread that has been working all along. */
+/* Threads hand over by semaphores and flags, so only --wakeups, if anything, would show who waits for whom.
+ * Build: gcc -O2 -g -Wall -Wextra -pthread blind_waits.c -o blind_waits     Run: ./blind_waits SHAPE
+ * Answer, on two idle processors, with what halving a function saves:
+ *   pool:   two threads work for 300 ms, and then main has 150 ms of its own. `work` saves most.
+ *   feed:   a thread makes 50 items in 8 ms each, and main takes 5 ms for each. `work` saves most.
+ *   chain:  a thread works for 300 ms and ends; a second has 100 ms more to do; then main has 100 ms. `work` saves most.
+ *   tail:   main waits for 200 ms of work, and then has 300 ms of its own while the thread goes on. `own` saves most.
+ *   beside: main waits for 300 ms of work, and has 200 ms of its own; `more` has 450 ms meanwhile, and saves nothing.
+ *   flag:   main has 600 ms of its own, and then stops a thread that has been working all along. `own` saves 300 ms.
+ *   beat:   likewise, but that thread sleeps for 35 ms between its looks at the flag.
+ *   watch:  main sleeps for 10 ms between its looks at a flag, which a thread sets after 600 ms of `own`. That saves 300 ms.
+ *   serve:  main makes 150 items in 4 ms each, and a thread takes 3 ms for each. `own` saves 150 ms. */
+#include "case.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
+
+enum { ITEMS = 150 };
 
 static sem_t done, passed;
 static atomic_bool is_over;
 
-static inline __attribute__((always_inline)) void spin(long ms)
-{
-    struct timespec start, now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do {
-        for (int i = 0; i < 100000; i++)
-            __asm__ volatile("");
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < ms * 1000000);
-}
-
-#define STEP(name)                            \
-    __attribute__((noipa)) void name(long ms) \
-    {                                         \
-        spin(ms);                             \
+#define STEP(name)              \
+    NOINLINE void name(long us) \
+    {                           \
+        BURN_US(us);            \
     }
 STEP(work)
 STEP(own)
@@ -38,7 +35,7 @@ STEP(more)
 
 static void *worker(void *semaphore)
 {
-    work(300);
+    work(300000);
     sem_post(semaphore);
     return NULL;
 }
@@ -46,7 +43,7 @@ static void *worker(void *semaphore)
 static void *feeder(void *unused)
 {
     for (int i = 0; i < 50; i++) {
-        work(8);
+        work(8000);
         sem_post(&done);
     }
     return unused;
@@ -55,16 +52,22 @@ static void *feeder(void *unused)
 static void *follower(void *unused)
 {
     sem_wait(&passed);
-    more(100);
+    more(100000);
     sem_post(&done);
     return unused;
 }
 
 static void *lingerer(void *unused)
 {
-    work(200);
+    work(200000);
     sem_post(&done);
-    work(250);
+    work(250000);
+    return unused;
+}
+
+static void *bystander(void *unused)
+{
+    more(450000);
     return unused;
 }
 
@@ -72,38 +75,65 @@ static void *poller(void *unused)
 {
     sem_post(&done);
     while (!is_over)
-        work(0);
+        work(50);
+    return unused;
+}
+
+static void *beater(void *unused)
+{
+    sem_post(&done);
+    while (!is_over)
+        usleep(35000);
+    return unused;
+}
+
+static void *watched(void *unused)
+{
+    own(600000);
+    is_over = true;
+    return unused;
+}
+
+static void *server(void *unused)
+{
+    for (int i = 0; i < ITEMS; i++) {
+        sem_wait(&passed);
+        work(3000);
+    }
     return unused;
 }
 
 int main(int count, char **words)
 {
-    const struct {
+    static const struct Shape {
         const char *name;
         void *(*first)(void *), *(*second)(void *);
-        int posts, own_ms;
-    } shapes[] = {{"pool", worker, worker, 2, 75},
-                  {"feed", feeder, NULL, 50, 5},
-                  {"chain", follower, worker, 1, 100},
-                  {"tail", lingerer, NULL, 1, 300},
-                  {"flag", poller, NULL, 1, 600}};
-    int at = 0;
-    while (count > 1 && at < 4 && strcmp(words[1], shapes[at].name) != 0)
-        at++;
+        int rounds, own_ms;
+    } shapes[] = {{"pool", worker, worker, 2, 75},       {"feed", feeder, NULL, 50, 5},
+                  {"chain", follower, worker, 1, 100},   {"tail", lingerer, NULL, 1, 300},
+                  {"beside", worker, bystander, 1, 200}, {"flag", poller, NULL, 1, 600},
+                  {"beat", beater, NULL, 1, 600},        {"serve", server, NULL, ITEMS, 4},
+                  {"watch", watched, NULL, 0, 0}};
+    const struct Shape *shape = shapes;
+    for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
+        CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
     sem_init(&done, 0, 0);
     sem_init(&passed, 0, 0);
     pthread_t first, second = 0;
-    pthread_create(&first, NULL, shapes[at].first, &done);
-    bool has_second = shapes[at].second;
-    if (has_second)
-        pthread_create(&second, NULL, shapes[at].second,
-                       shapes[at].first == follower ? &passed : &done);
-    for (int i = 0; i < shapes[at].posts; i++) {
-        sem_wait(&done);
-        own(shapes[at].own_ms);
+    pthread_create(&first, NULL, shape->first, &done);
+    if (shape->second)
+        pthread_create(&second, NULL, shape->second, shape->first == follower ? &passed : &done);
+    for (int i = 0; i < shape->rounds; i++) {
+        if (shape->first != server)
+            sem_wait(&done);
+        own(shape->own_ms * 1000L);
+        if (shape->first == server)
+            sem_post(&passed);
     }
+    while (shape->first == watched && !is_over)
+        usleep(10000);
     is_over = true;
     pthread_join(first, NULL);
-    if (has_second)
+    if (shape->second)
         pthread_join(second, NULL);
 }

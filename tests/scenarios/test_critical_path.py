@@ -322,3 +322,31 @@ def test_an_old_recording_has_a_path(kymo):
     shutil.copy(ROOT / "tests/recordings/format-1-tour.kymo", kymo.folder / "profile.kymo")
     assert path(kymo).whole == wall(kymo)
     assert Counter(row["kind"] for row in kymo.rows("what-if"))["function"] > 5
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    "shape, ms", [("flag", 300), ("beat", 300), ("watch", 300), ("serve", 150)]
+)
+def test_a_thread_that_polls_a_flag_holds_up_no_saving(kymo, way, shape, ms):
+    record(kymo, way, kymo.build("blind_waits.c"), shape)
+    (own,) = kymo.rows("what-if", "--function", "own")
+    stacks = path(kymo)
+    assert stacks.whole == wall(kymo) and own["at_least"] <= own["saving"]
+    with measured_time():
+        assert own["saving"] == pytest.approx(ms * MS, rel=0.25) and own["at_least"] < 20 * MS
+        assert stacks.total("own") == pytest.approx(600 * MS, rel=0.15), stacks
+
+
+def test_what_if_warns_that_it_cannot_price_the_work_behind_a_blind_wait(kymo):
+    kymo.record(kymo.build("blind_waits.c"), "pool")
+    assert "record with --wakeups" in kymo.run("report", "--view", "what-if").stdout
+
+
+@BOTH_WAYS
+def test_a_child_ends_at_its_exit_and_not_when_it_is_reaped(kymo, way):
+    script = "import os, time; os.fork() or os._exit(0); time.sleep(1); os.wait()"
+    record(kymo, way, "python3", "-c", script)
+    ((life,),) = sql(kymo, 'SELECT "end" - start FROM kymo_processes ORDER BY start DESC LIMIT 1')
+    with measured_time():
+        assert life < 200 * MS

@@ -109,10 +109,12 @@ def test_without_wakeups_a_thread_that_no_one_waited_for_is_no_finding(kymo, way
 
 
 @pytest.mark.parametrize(
-    "shape, first", [("pool", "work"), ("feed", "work"), ("chain", "work"), ("tail", "own")]
+    "shape, first",
+    [("pool", "work"), ("feed", "work"), ("chain", "work"), ("tail", "own"), ("beside", "work")],
 )
-def test_without_wakeups_the_work_behind_a_blind_wait_still_counts(kymo, shape, first):
-    kymo.record(kymo.build("blind_waits.c"), shape)
+@BOTH_WAYS
+def test_without_wakeups_the_work_behind_a_blind_wait_still_counts(kymo, way, shape, first):
+    kymo.execute(*recorder(kymo, way), kymo.build("blind_waits.c"), shape)
     found = explain(kymo)
     with measured_time():
         assert found[0] == ("hot_code", first)

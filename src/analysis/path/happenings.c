@@ -18,11 +18,11 @@ typedef struct WaitTotals {
 
 typedef struct Gatherer {
     Recording *recording;
-    Sorter *sorter;
+    Happenings *all;
     GHashTable *totals; /* by thread */
     bool has_wakeups;
+    bool presumes;
     uint64_t edge_count;
-    uint64_t lock_wait_ns;
 } Gatherer;
 
 static WaitTotals *totals_of(const Gatherer *gatherer, uint64_t thread)
@@ -37,13 +37,16 @@ static WaitTotals *totals_of(const Gatherer *gatherer, uint64_t thread)
 static void add(Gatherer *gatherer, uint64_t time, uint64_t thread, HappeningKind kind,
                 Happening happening)
 {
-    *(Happening *)sorter_add(gatherer->sorter, time, thread * HAPPENING_KINDS + kind,
+    *(Happening *)sorter_add(gatherer->all->sorter, time, thread * HAPPENING_KINDS + kind,
                              sizeof happening) = happening;
 }
 
 static void add_edge(void *context, const WakeEdge *edge)
 {
     Gatherer *gatherer = context;
+    if (edge->kind == WAKE_PRESUMED && !gatherer->presumes)
+        return;
+    gatherer->all->has_presumed |= edge->kind == WAKE_PRESUMED;
     Happening happening = {++gatherer->edge_count, (int64_t)(edge->woken - edge->start),
                            .is_start = edge_is_fresh_start(edge),
                            .is_lock = edge->kind == WAKE_LOCK, .timeouts_ns = edge->timeouts_ns};
@@ -51,7 +54,7 @@ static void add_edge(void *context, const WakeEdge *edge)
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
     WaitTotals *totals = totals_of(gatherer, edge->thread);
-    gatherer->lock_wait_ns += happening.is_lock ? (uint64_t)MAX(happening.length_ns, 0) : 0;
+    gatherer->all->lock_wait_ns += happening.is_lock ? (uint64_t)MAX(happening.length_ns, 0) : 0;
     totals->has_lock_edges |= happening.is_lock;
     totals->edge_ns += edge->end - MIN(edge->end, edge->start);
     if (happening.has_blocked)
@@ -125,12 +128,13 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
     add(gatherer, time, thread, GAINS, wait);
 }
 
-Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
-                        uint64_t *lock_wait_ns)
+Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
+                           bool presumes)
 {
     g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Gatherer *gatherer =
-        &(Gatherer){recording, sorter_new(), totals, recording_setting(recording, WAKEUPS_SETTING)};
+    Happenings all = {sorter_new()};
+    Gatherer *gatherer = &(Gatherer){recording, &all, totals,
+                                     recording_setting(recording, WAKEUPS_SETTING), presumes};
     uint64_t row[MAX_COLUMNS];
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
@@ -144,6 +148,5 @@ Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_
     while (scan_next_row(threads, row))
         if (row[THREAD_ID] != last_thread)
             add(gatherer, row[THREAD_END], row[THREAD_ID], ENDS, (Happening){0});
-    *lock_wait_ns = gatherer->lock_wait_ns;
-    return gatherer->sorter;
+    return all;
 }

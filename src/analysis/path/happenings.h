@@ -27,7 +27,13 @@ typedef struct Happening {
     uint64_t timeouts_ns;
 } Happening;
 
-/* Returns a sorter of Happening. An item's `group` is its time, and its `time` is its thread times HAPPENING_KINDS,
- * plus its kind. `last_thread` gets no end. It also tells how long the threads waited for each other's locks. */
-Sorter *happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
-                        uint64_t *lock_wait_ns);
+typedef struct Happenings {
+    /* Of Happening. An item's `group` is its time, and its `time` is its thread times HAPPENING_KINDS, plus its kind. */
+    Sorter *sorter;
+    uint64_t lock_wait_ns; /* how long the threads waited for each other's locks */
+    bool has_presumed;     /* edges */
+} Happenings;
+
+/* `last_thread` gets no end. Unless it `presumes`, the edges that are only presumed are left out. */
+Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
+                           bool presumes);

@@ -3,6 +3,7 @@
  * those that no one can have been waiting for. The run is cut into slices, and a set of them is a word's bits. */
 #include "analysis/path/path_doubt.h"
 
+#include "analysis/path/bystanders.h"
 #include "query/path/wake_graph.h"
 #include "tables/cpu.h"
 
@@ -175,10 +176,15 @@ uint64_t path_doubt_narrow(PathDoubt *doubt)
 
     uint64_t early_cpu_ns = 0;
     uint64_t spare_ns = 0;
+    /* The last blind wait may reach into the first slice that counts as certain. */
+    g_autoptr(GHashTable) bystanders =
+        bystanders_find(doubt->recording, doubt->start + (first + 1) * doubt->slice_ns, wall_ns);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, doubt->threads);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        const ThreadWork *work = value;
+    for (void *thread, *value; g_hash_table_iter_next(&iterator, &thread, &value);) {
+        ThreadWork *work = value;
+        bool was_on_path = work->on_path && (size_t)__builtin_ctzll(work->on_path) < first;
+        work->is_spare |= !was_on_path && g_hash_table_contains(bystanders, thread);
         *(work->is_spare ? &spare_ns : &early_cpu_ns) += work->early_ns;
     }
     uint64_t certain_ns =

@@ -158,21 +158,36 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     }
 }
 
+/* Gives each candidate's saving. Returns whether any edge was presumed. */
+static bool run(WhatIfReplay replay, const Query *query, bool presumes, double *savings_ns)
+{
+    g_autoptr(GHashTable) threads = replay.threads =
+        g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) wakers = replay.wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    RunEnd end = wake_graph_end(replay.recording);
+    Happenings all = happenings_sort(query, replay.recording, end.thread, presumes);
+    if (all.lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)
+        replay.brief_lock_wait_ns = (double)(end.time - end.start) / BRIEF_LOCK_WAIT_DIVISOR;
+    for (const SortedItem *item; (item = sorter_next(all.sorter)) && item->group <= end.time;)
+        take(&replay, item);
+    path_sorter_close(all.sorter, replay.recording);
+    memcpy(savings_ns, thread_at(&replay, end.thread, end.time)->lead_ns,
+           MAX_CANDIDATES * sizeof(double));
+    return all.has_presumed;
+}
+
 void what_if_replay(const Query *query, Recording *recording, double share, GArray *candidates)
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WhatIfReplay replay = {recording, candidates, share, by_stack, threads, wakers};
-    RunEnd end = wake_graph_end(recording);
-    uint64_t lock_wait_ns = 0;
-    Sorter *sorter = happenings_sort(query, recording, end.thread, &lock_wait_ns);
-    if (lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)
-        replay.brief_lock_wait_ns = (double)(end.time - end.start) / BRIEF_LOCK_WAIT_DIVISOR;
-    for (const SortedItem *item; (item = sorter_next(sorter)) && item->group <= end.time;)
-        take(&replay, item);
-    path_sorter_close(sorter, recording);
-    const ThreadLead *last = thread_at(&replay, end.thread, end.time);
-    for (guint i = 0; i < candidates->len; i++)
-        g_array_index(candidates, WhatIf, i).saving_ns += last->lead_ns[i];
+    WhatIfReplay replay = {recording, candidates, share, by_stack};
+    double likely_ns[MAX_CANDIDATES];
+    double other_ns[MAX_CANDIDATES];
+    bool has_presumed = run(replay, query, true, likely_ns);
+    if (has_presumed)
+        run(replay, query, false, other_ns);
+    for (guint i = 0; i < candidates->len; i++) {
+        WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
+        candidate->saving_ns += likely_ns[i];
+        candidate->least_ns += has_presumed ? MIN(likely_ns[i], other_ns[i]) : likely_ns[i];
+    }
 }

@@ -10,6 +10,7 @@ typedef struct WhatIf {
     bool is_program;
     uint64_t critical_ns; /* its time on the path, with its callees */
     double saving_ns;
+    double least_ns; /* if the edges that are presumed are not there */
 } WhatIf;
 
 /* Returns an array of WhatIf: those that --function names, or else the heaviest on the path and off it. */

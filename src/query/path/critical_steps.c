@@ -15,12 +15,11 @@
 #define ZONE_KEY "critical zone"
 #define LOADING_NS (20 * NS_PER_MS)
 
-enum { BATCH_ITEMS = 4096, BRIEF_JOIN_DIVISOR = 100, ALL_BRIEF_JOINS_DIVISOR = 50 };
+enum { BATCH_ITEMS = 4096 };
 
 typedef struct PathWalk {
     uint64_t time; /* that it has come back to */
     uint64_t goal;
-    uint64_t slack_ns; /* how much more it may stay in brief joins */
 } PathWalk;
 
 typedef struct StepMaker {
@@ -118,28 +117,13 @@ static GArray *walks_in(StepMaker *maker, uint32_t thread)
     return walks;
 }
 
-/* A thread that ends as soon as it is joined was most likely told to stop, and what it did before decides nothing.
- * If it was not, the joiner's path is all but as long. */
-static bool stays_in_join(const StepMaker *maker, const WakeEdge *edge, PathWalk *walk)
-{
-    if (edge->kind != WAKE_JOIN)
-        return false;
-    uint64_t wait_ns = edge->woken - edge->start;
-    uint64_t life_ns = owner_lifetime_ns(recording_thread(maker->recording, edge->waker));
-    if (wait_ns > MIN(life_ns / BRIEF_JOIN_DIVISOR, walk->slack_ns))
-        return false;
-    walk->slack_ns -= wait_ns;
-    return true;
-}
-
 static void take_edge(StepMaker *maker, const WakeEdge *edge, RowBuffer *rows)
 {
     GArray *walks = g_hash_table_lookup(maker->walks, GUINT_TO_POINTER(edge->thread));
     for (guint i = walks ? walks->len : 0; i-- > 0;) {
         PathWalk walk = g_array_index(walks, PathWalk, i);
         bool is_over = walk.goal >= edge->end;
-        if (!is_over && (!edge->waker || edge->waker == edge->thread || walk.time < edge->end ||
-                         stays_in_join(maker, edge, &g_array_index(walks, PathWalk, i))))
+        if (!is_over && (!edge->waker || edge->waker == edge->thread || walk.time < edge->end))
             continue;
         g_array_remove_index_fast(walks, i);
         if (is_over) {
@@ -151,12 +135,11 @@ static void take_edge(StepMaker *maker, const WakeEdge *edge, RowBuffer *rows)
                             .kind = edge->kind},
                  rows);
         if (edge->woken > walk.goal)
-            g_array_append_vals(walks_in(maker, edge->waker),
-                                &(PathWalk){edge->woken, walk.goal, walk.slack_ns}, 1);
+            g_array_append_vals(walks_in(maker, edge->waker), &(PathWalk){edge->woken, walk.goal},
+                                1);
     }
-    PathWalk fresh = {edge->end, edge->start, (edge->end - edge->start) / ALL_BRIEF_JOINS_DIVISOR};
     if (!edge->waker)
-        g_array_append_val(walks_in(maker, edge->thread), fresh);
+        g_array_append_vals(walks_in(maker, edge->thread), &(PathWalk){edge->end, edge->start}, 1);
 }
 
 static bool produce_steps(void *state, RowBuffer *rows)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "query/path/told_ends.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
@@ -91,6 +92,7 @@ static void close_graph(GraphReader *reader)
 
 static void read_stored(GraphReader *reader)
 {
+    g_autoptr(ToldEnds) ends = told_ends_new(reader->recording);
     g_autoptr(Scan) scan = scan_open(reader->recording, &wakeups_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t kind = row[WAKEUP_KIND];
@@ -102,13 +104,19 @@ static void read_stored(GraphReader *reader)
             process->reaps_openly = true;
         if (kind == WAKE_START)
             g_hash_table_add(reader->started, GSIZE_TO_POINTER(row[WAKEUP_THREAD]));
-        if (reader->visit && row[WAKEUP_WAKER_THREAD] && kind < WAKE_KIND_COUNT)
-            reader->visit(reader->context,
-                          &(WakeEdge){row[WAKEUP_TIME], end,
-                                      end - MIN(end, MAX(row[WAKEUP_LATENCY], kind != WAKE_START)),
-                                      (uint32_t)row[WAKEUP_THREAD],
-                                      (uint32_t)row[WAKEUP_WAKER_THREAD], (WakeKind)kind,
-                                      row[WAKEUP_TIMEOUTS]});
+        if (!reader->visit || !row[WAKEUP_WAKER_THREAD] || kind >= WAKE_PRESUMED)
+            continue;
+        WakeEdge edge = {row[WAKEUP_TIME],
+                         end,
+                         end - MIN(end, MAX(row[WAKEUP_LATENCY], kind != WAKE_START)),
+                         (uint32_t)row[WAKEUP_THREAD],
+                         (uint32_t)row[WAKEUP_WAKER_THREAD],
+                         (WakeKind)kind,
+                         row[WAKEUP_TIMEOUTS]};
+        reader->visit(reader->context, &edge);
+        WakeEdge telling;
+        if (told_ends_take(ends, &edge, &telling))
+            reader->visit(reader->context, &telling);
     }
 }
 

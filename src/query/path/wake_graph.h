@@ -11,7 +11,7 @@ typedef struct WakeEdge {
     uint32_t thread;
     uint32_t waker;
     WakeKind kind;
-    uint64_t timeouts_ns; /* that the thread had waited there in vain */
+    uint64_t timeouts_ns; /* that the thread had waited there in vain, or only marked time */
 } WakeEdge;
 
 /* Whether the thread goes on from there, whatever it did before. */
@@ -23,7 +23,7 @@ static inline bool edge_is_fresh_start(const WakeEdge *edge)
 /* Whether the waker kept the thread waiting. If not, it was in time, and would have if it had been later. */
 static inline bool edge_is_binding(const WakeEdge *edge)
 {
-    return edge_is_fresh_start(edge) || edge->woken > edge->start;
+    return edge_is_fresh_start(edge) || edge->kind == WAKE_PRESUMED || edge->woken > edge->start;
 }
 
 typedef void EdgeVisitor(void *context, const WakeEdge *edge);

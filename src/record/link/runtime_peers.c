@@ -3,10 +3,12 @@
 
 #include "base/clock.h"
 #include "format/notes.h"
+#include "record/session/task_files.h"
 #include "stacks/proc_folder.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #define SWEEP_INTERVAL_NS (10 * NS_PER_MS)
 #define MAX_NAME_CHECK_INTERVAL_NS (2 * NS_PER_SECOND)
@@ -261,6 +263,14 @@ static void check_name(Peers *peers, Feed *feed, uint64_t time)
     rename_if_changed(peers, thread, name, time);
 }
 
+/* The recorder's own children must stay listed until it has reaped them, which it does at once. */
+static bool is_left_unreaped(const Peer *peer, uint64_t time)
+{
+    return peer->exit_time && time > peer->exit_time + SWEEP_INTERVAL_NS &&
+           waitid(P_PID, (id_t)peer->pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0 &&
+           process_has_ended(peer->pid);
+}
+
 static void look_for_exits(Peers *peers, uint64_t time)
 {
     uint64_t start = clock_now_ns();
@@ -268,7 +278,7 @@ static void look_for_exits(Peers *peers, uint64_t time)
     g_hash_table_iter_init(&iterator, peers->by_instance);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         Peer *peer = value;
-        peer->is_gone |= kill(peer->pid, 0) != 0 && errno == ESRCH;
+        peer->is_gone |= kill(peer->pid, 0) != 0 ? errno == ESRCH : is_left_unreaped(peer, start);
     }
     for (guint i = 0; follows_tasks(peers) && i < peers->feeds->len; i++)
         check_name(peers, peers->feeds->pdata[i], time);

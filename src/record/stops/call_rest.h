@@ -10,9 +10,10 @@ enum { MAX_REST_STEPS = 3, ENDS_REST = INT32_MIN };
 
 /* One call. The instructions that make it read the fields up to `message`. */
 typedef struct RestStep {
-    uint64_t count_address; /* of the 32 bits that it adds to, or 0 for the result of the cut call */
-    uint32_t before;        /* what those hold by then */
-    int32_t whole;          /* the result on which the next step follows, or ENDS_REST */
+    uint64_t
+        count_address; /* of the 32 bits that it adds to, or 0 for the result of the cut call */
+    uint32_t before;   /* what those hold by then */
+    int32_t whole;     /* the result on which the next step follows, or ENDS_REST */
     int64_t number;
     uint64_t second; /* of the arguments */
     uint64_t third;

@@ -171,8 +171,8 @@ static bool read_whole(const CutCall *cut, uint64_t address, void *out, size_t s
 static RestStep *add_step(const CutCall *cut, uint32_t before)
 {
     RestOfCall *rest = cut->rest;
-    rest->steps[rest->step_count] = (RestStep){
-        0, before, ENDS_REST, cut->call->number, rest->arguments[1], rest->arguments[2]};
+    rest->steps[rest->step_count] =
+        (RestStep){0, before, ENDS_REST, cut->call->number, rest->arguments[1], rest->arguments[2]};
     return &rest->steps[rest->step_count++];
 }
 

@@ -20,9 +20,9 @@ typedef struct Held {
     SentSignal signal;
     uint64_t time;
     uint64_t next_time; /* of a repeat, at the earliest */
-    unsigned seen_by; /* a set of SeenBy */
-    unsigned count;   /* how often the recorder got it */
-    bool is_early;    /* it came before the program's start */
+    unsigned seen_by;   /* a set of SeenBy */
+    unsigned count;     /* how often the recorder got it */
+    bool is_early;      /* it came before the program's start */
     bool is_due;
 } Held;
 
@@ -117,8 +117,7 @@ static bool send_to(pid_t pid, const SentSignal *signal)
     info.si_pid = signal->sender;
     info.si_uid = signal->sender_uid;
     info.si_ptr = (void *)(uintptr_t)signal->value;
-    return syscall(SYS_rt_sigqueueinfo, pid, signal->number, &info) == 0 ||
-           errno != EAGAIN;
+    return syscall(SYS_rt_sigqueueinfo, pid, signal->number, &info) == 0 || errno != EAGAIN;
 }
 
 /* `from` is the half of a split job that got the signal. */

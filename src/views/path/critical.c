@@ -11,6 +11,7 @@
 
 #define USUAL_FASTER_SHARE 0.5
 #define NOTABLE_SHARE 0.1
+#define NOTABLE_RANGE_SHARE 0.02
 
 static char *doing_of(const StoryStep *step)
 {
@@ -67,7 +68,7 @@ static void add_step(Result *result, Recording *recording, const StoryStep *step
     result->whole += step->critical_ns;
 }
 
-static void add_notes(Result *result, Recording *recording, const GArray *steps)
+static void warn_of_blind_waits(Result *result, Recording *recording, const GArray *steps)
 {
     uint64_t whole_ns = 0;
     uint64_t blind_ns = 0;
@@ -117,7 +118,7 @@ static Result *build_critical(const ViewRequest *request, GError **error)
         for (guint at = 0; at < steps->len; at++)
             if (g_array_index(steps, StoryStep, at).critical_ns)
                 add_step(result, recording, &g_array_index(steps, StoryStep, at));
-        add_notes(result, recording, steps);
+        warn_of_blind_waits(result, recording, steps);
     }
     if (request->zone)
         result_sort(result, (size_t[]){1}, 1);
@@ -158,36 +159,56 @@ static void note_shortage(const Query *query, Result *result)
                                         format_amount((double)runnable_ns, "ns").text));
 }
 
-static Result *build_what_if(const ViewRequest *request, GError **error)
+static Cell saving_cell(double ns, uint64_t whole_ns)
 {
-    static const ResultColumn columns[] = {
+    return cell_count((uint64_t)CLAMP(ns, 0, (double)MIN(whole_ns, INT64_MAX / 2)));
+}
+
+static Result *tabulate_savings(const GArray *candidates, uint64_t whole_ns)
+{
+    const WhatIf *all = (const void *)candidates->data;
+    bool has_range = false;
+    for (guint i = 0; i < candidates->len; i++)
+        has_range |= all[i].saving_ns - all[i].least_ns > NOTABLE_RANGE_SHARE * (double)whole_ns;
+    const ResultColumn columns[] = {
         {"saving", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_FIRM},
         {"critical", CELL_INTEGER, "ns"},
         {"function", CELL_TEXT},
         {"kind", CELL_TEXT, .look = LOOK_MINOR},
+        {"at_least", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
     };
+    Result *result = result_new(WITH_COUNT(columns));
+    result->whole = whole_ns;
+    for (guint i = 0; i < candidates->len; i++)
+        result_add_row(result, (Cell[]){saving_cell(all[i].saving_ns, whole_ns),
+                                        cell_count(all[i].critical_ns), cell_text(all[i].name),
+                                        cell_text(all[i].is_program ? "program" : "function"),
+                                        saving_cell(all[i].least_ns, whole_ns)});
+    result_sort(result, (size_t[]){0, 1, 2}, 3);
+    if (has_range)
+        result_add_note(
+            result,
+            "A thread ended just as it was joined, so one of the two most likely polled a flag. "
+            "If it was chance, the saving is at_least.");
+    return result;
+}
+
+static Result *build_what_if(const ViewRequest *request, GError **error)
+{
     const Query *query = &request->query;
     double share = request->faster_share ? request->faster_share : USUAL_FASTER_SHARE;
     g_autoptr(GArray) candidates = what_if_candidates(query, request->functions);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     if (request->functions && !candidates->len && !request->is_one_of_many)
         return view_fail_function(request->functions->pdata[0], "time", none, error);
-    Result *result = result_new(WITH_COUNT(columns));
+    uint64_t whole_ns = 0;
     bool has_wakeups = true;
     for (guint i = 0; i < query->recordings->len; i++) {
         what_if_replay(query, query->recordings->pdata[i], share, candidates);
-        result->whole += recording_recorded_ns(query->recordings->pdata[i]);
+        whole_ns += recording_recorded_ns(query->recordings->pdata[i]);
         has_wakeups &= recording_setting(query->recordings->pdata[i], WAKEUPS_SETTING) != NULL;
     }
-    for (guint i = 0; i < candidates->len; i++) {
-        const WhatIf *each = &g_array_index(candidates, WhatIf, i);
-        result_add_row(
-            result, (Cell[]){cell_count((uint64_t)CLAMP(each->saving_ns, 0,
-                                                        (double)MIN(result->whole, INT64_MAX / 2))),
-                             cell_count(each->critical_ns), cell_text(each->name),
-                             cell_text(each->is_program ? "program" : "function")});
-    }
-    result_sort(result, (size_t[]){0, 1, 2}, 3);
+    Result *result = tabulate_savings(candidates, whole_ns);
     g_autofree char *subject =
         g_strdup_printf("Time saved if each took %g%% less, of %s", 100 * share,
                         format_amount((double)result->whole, "ns").text);
@@ -195,6 +216,10 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
     if (!has_wakeups)
         result_add_note(
             result, "Without --wakeups, a wait on a lock, pipe or local socket keeps its length.");
+    for (guint i = 0; !has_wakeups && i < query->recordings->len; i++) {
+        g_autoptr(GArray) steps = story_of(query, query->recordings->pdata[i], NULL);
+        warn_of_blind_waits(result, query->recordings->pdata[i], steps);
+    }
     note_shortage(query, result);
     return result;
 }
