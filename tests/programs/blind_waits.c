@@ -7,9 +7,12 @@
  *   tail:   main waits for 200 ms of work, and then has 300 ms of its own while the thread goes on. `own` saves most.
  *   beside: main waits for 300 ms of work, and has 200 ms of its own; `more` has 450 ms meanwhile, and saves nothing.
  *   flag:   main has 600 ms of its own, and then stops a thread that has been working all along. `own` saves 300 ms.
- *   beat:   likewise, but that thread sleeps for 35 ms between its looks at the flag.
- *   watch:  main sleeps for 10 ms between its looks at a flag, which a thread sets after 600 ms of `own`. That saves 300 ms.
- *   serve:  main makes 150 items in 4 ms each, and a thread takes 3 ms for each. `own` saves 150 ms. */
+ *   beat:   likewise, but that thread sleeps for 340 ms between its looks at the flag.
+ *   watch:  main sleeps for 10 ms between its looks at a flag, which a thread sets after 600 ms of `own`: 300 ms.
+ *   spin:   likewise, but main works meanwhile.
+ *   serve:  main makes 150 items in 4 ms each, and a thread takes 3 ms for each. `own` saves 150 ms.
+ *   queue:  main makes them in 1 ms, up to four ahead of a thread that has 4 ms of `own` for each: 300 ms.
+ *   nap:    main sleeps for 1.2 s, and a thread has 450 ms of `more` meanwhile. Only the sleep counts. */
 #include "case.h"
 
 #include <pthread.h>
@@ -21,7 +24,7 @@
 
 enum { ITEMS = 150 };
 
-static sem_t done, passed;
+static sem_t done, passed, room;
 static atomic_bool is_over;
 
 #define STEP(name)              \
@@ -73,7 +76,6 @@ static void *bystander(void *unused)
 
 static void *poller(void *unused)
 {
-    sem_post(&done);
     while (!is_over)
         work(50);
     return unused;
@@ -81,58 +83,84 @@ static void *poller(void *unused)
 
 static void *beater(void *unused)
 {
-    sem_post(&done);
     while (!is_over)
-        usleep(35000);
+        usleep(340000);
     return unused;
 }
 
-static void *watched(void *unused)
+static void *watcher(void *unused)
+{
+    while (!is_over)
+        usleep(10000);
+    return unused;
+}
+
+static void *setter(void *unused)
 {
     own(600000);
     is_over = true;
     return unused;
 }
 
-static void *server(void *unused)
+static void *napper(void *unused)
 {
-    for (int i = 0; i < ITEMS; i++) {
-        sem_wait(&passed);
-        work(3000);
-    }
+    usleep(1200000);
     return unused;
 }
 
+#define ITEM_LOOP(name, wait, step, post) \
+    static void *name(void *unused)       \
+    {                                     \
+        for (int i = 0; i < ITEMS; i++) { \
+            wait;                         \
+            step;                         \
+            post;                         \
+        }                                 \
+        return unused;                    \
+    }
+ITEM_LOOP(slow_maker, , own(4000), sem_post(&passed))
+ITEM_LOOP(quick_taker, sem_wait(&passed), work(3000), )
+ITEM_LOOP(quick_maker, sem_wait(&room), work(1000), sem_post(&passed))
+ITEM_LOOP(slow_taker, sem_wait(&passed), own(4000), sem_post(&room))
+
+typedef void *Routine(void *);
+
+static const struct Shape {
+    const char *name;
+    Routine *first, *second;
+    int rounds, own_ms; /* in which main waits for `done`, and then computes */
+    Routine *lead;      /* what it does after those */
+} shapes[] = {{"pool", worker, worker, 2, 75, NULL},
+              {"feed", feeder, NULL, 50, 5, NULL},
+              {"chain", follower, worker, 1, 100, NULL},
+              {"tail", lingerer, NULL, 1, 300, NULL},
+              {"beside", worker, bystander, 1, 200, NULL},
+              {"flag", poller, .lead = setter},
+              {"beat", beater, .lead = setter},
+              {"watch", setter, .lead = watcher},
+              {"spin", setter, .lead = poller},
+              {"serve", quick_taker, .lead = slow_maker},
+              {"queue", slow_taker, .lead = quick_maker},
+              {"nap", bystander, .lead = napper}};
+
 int main(int count, char **words)
 {
-    static const struct Shape {
-        const char *name;
-        void *(*first)(void *), *(*second)(void *);
-        int rounds, own_ms;
-    } shapes[] = {{"pool", worker, worker, 2, 75},       {"feed", feeder, NULL, 50, 5},
-                  {"chain", follower, worker, 1, 100},   {"tail", lingerer, NULL, 1, 300},
-                  {"beside", worker, bystander, 1, 200}, {"flag", poller, NULL, 1, 600},
-                  {"beat", beater, NULL, 1, 600},        {"serve", server, NULL, ITEMS, 4},
-                  {"watch", watched, NULL, 0, 0}};
     const struct Shape *shape = shapes;
     for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
         CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
     sem_init(&done, 0, 0);
     sem_init(&passed, 0, 0);
+    sem_init(&room, 0, 4);
     pthread_t first, second = 0;
     pthread_create(&first, NULL, shape->first, &done);
     if (shape->second)
         pthread_create(&second, NULL, shape->second, shape->first == follower ? &passed : &done);
     for (int i = 0; i < shape->rounds; i++) {
-        if (shape->first != server)
-            sem_wait(&done);
+        sem_wait(&done);
         own(shape->own_ms * 1000L);
-        if (shape->first == server)
-            sem_post(&passed);
     }
-    while (shape->first == watched && !is_over)
-        usleep(10000);
-    is_over = true;
+    if (shape->lead)
+        shape->lead(NULL);
     pthread_join(first, NULL);
     if (shape->second)
         pthread_join(second, NULL);

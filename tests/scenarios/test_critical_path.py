@@ -326,16 +326,24 @@ def test_an_old_recording_has_a_path(kymo):
 
 @BOTH_WAYS
 @pytest.mark.parametrize(
-    "shape, ms", [("flag", 300), ("beat", 300), ("watch", 300), ("serve", 150)]
+    "shape, ms", [("flag", 300), ("beat", 300), ("watch", 300), ("serve", 150), ("queue", 300)]
 )
-def test_a_thread_that_polls_a_flag_holds_up_no_saving(kymo, way, shape, ms):
+def test_what_a_join_suggests_holds_up_no_saving(kymo, way, shape, ms):
     record(kymo, way, kymo.build("blind_waits.c"), shape)
     (own,) = kymo.rows("what-if", "--function", "own")
     stacks = path(kymo)
-    assert stacks.whole == wall(kymo) and own["at_least"] <= own["saving"]
+    assert stacks.whole == wall(kymo) and own["at_least"] <= own["saving"] <= own["at_most"]
     with measured_time():
-        assert own["saving"] == pytest.approx(ms * MS, rel=0.25) and own["at_least"] < 20 * MS
+        assert own["saving"] == pytest.approx(ms * MS, rel=0.25) and own["at_least"] < 40 * MS
         assert stacks.total("own") == pytest.approx(600 * MS, rel=0.15), stacks
+
+
+def test_where_either_thread_may_have_polled_the_saving_has_a_range(kymo):
+    kymo.record(kymo.build("blind_waits.c"), "spin")
+    (own,) = kymo.rows("what-if", "--function", "own")
+    with measured_time():
+        assert own["at_most"] == pytest.approx(300 * MS, rel=0.2) and own["at_least"] < 20 * MS
+        assert "at_most" in kymo.run("report", "--view", "what-if").stdout
 
 
 def test_what_if_warns_that_it_cannot_price_the_work_behind_a_blind_wait(kymo):

@@ -135,6 +135,13 @@ def test_a_sleep_that_outlasts_the_work_beside_it_comes_first(kymo):
         assert [kind for kind, _ in found] == ["sleep"]
 
 
+def test_a_sleep_that_outlasts_a_thread_of_its_own_process_comes_first(kymo):
+    kymo.record(kymo.build("blind_waits.c"), "nap")
+    found = explain(kymo)
+    with measured_time():
+        assert found == [("sleep", "napper")]
+
+
 def test_code_with_no_names_is_a_finding(kymo):
     Recording().samples({"main;[generated]": 500}).save(kymo)
     assert explain(kymo) == [("hot_code", "[generated]")]

@@ -4,14 +4,13 @@
 #include "analysis/path/path_doubt.h"
 #include "base/clock.h"
 #include "query/path/wake_graph.h"
-#include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "util/id_map.h"
 
 #define LEAST_COST_NS (5 * NS_PER_MS)
 
-enum { LEAST_COST_PERCENT = 3 };
+enum { LEAST_COST_PERCENT = 3, LATE_DIVISOR = 5 };
 
 /* A rule that knows a cause comes before those that would only say where its time is. */
 static Rule *const rules[] = {
@@ -118,26 +117,8 @@ static void add_samples(RunSurvey *survey, const PathDoubt *doubt)
     id_map_clear(&positions);
 }
 
-/* The CPU time of the processes that were still there near the end. */
-static uint64_t lasting_cpu_ns(const RunSurvey *survey)
-{
-    uint64_t end = wake_graph_end(survey->recording).time;
-    uint64_t sum_ns = 0;
-    g_autoptr(Scan) scan = scan_open(survey->recording, &samples_table,
-                                     COLUMN_BIT(SAMPLE_PROCESS) | COLUMN_BIT(SAMPLE_WEIGHT));
-    for (const RowBuffer *rows; (rows = scan_next(scan));) {
-        for (size_t i = 0; i < rows->count; i++) {
-            const Owner *process =
-                recording_process(survey->recording, rows->columns[SAMPLE_PROCESS][i]);
-            if (process->end_time + survey->wall_ns / 10 >= end)
-                sum_ns += rows->columns[SAMPLE_WEIGHT][i];
-        }
-    }
-    return sum_ns;
-}
-
 /* A thread that sleeps through the run while others work only sets its length, unless they are done before it. */
-static void judge_path(RunSurvey *survey, PathDoubt *doubt)
+static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns)
 {
     uint64_t state_ns[PATH_STATE_COUNT] = {0};
     uint64_t blind_ns = 0;
@@ -152,7 +133,7 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt)
     }
     bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
     bool only_slept = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4 &&
-                      lasting_cpu_ns(survey) > survey->wall_ns / 10;
+                      late_cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / LATE_DIVISOR / 10;
     survey->findings->blind_ns += blind_ns;
     if (!only_slept && !survey->has_wakeups &&
         ((others_worked && blind_ns > survey->wall_ns / 10) ||
@@ -187,10 +168,19 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
     RunSurvey survey = {{one, .style = query->style},     recording,        findings,
                         recording_recorded_ns(recording), .shares = shares, by_process};
     survey.query.style.hides_inlined = true;
-    g_autoptr(Scan) samples = scan_open(recording, &samples_table, COLUMN_BIT(SAMPLE_WEIGHT));
-    for (const RowBuffer *rows; (rows = scan_next(samples));)
-        for (size_t i = 0; i < rows->count; i++)
-            survey.cpu_ns += rows->columns[SAMPLE_WEIGHT][i];
+    Extent extent = recording_extent(recording);
+    uint64_t late_time =
+        recording_start(recording) + extent.start + extent.length - extent.length / LATE_DIVISOR;
+    uint64_t late_cpu_ns = 0;
+    g_autoptr(Scan) samples =
+        scan_open(recording, &samples_table, COLUMN_BIT(SAMPLE_TIME) | COLUMN_BIT(SAMPLE_WEIGHT));
+    for (const RowBuffer *rows; (rows = scan_next(samples));) {
+        for (size_t i = 0; i < rows->count; i++) {
+            uint64_t weight_ns = rows->columns[SAMPLE_WEIGHT][i];
+            survey.cpu_ns += weight_ns;
+            late_cpu_ns += rows->columns[SAMPLE_TIME][i] >= late_time ? weight_ns : 0;
+        }
+    }
     /* An imported profile may have no times. */
     survey.scale_ns = survey.wall_ns = survey.wall_ns ? survey.wall_ns : survey.cpu_ns;
     findings->wall_ns += survey.wall_ns;
@@ -203,7 +193,7 @@ static void add_recording(Findings *findings, const Query *query, Recording *rec
     else
         g_array_append_vals(
             shares, &(PathShare){0, WAIT_UNKNOWN, survey.wall_ns, survey_site(&survey, 0)}, 1);
-    judge_path(&survey, doubt);
+    judge_path(&survey, doubt, late_cpu_ns);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](&survey);
 }

@@ -182,7 +182,7 @@ static void limit_to_savings(const RunSurvey *survey, GArray *top)
         g_array_append_vals(candidates, &(WhatIf){g_array_index(top, SiteSum, i).name}, 1);
     if (!candidates->len || !critical_path_may_branch(survey->recording))
         return;
-    what_if_replay(&survey->query, survey->recording, 1, candidates);
+    what_if_replay(&survey->query, survey->recording, 1, false, candidates);
     for (guint i = 0; i < candidates->len; i++)
         if (g_array_index(candidates, WhatIf, i).saving_ns <
             (double)g_array_index(top, SiteSum, i).ns / LEAST_SAVING_DIVISOR)

@@ -21,7 +21,7 @@ typedef struct Gatherer {
     Happenings *all;
     GHashTable *totals; /* by thread */
     bool has_wakeups;
-    bool presumes;
+    Presumption presumption;
     uint64_t edge_count;
 } Gatherer;
 
@@ -44,12 +44,17 @@ static void add(Gatherer *gatherer, uint64_t time, uint64_t thread, HappeningKin
 static void add_edge(void *context, const WakeEdge *edge)
 {
     Gatherer *gatherer = context;
-    if (edge->kind == WAKE_PRESUMED && !gatherer->presumes)
+    bool presumes = gatherer->presumption != PRESUME_NOTHING;
+    gatherer->all->has_doubts |= edge->kind == WAKE_PRESUMED || edge->presumed_ns || edge->is_tie;
+    bool follows_either = edge->is_tie && gatherer->presumption == PRESUME_EITHER_WAY;
+    if (edge->kind == WAKE_PRESUMED && (!presumes || follows_either))
         return;
-    gatherer->all->has_presumed |= edge->kind == WAKE_PRESUMED;
-    Happening happening = {++gatherer->edge_count, (int64_t)(edge->woken - edge->start),
+    Happening happening = {++gatherer->edge_count,
+                           (int64_t)(edge->woken - edge->start),
                            .is_start = edge_is_fresh_start(edge),
-                           .is_lock = edge->kind == WAKE_LOCK, .timeouts_ns = edge->timeouts_ns};
+                           .is_lock = edge->kind == WAKE_LOCK,
+                           .follows_either = follows_either,
+                           .timeouts_ns = edge->timeouts_ns + (presumes ? edge->presumed_ns : 0)};
     add(gatherer, MIN(edge->woken, recording_thread(gatherer->recording, edge->waker)->end_time),
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
@@ -129,12 +134,12 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
 }
 
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
-                           bool presumes)
+                           Presumption presumption)
 {
     g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Happenings all = {sorter_new()};
     Gatherer *gatherer = &(Gatherer){recording, &all, totals,
-                                     recording_setting(recording, WAKEUPS_SETTING), presumes};
+                                     recording_setting(recording, WAKEUPS_SETTING), presumption};
     uint64_t row[MAX_COLUMNS];
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);

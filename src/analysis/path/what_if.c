@@ -114,9 +114,10 @@ static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *ed
     for (guint i = 0; waker_ns && i < replay->candidates->len; i++) {
         double own_ns = thread->lead_ns[i];
         double tied_ns = MIN(own_ns + waited_ns, waker_ns[i] + spare_ns);
-        thread->lead_ns[i] = edge->is_start ? waker_ns[i]
-                             : may_overtake ? MAX(own_ns, tied_ns)
-                                            : tied_ns;
+        thread->lead_ns[i] = edge->is_start         ? waker_ns[i]
+                             : edge->follows_either ? MAX(own_ns, waker_ns[i])
+                             : may_overtake         ? MAX(own_ns, tied_ns)
+                                                    : tied_ns;
     }
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
 }
@@ -158,14 +159,15 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     }
 }
 
-/* Gives each candidate's saving. Returns whether any edge was presumed. */
-static bool run(WhatIfReplay replay, const Query *query, bool presumes, double *savings_ns)
+/* Gives each candidate's saving. Returns whether that depends on the presumption. */
+static bool run(WhatIfReplay replay, const Query *query, Presumption presumption,
+                double *savings_ns)
 {
     g_autoptr(GHashTable) threads = replay.threads =
         g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) wakers = replay.wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     RunEnd end = wake_graph_end(replay.recording);
-    Happenings all = happenings_sort(query, replay.recording, end.thread, presumes);
+    Happenings all = happenings_sort(query, replay.recording, end.thread, presumption);
     if (all.lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)
         replay.brief_lock_wait_ns = (double)(end.time - end.start) / BRIEF_LOCK_WAIT_DIVISOR;
     for (const SortedItem *item; (item = sorter_next(all.sorter)) && item->group <= end.time;)
@@ -173,21 +175,27 @@ static bool run(WhatIfReplay replay, const Query *query, bool presumes, double *
     path_sorter_close(all.sorter, replay.recording);
     memcpy(savings_ns, thread_at(&replay, end.thread, end.time)->lead_ns,
            MAX_CANDIDATES * sizeof(double));
-    return all.has_presumed;
+    return all.has_doubts;
 }
 
-void what_if_replay(const Query *query, Recording *recording, double share, GArray *candidates)
+void what_if_replay(const Query *query, Recording *recording, double share, bool finds_bounds,
+                    GArray *candidates)
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     WhatIfReplay replay = {recording, candidates, share, by_stack};
     double likely_ns[MAX_CANDIDATES];
-    double other_ns[MAX_CANDIDATES];
-    bool has_presumed = run(replay, query, true, likely_ns);
-    if (has_presumed)
-        run(replay, query, false, other_ns);
+    double least_ns[MAX_CANDIDATES];
+    double most_ns[MAX_CANDIDATES];
+    bool has_doubts = run(replay, query, PRESUME_LIKELY, likely_ns) && finds_bounds;
+    if (has_doubts) {
+        run(replay, query, PRESUME_NOTHING, least_ns);
+        run(replay, query, PRESUME_EITHER_WAY, most_ns);
+    }
     for (guint i = 0; i < candidates->len; i++) {
         WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
         candidate->saving_ns += likely_ns[i];
-        candidate->least_ns += has_presumed ? MIN(likely_ns[i], other_ns[i]) : likely_ns[i];
+        candidate->least_ns += has_doubts ? MIN(likely_ns[i], least_ns[i]) : likely_ns[i];
+        candidate->most_ns +=
+            has_doubts ? MAX(likely_ns[i], MAX(least_ns[i], most_ns[i])) : likely_ns[i];
     }
 }

@@ -10,12 +10,15 @@ typedef struct WhatIf {
     bool is_program;
     uint64_t critical_ns; /* its time on the path, with its callees */
     double saving_ns;
-    double least_ns; /* if the edges that are presumed are not there */
+    /* Its bounds, where it rests on what the edges only suggest. */
+    double least_ns;
+    double most_ns;
 } WhatIf;
 
 /* Returns an array of WhatIf: those that --function names, or else the heaviest on the path and off it. */
 GArray *what_if_candidates(const Query *query, const GPtrArray *names);
 
 /* Adds the savings in one recording. `share` of each candidate's time is taken off, in the events that the
- * filter selects. */
-void what_if_replay(const Query *query, Recording *recording, double share, GArray *candidates);
+ * filter selects. Bounds take two more replays. */
+void what_if_replay(const Query *query, Recording *recording, double share, bool finds_bounds,
+                    GArray *candidates);

@@ -10,5 +10,6 @@ ToldEnds *told_ends_new(Recording *recording);
 void told_ends_free(ToldEnds *ends);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToldEnds, told_ends_free)
 
-/* Takes each thread's edges in order. If this one is such a join, it fills in the edge that the flag stands for. */
-bool told_ends_take(ToldEnds *ends, const WakeEdge *edge, WakeEdge *telling);
+/* Takes each thread's edges in order, and completes those that are joins. Returns whether it has also filled in the
+ * edge that a flag stands for. */
+bool told_ends_take(ToldEnds *ends, WakeEdge *edge, WakeEdge *telling);

@@ -113,10 +113,10 @@ static void read_stored(GraphReader *reader)
                          (uint32_t)row[WAKEUP_WAKER_THREAD],
                          (WakeKind)kind,
                          row[WAKEUP_TIMEOUTS]};
-        reader->visit(reader->context, &edge);
         WakeEdge telling;
         if (told_ends_take(ends, &edge, &telling))
             reader->visit(reader->context, &telling);
+        reader->visit(reader->context, &edge);
     }
 }
 

@@ -12,6 +12,10 @@ typedef struct WakeEdge {
     uint32_t waker;
     WakeKind kind;
     uint64_t timeouts_ns; /* that the thread had waited there in vain, or only marked time */
+    /* Of a join: the thread's earlier waits that have no edge, and were most likely for that waker too. */
+    uint64_t presumed_ns;
+    bool
+        is_tie; /* the two were busy, and met so closely that either may have polled for the other */
 } WakeEdge;
 
 /* Whether the thread goes on from there, whatever it did before. */

@@ -169,13 +169,14 @@ static Result *tabulate_savings(const GArray *candidates, uint64_t whole_ns)
     const WhatIf *all = (const void *)candidates->data;
     bool has_range = false;
     for (guint i = 0; i < candidates->len; i++)
-        has_range |= all[i].saving_ns - all[i].least_ns > NOTABLE_RANGE_SHARE * (double)whole_ns;
+        has_range |= all[i].most_ns - all[i].least_ns > NOTABLE_RANGE_SHARE * (double)whole_ns;
     const ResultColumn columns[] = {
         {"saving", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_FIRM},
         {"critical", CELL_INTEGER, "ns"},
         {"function", CELL_TEXT},
         {"kind", CELL_TEXT, .look = LOOK_MINOR},
         {"at_least", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
+        {"at_most", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
     };
     Result *result = result_new(WITH_COUNT(columns));
     result->whole = whole_ns;
@@ -183,13 +184,13 @@ static Result *tabulate_savings(const GArray *candidates, uint64_t whole_ns)
         result_add_row(result, (Cell[]){saving_cell(all[i].saving_ns, whole_ns),
                                         cell_count(all[i].critical_ns), cell_text(all[i].name),
                                         cell_text(all[i].is_program ? "program" : "function"),
-                                        saving_cell(all[i].least_ns, whole_ns)});
-    result_sort(result, (size_t[]){0, 1, 2}, 3);
+                                        saving_cell(all[i].least_ns, whole_ns),
+                                        saving_cell(all[i].most_ns, whole_ns)});
+    result_sort(result, (size_t[]){0, 5, 1, 2}, 4);
     if (has_range)
-        result_add_note(
-            result,
-            "A thread ended just as it was joined, so one of the two most likely polled a flag. "
-            "If it was chance, the saving is at_least.");
+        result_add_note(result,
+                        "Who waited for whom before a join is presumed from its timing. If that "
+                        "misleads, the saving lies between at_least and at_most.");
     return result;
 }
 
@@ -204,7 +205,7 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
     uint64_t whole_ns = 0;
     bool has_wakeups = true;
     for (guint i = 0; i < query->recordings->len; i++) {
-        what_if_replay(query, query->recordings->pdata[i], share, candidates);
+        what_if_replay(query, query->recordings->pdata[i], share, true, candidates);
         whole_ns += recording_recorded_ns(query->recordings->pdata[i]);
         has_wakeups &= recording_setting(query->recordings->pdata[i], WAKEUPS_SETTING) != NULL;
     }
