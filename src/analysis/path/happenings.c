@@ -7,6 +7,7 @@
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "tables/tasks.h"
+#include "util/id_table.h"
 
 /* What one thread has waited in all, where another may have ended the wait. */
 typedef struct WaitTotals {
@@ -27,11 +28,7 @@ typedef struct Gatherer {
 
 static WaitTotals *totals_of(const Gatherer *gatherer, uint64_t thread)
 {
-    WaitTotals *totals = g_hash_table_lookup(gatherer->totals, GSIZE_TO_POINTER(thread));
-    if (!totals)
-        g_hash_table_insert(gatherer->totals, GSIZE_TO_POINTER(thread),
-                            totals = g_new0(WaitTotals, 1));
-    return totals;
+    return id_table_get(gatherer->totals, thread, sizeof(WaitTotals));
 }
 
 static void add(Gatherer *gatherer, uint64_t time, uint64_t thread, HappeningKind kind,
@@ -136,7 +133,7 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
                            Presumption presumption)
 {
-    g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) totals = id_table_new();
     Happenings all = {sorter_new()};
     Gatherer *gatherer = &(Gatherer){recording, &all, totals,
                                      recording_setting(recording, WAKEUPS_SETTING), presumption};

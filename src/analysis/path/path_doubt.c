@@ -6,6 +6,7 @@
 #include "analysis/path/bystanders.h"
 #include "query/path/wake_graph.h"
 #include "tables/cpu.h"
+#include "util/id_table.h"
 
 enum { SLICES = 64, NOTABLE_DIVISOR = 10, STRAY_BLIND_DIVISOR = 100 };
 
@@ -37,7 +38,7 @@ PathDoubt *path_doubt_new(Recording *recording)
     RunEnd end = wake_graph_end(recording);
     PathDoubt *doubt = g_new(PathDoubt, 1);
     *doubt = (PathDoubt){recording, end.start, (end.time - MIN(end.time, end.start)) / SLICES + 1,
-                         .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                         .threads = id_table_new()};
     return doubt;
 }
 
@@ -59,10 +60,7 @@ static SliceSet slices_between(const PathDoubt *doubt, uint64_t start, uint64_t 
 
 static ThreadWork *work_of(const PathDoubt *doubt, uint64_t thread)
 {
-    ThreadWork *work = g_hash_table_lookup(doubt->threads, GSIZE_TO_POINTER(thread));
-    if (!work)
-        g_hash_table_insert(doubt->threads, GSIZE_TO_POINTER(thread), work = g_new0(ThreadWork, 1));
-    return work;
+    return id_table_get(doubt->threads, thread, sizeof(ThreadWork));
 }
 
 void path_doubt_take(PathDoubt *doubt, const uint64_t *row)

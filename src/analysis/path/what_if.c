@@ -11,6 +11,7 @@
 #include "analysis/path/happenings.h"
 #include "query/path/critical_path.h"
 #include "query/scan/owners.h"
+#include "util/id_table.h"
 
 /* Where locks are seldom busy, a faster thread would overtake the holder, so a brief wait for one gets no longer. */
 enum { LIGHT_LOCKS_DIVISOR = 10, BRIEF_LOCK_WAIT_DIVISOR = 100 }; /* of the run */
@@ -163,9 +164,10 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
 static bool run(WhatIfReplay replay, const Query *query, Presumption presumption,
                 double *savings_ns)
 {
-    g_autoptr(GHashTable) threads = replay.threads =
-        g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) wakers = replay.wakers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) threads = id_table_new();
+    g_autoptr(GHashTable) wakers = id_table_new();
+    replay.threads = threads;
+    replay.wakers = wakers;
     RunEnd end = wake_graph_end(replay.recording);
     Happenings all = happenings_sort(query, replay.recording, end.thread, presumption);
     if (all.lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "query/scan/owners.h"
+#include "util/id_table.h"
 
 #define EXIT_NS (2 * NS_PER_MS) /* from a thread's last word to its end, or one join to the next */
 #define SHORTEST_LIFE_NS (20 * NS_PER_MS)
@@ -45,11 +46,7 @@ void told_ends_free(ToldEnds *ends)
 
 static ThreadHabits *habits_of(const ToldEnds *ends, uint64_t thread)
 {
-    ThreadHabits *habits = g_hash_table_lookup(ends->habits, GSIZE_TO_POINTER(thread));
-    if (!habits)
-        g_hash_table_insert(ends->habits, GSIZE_TO_POINTER(thread),
-                            habits = g_new0(ThreadHabits, 1));
-    return habits;
+    return id_table_get(ends->habits, thread, sizeof(ThreadHabits));
 }
 
 static void add_wait(WaitSum *sum, const uint64_t *row)
@@ -60,7 +57,7 @@ static void add_wait(WaitSum *sum, const uint64_t *row)
 
 static void read_habits(ToldEnds *ends)
 {
-    ends->habits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ends->habits = id_table_new();
     uint64_t row[MAX_COLUMNS];
     g_autoptr(Scan) waits = scan_open(ends->recording, &waits_table, ALL_COLUMNS);
     while (scan_next_row(waits, row)) {

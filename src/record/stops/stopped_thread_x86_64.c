@@ -21,19 +21,19 @@ typedef struct ResumingFrame {
     RestStep steps[MAX_REST_STEPS];
 } ResumingFrame;
 
-/* rsp points to a ResumingFrame, and rbx to its present step. A call clobbers rcx anyway. */
+/* rsp points to a ResumingFrame, and rbx to its present step. An error adds 0. A call clobbers rcx anyway. */
 G_STATIC_ASSERT(sizeof(RestStep) == 96 && offsetof(RestStep, third) == 32);
 __asm__(".pushsection .rodata\n"
         "resuming_code:\n"
         "0:  syscall\n"
         "    mov (%rbx), %rcx; test %rcx, %rcx; cmovz %rsp, %rcx\n"
-        "    mov 8(%rbx), %edx; test %eax, %eax; js 1f; add %eax, %edx\n"
-        "1:  mov %edx, (%rcx)\n"
-        "    cmp 12(%rbx), %eax; jne 2f\n"
-        "    add $96, %rbx\n"
+        "    cltd; not %edx; and %eax, %edx\n"
+        "    add 8(%rbx), %edx; mov %edx, (%rcx)\n"
+        "    cmp 12(%rbx), %eax\n"
+        "    lea 96(%rbx), %rbx\n"
         "    mov 16(%rbx), %eax; mov 24(%rbx), %rsi; mov 32(%rbx), %rdx\n"
-        "    jmp 0b\n"
-        "2:  pop %rax; pop %rcx; pop %rbx\n"
+        "    je 0b\n"
+        "    pop %rax; pop %rcx; pop %rbx\n"
         "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8; pop %r9\n"
         "    pop %rcx; popfq; pop %rsp\n"
         "    notrack jmp *%rcx\n"
