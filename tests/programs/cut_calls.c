@@ -1,5 +1,5 @@
 /* Calls whose rest, after a stop, is more than the same call again. Each is made by threads that are always running.
- * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls pieces|message|control|batch|datagrams|splice
+ * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls pieces|message|control|batch|datagrams|splice|leaver
  * Answer: prints ok, so each call did all that it was asked, and every byte came once and in order. */
 #include "case.h"
 
@@ -117,16 +117,40 @@ static void *check_all(void *shape)
     return NULL;
 }
 
+static void *read_and_leave(void *unused)
+{
+    CHECK(recv(ends[0], got, BYTES / 2, MSG_WAITALL) == BYTES / 2 && close(ends[0]) == 0);
+    return unused;
+}
+
+/* Each call has done a part when its peer leaves, so none raises SIGPIPE. */
+static int write_to_leavers(void)
+{
+    for (int round = 0; cpu_us() < RUN_US; round++) {
+        pthread_t reader;
+        CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+        CHECK(pthread_create(&reader, NULL, read_and_leave, NULL) == 0);
+        CHECK((round % 3 == 0   ? write(ends[1], pattern, BYTES)
+               : round % 3 == 1 ? send(ends[1], pattern, BYTES, 0)
+                                : writev(ends[1], sent_pieces, IOV_MAX)) >= BYTES / 2);
+        CHECK(pthread_join(reader, NULL) == 0 && close(ends[1]) == 0);
+    }
+    puts("ok");
+    return 0;
+}
+
 int main(int count, char **words)
 {
-    const Shape *shape = shapes;
-    for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
-        CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
     CHECK(getrandom(pattern, BYTES, 0) == BYTES);
     for (size_t i = 0; i < IOV_MAX; i++) {
         sent_pieces[i] = (struct iovec){pattern + i * PIECE_BYTES, PIECE_BYTES};
         got_pieces[i] = (struct iovec){got + i * PIECE_BYTES, PIECE_BYTES};
     }
+    if (count > 1 && strcmp(words[1], "leaver") == 0)
+        return write_to_leavers();
+    const Shape *shape = shapes;
+    for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
+        CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
     CHECK(pipe(spliced) == 0 && fcntl(spliced[0], F_SETPIPE_SZ, BYTES) == BYTES);
     if (shape->type)
         CHECK(socketpair(AF_UNIX, shape->type, 0, ends) == 0);

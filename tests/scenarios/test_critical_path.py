@@ -358,3 +358,21 @@ def test_a_child_ends_at_its_exit_and_not_when_it_is_reaped(kymo, way):
     ((life,),) = sql(kymo, 'SELECT "end" - start FROM kymo_processes ORDER BY start DESC LIMIT 1')
     with measured_time():
         assert life < 200 * MS
+
+
+ROUNDS = """#include "case.h"
+#include <thread>
+extern "C" NOINLINE void big() { BURN_MS(4); }
+NOINLINE void serial() { BURN_MS(1); }
+int main() { for (int i = 0; i < 150; i++) { std::thread(big).join(); serial(); } }"""
+
+
+def test_brief_threads_are_one_step_and_their_wrappers_are_not_priced(kymo):
+    kymo.write("case.h", (ROOT / "tests" / "programs" / "case.h").read_text())
+    kymo.shell("c++ -g -pthread -xc++ - -o rounds", input=ROUNDS)
+    kymo.record("./rounds")
+    longest = max(kymo.rows("critical"), key=lambda step: step["duration"])
+    saved = savings(kymo)
+    assert not [name for name in saved if "invoke" in name and saved[name] > saved["big"] / 2]
+    with measured_time():
+        assert (longest["step"], longest["function"]) == ("rounds, in several threads", "big")

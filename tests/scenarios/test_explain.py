@@ -142,6 +142,25 @@ def test_a_sleep_that_outlasts_a_thread_of_its_own_process_comes_first(kymo):
         assert found == [("sleep", "napper")]
 
 
+POOL = """import concurrent.futures, time
+def fetch(): time.sleep(0.5)
+def side(): sum(i * i for i in range(1000000))
+with concurrent.futures.ThreadPoolExecutor(2) as pool:
+    for job in [pool.submit(fetch), pool.submit(side)]:
+        job.result()
+side()
+"""
+
+
+@BOTH_WAYS
+def test_without_wakeups_the_sleep_behind_a_blind_wait_comes_first(kymo, way):
+    kymo.write("pool.py", POOL)
+    kymo.execute(*recorder(kymo, way), "python3", "pool.py")
+    found = explain(kymo)
+    with measured_time():
+        assert found[0] == ("sleep", "fetch")
+
+
 def test_code_with_no_names_is_a_finding(kymo):
     Recording().samples({"main;[generated]": 500}).save(kymo)
     assert explain(kymo) == [("hot_code", "[generated]")]

@@ -145,8 +145,10 @@ def test_stops_cut_no_call_short(kymo, way):
     assert not stacks.total("[vdso]", "[kernel]", "[syscall getrandom]")
 
 
-@pytest.mark.parametrize("shape", ["pieces", "message", "control", "batch", "datagrams", "splice"])
-def test_a_cut_call_whose_rest_takes_several_is_whole(kymo, shape):
+@pytest.mark.parametrize(
+    "shape", ["pieces", "message", "control", "batch", "datagrams", "splice", "leaver"]
+)
+def test_the_rest_of_a_cut_call_does_what_the_call_would_have(kymo, shape):
     done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape)
     assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
 

@@ -117,6 +117,14 @@ static void add_samples(RunSurvey *survey, const PathDoubt *doubt)
     id_map_clear(&positions);
 }
 
+static void add_presumed_sleep(void *context, const uint64_t *wait, uint64_t ns)
+{
+    RunSurvey *survey = context;
+    PathShare share = {wait[WAIT_STACK], WAIT_SLEEP, ns, survey_site(survey, wait[WAIT_STACK]),
+                       .is_presumed = true};
+    g_array_append_val(survey->shares, share);
+}
+
 /* A thread that sleeps through the run while others work only sets its length, unless they are done before it. */
 static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns)
 {
@@ -157,6 +165,8 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
     }
     g_hash_table_remove_all(survey->by_process);
     add_samples(survey, narrowed_ns ? doubt : NULL);
+    if (doubt && !survey->has_wakeups)
+        path_doubt_visit_sleeps(doubt, add_presumed_sleep, survey);
 }
 
 static void add_recording(Findings *findings, const Query *query, Recording *recording)

@@ -165,7 +165,12 @@ static bool is_on_lock(const PathShare *share)
 
 static bool is_asleep(const PathShare *share)
 {
-    return share->state == WAIT_SLEEP;
+    return share->state == WAIT_SLEEP && !share->is_presumed;
+}
+
+static bool sleeps_behind_path(const PathShare *share)
+{
+    return share->is_presumed;
 }
 
 static bool has_timed_out(const PathShare *share)
@@ -211,6 +216,8 @@ void find_waits(RunSurvey *survey)
         {is_on_lock, "lock", "waits for a lock", "hold the lock for less time, or split it",
          &lock_waits_table, "--locks would name the lock and its holder"},
         {is_asleep, "sleep", "sleeps", "wait for the event itself rather than for time to pass"},
+        {sleeps_behind_path, "sleep", "sleeps, while another thread seems to wait on it,",
+         "wait for the event itself rather than for time to pass"},
         {has_timed_out, "sleep", "waits, and no thread wakes it,",
          "wait for the event itself rather than for a time limit"},
         {is_on_file, "file_wait", "waits for files",
@@ -222,19 +229,22 @@ void find_waits(RunSurvey *survey)
     };
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
         g_autoptr(GArray) top = claim(survey, kinds[kind].test, &(uint64_t){0});
-        if (kinds[kind].test != is_on_lock)
+        bool is_presumed = kinds[kind].test == sleeps_behind_path;
+        if (kinds[kind].test != is_on_lock && !is_presumed)
             limit_to_savings(survey, top);
         for (guint i = 0; i < top->len; i++) {
             const SiteSum *sum = &g_array_index(top, SiteSum, i);
             if (cost_is_notable(sum->ns, survey->wall_ns) &&
                 survey_report(
                     survey,
-                    (RunFinding){
-                        kinds[kind].name, kinds[kind].remedy, sum->ns, g_strdup(sum->name),
-                        site_place(&sum->site),
-                        g_strdup_printf("%s %s for %s of the critical path", sum->name,
-                                        kinds[kind].what, SHARE_OF_RUN(survey, sum->ns)),
-                        options_for_function("--view callers --metric critical", sum->name)}) &&
+                    (RunFinding){kinds[kind].name, kinds[kind].remedy, sum->ns, g_strdup(sum->name),
+                                 site_place(&sum->site),
+                                 g_strdup_printf("%s %s for %s of the critical path", sum->name,
+                                                 kinds[kind].what, SHARE_OF_RUN(survey, sum->ns)),
+                                 options_for_function(is_presumed
+                                                          ? "--view callers --metric wall"
+                                                          : "--view callers --metric critical",
+                                                      sum->name)}) &&
                 kinds[kind].hint)
                 survey_hint(survey, kinds[kind].table, kinds[kind].hint);
         }

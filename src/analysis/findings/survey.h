@@ -24,6 +24,7 @@ typedef struct PathShare {
     uint64_t ns;
     CodeSite site;
     bool has_timed_out;
+    bool is_presumed; /* it is of a thread that a blind wait on the path seems to be for */
 } PathShare;
 
 typedef struct RunSurvey {

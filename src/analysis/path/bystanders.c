@@ -13,7 +13,7 @@
 #define LATEST_STOP_NS (20 * NS_PER_MS)
 #define TIE_NS (2 * NS_PER_MS)
 
-enum { MOST_MOMENTS = 1 << 16, STRAY_BRIEF_DIVISOR = 100 };
+enum { MOST_MOMENTS = 1 << 14, STRAY_BRIEF_DIVISOR = 100 };
 
 typedef struct ThreadMoment {
     uint64_t time;
@@ -24,33 +24,50 @@ typedef struct Handovers {
     uint64_t until;
     GArray *stops;
     GArray *wakes;
+    GHashTable *wake_times; /* the last so far, by thread */
     GHashTable *bystanders;
 } Handovers;
+
+/* One that has only just been woken, as to shut down, has had nothing to hand over. */
+static void add_stop(const Handovers *handovers, uint64_t time, uint64_t thread)
+{
+    void *wake_time = g_hash_table_lookup(handovers->wake_times, GSIZE_TO_POINTER(thread));
+    if (time > GPOINTER_TO_SIZE(wake_time) + LATEST_STOP_NS)
+        g_array_append_vals(handovers->stops, &(ThreadMoment){time, thread}, 1);
+}
 
 /* Returns false if too many waits have no known moment, or there are too many in all. */
 static bool read_waits(Handovers *handovers, Recording *recording, uint64_t wall_ns)
 {
     uint64_t brief_ns = 0;
-    g_autoptr(GHashTable) waiting = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) open_since = g_hash_table_new(NULL, NULL);
     g_autoptr(Scan) scan = scan_open(recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t thread = row[WAIT_THREAD];
-        uint64_t end = row[WAIT_TIME] + row[WAIT_DURATION];
-        if (!wait_may_have_waker(row[WAIT_STATE]) || row[WAIT_TIME] > handovers->until)
+        void *key = GSIZE_TO_POINTER(thread);
+        /* A long wait is in pieces. Only the last has a count, and it may be brief enough to be summed. */
+        uint64_t start = GPOINTER_TO_SIZE(g_hash_table_lookup(open_since, key));
+        if (!wait_may_have_waker(row[WAIT_STATE]) || (!start && row[WAIT_TIME] > handovers->until))
             continue;
-        brief_ns += row[WAIT_SUMMED] && row[WAIT_COUNT] ? row[WAIT_DURATION] : 0;
-        if (brief_ns > wall_ns / STRAY_BRIEF_DIVISOR || handovers->stops->len > MOST_MOMENTS)
+        if (handovers->stops->len + handovers->wakes->len > MOST_MOMENTS)
             return false;
-        if (row[WAIT_SUMMED])
+        if (!start && row[WAIT_SUMMED]) {
+            brief_ns += row[WAIT_COUNT] ? row[WAIT_DURATION] : 0;
             continue;
-        /* A long wait is in pieces, and only the last has a count. */
-        if (g_hash_table_add(waiting, GSIZE_TO_POINTER(thread)))
-            g_array_append_vals(handovers->stops, &(ThreadMoment){row[WAIT_TIME], thread}, 1);
-        if (row[WAIT_COUNT] && g_hash_table_remove(waiting, GSIZE_TO_POINTER(thread)) &&
-            end <= handovers->until)
-            g_array_append_vals(handovers->wakes, &(ThreadMoment){end, thread}, 1);
+        }
+        if (!start) {
+            start = row[WAIT_TIME];
+            add_stop(handovers, start, thread);
+        }
+        g_hash_table_insert(open_since, key, GSIZE_TO_POINTER(row[WAIT_COUNT] ? 0 : start));
+        uint64_t end = row[WAIT_TIME] + row[WAIT_DURATION];
+        g_hash_table_insert(handovers->wake_times, key, GSIZE_TO_POINTER(end));
+        bool is_shutdown = end > handovers->until &&
+                           recording_thread(recording, thread)->end_time < end + LATEST_STOP_NS;
+        if (row[WAIT_COUNT] && !is_shutdown)
+            g_array_append_vals(handovers->wakes, &(BlamedWait){start, end, thread}, 1);
     }
-    return true;
+    return brief_ns <= wall_ns / STRAY_BRIEF_DIVISOR;
 }
 
 static void take_edge(void *context, const WakeEdge *edge)
@@ -60,44 +77,49 @@ static void take_edge(void *context, const WakeEdge *edge)
         g_hash_table_remove(handovers->bystanders, GUINT_TO_POINTER(edge->waker));
 }
 
-/* Returns whether any thread stopped then. */
-static bool blame_first_stops(const Handovers *handovers, ThreadMoment wake)
+static void blame_first_stops(const Handovers *handovers, BlamedWait *wait)
 {
     const GArray *stops = handovers->stops;
-    uint64_t latest = wake.time + LATEST_STOP_NS;
-    bool is_explained = false;
+    uint64_t latest = wait->end + LATEST_STOP_NS;
     for (size_t i = count_at_most(stops->data, stops->len, sizeof(ThreadMoment),
-                                  wake.time - MIN(wake.time, EARLIEST_STOP_NS));
+                                  wait->end - MIN(wait->end, EARLIEST_STOP_NS));
          i < stops->len && g_array_index(stops, ThreadMoment, i).time <= latest; i++) {
         ThreadMoment stop = g_array_index(stops, ThreadMoment, i);
-        if (stop.thread == wake.thread)
+        if (stop.thread == wait->thread)
             continue;
         g_hash_table_remove(handovers->bystanders, GSIZE_TO_POINTER(stop.thread));
-        latest = stop.time >= wake.time ? MIN(latest, stop.time + TIE_NS) : latest;
-        is_explained = true;
+        latest = stop.time >= wait->end ? MIN(latest, stop.time + TIE_NS) : latest;
+        if (wait->waker_count < MOST_BLAMED)
+            wait->wakers[wait->waker_count++] = (uint32_t)stop.thread;
     }
-    return is_explained;
 }
 
-GHashTable *bystanders_find(Recording *recording, uint64_t until, uint64_t wall_ns)
+GHashTable *bystanders_find(Recording *recording, uint64_t until, uint64_t wall_ns, GArray *blamed)
 {
     g_autoptr(GArray) stops = g_array_new(false, false, sizeof(ThreadMoment));
-    g_autoptr(GArray) wakes = g_array_new(false, false, sizeof(ThreadMoment));
-    Handovers handovers = {until, stops, wakes, g_hash_table_new(NULL, NULL)};
-    if (!read_waits(&handovers, recording, wall_ns) || !wakes->len)
-        return handovers.bystanders;
+    g_autoptr(GArray) wakes = g_array_new(false, false, sizeof(BlamedWait));
+    g_autoptr(GHashTable) wake_times = g_hash_table_new(NULL, NULL);
+    Handovers handovers = {until, stops, wakes, wake_times, g_hash_table_new(NULL, NULL)};
+    bool knows_all = read_waits(&handovers, recording, wall_ns) && wakes->len;
     g_autoptr(Scan) threads = scan_open(recording, &threads_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(threads, row);) {
-        g_array_append_vals(stops, &(ThreadMoment){row[THREAD_END], row[THREAD_ID]}, 1);
-        g_hash_table_add(handovers.bystanders, GSIZE_TO_POINTER(row[THREAD_ID]));
+        add_stop(&handovers, row[THREAD_END], row[THREAD_ID]);
+        if (knows_all)
+            g_hash_table_add(handovers.bystanders, GSIZE_TO_POINTER(row[THREAD_ID]));
     }
     g_array_sort(stops, compare_leading_key);
-    wake_graph_visit(recording, take_edge, &handovers);
+    if (knows_all)
+        wake_graph_visit(recording, take_edge, &handovers);
 
     g_autoptr(GArray) riddles = g_array_new(false, false, sizeof(uint64_t));
-    for (guint i = 0; i < wakes->len; i++)
-        if (!blame_first_stops(&handovers, g_array_index(wakes, ThreadMoment, i)))
-            g_array_append_val(riddles, g_array_index(wakes, ThreadMoment, i).time);
+    for (guint i = 0; i < wakes->len; i++) {
+        BlamedWait wait = g_array_index(wakes, BlamedWait, i);
+        blame_first_stops(&handovers, &wait);
+        if (wait.waker_count)
+            g_array_append_val(blamed, wait);
+        else
+            g_array_append_val(riddles, wait.end);
+    }
     g_array_sort(riddles, compare_leading_key);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, handovers.bystanders);

@@ -4,9 +4,13 @@
 #include "analysis/path/path_doubt.h"
 
 #include "analysis/path/bystanders.h"
+#include "base/clock.h"
 #include "query/path/wake_graph.h"
+#include "query/scan/owners.h"
 #include "tables/cpu.h"
 #include "util/id_table.h"
+
+#define EXIT_NS (2 * NS_PER_MS)
 
 enum { SLICES = 64, NOTABLE_DIVISOR = 10, STRAY_BLIND_DIVISOR = 100 };
 
@@ -15,6 +19,7 @@ typedef uint64_t SliceSet;
 typedef struct ThreadWork {
     float cpu_ns[SLICES];
     SliceSet on_path;
+    SliceSet blind_on_path;
     uint64_t early_ns; /* of CPU time, before the certain part */
     bool is_spare;
 } ThreadWork;
@@ -27,6 +32,7 @@ struct PathDoubt {
     uint64_t computing_ns[SLICES]; /* on the path */
     uint64_t path_ns[SLICES];
     GHashTable *threads;
+    GArray *blamed; /* of BlamedWait */
     size_t first_certain;
     SliceSet quiet; /* well inside both a blind wait and some thread's work */
     double early_scale;
@@ -38,13 +44,14 @@ PathDoubt *path_doubt_new(Recording *recording)
     RunEnd end = wake_graph_end(recording);
     PathDoubt *doubt = g_new(PathDoubt, 1);
     *doubt = (PathDoubt){recording, end.start, (end.time - MIN(end.time, end.start)) / SLICES + 1,
-                         .threads = id_table_new()};
+                         .threads = id_table_new(), g_array_new(false, false, sizeof(BlamedWait))};
     return doubt;
 }
 
 void path_doubt_free(PathDoubt *doubt)
 {
     g_hash_table_unref(doubt->threads);
+    g_array_unref(doubt->blamed);
     g_free(doubt);
 }
 
@@ -72,6 +79,8 @@ void path_doubt_take(PathDoubt *doubt, const uint64_t *row)
     bool is_computing = row[PATH_STATE] == PATH_COMPUTING;
     if (is_computing)
         work_of(doubt, row[PATH_THREAD])->on_path |= slices_between(doubt, start, end);
+    if (is_blind)
+        work_of(doubt, row[PATH_THREAD])->blind_on_path |= slices_between(doubt, start, end);
     for (size_t slice = slice_at(doubt, start); slice <= slice_at(doubt, end); slice++) {
         uint64_t from = MAX(start, doubt->start + slice * doubt->slice_ns);
         uint64_t to = MIN(end, doubt->start + (slice + 1) * doubt->slice_ns);
@@ -150,12 +159,26 @@ static SliceSet find_quiet(const PathDoubt *doubt)
     return busy & inner_slices(blind);
 }
 
+/* Sums the path's blind waits that have their true time, each in the slice where it ends. */
+static void sum_timed_waits(const PathDoubt *doubt, uint64_t ns[SLICES])
+{
+    g_autoptr(Scan) scan = scan_open(doubt->recording, &waits_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        size_t slice = slice_at(doubt, row[WAIT_TIME] + row[WAIT_DURATION]);
+        if (!row[WAIT_SUMMED] && wait_may_have_waker(row[WAIT_STATE]) &&
+            work_of(doubt, row[WAIT_THREAD])->blind_on_path >> slice & 1)
+            ns[slice] += row[WAIT_DURATION];
+    }
+}
+
 static size_t find_first_certain(const PathDoubt *doubt, uint64_t stray_ns)
 {
+    uint64_t timed_ns[SLICES] = {0};
+    sum_timed_waits(doubt, timed_ns);
     for (size_t slice = SLICES; slice-- > 0;) {
         /* A sum of brief waits has no true time, and may lie over computing. */
         uint64_t free_ns = doubt->slice_ns - MIN(doubt->slice_ns, doubt->computing_ns[slice]);
-        uint64_t blind_ns = MIN(doubt->blind_ns[slice], free_ns);
+        uint64_t blind_ns = MIN(doubt->blind_ns[slice], MAX(free_ns, timed_ns[slice]));
         if (blind_ns > stray_ns)
             return slice + 1;
         stray_ns -= blind_ns;
@@ -175,8 +198,8 @@ uint64_t path_doubt_narrow(PathDoubt *doubt)
     uint64_t early_cpu_ns = 0;
     uint64_t spare_ns = 0;
     /* The last blind wait may reach into the first slice that counts as certain. */
-    g_autoptr(GHashTable) bystanders =
-        bystanders_find(doubt->recording, doubt->start + (first + 1) * doubt->slice_ns, wall_ns);
+    g_autoptr(GHashTable) bystanders = bystanders_find(
+        doubt->recording, doubt->start + (first + 1) * doubt->slice_ns, wall_ns, doubt->blamed);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, doubt->threads);
     for (void *thread, *value; g_hash_table_iter_next(&iterator, &thread, &value);) {
@@ -200,4 +223,40 @@ double path_doubt_scale(const PathDoubt *doubt, const uint64_t *sample)
     if (slice_at(doubt, sample[SAMPLE_TIME]) < doubt->first_certain)
         return work->is_spare ? 0 : doubt->early_scale;
     return is_on_path(doubt, work, sample[SAMPLE_TIME]) ? doubt->late_scale : 0;
+}
+
+static bool blames(const BlamedWait *wait, uint64_t thread)
+{
+    size_t i = 0;
+    while (i < wait->waker_count && wait->wakers[i] != thread)
+        i++;
+    return i < wait->waker_count;
+}
+
+void path_doubt_visit_sleeps(const PathDoubt *doubt, SleepVisitor *visit, void *context)
+{
+    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(BlamedWait));
+    for (guint i = 0; i < doubt->blamed->len; i++) {
+        BlamedWait wait = g_array_index(doubt->blamed, BlamedWait, i);
+        SliceSet slices = inner_slices(slices_between(doubt, wait.start, wait.end));
+        /* The end of the run ends all threads at once. */
+        if (slices && !(slices & ~work_of(doubt, wait.thread)->blind_on_path) &&
+            recording_thread(doubt->recording, wait.thread)->end_time > wait.end + EXIT_NS)
+            g_array_append_val(waits, wait);
+    }
+    /* Several may sleep at once, and the wait is no longer for that. */
+    g_autofree uint64_t *used_ns = g_new0(uint64_t, waits->len);
+    g_autoptr(Scan) scan = scan_open(doubt->recording, &waits_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; waits->len && scan_next_row(scan, row);) {
+        for (guint i = 0; row[WAIT_STATE] == WAIT_SLEEP && i < waits->len; i++) {
+            const BlamedWait *wait = &g_array_index(waits, BlamedWait, i);
+            uint64_t start = MAX(wait->start, row[WAIT_TIME]);
+            uint64_t end = MIN(wait->end, row[WAIT_TIME] + row[WAIT_DURATION]);
+            uint64_t ns = MIN(end - MIN(end, start), wait->end - wait->start - used_ns[i]);
+            if (!ns || !blames(wait, row[WAIT_THREAD]))
+                continue;
+            used_ns[i] += ns;
+            visit(context, row, ns);
+        }
+    }
 }

@@ -18,3 +18,7 @@ uint64_t path_doubt_narrow(PathDoubt *doubt);
 
 /* Returns the share of a sample's weight that is a part of that time. */
 double path_doubt_scale(const PathDoubt *doubt, const uint64_t *sample);
+
+/* After that, visits the sleeps of the threads that the path's long blind waits seem to be for. */
+typedef void SleepVisitor(void *context, const uint64_t *wait, uint64_t ns);
+void path_doubt_visit_sleeps(const PathDoubt *doubt, SleepVisitor *visit, void *context);

@@ -40,9 +40,14 @@ static void *heaviest_in(GHashTable *sums)
     return heaviest;
 }
 
+static uint64_t process_of(Recording *recording, uint64_t thread)
+{
+    return recording_thread(recording, thread)->process;
+}
+
 static const char *program_of(Recording *recording, uint64_t thread)
 {
-    return recording_process(recording, recording_thread(recording, thread)->process)->name;
+    return recording_process(recording, process_of(recording, thread))->name;
 }
 
 static StoryStep *last_step(const GArray *steps)
@@ -56,7 +61,10 @@ static void add_step(StoryTeller *teller, StoryStep step)
     bool is_same_crowd = last && last->other_count && step.other_count &&
                          g_str_equal(program_of(teller->recording, last->thread),
                                      program_of(teller->recording, step.thread));
-    if (!last || (last->thread != step.thread && !is_same_crowd)) {
+    bool is_same_team =
+        last && last->is_in_turns && step.is_in_turns &&
+        process_of(teller->recording, last->thread) == process_of(teller->recording, step.thread);
+    if (!last || (last->thread != step.thread && !is_same_crowd && !is_same_team)) {
         if (last && last->handover == WAKE_KIND_COUNT)
             last->handover = step.arrival;
         g_array_append_val(teller->steps, step);
@@ -72,16 +80,21 @@ static void close_mixture(StoryTeller *teller)
 {
     StoryStep step = teller->open;
     step.thread = GPOINTER_TO_UINT(heaviest_in(teller->by_thread));
-    bool has_most = 3 * GPOINTER_TO_SIZE(
-                            g_hash_table_lookup(teller->by_thread, GUINT_TO_POINTER(step.thread))) >
-                    step.critical_ns;
-    g_autoptr(GList) threads = g_hash_table_get_keys(teller->by_thread);
-    for (const GList *link = threads; link && !has_most; link = link->next)
-        step.other_count +=
-            recording_thread(teller->recording, GPOINTER_TO_SIZE(link->data))->process !=
-                recording_thread(teller->recording, step.thread)->process &&
-            g_str_equal(program_of(teller->recording, GPOINTER_TO_SIZE(link->data)),
-                        program_of(teller->recording, step.thread));
+    Recording *recording = teller->recording;
+    uint64_t own_ns =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(teller->by_thread, GUINT_TO_POINTER(step.thread)));
+    uint64_t team_ns = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, teller->by_thread);
+    for (void *key, *ns; g_hash_table_iter_next(&iterator, &key, &ns);) {
+        uint64_t thread = GPOINTER_TO_SIZE(key);
+        if (process_of(recording, thread) == process_of(recording, step.thread))
+            team_ns += GPOINTER_TO_SIZE(ns);
+        else if (3 * own_ns <= step.critical_ns)
+            step.other_count +=
+                g_str_equal(program_of(recording, thread), program_of(recording, step.thread));
+    }
+    step.is_in_turns = 2 * own_ns < step.critical_ns && 2 * team_ns > step.critical_ns;
     if (step.critical_ns < teller->least_ns && teller->steps->len)
         step = (StoryStep){step.start, step.end, step.critical_ns, last_step(teller->steps)->thread,
                            .handover = step.arrival};
@@ -183,7 +196,9 @@ static void add_doings(const Query *query, Recording *recording, GArray *steps, 
                                          row[PATH_DURATION]);
         step->state_ns[row[PATH_STATE]] += length_ns;
         step->critical_ns += filter_is_empty(query->filter) ? 0 : length_ns;
-        bool is_own = row[PATH_THREAD] == step->thread || step->other_count;
+        bool is_own =
+            row[PATH_THREAD] == step->thread || step->other_count ||
+            (step->is_in_turns && row[PATH_PROCESS] == process_of(recording, step->thread));
         if (is_own && row[PATH_STATE] != WAIT_RUNNABLE && row[PATH_STACK])
             add_to(functions->pdata[index], function_of(query, recording, names, row[PATH_STACK]),
                    length_ns);

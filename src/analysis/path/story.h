@@ -13,7 +13,8 @@ typedef struct StoryStep {
     uint32_t other_count; /* of processes of the same program, if none of them has most */
     WakeKind handover;    /* to the next step; WAKE_KIND_COUNT after the last */
     WakeKind arrival;     /* how the path came to it */
-    const char *function; /* that has most of that thread's part */
+    const char *function; /* that has most of that thread's part, or of theirs */
+    bool is_in_turns;     /* its process has most of it, and yet no one thread */
     uint64_t state_ns[PATH_STATE_COUNT];
     uint64_t cpu_ns; /* of the whole run, meanwhile */
 } StoryStep;

@@ -3,6 +3,7 @@
 
 #include "base/search.h"
 #include "query/call_tree.h"
+#include "query/frames/own_code.h"
 #include "query/recorded_metrics.h"
 #include "query/scan/owners.h"
 #include "tables/cpu.h"
@@ -51,17 +52,35 @@ static void add_heaviest(GArray *candidates, GArray *weighed, size_t most, bool 
     }
 }
 
+/* Returns for each function whether it is a library's that leads to the user's, as those that start a thread do. */
+static bool *find_wrappers(const CallTree *tree)
+{
+    bool *is_wrapper = g_new0(bool, function_set_count(tree->functions));
+    g_autofree bool *leads_to_own = g_new0(bool, tree->node_count);
+    for (size_t i = tree->node_count; i-- > 1;) {
+        const CallNode *node = &tree->nodes[i];
+        const Function *function = function_set_get(tree->functions, node->function);
+        bool is_own =
+            !is_scaffolding(function->name) &&
+            !function_is_of_library(function->name, function->source, function->image_path);
+        is_wrapper[node->function] |= leads_to_own[i] && !is_own;
+        leads_to_own[node->parent] |= leads_to_own[i] || is_own;
+    }
+    return is_wrapper;
+}
+
 static void add_functions(GArray *candidates, const Query *query, const GPtrArray *names)
 {
     bool is_path = query->metric == &critical_metric;
     g_autoptr(CallTree) tree = call_tree_build_at(query, GRAIN_NAME, true);
     g_autofree FunctionSum *sums = call_tree_sum_functions(tree);
+    g_autofree bool *is_wrapper = find_wrappers(tree);
     size_t count = function_set_count(tree->functions);
     for (int is_total = 0; is_total <= 1; is_total++) {
         g_autoptr(GArray) weighed = g_array_new(false, false, sizeof(Weighed));
         for (uint32_t id = 0; id < count; id++) {
             const char *name = function_set_get(tree->functions, id)->name;
-            bool is_wanted = !names;
+            bool is_wanted = !names && !(is_total && is_wrapper[id]);
             for (guint i = 0; names && i < names->len; i++)
                 is_wanted |= function_is_called(name, names->pdata[i]);
             if (is_wanted)

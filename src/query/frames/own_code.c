@@ -70,9 +70,21 @@ static bool is_standard_go(const char *function, const char *file)
                : false;
 }
 
-static bool is_own(Recording *recording, const FrameEntry *frame, const SymbolEntry *symbol)
+static bool is_standard_native(const char *function)
 {
     static const char *const standard[] = {"std::", "core::", "alloc::", "__gnu_cxx::", NULL};
+    return starts_with_any(function + (*function == '<'), standard);
+}
+
+bool function_is_of_library(const char *function, const char *file, const char *image)
+{
+    return is_standard_native(function) || name_is_standard_java(function) ||
+           (file && (is_library_path(file) || is_standard_go(function, file))) ||
+           (image && *image == '/' && is_library_path(image));
+}
+
+static bool is_own(Recording *recording, const FrameEntry *frame, const SymbolEntry *symbol)
+{
     const char *function = recording_string(recording, symbol->function);
     const char *file =
         recording_string(recording, symbol->declared_in ? symbol->declared_in : symbol->file);
@@ -88,8 +100,7 @@ static bool is_own(Recording *recording, const FrameEntry *frame, const SymbolEn
                !has_any(function, (const char *[]){"node:", "/node_modules/", NULL});
     case FRAME_NATIVE:
         /* With no lines to go by, only a program that has not been installed is taken for the user's. */
-        return !is_library_path(image) &&
-               !starts_with_any(function + (*function == '<'), standard) &&
+        return !is_library_path(image) && !is_standard_native(function) &&
                !g_str_equal(function, "_start") &&
                (*file ? !is_library_path(file) && !is_standard_go(function, file)
                       : !has_any(image, (const char *[]){".so", "/bin/", NULL}));

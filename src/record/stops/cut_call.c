@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
+#include <signal.h>
 #include <stddef.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -235,44 +236,56 @@ static bool skip_whole_messages(const CutCall *cut)
     return count_down(cut, COUNT);
 }
 
-static uint64_t count_filters(pid_t pid, pid_t tid)
+/* Such a filter may punish any other call than the one that was cut. */
+static bool has_own_filter(const CutCall *cut)
 {
     char status[TASK_FILE_BYTES];
-    task_file_read_once(pid, tid, "status", status);
-    return task_text_value(status, "Seccomp_filters:");
+    task_file_read_once(getpid(), 0, "status", status);
+    uint64_t inherited_count = task_text_value(status, "Seccomp_filters:");
+    task_file_read_once(cut->pid, cut->tid, "status", status);
+    return task_text_value(status, "Seccomp_filters:") > inherited_count;
 }
 
-/* On a stream, the last that counts as sent may be only a part. Its rest takes a sendmsg, which a filter of the
- * program's own may punish. */
-static bool send_messages(const CutCall *cut)
+/* On a stream, the last message that counts as done may be only a part. */
+static bool add_last_message(const CutCall *cut)
 {
     enum { MESSAGES = 1, FLAGS = 3 };
     const uint64_t *arguments = cut->rest->arguments;
-    bool has_more = skip_whole_messages(cut);
     struct mmsghdr last;
     uint64_t address = arguments[MESSAGES] - sizeof last;
-    if (!read_whole(cut, address, &last, sizeof last) ||
-        !add_pieces(cut, (RestStep){address + offsetof(struct mmsghdr, msg_len), last.msg_len,
-                                    .number = SYS_sendmsg, .third = arguments[FLAGS],
-                                    .message = last.msg_hdr}) ||
-        (cut->rest->step_count && count_filters(cut->pid, cut->tid) > count_filters(getpid(), 0)))
+    return read_whole(cut, address, &last, sizeof last) &&
+           add_pieces(cut, (RestStep){address + offsetof(struct mmsghdr, msg_len), last.msg_len,
+                                      .number = SYS_sendmsg, .third = arguments[FLAGS],
+                                      .message = last.msg_hdr});
+}
+
+static bool send_messages(const CutCall *cut)
+{
+    bool has_more = skip_whole_messages(cut);
+    if (!add_last_message(cut) || (cut->rest->step_count && has_own_filter(cut)))
         return false;
     if (has_more)
         add_step(cut, (uint32_t)cut->call->result);
     return cut->rest->step_count;
 }
 
-/* The kernel keeps the interruption as the socket's error, which the first step takes. */
+/* Some kernels keep the interruption as the socket's error, which the first step then takes. To go on after a
+ * message that is only a part would shift all the others. */
 static bool receive_messages(const CutCall *cut)
 {
     enum { FLAGS = 3, TIMEOUT };
-    const uint64_t *arguments = cut->rest->arguments;
+    const uint64_t *arguments = cut->call->arguments;
     struct timespec left = {1};
-    if (arguments[TIMEOUT] && !read_whole(cut, arguments[TIMEOUT], &left, sizeof left))
-        return false;
     if (arguments[FLAGS] & (MSG_WAITFORONE | MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB) ||
+        (arguments[TIMEOUT] && !read_whole(cut, arguments[TIMEOUT], &left, sizeof left)) ||
         !(left.tv_sec || left.tv_nsec) || !skip_whole_messages(cut) || !blocks(cut))
         return false;
+    if (receives_all(cut, arguments[FLAGS], false) &&
+        (!add_last_message(cut) || cut->rest->step_count)) {
+        cut->rest->step_count = 0;
+        add_step(cut, (uint32_t)cut->call->result)->third = 0;
+        return true;
+    }
     add_step(cut, (uint32_t)cut->call->result)->whole = RESTART_FIRST;
     add_step(cut, (uint32_t)cut->call->result);
     return true;
@@ -367,6 +380,35 @@ static bool is_partial(const CutCall *cut)
     }
 }
 
+static bool ignores_broken_pipes(const CutCall *cut)
+{
+    char status[TASK_FILE_BYTES];
+    task_file_read_once(cut->pid, cut->tid, "status", status);
+    return number_after(status, "\nSigIgn:", 16) >> (SIGPIPE - 1) & 1;
+}
+
+/* A send that has done a part raises no SIGPIPE if its peer leaves, so nor may its rest. Returns false if it would. */
+static bool hush_broken_pipe(const CutCall *cut)
+{
+    enum { FLAGS = 3, ADDRESS, ADDRESS_BYTES };
+    RestOfCall *rest = cut->rest;
+    long number = cut->call->number;
+    bool is_write = number == SYS_write || number == SYS_writev || number == SYS_pwritev2;
+    if (is_write && (kind_of(cut) != FILE_SOCKET || ignores_broken_pipes(cut)))
+        return true;
+    if (is_write)
+        rest->arguments[FLAGS] = rest->arguments[ADDRESS] = rest->arguments[ADDRESS_BYTES] = 0;
+    for (RestStep *step = rest->steps; step < rest->steps + rest->step_count; step++) {
+        if (is_write)
+            step->number = step->message.msg_iovlen ? SYS_sendmsg : SYS_sendto;
+        if (step->number == SYS_sendmsg)
+            step->third = (is_write ? 0 : step->third) | MSG_NOSIGNAL;
+        else if (step->number == SYS_sendto || step->number == SYS_sendmmsg)
+            rest->arguments[FLAGS] |= MSG_NOSIGNAL;
+    }
+    return !is_write || !has_own_filter(cut);
+}
+
 bool call_find_rest(const SystemCall *call, pid_t pid, pid_t tid, int signal, RestOfCall *rest)
 {
     if (call->number < 0 || call->result <= 0)
@@ -378,5 +420,5 @@ bool call_find_rest(const SystemCall *call, pid_t pid, pid_t tid, int signal, Re
         return false;
     if (!rest->step_count)
         add_step(&cut, (uint32_t)call->result);
-    return true;
+    return hush_broken_pipe(&cut);
 }

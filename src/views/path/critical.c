@@ -36,35 +36,43 @@ static char *doing_of(const StoryStep *step)
     return g_string_free(text, false);
 }
 
+/* Time that no sample found has its row at the thread's end, and may not fit into a brief step. */
+static double processors_in(Recording *recording, const StoryStep *step)
+{
+    const char *setting = recording_setting(recording, "cpus");
+    double count =
+        round(10.0 * (double)step->cpu_ns / (double)MAX(step->end - step->start, 1)) / 10;
+    return setting ? MIN(count, g_ascii_strtod(setting, NULL)) : count;
+}
+
 static void add_step(Result *result, Recording *recording, const StoryStep *step)
 {
     const Owner *thread = recording_thread(recording, step->thread);
     const Owner *process = recording_process(recording, thread->process);
     g_autofree char *brief = brief_command(process);
     g_autofree char *who =
-        step->other_count ? g_strdup_printf("%s, and %u more", brief, step->other_count)
+        step->other_count   ? g_strdup_printf("%s, and %u more", brief, step->other_count)
+        : step->is_in_turns ? g_strdup_printf("%s, in several threads", brief)
         : thread->system_id == process->system_id
             ? g_strdup(brief)
             : g_strdup_printf("thread %" G_GUINT64_FORMAT " (%s)", thread->system_id, thread->name);
     g_autofree char *doing = doing_of(step);
-    result_add_row(
-        result,
-        (Cell[]){
-            cell_count(step->start - recording_start(recording)),
-            cell_count(step->critical_ns),
-            {.real =
-                 round(10.0 * (double)step->cpu_ns / (double)MAX(step->end - step->start, 1)) / 10},
-            cell_text(who),
-            cell_text(step->function),
-            cell_text(doing),
-            cell_text(step->handover < WAKE_KIND_COUNT
-                          ? column_state_name(&wakeups_table.columns[WAKEUP_KIND], step->handover)
-                          : ""),
-            cell_count(process->system_id),
-            cell_count(thread->system_id),
-            cell_text(process->name),
-            cell_text(thread->name),
-            cell_text(process->command)});
+    result_add_row(result,
+                   (Cell[]){cell_count(step->start - recording_start(recording)),
+                            cell_count(step->critical_ns),
+                            {.real = processors_in(recording, step)},
+                            cell_text(who),
+                            cell_text(step->function),
+                            cell_text(doing),
+                            cell_text(step->handover < WAKE_KIND_COUNT
+                                          ? column_state_name(&wakeups_table.columns[WAKEUP_KIND],
+                                                              step->handover)
+                                          : ""),
+                            cell_count(process->system_id),
+                            cell_count(thread->system_id),
+                            cell_text(process->name),
+                            cell_text(thread->name),
+                            cell_text(process->command)});
     result->whole += step->critical_ns;
 }
 
