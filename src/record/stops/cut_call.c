@@ -3,40 +3,20 @@
 #include "record/stops/cut_call.h"
 
 #include "record/session/task_files.h"
+#include "record/stops/cut_facts.h"
 #include "stacks/live_process.h"
-#include "stacks/proc_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
-#include <signal.h>
 #include <stddef.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
 /* Results that only a tracer sees. They say how the kernel is to start the call again. */
 enum { RESTART_FIRST = -512, RESTART_UNLESS_HANDLED = -514, RESTART_FROM_BLOCK = -516 };
 
-enum { TIMER_SIGNAL = 32, MOST_BYTES = 0x7ffff000, MEMORY_DEVICES = 1 };
-
-typedef enum FileKind {
-    FILE_OTHER,
-    FILE_REGULAR,
-    FILE_ENDLESS,
-    FILE_PIPE,
-    FILE_SOCKET,
-    FILE_TERMINAL
-} FileKind;
-
-typedef struct CutCall {
-    const SystemCall *call;
-    pid_t pid;
-    pid_t tid;
-    RestOfCall *rest;
-} CutCall;
+enum { MOST_BYTES = 0x7ffff000 };
 
 bool call_was_interrupted(const SystemCall *call)
 {
@@ -72,82 +52,6 @@ long call_mended_result(const SystemCall *call, pid_t pid, pid_t tid)
     char status[TASK_FILE_BYTES];
     task_file_read_once(pid, tid, "status", status);
     return task_text_value(status, "Seccomp:") ? RESTART_UNLESS_HANDLED : call->result;
-}
-
-static uint64_t number_after(const char *text, const char *label, unsigned base)
-{
-    const char *line = strstr(text, label);
-    return line ? g_ascii_strtoull(line + strlen(label), NULL, base) : 0;
-}
-
-/* Such a signal would have cut the call short without kymo too. */
-static bool has_own_signal(const CutCall *cut, int signal)
-{
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(cut->pid, cut->tid, "status", status);
-    uint64_t pending = number_after(status, "\nSigPnd:", 16) |
-                       number_after(status, "\nShdPnd:", 16) | (signal ? 1ULL << (signal - 1) : 0);
-    return pending & number_after(status, "\nSigCgt:", 16) &
-           ~number_after(status, "\nSigBlk:", 16) & ~(1ULL << (TIMER_SIGNAL - 1));
-}
-
-static char *descriptor_path(const CutCall *cut, const char *folder, size_t argument)
-{
-    return proc_path(cut->pid, cut->tid, "%s/%d", folder, (int)cut->call->arguments[argument]);
-}
-
-static FileKind kind_of(const CutCall *cut)
-{
-    enum { CONSOLES = 4, TERMINALS = 5, FIRST_PSEUDO_TERMINALS = 136, LAST_PSEUDO_TERMINALS = 143 };
-    g_autofree char *path = descriptor_path(cut, "fd", 0);
-    struct statx status;
-    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0)
-        return FILE_OTHER;
-    uint32_t major = status.stx_rdev_major;
-    if (S_ISCHR(status.stx_mode) && major == MEMORY_DEVICES) {
-        enum { ZERO = 5, FULL = 7, RANDOM = 8, URANDOM = 9 };
-        uint32_t minor = status.stx_rdev_minor;
-        return minor == ZERO || (minor >= FULL && minor <= URANDOM) ? FILE_ENDLESS : FILE_OTHER;
-    }
-    if (S_ISCHR(status.stx_mode))
-        return major == CONSOLES || major == TERMINALS ||
-                       (major >= FIRST_PSEUDO_TERMINALS && major <= LAST_PSEUDO_TERMINALS)
-                   ? FILE_TERMINAL
-                   : FILE_OTHER;
-    if (S_ISREG(status.stx_mode))
-        return FILE_REGULAR;
-    return S_ISFIFO(status.stx_mode)   ? FILE_PIPE
-           : S_ISSOCK(status.stx_mode) ? FILE_SOCKET
-                                       : FILE_OTHER;
-}
-
-static bool blocks(const CutCall *cut)
-{
-    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)cut->call->arguments[0]);
-    char text[TASK_FILE_BYTES];
-    return task_file_read_once(cut->pid, cut->tid, name, text) &&
-           !(number_after(text, "\nflags:", 8) & O_NONBLOCK);
-}
-
-static bool writes_all(const CutCall *cut, uint64_t flags)
-{
-    if ((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_WAITALL))
-        return false;
-    FileKind kind = kind_of(cut);
-    return kind == FILE_ENDLESS || (kind >= FILE_PIPE && blocks(cut));
-}
-
-/* A datagram is short by nature, even under MSG_WAITALL. */
-static bool receives_all(const CutCall *cut, uint64_t flags, bool takes_control)
-{
-    if (((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_CMSG_CLOEXEC)) != MSG_WAITALL)
-        return false;
-    g_autofree char *path = descriptor_path(cut, "fd", 0);
-    char protocol[32] = "";
-    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    /* Descriptors that came with the rest would be lost, since the kernel has overwritten the size of their buffer. */
-    return (strstr(protocol, "TCP") || (g_str_equal(protocol, "UNIX-STREAM") && !takes_control)) &&
-           blocks(cut);
 }
 
 /* Takes what is done off an argument that counts. Returns whether any is left. */
@@ -236,16 +140,6 @@ static bool skip_whole_messages(const CutCall *cut)
     return count_down(cut, COUNT);
 }
 
-/* Such a filter may punish any other call than the one that was cut. */
-static bool has_own_filter(const CutCall *cut)
-{
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(getpid(), 0, "status", status);
-    uint64_t inherited_count = task_text_value(status, "Seccomp_filters:");
-    task_file_read_once(cut->pid, cut->tid, "status", status);
-    return task_text_value(status, "Seccomp_filters:") > inherited_count;
-}
-
 /* On a stream, the last message that counts as done may be only a part. */
 static bool add_last_message(const CutCall *cut)
 {
@@ -262,7 +156,7 @@ static bool add_last_message(const CutCall *cut)
 static bool send_messages(const CutCall *cut)
 {
     bool has_more = skip_whole_messages(cut);
-    if (!add_last_message(cut) || (cut->rest->step_count && has_own_filter(cut)))
+    if (!add_last_message(cut) || (cut->rest->step_count && cut_has_own_filter(cut)))
         return false;
     if (has_more)
         add_step(cut, (uint32_t)cut->call->result);
@@ -278,9 +172,9 @@ static bool receive_messages(const CutCall *cut)
     struct timespec left = {1};
     if (arguments[FLAGS] & (MSG_WAITFORONE | MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB) ||
         (arguments[TIMEOUT] && !read_whole(cut, arguments[TIMEOUT], &left, sizeof left)) ||
-        !(left.tv_sec || left.tv_nsec) || !skip_whole_messages(cut) || !blocks(cut))
+        !(left.tv_sec || left.tv_nsec) || !skip_whole_messages(cut) || !cut_file_blocks(cut))
         return false;
-    if (receives_all(cut, arguments[FLAGS], false) &&
+    if (cut_receives_all(cut, arguments[FLAGS], false) &&
         (!add_last_message(cut) || cut->rest->step_count)) {
         cut->rest->step_count = 0;
         add_step(cut, (uint32_t)cut->call->result)->third = 0;
@@ -298,14 +192,14 @@ static bool splices_all(const CutCall *cut)
     cut->rest->arguments[FLAGS] |= SPLICE_F_NONBLOCK;
     if (!count_down(cut, LENGTH))
         return false;
-    FileKind source = kind_of(cut);
+    FileKind source = cut_file_kind(cut);
     return source == FILE_PIPE || source == FILE_ENDLESS;
 }
 
 static bool sends_whole_file(const CutCall *cut)
 {
-    FileKind kind = kind_of(cut);
-    return kind == FILE_REGULAR || (kind == FILE_SOCKET && blocks(cut));
+    FileKind kind = cut_file_kind(cut);
+    return kind == FILE_REGULAR || (kind == FILE_SOCKET && cut_file_blocks(cut));
 }
 
 /* Once all is submitted, the call returns that count however its wait ends. */
@@ -336,35 +230,35 @@ static bool is_partial(const CutCall *cut)
         return skip_bytes(cut, 0);
     case SYS_read:
     case SYS_pread64:
-        return skip_bytes(cut, 1) && kind_of(cut) == FILE_ENDLESS;
+        return skip_bytes(cut, 1) && cut_file_kind(cut) == FILE_ENDLESS;
     case SYS_readv:
     case SYS_preadv:
     case SYS_preadv2:
-        return kind_of(cut) == FILE_ENDLESS && skip_pieces(cut);
+        return cut_file_kind(cut) == FILE_ENDLESS && skip_pieces(cut);
     case SYS_recvfrom:
-        return skip_bytes(cut, 1) && receives_all(cut, arguments[3], false);
+        return skip_bytes(cut, 1) && cut_receives_all(cut, arguments[3], false);
     case SYS_recvmsg:
         return read_whole(cut, arguments[1], &message, sizeof message) && !message.msg_controllen &&
                !(message.msg_flags & ~MSG_CMSG_CLOEXEC) && skip_message(cut, message) &&
-               receives_all(cut, arguments[2], message.msg_control);
+               cut_receives_all(cut, arguments[2], message.msg_control);
     case SYS_recvmmsg:
         return receive_messages(cut);
     case SYS_write:
     case SYS_pwrite64:
-        return skip_bytes(cut, 1) && writes_all(cut, 0);
+        return skip_bytes(cut, 1) && cut_writes_all(cut, 0);
     case SYS_writev:
-        return skip_pieces(cut) && writes_all(cut, 0);
+        return skip_pieces(cut) && cut_writes_all(cut, 0);
     case SYS_pwritev:
     case SYS_pwritev2:
-        return skip_pieces(cut) && writes_all(cut, 0) &&
+        return skip_pieces(cut) && cut_writes_all(cut, 0) &&
                (cut->call->number == SYS_pwritev || !(arguments[5] & RWF_NOWAIT));
     case SYS_sendto:
-        return skip_bytes(cut, 1) && writes_all(cut, arguments[3]);
+        return skip_bytes(cut, 1) && cut_writes_all(cut, arguments[3]);
     case SYS_sendmsg:
         return read_whole(cut, arguments[1], &message, sizeof message) &&
-               skip_message(cut, message) && writes_all(cut, arguments[2]);
+               skip_message(cut, message) && cut_writes_all(cut, arguments[2]);
     case SYS_sendmmsg:
-        return send_messages(cut) && writes_all(cut, arguments[3]);
+        return send_messages(cut) && cut_writes_all(cut, arguments[3]);
     case SYS_splice:
         return splices_all(cut);
     case SYS_sendfile:
@@ -380,13 +274,6 @@ static bool is_partial(const CutCall *cut)
     }
 }
 
-static bool ignores_broken_pipes(const CutCall *cut)
-{
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(cut->pid, cut->tid, "status", status);
-    return number_after(status, "\nSigIgn:", 16) >> (SIGPIPE - 1) & 1;
-}
-
 /* A send that has done a part raises no SIGPIPE if its peer leaves, so nor may its rest. Returns false if it would. */
 static bool hush_broken_pipe(const CutCall *cut)
 {
@@ -394,7 +281,7 @@ static bool hush_broken_pipe(const CutCall *cut)
     RestOfCall *rest = cut->rest;
     long number = cut->call->number;
     bool is_write = number == SYS_write || number == SYS_writev || number == SYS_pwritev2;
-    if (is_write && (kind_of(cut) != FILE_SOCKET || ignores_broken_pipes(cut)))
+    if (is_write && (cut_file_kind(cut) != FILE_SOCKET || cut_ignores_broken_pipes(cut)))
         return true;
     if (is_write)
         rest->arguments[FLAGS] = rest->arguments[ADDRESS] = rest->arguments[ADDRESS_BYTES] = 0;
@@ -406,7 +293,7 @@ static bool hush_broken_pipe(const CutCall *cut)
         else if (step->number == SYS_sendto || step->number == SYS_sendmmsg)
             rest->arguments[FLAGS] |= MSG_NOSIGNAL;
     }
-    return !is_write || !has_own_filter(cut);
+    return !is_write || !cut_has_own_filter(cut);
 }
 
 bool call_find_rest(const SystemCall *call, pid_t pid, pid_t tid, int signal, RestOfCall *rest)
@@ -416,7 +303,7 @@ bool call_find_rest(const SystemCall *call, pid_t pid, pid_t tid, int signal, Re
     *rest = (RestOfCall){0};
     memcpy(rest->arguments, call->arguments, sizeof rest->arguments);
     CutCall cut = {call, pid, tid, rest};
-    if (!is_partial(&cut) || has_own_signal(&cut, signal))
+    if (!is_partial(&cut) || cut_has_own_signal(&cut, signal))
         return false;
     if (!rest->step_count)
         add_step(&cut, (uint32_t)call->result);
