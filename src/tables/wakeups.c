@@ -17,9 +17,6 @@ static const EnumState kinds[] = {
     [WAKE_EVENTFD] = {"eventfd", "An eventfd was written"},
     [WAKE_SOCKET] = {"socket", "A local socket got data, room or a connection, or was closed"},
     [WAKE_KILL] = {"kill", "The waker told it to end, by a signal or by cancelling it"},
-    [WAKE_PRESUMED] =
-        {"presumed",
-         "A thread ended just as it was joined, as if one of the two had polled a flag"},
 };
 
 static const Column wakeup_columns[] = {

@@ -20,7 +20,6 @@ typedef enum WakeKind {
     WAKE_EVENTFD,
     WAKE_SOCKET,
     WAKE_KILL,
-    WAKE_PRESUMED,
     WAKE_KIND_COUNT,
 } WakeKind;
 

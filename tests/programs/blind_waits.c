@@ -12,6 +12,9 @@
  *   spin:   likewise, but main works meanwhile.
  *   serve:  main makes 150 items in 4 ms each, and a thread takes 3 ms for each. `own` saves 150 ms.
  *   queue:  main makes them in 1 ms, up to four ahead of a thread that has 4 ms of `own` for each: 300 ms.
+ *   pace:   main sleeps three times for 280 ms, and a thread has 600 ms of `own`, which saves nothing.
+ *   paced:  likewise, the other way round.
+ *   even:   main has 300 ms of `own`, and a thread as much `work`. Neither saves anything.
  *   nap:    main sleeps for 1.2 s, and a thread has 450 ms of `more` meanwhile. Only the sleep counts. */
 #include "case.h"
 
@@ -108,6 +111,19 @@ static void *napper(void *unused)
     return unused;
 }
 
+static void *pacer(void *unused)
+{
+    for (int i = 0; i < 3; i++)
+        usleep(280000);
+    return unused;
+}
+
+static void *half(void *unused)
+{
+    own(300000);
+    return unused;
+}
+
 #define ITEM_LOOP(name, wait, step, post) \
     static void *name(void *unused)       \
     {                                     \
@@ -141,6 +157,9 @@ static const struct Shape {
               {"spin", setter, .lead = poller},
               {"serve", quick_taker, .lead = slow_maker},
               {"queue", slow_taker, .lead = quick_maker},
+              {"pace", setter, .lead = pacer},
+              {"paced", pacer, .lead = setter},
+              {"even", worker, .lead = half},
               {"nap", bystander, .lead = napper}};
 
 int main(int count, char **words)

@@ -324,31 +324,52 @@ def test_an_old_recording_has_a_path(kymo):
     assert Counter(row["kind"] for row in kymo.rows("what-if"))["function"] > 5
 
 
-@BOTH_WAYS
-@pytest.mark.parametrize(
-    "shape, ms", [("flag", 300), ("beat", 300), ("watch", 300), ("serve", 150), ("queue", 300)]
-)
-def test_what_a_join_suggests_holds_up_no_saving(kymo, way, shape, ms):
+def priced(kymo, way, shape):
     record(kymo, way, kymo.build("blind_waits.c"), shape)
-    (own,) = kymo.rows("what-if", "--function", "own")
-    stacks = path(kymo)
-    assert stacks.whole == wall(kymo) and own["at_least"] <= own["saving"] <= own["at_most"]
+    rows = {row["function"]: row for row in kymo.rows("what-if")}
+    assert all(row["at_least"] <= row["saving"] <= row["at_most"] for row in rows.values())
+    return rows
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("shape, ms", [("watch", 300), ("serve", 150), ("queue", 300)])
+def test_a_thread_that_only_marks_time_holds_up_no_saving(kymo, way, shape, ms):
+    own, stacks = priced(kymo, way, shape)["own"], path(kymo)
+    assert stacks.whole == wall(kymo)
     with measured_time():
         assert own["saving"] == pytest.approx(ms * MS, rel=0.25) and own["at_least"] < 40 * MS
         assert stacks.total("own") == pytest.approx(600 * MS, rel=0.15), stacks
 
 
-def test_where_either_thread_may_have_polled_the_saving_has_a_range(kymo):
-    kymo.record(kymo.build("blind_waits.c"), "spin")
-    (own,) = kymo.rows("what-if", "--function", "own")
+@BOTH_WAYS
+@pytest.mark.parametrize("shape", ["pace", "paced"])
+def test_a_fixed_loop_of_sleeps_is_not_taken_for_polling(kymo, way, shape):
+    rows, stacks = priced(kymo, way, shape), path(kymo)
     with measured_time():
-        assert own["at_most"] == pytest.approx(300 * MS, rel=0.2) and own["at_least"] < 20 * MS
-        assert "at_most" in kymo.run("report", "--view", "what-if").stdout
+        assert rows["own"]["saving"] < 20 * MS and stacks.total("own") < 20 * MS
+        assert rows["pacer"]["saving"] == pytest.approx(240 * MS, rel=0.25)
+        assert "polling a flag" in str(kymo.report("--view", "critical")["warnings"])
 
 
-def test_what_if_warns_that_it_cannot_price_the_work_behind_a_blind_wait(kymo):
-    kymo.record(kymo.build("blind_waits.c"), "pool")
-    assert "record with --wakeups" in kymo.run("report", "--view", "what-if").stdout
+@BOTH_WAYS
+def test_neither_of_two_equal_threads_is_promised_a_saving(kymo, way):
+    rows = priced(kymo, way, "even")
+    with measured_time():
+        assert min(rows["own"]["saving"], rows["work"]["saving"]) < 10 * MS
+        assert max(rows["own"]["saving"], rows["work"]["saving"]) < 40 * MS
+
+
+@pytest.mark.parametrize(
+    "shape, name, ms",
+    [("flag", "own", 300), ("beat", "own", 300), ("spin", "own", 300), ("pool", "work", 150)],
+)
+def test_a_saving_that_the_edges_leave_open_is_shown_as_a_range(kymo, shape, name, ms):
+    row = priced(kymo, "perf", shape)[name]
+    text = kymo.run("report", "--view", "what-if").stdout
+    with measured_time():
+        assert row["at_most"] == pytest.approx(ms * MS, rel=0.2) and row["at_least"] < 20 * MS
+        assert text.splitlines()[2].split()[:2] == ["at_most", "at_least"]
+        assert ("record with --wakeups" in text) == (shape == "pool")
 
 
 @BOTH_WAYS

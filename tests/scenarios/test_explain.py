@@ -128,6 +128,13 @@ def test_a_thread_that_is_told_to_stop_does_not_carry_the_path(kymo, way):
         assert found == [("hot_code", "own")]
 
 
+def test_a_slow_heartbeat_costs_only_its_last_sleep(kymo):
+    kymo.record(kymo.build("blind_waits.c"), "beat")
+    found = explain(kymo)
+    with measured_time():
+        assert found == [("hot_code", "own"), ("sleep", "beater")]
+
+
 def test_a_sleep_that_outlasts_the_work_beside_it_comes_first(kymo):
     kymo.record("sh", "-c", f"{kymo.build('cpu_split.c')} 200 & sleep 1; wait")
     found = explain(kymo)

@@ -140,7 +140,10 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
             blind_ns += share->ns;
     }
     bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
-    bool only_slept = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4 &&
+    bool slept_by = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 2;
+    bool may_have_polled = slept_by && wake_graph_find_poller(survey->recording);
+    bool only_slept = !may_have_polled && others_worked &&
+                      state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4 &&
                       late_cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / LATE_DIVISOR / 10;
     survey->findings->blind_ns += blind_ns;
     if (!only_slept && !survey->has_wakeups &&
@@ -148,13 +151,13 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
          state_ns[WAIT_FUTEX] + state_ns[WAIT_PIPE] > survey->wall_ns / 4))
         survey_hint(survey, NULL,
                     "--wakeups would follow the critical path through locks, pipes and sockets");
-    survey->is_by_cpu = only_slept || blind_ns > survey->wall_ns / 4;
+    survey->is_by_cpu = only_slept || may_have_polled || blind_ns > survey->wall_ns / 4;
     if (!survey->is_by_cpu)
         return;
-    uint64_t narrowed_ns = doubt && !only_slept ? path_doubt_narrow(doubt) : 0;
+    uint64_t narrowed_ns = doubt && !only_slept && !may_have_polled ? path_doubt_narrow(doubt) : 0;
     survey->scale_ns = narrowed_ns ? narrowed_ns : MIN(survey->wall_ns, survey->cpu_ns);
-    survey->basis =
-        narrowed_ns ? "of the work that may be on the critical path" : "of the CPU time";
+    survey->basis = narrowed_ns || may_have_polled ? "of the work that may be on the critical path"
+                                                   : "of the CPU time";
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
         share->ns =

@@ -11,7 +11,7 @@
 #include "tables/tasks.h"
 
 /* Code that is merely hot is priced at what tuning mostly gives. */
-enum { TUNING_DIVISOR = 4, LEAST_PROCESSES = 3, LEAST_SAVING_DIVISOR = 10 };
+enum { TUNING_DIVISOR = 4, LEAST_PROCESSES = 3 };
 
 typedef bool ShareTest(const PathShare *share);
 
@@ -178,20 +178,19 @@ static bool has_timed_out(const PathShare *share)
     return share->has_timed_out;
 }
 
-/* A thread that ticks until it is told to stop is on the path, and yet holds up nothing. The replay knows. */
-static void limit_to_savings(const RunSurvey *survey, GArray *top)
+/* A wait costs only as much as it outlasts the next longest path. */
+static void limit_to_savings(const RunSurvey *survey, const GArray *top,
+                             uint64_t costs_ns[MAX_CANDIDATES])
 {
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(WhatIf));
-    for (guint i = 0;
-         i < top->len && cost_is_notable(g_array_index(top, SiteSum, i).ns, survey->wall_ns); i++)
+    for (guint i = 0; i < MAX_CANDIDATES && cost_is_notable(costs_ns[i], survey->wall_ns); i++)
         g_array_append_vals(candidates, &(WhatIf){g_array_index(top, SiteSum, i).name}, 1);
     if (!candidates->len || !critical_path_may_branch(survey->recording))
         return;
-    what_if_replay(&survey->query, survey->recording, 1, false, candidates);
+    double most_ns[MAX_CANDIDATES];
+    what_if_gone(&survey->query, survey->recording, candidates, most_ns);
     for (guint i = 0; i < candidates->len; i++)
-        if (g_array_index(candidates, WhatIf, i).saving_ns <
-            (double)g_array_index(top, SiteSum, i).ns / LEAST_SAVING_DIVISOR)
-            g_array_index(top, SiteSum, i).ns = 0;
+        costs_ns[i] = MIN(costs_ns[i], (uint64_t)most_ns[i]);
 }
 
 static bool is_on_file(const PathShare *share)
@@ -230,15 +229,19 @@ void find_waits(RunSurvey *survey)
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
         g_autoptr(GArray) top = claim(survey, kinds[kind].test, &(uint64_t){0});
         bool is_presumed = kinds[kind].test == sleeps_behind_path;
+        size_t count = MIN(top->len, MAX_CANDIDATES);
+        uint64_t costs_ns[MAX_CANDIDATES] = {0};
+        for (size_t i = 0; i < count; i++)
+            costs_ns[i] = g_array_index(top, SiteSum, i).ns;
         if (kinds[kind].test != is_on_lock && !is_presumed)
-            limit_to_savings(survey, top);
-        for (guint i = 0; i < top->len; i++) {
+            limit_to_savings(survey, top, costs_ns);
+        for (size_t i = 0; i < count; i++) {
             const SiteSum *sum = &g_array_index(top, SiteSum, i);
-            if (cost_is_notable(sum->ns, survey->wall_ns) &&
+            if (cost_is_notable(costs_ns[i], survey->wall_ns) &&
                 survey_report(
                     survey,
-                    (RunFinding){kinds[kind].name, kinds[kind].remedy, sum->ns, g_strdup(sum->name),
-                                 site_place(&sum->site),
+                    (RunFinding){kinds[kind].name, kinds[kind].remedy, costs_ns[i],
+                                 g_strdup(sum->name), site_place(&sum->site),
                                  g_strdup_printf("%s %s for %s of the critical path", sum->name,
                                                  kinds[kind].what, SHARE_OF_RUN(survey, sum->ns)),
                                  options_for_function(is_presumed

@@ -73,7 +73,7 @@ static bool read_waits(Handovers *handovers, Recording *recording, uint64_t wall
 static void take_edge(void *context, const WakeEdge *edge)
 {
     Handovers *handovers = context;
-    if (edge_is_binding(edge) && edge->woken <= handovers->until)
+    if (edge_is_followed(edge) && edge->woken <= handovers->until)
         g_hash_table_remove(handovers->bystanders, GUINT_TO_POINTER(edge->waker));
 }
 

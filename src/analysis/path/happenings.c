@@ -22,7 +22,7 @@ typedef struct Gatherer {
     Happenings *all;
     GHashTable *totals; /* by thread */
     bool has_wakeups;
-    Presumption presumption;
+    Reading reading;
     uint64_t edge_count;
 } Gatherer;
 
@@ -41,17 +41,19 @@ static void add(Gatherer *gatherer, uint64_t time, uint64_t thread, HappeningKin
 static void add_edge(void *context, const WakeEdge *edge)
 {
     Gatherer *gatherer = context;
-    bool presumes = gatherer->presumption != PRESUME_NOTHING;
-    gatherer->all->has_doubts |= edge->kind == WAKE_PRESUMED || edge->presumed_ns || edge->is_tie;
-    bool follows_either = edge->is_tie && gatherer->presumption == PRESUME_EITHER_WAY;
-    if (edge->kind == WAKE_PRESUMED && (!presumes || follows_either))
-        return;
+    Outlook outlook = gatherer->reading.outlook;
+    JoinDoubt doubt = edge->doubt;
+    gatherer->all->has_doubts |= doubt.may_have_told || doubt.may_have_watched || doubt.idle_ns;
     Happening happening = {++gatherer->edge_count,
                            (int64_t)(edge->woken - edge->start),
                            .is_start = edge_is_fresh_start(edge),
                            .is_lock = edge->kind == WAKE_LOCK,
-                           .follows_either = follows_either,
-                           .timeouts_ns = edge->timeouts_ns + (presumes ? edge->presumed_ns : 0)};
+                           .may_leave_waker = outlook == OUTLOOK_BEST && doubt.may_have_told,
+                           .may_follow_waker = outlook == OUTLOOK_BEST && doubt.may_have_watched,
+                           .waiter_slack_ns = edge->timeouts_ns};
+    if (outlook != OUTLOOK_WORST)
+        *(edge_is_followed(edge) ? &happening.waiter_slack_ns : &happening.waker_slack_ns) +=
+            doubt.idle_ns;
     add(gatherer, MIN(edge->woken, recording_thread(gatherer->recording, edge->waker)->end_time),
         edge->waker, WAKES, happening);
     happening.has_blocked = edge->end > edge->start;
@@ -92,6 +94,14 @@ static bool is_spread(const uint64_t *wait)
     return wait[WAIT_SUMMED] && wait[WAIT_STRETCH] != 1;
 }
 
+static void add_waiting(Gatherer *gatherer, const uint64_t *row, Happening wait)
+{
+    uint64_t time = row[WAIT_TIME];
+    add(gatherer, time, row[WAIT_THREAD], row[WAIT_SUMMED] ? GAINS : BEGINS_WAITING, wait);
+    if (!row[WAIT_SUMMED])
+        add(gatherer, time + row[WAIT_DURATION], row[WAIT_THREAD], STOPS_WAITING, wait);
+}
+
 static void add_up_waits(Gatherer *gatherer)
 {
     g_autoptr(Scan) waits = scan_open(gatherer->recording, &waits_table, ALL_COLUMNS);
@@ -101,6 +111,11 @@ static void add_up_waits(Gatherer *gatherer)
         WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
         bool earns = is_spread(row) && may_be_shortened(gatherer, row[WAIT_STATE]);
         *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
+        if (gatherer->reading.doubts_blind_waits)
+            add_waiting(gatherer, row,
+                        (Happening){.length_ns = (int64_t)row[WAIT_DURATION],
+                                    .is_blind = true,
+                                    .lapses_in_edge = true});
     }
 }
 
@@ -114,29 +129,22 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
 {
     if (!may_be_shortened(gatherer, row[WAIT_STATE]))
         return;
-    uint64_t time = row[WAIT_TIME];
-    uint64_t thread = row[WAIT_THREAD];
     Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS]};
-    if (!row[WAIT_SUMMED]) {
-        add(gatherer, time, thread, BEGINS_WAITING, wait);
-        add(gatherer, time + row[WAIT_DURATION], thread, STOPS_WAITING, wait);
-        return;
-    }
     if (wait_may_have_waker(row[WAIT_STATE]) && is_spread(row))
-        wait.length_ns =
-            (int64_t)(unwoken_share(totals_of(gatherer, thread)) * (double)wait.length_ns);
+        wait.length_ns = (int64_t)(unwoken_share(totals_of(gatherer, row[WAIT_THREAD])) *
+                                   (double)wait.length_ns);
     else
         wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]);
-    add(gatherer, time, thread, GAINS, wait);
+    add_waiting(gatherer, row, wait);
 }
 
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
-                           Presumption presumption)
+                           Reading reading)
 {
     g_autoptr(GHashTable) totals = id_table_new();
     Happenings all = {sorter_new()};
     Gatherer *gatherer = &(Gatherer){recording, &all, totals,
-                                     recording_setting(recording, WAKEUPS_SETTING), presumption};
+                                     recording_setting(recording, WAKEUPS_SETTING), reading};
     uint64_t row[MAX_COLUMNS];
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);

@@ -23,21 +23,29 @@ typedef struct Happening {
     bool is_start;
     bool is_lock;
     bool has_blocked;
-    bool follows_either; /* the waiter goes on as soon as one of the two has come */
-    bool lapses_in_edge; /* a gain, if its thread is then in a wait that has a waker */
-    uint64_t timeouts_ns;
+    bool may_leave_waker;     /* at best, the waiter goes on without it */
+    bool may_follow_waker;    /* at best, it goes on as soon as that has come */
+    bool is_blind;            /* a wait that no edge may end, and that is there only for a bound */
+    bool lapses_in_edge;      /* a gain, if its thread is then in a wait that has a waker */
+    uint64_t waiter_slack_ns; /* by how much more it could have come sooner */
+    uint64_t waker_slack_ns;
 } Happening;
 
-/* How to take what the edges only suggest. */
-typedef enum Presumption { PRESUME_LIKELY, PRESUME_NOTHING, PRESUME_EITHER_WAY } Presumption;
+typedef enum Outlook { OUTLOOK_USUAL, OUTLOOK_WORST, OUTLOOK_BEST } Outlook;
+
+/* How to take what the edges leave open. */
+typedef struct Reading {
+    Outlook outlook;
+    bool doubts_blind_waits;
+} Reading;
 
 typedef struct Happenings {
     /* Of Happening. An item's `group` is its time, and its `time` is its thread times HAPPENING_KINDS, plus its kind. */
     Sorter *sorter;
     uint64_t lock_wait_ns; /* how long the threads waited for each other's locks */
-    bool has_doubts;       /* so another Presumption may give others */
+    bool has_doubts;       /* about a join, so another Outlook may give other savings */
 } Happenings;
 
 /* `last_thread` gets no end. */
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
-                           Presumption presumption);
+                           Reading reading);

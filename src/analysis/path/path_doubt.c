@@ -4,13 +4,10 @@
 #include "analysis/path/path_doubt.h"
 
 #include "analysis/path/bystanders.h"
-#include "base/clock.h"
 #include "query/path/wake_graph.h"
 #include "query/scan/owners.h"
 #include "tables/cpu.h"
 #include "util/id_table.h"
-
-#define EXIT_NS (2 * NS_PER_MS)
 
 enum { SLICES = 64, NOTABLE_DIVISOR = 10, STRAY_BLIND_DIVISOR = 100 };
 
@@ -131,7 +128,7 @@ static uint64_t read_samples(PathDoubt *doubt)
 static void mark_spare(void *context, const WakeEdge *edge)
 {
     PathDoubt *doubt = context;
-    if (edge->kind == WAKE_JOIN && !edge_is_binding(edge) &&
+    if (edge->kind == WAKE_JOIN && !edge_is_followed(edge) &&
         doubt->quiet >> slice_at(doubt, edge->woken) & 1) {
         ThreadWork *work = work_of(doubt, edge->waker);
         work->is_spare = !work->on_path;
@@ -241,7 +238,7 @@ void path_doubt_visit_sleeps(const PathDoubt *doubt, SleepVisitor *visit, void *
         SliceSet slices = inner_slices(slices_between(doubt, wait.start, wait.end));
         /* The end of the run ends all threads at once. */
         if (slices && !(slices & ~work_of(doubt, wait.thread)->blind_on_path) &&
-            recording_thread(doubt->recording, wait.thread)->end_time > wait.end + EXIT_NS)
+            recording_thread(doubt->recording, wait.thread)->end_time > wait.end + THREAD_EXIT_NS)
             g_array_append_val(waits, wait);
     }
     /* Several may sleep at once, and the wait is no longer for that. */

@@ -39,9 +39,11 @@ typedef struct WhatIfReplay {
     double share;
     CandidateSet *by_stack;
     GHashTable *threads;
-    GHashTable
-        *wakers; /* the leads that each has had, by the number of an edge whose wait goes on */
+    /* The leads that each has had, by the number of an edge whose wait goes on. */
+    GHashTable *wakers;
     double brief_lock_wait_ns; /* or 0 */
+    Outlook outlook;
+    double best_lead_ns[MAX_CANDIDATES]; /* that any thread has had */
 } WhatIfReplay;
 
 static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
@@ -83,6 +85,7 @@ static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
         double paid_ns = MIN(owed->ns[i], most_ns);
         owed->ns[i] -= paid_ns;
         thread->lead_ns[i] += paid_ns;
+        replay->best_lead_ns[i] = MAX(replay->best_lead_ns[i], thread->lead_ns[i]);
     }
     owed->payable_ns -= MIN(owed->payable_ns, active_ns);
     thread->active_ns += active_ns;
@@ -108,19 +111,42 @@ static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *ed
     const double *waker_ns = g_hash_table_lookup(replay->wakers, GSIZE_TO_POINTER(edge->subject));
     double waited_ns = (double)MAX(edge->length_ns, 0);
     double spare_ns = waited_ns - (double)edge->length_ns;
-    waited_ns += (double)edge->timeouts_ns;
+    waited_ns += (double)edge->waiter_slack_ns;
+    spare_ns += (double)edge->waker_slack_ns;
     thread->holds_lock |= edge->is_lock;
     thread->blocked_count -= edge->has_blocked;
-    bool may_overtake = edge->is_lock && waited_ns < replay->brief_lock_wait_ns;
+    bool may_overtake =
+        edge->may_leave_waker || (edge->is_lock && waited_ns < replay->brief_lock_wait_ns);
     for (guint i = 0; waker_ns && i < replay->candidates->len; i++) {
         double own_ns = thread->lead_ns[i];
         double tied_ns = MIN(own_ns + waited_ns, waker_ns[i] + spare_ns);
-        thread->lead_ns[i] = edge->is_start         ? waker_ns[i]
-                             : edge->follows_either ? MAX(own_ns, waker_ns[i])
-                             : may_overtake         ? MAX(own_ns, tied_ns)
-                                                    : tied_ns;
+        tied_ns = MAX(tied_ns, edge->may_follow_waker ? waker_ns[i] : 0);
+        thread->lead_ns[i] = edge->is_start ? waker_ns[i] : MAX(tied_ns, may_overtake ? own_ns : 0);
     }
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
+}
+
+/* At worst its waker comes no sooner, and at best that is the thread that is furthest ahead. */
+static void pass_blind_wait(const WhatIfReplay *replay, ThreadLead *thread, uint64_t waited_ns)
+{
+    for (guint i = 0; i < replay->candidates->len; i++) {
+        double own_ns = thread->lead_ns[i];
+        thread->lead_ns[i] =
+            replay->outlook == OUTLOOK_WORST
+                ? 0
+                : CLAMP(replay->best_lead_ns[i], own_ns, own_ns + (double)waited_ns);
+    }
+}
+
+static void stop_waiting(WhatIfReplay *replay, ThreadLead *thread, const Happening *wait)
+{
+    uint64_t unwoken_ns = MIN((uint64_t)wait->length_ns, thread->active_ns - thread->mark_ns);
+    if (!wait->is_blind)
+        add_gain(replay, wait, unwoken_ns, thread->lead_ns);
+    else if (unwoken_ns > (uint64_t)wait->length_ns / 2)
+        pass_blind_wait(replay, thread, unwoken_ns);
+    for (guint i = 0; i < replay->candidates->len; i++)
+        replay->best_lead_ns[i] = MAX(replay->best_lead_ns[i], thread->lead_ns[i]);
 }
 
 static void take(WhatIfReplay *replay, const SortedItem *item)
@@ -133,6 +159,10 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     case GAINS:
         if (happening->lapses_in_edge && thread->blocked_count > 0)
             break;
+        if (happening->is_blind) {
+            pass_blind_wait(replay, thread, (uint64_t)happening->length_ns);
+            break;
+        }
         owed->payable_ns += (uint64_t)happening->length_ns;
         add_gain(replay, happening, (uint64_t)happening->length_ns, owed->ns);
         break;
@@ -140,9 +170,7 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
         thread->mark_ns = thread->active_ns;
         break;
     case STOPS_WAITING:
-        add_gain(replay, happening,
-                 MIN((uint64_t)happening->length_ns, thread->active_ns - thread->mark_ns),
-                 thread->lead_ns);
+        stop_waiting(replay, thread, happening);
         break;
     case WAKES:
         thread->holds_lock &= !happening->is_lock;
@@ -160,16 +188,16 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     }
 }
 
-/* Gives each candidate's saving. Returns whether that depends on the presumption. */
-static bool run(WhatIfReplay replay, const Query *query, Presumption presumption,
-                double *savings_ns)
+/* Gives each candidate's saving. Returns whether a join has left that in doubt. */
+static bool run(WhatIfReplay replay, const Query *query, Reading reading, double *savings_ns)
 {
     g_autoptr(GHashTable) threads = id_table_new();
     g_autoptr(GHashTable) wakers = id_table_new();
     replay.threads = threads;
     replay.wakers = wakers;
+    replay.outlook = reading.outlook;
     RunEnd end = wake_graph_end(replay.recording);
-    Happenings all = happenings_sort(query, replay.recording, end.thread, presumption);
+    Happenings all = happenings_sort(query, replay.recording, end.thread, reading);
     if (all.lock_wait_ns < (end.time - end.start) / LIGHT_LOCKS_DIVISOR)
         replay.brief_lock_wait_ns = (double)(end.time - end.start) / BRIEF_LOCK_WAIT_DIVISOR;
     for (const SortedItem *item; (item = sorter_next(all.sorter)) && item->group <= end.time;)
@@ -180,24 +208,31 @@ static bool run(WhatIfReplay replay, const Query *query, Presumption presumption
     return all.has_doubts;
 }
 
-void what_if_replay(const Query *query, Recording *recording, double share, bool finds_bounds,
+void what_if_replay(const Query *query, Recording *recording, double share, bool has_blind_path,
                     GArray *candidates)
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     WhatIfReplay replay = {recording, candidates, share, by_stack};
-    double likely_ns[MAX_CANDIDATES];
+    double usual_ns[MAX_CANDIDATES];
     double least_ns[MAX_CANDIDATES];
     double most_ns[MAX_CANDIDATES];
-    bool has_doubts = run(replay, query, PRESUME_LIKELY, likely_ns) && finds_bounds;
+    bool has_doubts = run(replay, query, (Reading){OUTLOOK_USUAL}, usual_ns) || has_blind_path;
     if (has_doubts) {
-        run(replay, query, PRESUME_NOTHING, least_ns);
-        run(replay, query, PRESUME_EITHER_WAY, most_ns);
+        run(replay, query, (Reading){OUTLOOK_WORST, has_blind_path}, least_ns);
+        run(replay, query, (Reading){OUTLOOK_BEST, has_blind_path}, most_ns);
     }
     for (guint i = 0; i < candidates->len; i++) {
         WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
-        candidate->saving_ns += likely_ns[i];
-        candidate->least_ns += has_doubts ? MIN(likely_ns[i], least_ns[i]) : likely_ns[i];
-        candidate->most_ns +=
-            has_doubts ? MAX(likely_ns[i], MAX(least_ns[i], most_ns[i])) : likely_ns[i];
+        candidate->saving_ns += usual_ns[i];
+        candidate->least_ns += has_doubts ? MIN(usual_ns[i], least_ns[i]) : usual_ns[i];
+        candidate->most_ns += has_doubts ? MAX(usual_ns[i], most_ns[i]) : usual_ns[i];
     }
+}
+
+void what_if_gone(const Query *query, Recording *recording, GArray *candidates,
+                  double most_ns[MAX_CANDIDATES])
+{
+    g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
+    run((WhatIfReplay){recording, candidates, 1, by_stack}, query, (Reading){OUTLOOK_BEST},
+        most_ns);
 }

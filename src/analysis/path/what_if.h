@@ -10,7 +10,7 @@ typedef struct WhatIf {
     bool is_program;
     uint64_t critical_ns; /* its time on the path, with its callees */
     double saving_ns;
-    /* Its bounds, where it rests on what the edges only suggest. */
+    /* Its bounds, where the edges leave it open. */
     double least_ns;
     double most_ns;
 } WhatIf;
@@ -19,6 +19,10 @@ typedef struct WhatIf {
 GArray *what_if_candidates(const Query *query, const GPtrArray *names);
 
 /* Adds the savings in one recording. `share` of each candidate's time is taken off, in the events that the
- * filter selects. Bounds take two more replays. */
-void what_if_replay(const Query *query, Recording *recording, double share, bool finds_bounds,
+ * filter selects. Bounds take two more replays. `has_blind_path` says that edges are missing from the path. */
+void what_if_replay(const Query *query, Recording *recording, double share, bool has_blind_path,
                     GArray *candidates);
+
+/* Gives the most that the run could save if each candidate took no time at all. */
+void what_if_gone(const Query *query, Recording *recording, GArray *candidates,
+                  double most_ns[MAX_CANDIDATES]);

@@ -51,7 +51,7 @@ void path_sorter_close(Sorter *sorter, Recording *recording)
 /* A thread that starts another at once has the lower id. */
 static void add_edge(void *maker, const WakeEdge *edge)
 {
-    if (!edge->waker || edge_is_binding(edge))
+    if (!edge->waker || edge_is_followed(edge))
         *(WakeEdge *)sorter_add(((StepMaker *)maker)->sorter, ~edge->end,
                                 edge->waker ? ~(uint64_t)edge->thread : 0, sizeof *edge) = *edge;
 }
@@ -131,7 +131,8 @@ static void take_edge(StepMaker *maker, const WakeEdge *edge, RowBuffer *rows)
             continue;
         }
         add_step(maker,
-                 (WakeEdge){MAX(edge->woken, walk.goal), walk.time, edge->end, edge->thread,
+                 (WakeEdge){MAX(edge->woken, walk.goal), walk.time,
+                            edge_is_binding(edge) ? edge->end : edge->woken, edge->thread,
                             .kind = edge->kind},
                  rows);
         if (edge->woken > walk.goal)
@@ -205,6 +206,14 @@ void critical_path_add_caveats(Recording *recording, GPtrArray *caveats)
         if (texts[i])
             g_ptr_array_add(caveats, g_strdup(texts[i]));
     add_lost_edges(recording, caveats);
+    uint32_t poller = wake_graph_find_poller(recording);
+    if (poller)
+        g_ptr_array_add(
+            caveats,
+            g_strdup_printf("thread %" G_GUINT64_FORMAT " slept in a loop, which ended just after "
+                            "another thread's work. If it was polling a flag, which no recording "
+                            "shows, that work decides the time, and not the sleeps",
+                            recording_thread(recording, poller)->system_id));
 }
 
 const DerivedTable derived_critical_steps = {

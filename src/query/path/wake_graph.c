@@ -1,9 +1,8 @@
 /* Where the runtime was not there to tell, an edge is still certain if only one task can have caused it. */
 #include "query/path/wake_graph.h"
 
-#include "base/clock.h"
 #include "base/search.h"
-#include "query/path/told_ends.h"
+#include "query/path/close_joins.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
@@ -92,7 +91,7 @@ static void close_graph(GraphReader *reader)
 
 static void read_stored(GraphReader *reader)
 {
-    g_autoptr(ToldEnds) ends = told_ends_new(reader->recording);
+    g_autoptr(CloseJoins) joins = close_joins_new(reader->recording);
     g_autoptr(Scan) scan = scan_open(reader->recording, &wakeups_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         uint64_t kind = row[WAKEUP_KIND];
@@ -104,7 +103,7 @@ static void read_stored(GraphReader *reader)
             process->reaps_openly = true;
         if (kind == WAKE_START)
             g_hash_table_add(reader->started, GSIZE_TO_POINTER(row[WAKEUP_THREAD]));
-        if (!reader->visit || !row[WAKEUP_WAKER_THREAD] || kind >= WAKE_PRESUMED)
+        if (!reader->visit || !row[WAKEUP_WAKER_THREAD] || kind >= WAKE_KIND_COUNT)
             continue;
         WakeEdge edge = {row[WAKEUP_TIME],
                          end,
@@ -113,9 +112,7 @@ static void read_stored(GraphReader *reader)
                          (uint32_t)row[WAKEUP_WAKER_THREAD],
                          (WakeKind)kind,
                          row[WAKEUP_TIMEOUTS]};
-        WakeEdge telling;
-        if (told_ends_take(ends, &edge, &telling))
-            reader->visit(reader->context, &telling);
+        edge.doubt = close_joins_judge(joins, &edge);
         reader->visit(reader->context, &edge);
     }
 }
@@ -215,6 +212,28 @@ void wake_graph_visit(Recording *recording, EdgeVisitor *visit, void *context)
     deduce_starts(&reader);
     deduce_reapings(&reader);
     close_graph(&reader);
+}
+
+typedef struct PollerSearch {
+    Recording *recording;
+    uint64_t longest_ns;
+    uint32_t thread;
+} PollerSearch;
+
+static void weigh_poller(void *context, const WakeEdge *edge)
+{
+    PollerSearch *search = context;
+    uint64_t life_ns = edge->woken - recording_thread(search->recording, edge->waker)->start_time;
+    if (edge->doubt.poller && life_ns > search->longest_ns)
+        *search = (PollerSearch){search->recording, life_ns, edge->doubt.poller};
+}
+
+uint32_t wake_graph_find_poller(Recording *recording)
+{
+    enum { NOTABLE_DIVISOR = 10 };
+    PollerSearch search = {recording, recording_recorded_ns(recording) / NOTABLE_DIVISOR};
+    wake_graph_visit(recording, weigh_poller, &search);
+    return search.thread;
 }
 
 static uint32_t busiest_at_end(Recording *recording, uint64_t end)

@@ -1,8 +1,21 @@
 /* Who waited for whom in one recording: the stored edges, and those that follow from the lives of its tasks. */
 #pragma once
 
+#include "base/clock.h"
 #include "query/scan/scan.h"
 #include "tables/wakeups.h"
+
+/* From a thread's last word to its end, or from one join to the next. */
+#define THREAD_EXIT_NS (2 * NS_PER_MS)
+
+/* What the timing of a join leaves open, since a flag in memory leaves no trace. */
+typedef struct JoinDoubt {
+    uint64_t idle_ns; /* that the one which the path leaves aside seems only to have marked time */
+    uint32_t poller;  /* the one that the path takes, if its sleeps may have been for the other */
+    bool may_have_told;    /* the joiner may have told the thread to end */
+    bool may_have_watched; /* it may have polled for that end */
+    bool is_reversed;      /* the two all but tie, and the path takes the one that came first */
+} JoinDoubt;
 
 typedef struct WakeEdge {
     uint64_t start; /* of the wait */
@@ -11,11 +24,8 @@ typedef struct WakeEdge {
     uint32_t thread;
     uint32_t waker;
     WakeKind kind;
-    uint64_t timeouts_ns; /* that the thread had waited there in vain, or only marked time */
-    /* Of a join: the thread's earlier waits that have no edge, and were most likely for that waker too. */
-    uint64_t presumed_ns;
-    bool
-        is_tie; /* the two were busy, and met so closely that either may have polled for the other */
+    uint64_t timeouts_ns; /* that the thread had waited there in vain */
+    JoinDoubt doubt;
 } WakeEdge;
 
 /* Whether the thread goes on from there, whatever it did before. */
@@ -27,7 +37,13 @@ static inline bool edge_is_fresh_start(const WakeEdge *edge)
 /* Whether the waker kept the thread waiting. If not, it was in time, and would have if it had been later. */
 static inline bool edge_is_binding(const WakeEdge *edge)
 {
-    return edge_is_fresh_start(edge) || edge->kind == WAKE_PRESUMED || edge->woken > edge->start;
+    return edge_is_fresh_start(edge) || edge->woken > edge->start;
+}
+
+/* Whether the path, where it meets the edge, goes back along the waker. */
+static inline bool edge_is_followed(const WakeEdge *edge)
+{
+    return edge_is_binding(edge) != edge->doubt.is_reversed;
 }
 
 typedef void EdgeVisitor(void *context, const WakeEdge *edge);
@@ -35,12 +51,14 @@ typedef void EdgeVisitor(void *context, const WakeEdge *edge);
 /* Visits those whose waker is known, in no fixed order. */
 void wake_graph_visit(Recording *recording, EdgeVisitor *visit, void *context);
 
+/* Returns a thread that sleeps through much of the run in a loop, and may have been polling a flag; or 0. */
+uint32_t wake_graph_find_poller(Recording *recording);
+
 typedef struct RunEnd {
     uint64_t start; /* of the part of the run that the recording covers */
     uint64_t time;
     uint32_t thread;
-    bool
-        is_true; /* if not, the run went on, and this is the busiest of the threads that were left */
+    bool is_true; /* if not, the run went on, and this is the busiest thread that was left */
 } RunEnd;
 
 RunEnd wake_graph_end(Recording *recording);

@@ -4,6 +4,7 @@
 #include "analysis/path/what_if.h"
 #include "query/path/critical_path.h"
 #include "query/scan/run_facts.h"
+#include "tables/tasks.h"
 #include "util/units.h"
 #include "views/core/view.h"
 
@@ -76,19 +77,26 @@ static void add_step(Result *result, Recording *recording, const StoryStep *step
     result->whole += step->critical_ns;
 }
 
-static void warn_of_blind_waits(Result *result, Recording *recording, const GArray *steps)
+/* Returns the share of the path that is waits whose waker --wakeups may name, if that is notable; or else 0. */
+static double blind_share(const Query *query, Recording *recording)
 {
-    uint64_t whole_ns = 0;
+    if (recording_setting(recording, WAKEUPS_SETTING))
+        return 0;
+    uint64_t whole_ns = 1;
     uint64_t blind_ns = 0;
-    for (guint i = 0; i < steps->len; i++) {
-        const uint64_t *state_ns = g_array_index(steps, StoryStep, i).state_ns;
-        for (size_t state = 0; state < PATH_STATE_COUNT; state++) {
-            whole_ns += state_ns[state];
-            blind_ns += state != WAIT_UNKNOWN && wait_may_have_waker(state) ? state_ns[state] : 0;
-        }
+    g_autoptr(Scan) scan = query_scan(query, recording, &critical_path_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
+        whole_ns += row[PATH_DURATION];
+        if (row[PATH_STATE] != WAIT_UNKNOWN && wait_may_have_waker(row[PATH_STATE]))
+            blind_ns += row[PATH_DURATION];
     }
-    if ((double)blind_ns <= NOTABLE_SHARE * (double)whole_ns ||
-        recording_setting(recording, WAKEUPS_SETTING))
+    double share = (double)blind_ns / (double)whole_ns;
+    return share > NOTABLE_SHARE ? share : 0;
+}
+
+static void warn_of_blind_waits(Result *result, Recording *recording, double share)
+{
+    if (!share)
         return;
     g_autofree char *busiest =
         brief_command(recording_process(recording, story_busiest_process(recording)));
@@ -97,7 +105,7 @@ static void warn_of_blind_waits(Result *result, Recording *recording, const GArr
         g_strdup_printf(
             "%s of the path is waits whose waker is not known; record with --wakeups to follow it "
             "through locks, pipes and sockets. The busiest process was %s",
-            format_share((double)blind_ns / (double)whole_ns).text, busiest));
+            format_share(share).text, busiest));
 }
 
 static Result *build_critical(const ViewRequest *request, GError **error)
@@ -126,7 +134,7 @@ static Result *build_critical(const ViewRequest *request, GError **error)
         for (guint at = 0; at < steps->len; at++)
             if (g_array_index(steps, StoryStep, at).critical_ns)
                 add_step(result, recording, &g_array_index(steps, StoryStep, at));
-        warn_of_blind_waits(result, recording, steps);
+        warn_of_blind_waits(result, recording, blind_share(query, recording));
     }
     if (request->zone)
         result_sort(result, (size_t[]){1}, 1);
@@ -178,27 +186,28 @@ static Result *tabulate_savings(const GArray *candidates, uint64_t whole_ns)
     bool has_range = false;
     for (guint i = 0; i < candidates->len; i++)
         has_range |= all[i].most_ns - all[i].least_ns > NOTABLE_RANGE_SHARE * (double)whole_ns;
+    ColumnLook bar = LOOK_SHARE | LOOK_BAR | LOOK_FIRM;
     const ResultColumn columns[] = {
-        {"saving", CELL_INTEGER, "ns", LOOK_SHARE | LOOK_BAR | LOOK_FIRM},
+        {"saving", CELL_INTEGER, "ns", has_range ? LOOK_HIDDEN : bar},
+        {"at_most", CELL_INTEGER, "ns", has_range ? bar : LOOK_HIDDEN},
+        {"at_least", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
         {"critical", CELL_INTEGER, "ns"},
         {"function", CELL_TEXT},
         {"kind", CELL_TEXT, .look = LOOK_MINOR},
-        {"at_least", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
-        {"at_most", CELL_INTEGER, "ns", has_range ? LOOK_FIRM : LOOK_HIDDEN},
     };
     Result *result = result_new(WITH_COUNT(columns));
     result->whole = whole_ns;
     for (guint i = 0; i < candidates->len; i++)
         result_add_row(result, (Cell[]){saving_cell(all[i].saving_ns, whole_ns),
-                                        cell_count(all[i].critical_ns), cell_text(all[i].name),
-                                        cell_text(all[i].is_program ? "program" : "function"),
+                                        saving_cell(all[i].most_ns, whole_ns),
                                         saving_cell(all[i].least_ns, whole_ns),
-                                        saving_cell(all[i].most_ns, whole_ns)});
-    result_sort(result, (size_t[]){0, 5, 1, 2}, 4);
+                                        cell_count(all[i].critical_ns), cell_text(all[i].name),
+                                        cell_text(all[i].is_program ? "program" : "function")});
+    result_sort(result, (size_t[]){has_range, 0, 3, 4}, 4);
     if (has_range)
-        result_add_note(result,
-                        "Who waited for whom before a join is presumed from its timing. If that "
-                        "misleads, the saving lies between at_least and at_most.");
+        g_ptr_array_add(result->warnings,
+                        g_strdup("the recording leaves open who waited for whom, so each saving is "
+                                 "known only to lie between at_least and at_most"));
     return result;
 }
 
@@ -212,10 +221,15 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
         return view_fail_function(request->functions->pdata[0], "time", none, error);
     uint64_t whole_ns = 0;
     bool has_wakeups = true;
+    g_autofree double *blind_shares = g_new(double, query->recordings->len);
     for (guint i = 0; i < query->recordings->len; i++) {
-        what_if_replay(query, query->recordings->pdata[i], share, true, candidates);
-        whole_ns += recording_recorded_ns(query->recordings->pdata[i]);
-        has_wakeups &= recording_setting(query->recordings->pdata[i], WAKEUPS_SETTING) != NULL;
+        Recording *recording = query->recordings->pdata[i];
+        blind_shares[i] = blind_share(query, recording);
+        what_if_replay(query, recording, share,
+                       blind_shares[i] && recording_count_rows(recording, &threads_table) > 1,
+                       candidates);
+        whole_ns += recording_recorded_ns(recording);
+        has_wakeups &= recording_setting(recording, WAKEUPS_SETTING) != NULL;
     }
     Result *result = tabulate_savings(candidates, whole_ns);
     g_autofree char *subject =
@@ -223,12 +237,10 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
                         format_amount((double)result->whole, "ns").text);
     result->title = view_title_of(query, subject);
     if (!has_wakeups)
-        result_add_note(
-            result, "Without --wakeups, a wait on a lock, pipe or local socket keeps its length.");
-    for (guint i = 0; !has_wakeups && i < query->recordings->len; i++) {
-        g_autoptr(GArray) steps = story_of(query, query->recordings->pdata[i], NULL);
-        warn_of_blind_waits(result, query->recordings->pdata[i], steps);
-    }
+        result_add_note(result, "Without --wakeups, the replay lacks the handovers through locks, "
+                                "pipes and local sockets.");
+    for (guint i = 0; i < query->recordings->len; i++)
+        warn_of_blind_waits(result, query->recordings->pdata[i], blind_shares[i]);
     note_shortage(query, result);
     return result;
 }
