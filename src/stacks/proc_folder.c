@@ -55,18 +55,23 @@ static GArray *numbers_of_threads(pid_t process_number)
     return numbers;
 }
 
+int proc_open_pidfd(pid_t id)
+{
+    long fd = syscall(SYS_pidfd_open, id, 0);
+    return (int)(fd >= 0 ? fd : syscall(SYS_pidfd_open, id, PIDFD_OF_THREAD));
+}
+
 /* A pidfd's entry in /proc tells how that /proc numbers the task. */
 static pid_t number_of(pid_t id)
 {
     if (!depth())
         return id;
-    long fd = syscall(SYS_pidfd_open, id, 0);
-    fd = fd >= 0 ? fd : syscall(SYS_pidfd_open, id, PIDFD_OF_THREAD);
+    int fd = proc_open_pidfd(id);
     if (fd < 0)
         return 0;
-    g_autofree char *path = g_strdup_printf("/proc/self/fdinfo/%ld", fd);
+    g_autofree char *path = g_strdup_printf("/proc/self/fdinfo/%d", fd);
     g_autoptr(GArray) numbers = ids_after(path, "\nPid:");
-    close((int)fd);
+    close(fd);
     return numbers->len ? id_at(numbers, 0) : 0;
 }
 

@@ -28,3 +28,6 @@ static inline pid_t id_at(const GArray *ids, guint index)
 }
 
 bool ids_have(const GArray *ids, pid_t id);
+
+/* Returns a descriptor, or -1. Before Linux 6.9, only a process has one, and not its other threads. */
+int proc_open_pidfd(pid_t id);

@@ -1,5 +1,5 @@
 /* Calls whose rest, after a stop, is more than the same call again. Each is made by threads that are always running.
- * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls pieces|message|control|batch|datagrams|splice|leaver
+ * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls SHAPE|leaver
  * Answer: prints ok, so each call did all that it was asked, and every byte came once and in order. */
 #include "case.h"
 
@@ -7,17 +7,22 @@
 #include <limits.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <pty.h>
+#include <semaphore.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum { BYTES = 1 << 20, PIECE_BYTES = BYTES / IOV_MAX, MESSAGES = 4, RUN_US = 300000 };
+enum { KEY_BYTES = 4, LEAST_KEY_BYTES = 64, BY_TCP = 0, BY_TERMINAL = -1, REFUSED_STATUS = 77 };
 
 static unsigned char pattern[BYTES], got[BYTES];
 static struct iovec sent_pieces[IOV_MAX], got_pieces[IOV_MAX];
 static int ends[2], spliced[2];
+static sem_t is_warm;
 
 static void send_pieces(void)
 {
@@ -84,6 +89,65 @@ static ssize_t receive_datagrams(void)
     return (ssize_t)batch[IOV_MAX - 1].msg_len * IOV_MAX;
 }
 
+static ssize_t receive_past_mark(void)
+{
+    enum { MARK = BYTES / 4 };
+    static unsigned turn;
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &(int){MARK}, sizeof(int)) == 0);
+    ssize_t done = 0;
+    for (ssize_t size = 1; size && done < BYTES; done += size) {
+        struct iovec rest = {got + done, (size_t)(BYTES - done)};
+        size = turn++ % 2 ? read(ends[0], rest.iov_base, rest.iov_len) : readv(ends[0], &rest, 1);
+        CHECK(size >= MARK || done + size == BYTES || done + size == 0);
+    }
+    return done;
+}
+
+static void send_keys(void)
+{
+    for (size_t at = 0; at < BYTES; at += KEY_BYTES)
+        CHECK(write(ends[1], pattern + at, KEY_BYTES) == KEY_BYTES);
+    /* A hang-up would drop what is not yet read. */
+    CHECK(read(ends[1], &(char){0}, 1) == 1);
+}
+
+static ssize_t receive_keys(void)
+{
+    for (size_t at = 0; at < BYTES; at += LEAST_KEY_BYTES) {
+        ssize_t size = read(ends[0], got + at, LEAST_KEY_BYTES);
+        if (size <= 0 && !at)
+            return 0;
+        CHECK(size == LEAST_KEY_BYTES);
+    }
+    CHECK(write(ends[0], "", 1) == 1);
+    return BYTES;
+}
+
+static void connect_by_terminal(void)
+{
+    struct termios settings = {0};
+    cfmakeraw(&settings);
+    settings.c_cc[VMIN] = LEAST_KEY_BYTES;
+    CHECK(openpty(&ends[1], &ends[0], NULL, &settings, NULL) == 0);
+}
+
+static ssize_t receive_in_parts(void)
+{
+    struct mmsghdr batch[MESSAGES];
+    divide(batch, MESSAGES, got_pieces);
+    CHECK(recvmmsg(ends[0], batch, MESSAGES, MSG_WAITALL, NULL) == MESSAGES);
+    return (ssize_t)batch[MESSAGES - 1].msg_len * MESSAGES;
+}
+
+/* Its reader has first been busy, and then waits for a while. */
+static void send_late(void)
+{
+    static int has_rested;
+    if (!has_rested++)
+        CHECK(sem_wait(&is_warm) == 0 && usleep(300000) == 0);
+    send_message();
+}
+
 static void connect_by_tcp(void)
 {
     struct sockaddr_in place = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
@@ -100,18 +164,25 @@ typedef struct Shape {
     const char *name;
     void (*send)(void);
     ssize_t (*receive)(void);
-    int type; /* of a pair of Unix sockets, or 0 for TCP */
+    int type; /* of a pair of Unix sockets, or another way */
 } Shape;
 
 static const Shape shapes[] = {{"pieces", send_pieces, receive_plainly, SOCK_STREAM},
                                {"message", send_message, receive_message, SOCK_STREAM},
-                               {"control", send_message, receive_with_control, 0},
+                               {"control", send_message, receive_with_control, BY_TCP},
                                {"batch", send_batch, receive_plainly, SOCK_STREAM},
                                {"datagrams", send_datagrams, receive_datagrams, SOCK_SEQPACKET},
-                               {"splice", send_by_splice, receive_plainly, SOCK_STREAM}};
+                               {"splice", send_by_splice, receive_plainly, SOCK_STREAM},
+                               {"mark", send_message, receive_past_mark, SOCK_STREAM},
+                               {"terminal", send_keys, receive_keys, BY_TERMINAL},
+                               {"descriptors", send_late, receive_with_control, SOCK_STREAM},
+                               {"parts", send_late, receive_in_parts, SOCK_STREAM}};
 
 static void *check_all(void *shape)
 {
+    if (((const Shape *)shape)->send == send_late)
+        BURN_MS(100);
+    sem_post(&is_warm);
     for (ssize_t size; (size = ((const Shape *)shape)->receive()); memset(got, 0, BYTES))
         CHECK(size == BYTES && memcmp(got, pattern, BYTES) == 0);
     return NULL;
@@ -151,11 +222,17 @@ int main(int count, char **words)
     const Shape *shape = shapes;
     for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
         CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
+    if ((shape->receive == receive_past_mark || shape->receive == receive_keys) &&
+        syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, getpid(), 0), STDOUT_FILENO, 0) < 0)
+        return REFUSED_STATUS;
+    sem_init(&is_warm, 0, 0);
     CHECK(pipe(spliced) == 0 && fcntl(spliced[0], F_SETPIPE_SZ, BYTES) == BYTES);
-    if (shape->type)
-        CHECK(socketpair(AF_UNIX, shape->type, 0, ends) == 0);
-    else
+    if (shape->type == BY_TCP)
         connect_by_tcp();
+    else if (shape->type == BY_TERMINAL)
+        connect_by_terminal();
+    else
+        CHECK(socketpair(AF_UNIX, shape->type, 0, ends) == 0);
     pthread_t reader;
     CHECK(pthread_create(&reader, NULL, check_all, (void *)shape) == 0);
     while (cpu_us() < RUN_US)

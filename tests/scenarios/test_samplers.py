@@ -146,11 +146,30 @@ def test_stops_cut_no_call_short(kymo, way):
 
 
 @pytest.mark.parametrize(
-    "shape", ["pieces", "message", "control", "batch", "datagrams", "splice", "leaver"]
+    "shape", "pieces message control batch datagrams splice leaver mark terminal".split()
 )
 def test_the_rest_of_a_cut_call_does_what_the_call_would_have(kymo, shape):
-    done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape)
+    done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape, status=None)
+    if done.returncode == 77:
+        pytest.skip("pidfd_getfd is refused")
     assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
+
+
+@pytest.mark.parametrize("shape", ["descriptors", "parts"])
+def test_a_thread_whose_calls_have_no_rest_is_left_alone(kymo, shape):
+    done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape)
+    assert done.stdout == "ok\n" and "a stop could end at the wrong time" in done.stderr
+    assert kymo.stacks().total("send_late")
+
+
+@pytest.mark.parametrize("shape", ["ring", "events", "expiry"])
+def test_a_wait_with_a_time_limit_does_not_end_early(kymo, shape):
+    program = kymo.build("timed_waits.c")
+    if kymo.execute(program, shape, 0, status=None).returncode == 77:
+        pytest.skip("the kernel refuses these calls")
+    done = kymo.execute(*recorder(kymo, "no perf"), program, shape, 300)
+    assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
+    assert shape == "expiry" or "a stop could end" not in done.stderr
 
 
 @pytest.mark.parametrize("by", ["path", "descriptor"])

@@ -99,6 +99,17 @@ SchedulerTimes scheduler_times_of(const char *text)
     return times;
 }
 
+bool blocked_call_parse(const char *text, BlockedCall *call)
+{
+    char *at;
+    *call = (BlockedCall){strtol(text, &at, 10)};
+    for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+        call->arguments[i] = strtoull(at, &at, 16);
+    call->sp = strtoull(at, &at, 16);
+    call->pc = strtoull(at, &at, 16);
+    return call->pc;
+}
+
 char process_state(pid_t pid)
 {
     char text[TASK_FILE_BYTES];

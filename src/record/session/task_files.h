@@ -68,6 +68,17 @@ typedef struct SchedulerTimes {
 /* Takes the text of a schedstat file. */
 SchedulerTimes scheduler_times_of(const char *text);
 
+/* As /proc/PID/task/TID/syscall gives it. */
+typedef struct BlockedCall {
+    long number; /* negative outside any call */
+    uint64_t arguments[6];
+    uint64_t sp;
+    uint64_t pc;
+} BlockedCall;
+
+/* Returns false if the thread is running, or has no registers as it is exiting. */
+bool blocked_call_parse(const char *text, BlockedCall *call);
+
 /* Returns the letter that ps shows, or 0 if the process is gone. */
 char process_state(pid_t pid);
 

@@ -1,13 +1,15 @@
-/* Asks /proc, and never opens the program's files. */
+/* It never opens the program's files anew, since that can disturb a pipe or a terminal. */
 #include "record/stops/cut_facts.h"
 
-#include "record/session/task_files.h"
 #include "stacks/proc_folder.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { TIMER_SIGNAL = 32, MEMORY_DEVICES = 1 };
@@ -18,25 +20,31 @@ static uint64_t number_after(const char *text, const char *label, unsigned base)
     return line ? g_ascii_strtoull(line + strlen(label), NULL, base) : 0;
 }
 
-bool cut_has_own_signal(const CutCall *cut, int signal)
+static const char *status_of(CutCall *cut)
 {
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(cut->pid, cut->tid, "status", status);
+    if (!*cut->status)
+        task_file_read_once(cut->pid, cut->tid, "status", cut->status);
+    return cut->status;
+}
+
+bool cut_has_own_signal(CutCall *cut, int signal)
+{
+    const char *status = status_of(cut);
     uint64_t pending = number_after(status, "\nSigPnd:", 16) |
                        number_after(status, "\nShdPnd:", 16) | (signal ? 1ULL << (signal - 1) : 0);
     return pending & number_after(status, "\nSigCgt:", 16) &
            ~number_after(status, "\nSigBlk:", 16) & ~(1ULL << (TIMER_SIGNAL - 1));
 }
 
-static char *descriptor_path(const CutCall *cut, const char *folder, size_t argument)
+static char *descriptor_path(const CutCall *cut)
 {
-    return proc_path(cut->pid, cut->tid, "%s/%d", folder, (int)cut->call->arguments[argument]);
+    return proc_path(cut->pid, cut->tid, "fd/%d", (int)cut->call->arguments[0]);
 }
 
-FileKind cut_file_kind(const CutCall *cut)
+static FileKind find_file_kind(const CutCall *cut)
 {
     enum { CONSOLES = 4, TERMINALS = 5, FIRST_PSEUDO_TERMINALS = 136, LAST_PSEUDO_TERMINALS = 143 };
-    g_autofree char *path = descriptor_path(cut, "fd", 0);
+    g_autofree char *path = descriptor_path(cut);
     struct statx status;
     if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0)
         return FILE_OTHER;
@@ -58,15 +66,31 @@ FileKind cut_file_kind(const CutCall *cut)
                                        : FILE_OTHER;
 }
 
-bool cut_file_blocks(const CutCall *cut)
+FileKind cut_file_kind(CutCall *cut)
 {
-    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)cut->call->arguments[0]);
-    char text[TASK_FILE_BYTES];
-    return task_file_read_once(cut->pid, cut->tid, name, text) &&
-           !(number_after(text, "\nflags:", 8) & O_NONBLOCK);
+    return cut->kind = cut->kind ? cut->kind : find_file_kind(cut);
 }
 
-bool cut_writes_all(const CutCall *cut, uint64_t flags)
+static bool read_file_info(const CutCall *cut, char text[TASK_FILE_BYTES])
+{
+    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)cut->call->arguments[0]);
+    return task_file_read_once(cut->pid, cut->tid, name, text);
+}
+
+bool cut_file_blocks(const CutCall *cut)
+{
+    char text[TASK_FILE_BYTES];
+    return read_file_info(cut, text) && !(number_after(text, "\nflags:", 8) & O_NONBLOCK);
+}
+
+uint32_t cut_ring_completions(const CutCall *cut)
+{
+    char text[TASK_FILE_BYTES];
+    read_file_info(cut, text);
+    return (uint32_t)(number_after(text, "\nCqTail:", 10) - number_after(text, "\nCqHead:", 10));
+}
+
+bool cut_writes_all(CutCall *cut, uint64_t flags)
 {
     if ((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_WAITALL))
         return false;
@@ -75,30 +99,74 @@ bool cut_writes_all(const CutCall *cut, uint64_t flags)
 }
 
 /* A datagram is short by nature, even under MSG_WAITALL. */
-bool cut_receives_all(const CutCall *cut, uint64_t flags, bool takes_control)
+StreamKind cut_waiting_stream(const CutCall *cut, uint64_t flags)
 {
-    if (((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_CMSG_CLOEXEC)) != MSG_WAITALL)
-        return false;
-    g_autofree char *path = descriptor_path(cut, "fd", 0);
+    if ((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_CMSG_CLOEXEC | MSG_WAITALL) ||
+        !cut_file_blocks(cut))
+        return STREAM_NONE;
+    g_autofree char *path = descriptor_path(cut);
     char protocol[32] = "";
     getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    /* Descriptors that came with the rest would be lost, since the kernel has overwritten the size of their buffer. */
-    return (strstr(protocol, "TCP") || (g_str_equal(protocol, "UNIX-STREAM") && !takes_control)) &&
-           cut_file_blocks(cut);
+    return strstr(protocol, "TCP")                ? STREAM_TCP
+           : g_str_equal(protocol, "UNIX-STREAM") ? STREAM_UNIX
+                                                  : STREAM_NONE;
 }
 
-bool cut_has_own_filter(const CutCall *cut)
+/* Returns a descriptor of the same open file, or -1. */
+static int borrow_file(const CutCall *cut)
 {
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(getpid(), 0, "status", status);
-    uint64_t inherited_count = task_text_value(status, "Seccomp_filters:");
-    task_file_read_once(cut->pid, cut->tid, "status", status);
-    return task_text_value(status, "Seccomp_filters:") > inherited_count;
+    int task = proc_open_pidfd(cut->tid);
+    task = task >= 0 ? task : proc_open_pidfd(cut->pid);
+    if (task < 0)
+        return -1;
+    int fd = (int)syscall(SYS_pidfd_getfd, task, (int)cut->call->arguments[0], 0);
+    close(task);
+    return fd;
 }
 
-bool cut_ignores_broken_pipes(const CutCall *cut)
+/* The master of a pseudo-terminal gives the other side's settings. The kernel waits only to fill one buffer of its own. */
+static size_t least_of_terminal(CutCall *cut, int fd)
 {
-    char status[TASK_FILE_BYTES];
-    task_file_read_once(cut->pid, cut->tid, "status", status);
-    return number_after(status, "\nSigIgn:", 16) >> (SIGPIPE - 1) & 1;
+    enum { KERNEL_BUFFER_BYTES = 64 };
+    struct termios settings;
+    if (ioctl(fd, TIOCGPTN, &(unsigned){0}) == 0 || tcgetattr(fd, &settings) != 0 ||
+        settings.c_lflag & ICANON)
+        return 1;
+    long least = MIN(settings.c_cc[VMIN], KERNEL_BUFFER_BYTES);
+    cut->is_fragile = least > cut->call->result && settings.c_cc[VTIME];
+    return cut->is_fragile ? 1 : (size_t)least;
+}
+
+size_t cut_least_bytes(CutCall *cut, uint64_t flags)
+{
+    FileKind kind = cut_file_kind(cut);
+    if (kind == FILE_ENDLESS)
+        return SIZE_MAX;
+    if (kind == FILE_SOCKET ? !cut_waiting_stream(cut, flags)
+                            : kind != FILE_TERMINAL || !cut_file_blocks(cut))
+        return 1;
+    if (flags & MSG_WAITALL)
+        return SIZE_MAX;
+    int fd = borrow_file(cut);
+    if (fd < 0)
+        return 1;
+    int mark = 1;
+    if (kind == FILE_SOCKET)
+        getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &mark, &(socklen_t){sizeof mark});
+    size_t least = kind == FILE_SOCKET ? (size_t)mark : least_of_terminal(cut, fd);
+    close(fd);
+    return least;
+}
+
+bool cut_has_own_filter(CutCall *cut)
+{
+    char own_status[TASK_FILE_BYTES];
+    task_file_read_once(getpid(), 0, "status", own_status);
+    return task_text_value(status_of(cut), "Seccomp_filters:") >
+           task_text_value(own_status, "Seccomp_filters:");
+}
+
+bool cut_ignores_broken_pipes(CutCall *cut)
+{
+    return number_after(status_of(cut), "\nSigIgn:", 16) >> (SIGPIPE - 1) & 1;
 }

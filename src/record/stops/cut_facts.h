@@ -1,9 +1,14 @@
-/* What /proc tells of a cut call's thread, and of the file that is its first argument. Private to this folder. */
+/* What can be learnt of a cut call's thread, and of the file that is its first argument. Private to this folder. */
 #pragma once
 
+#include "record/session/task_files.h"
 #include "record/stops/cut_call.h"
+#include "stacks/live_process.h"
+
+enum { MOST_TRANSFER_BYTES = 0x7ffff000 };
 
 typedef enum FileKind {
+    FILE_NOT_ASKED,
     FILE_OTHER,
     FILE_REGULAR,
     FILE_ENDLESS,
@@ -12,23 +17,52 @@ typedef enum FileKind {
     FILE_TERMINAL
 } FileKind;
 
+typedef enum StreamKind { STREAM_NONE, STREAM_TCP, STREAM_UNIX } StreamKind;
+
 typedef struct CutCall {
     const SystemCall *call;
     pid_t pid;
     pid_t tid;
-    RestOfCall *rest;
+    uint64_t slept_ns;
+    RestOfCall rest;
+    bool is_fragile;
+    /* These are filled in when they are first needed. */
+    FileKind kind;
+    char status[TASK_FILE_BYTES];
 } CutCall;
 
-FileKind cut_file_kind(const CutCall *cut);
+static inline bool cut_read_whole(const CutCall *cut, uint64_t address, void *out, size_t size)
+{
+    return live_process_read(cut->tid, address, out, size) == size;
+}
+
+/* Takes what is done off an argument that counts. Returns whether any is left. */
+static inline bool cut_count_down(CutCall *cut, size_t count)
+{
+    uint64_t *arguments = cut->rest.arguments;
+    arguments[count] = MIN(arguments[count], MOST_TRANSFER_BYTES) - (uint64_t)cut->call->result;
+    return (int64_t)arguments[count] > 0;
+}
+
+FileKind cut_file_kind(CutCall *cut);
 bool cut_file_blocks(const CutCall *cut);
 
+/* Returns the kind of socket, if it is a stream on which a call with these flags waits for data. */
+StreamKind cut_waiting_stream(const CutCall *cut, uint64_t flags);
+
 /* Whether a call with these flags goes on until all is done. */
-bool cut_writes_all(const CutCall *cut, uint64_t flags);
-bool cut_receives_all(const CutCall *cut, uint64_t flags, bool takes_control);
+bool cut_writes_all(CutCall *cut, uint64_t flags);
+
+/* Returns for how many bytes a read with these flags waits. Sets `is_fragile`, and returns 1, if a time limit
+ * between those may have ended it. */
+size_t cut_least_bytes(CutCall *cut, uint64_t flags);
+
+/* Returns how many wait to be taken from an io_uring, or 0 if the kernel does not tell. */
+uint32_t cut_ring_completions(const CutCall *cut);
 
 /* Such a signal would have cut the call short without kymo too. */
-bool cut_has_own_signal(const CutCall *cut, int signal);
-bool cut_ignores_broken_pipes(const CutCall *cut);
+bool cut_has_own_signal(CutCall *cut, int signal);
+bool cut_ignores_broken_pipes(CutCall *cut);
 
 /* Such a seccomp filter may punish any other call than the one that was cut. */
-bool cut_has_own_filter(const CutCall *cut);
+bool cut_has_own_filter(CutCall *cut);

@@ -41,6 +41,8 @@ static const char *const remedies[] = {
     [REFUSAL_32_BIT] = "it is a 32-bit program, which only perf samples; see 'kymo doctor'",
     [REFUSAL_REAL_TIME] =
         "it has real-time priority, which a stop could upset; use --sampler ptrace",
+    [REFUSAL_FRAGILE_CALL] = "it makes a call that a stop could end at the wrong time; allow perf, "
+                             "or accept that with --sampler ptrace",
     [REFUSAL_ARCHITECTURE] =
         "on this architecture only perf samples from outside; see 'kymo doctor'",
     [REFUSAL_UNWANTED] = "the timer was asked to run alone; leave out --sampler timer",
@@ -92,6 +94,7 @@ static void place_order(StopPlanner *planner, ThreadPlan *plan, uint64_t period_
                               count,
                               plan->copy_bytes,
                               has_other_samples,
+                              planner->session->options->sampler != SAMPLER_PTRACE,
                               plan->duty < IDLE_DUTY,
                               count != ENDLESS_STOPS && plan->duty > FULL_DUTY &&
                                   plan->kernel_share < CALM_KERNEL_SHARE,

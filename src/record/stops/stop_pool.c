@@ -165,9 +165,13 @@ static bool serve(StopPool *pool, StopWorker *worker, StopTarget *target)
     pthread_mutex_lock(&pool->lock);
     if (!target->order.count || pool->is_suspended || pool->stops.length >= MAX_QUEUED)
         return true;
-    StopRequest request = {
-        target->due_time, target->order.copy_bytes, target->order.spares_real_time,
-        worker->cpu >= 0, target->order.windows,    &pool->is_suspended};
+    StopRequest request = {target->due_time,
+                           target->order.copy_bytes,
+                           target->order.spares_real_time,
+                           target->order.spares_fragile_calls,
+                           worker->cpu >= 0,
+                           target->order.windows,
+                           &pool->is_suspended};
     pool->holding_workers++;
     pthread_mutex_unlock(&pool->lock);
     bool is_entangled = false;

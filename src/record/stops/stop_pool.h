@@ -14,6 +14,7 @@ typedef struct StopOrder {
     int count;          /* of samples, or ENDLESS_STOPS */
     size_t copy_bytes;
     bool spares_real_time;
+    bool spares_fragile_calls;
     bool is_idle;    /* the thread so seldom runs that a try should not disturb its processor */
     bool seems_calm; /* its ticks show that it runs all the time, outside the kernel */
     WindowFinder windows;

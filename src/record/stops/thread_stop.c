@@ -129,16 +129,43 @@ static bool holds_any_task(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, ANY_NEWS | WNOHANG) == 0;
 }
 
-static void mend_call(const StoppedThread *thread, int signal, uint64_t *code_address)
+static void mend_call(StopSubject *subject, const StoppedThread *thread, StoppedTask task)
 {
-    long result = call_mended_result(&thread->call, thread->pid, thread->tid);
-    RestOfCall rest;
-    if (result != thread->call.result)
+    const SystemCall *call = &thread->call;
+    long result = call_mended_result(call, task.pid, task.tid);
+    CallRepair repair = {0};
+    if (result != call->result)
         stopped_thread_set_result(thread, result);
-    else if (thread->has_new_program
-                 ? exec_find_repeat(thread->pid, thread->registers.value[REGISTER_SP], &rest)
-                 : call_find_rest(&thread->call, thread->pid, thread->tid, signal, &rest))
-        stopped_thread_resume(thread, &rest, code_address);
+    else if (!thread->has_new_program)
+        repair = call_find_repair(call, task);
+    else if (!exec_find_repeat(task.pid, thread->registers.value[REGISTER_SP], &repair.rest))
+        return;
+    if (repair.rest.step_count)
+        stopped_thread_resume(thread, &repair.rest, &subject->code_address);
+    subject->is_fragile |= repair.is_fragile || call_is_fragile(call, task.pid, task.tid);
+}
+
+static uint64_t slept_since_last_stop(StopSubject *subject, uint64_t time, SchedulerTimes times)
+{
+    uint64_t last_ns = subject->asleep_ns;
+    subject->asleep_ns = time - times.run_ns - times.queue_ns;
+    return last_ns ? subject->asleep_ns - MIN(subject->asleep_ns, last_ns) : 0;
+}
+
+/* A thread that makes such calls is mostly first found waiting in one, before a stop can have cut it. */
+static bool waits_in_fragile_call(StopSubject *subject)
+{
+    enum { EAGER_LOOKS = 64, TRIES_PER_LOOK = 16 };
+    uint64_t count = subject->asleep_tries++;
+    char text[TASK_FILE_BYTES];
+    BlockedCall blocked;
+    if ((count >= EAGER_LOOKS && count % TRIES_PER_LOOK) ||
+        !task_file_read_once(subject->pid, subject->tid, "syscall", text) ||
+        !blocked_call_parse(text, &blocked))
+        return false;
+    SystemCall call = {blocked.number};
+    memcpy(call.arguments, blocked.arguments, sizeof call.arguments);
+    return call_is_fragile(&call, subject->pid, subject->tid);
 }
 
 static int place_of(StopSubject *subject, const StoppedThread *thread, const char *stat)
@@ -191,7 +218,9 @@ static bool take_sample(StopSubject *subject, StopRequest request, const char *s
                                  stop->windows);
         stop->call = place_of(subject, &thread, stat);
     }
-    mend_call(&thread, news->si_status >> 8 ? 0 : news->si_status, &subject->code_address);
+    mend_call(subject, &thread,
+              (StoppedTask){thread.pid, thread.tid, news->si_status >> 8 ? 0 : news->si_status,
+                            after.slices ? slept_since_last_stop(subject, stop->time, after) : 0});
     stop->registers = thread.registers;
     stop->clock_ns = after.run_ns;
     uint64_t late_ns = stop->time - wake_time;
@@ -261,8 +290,14 @@ Stop *thread_stop(StopSubject *subject, StopRequest request, bool *is_entangled)
 {
     uint64_t now = clock_now_ns();
     char stat[TASK_FILE_BYTES];
-    if (!read_stat(subject, stat) || *task_stat_field(stat, STAT_STATE) != 'R' ||
-        is_elsewhere(subject, request) || is_in_queue(subject, now) || must_wait(subject, stat))
+    if (!read_stat(subject, stat))
+        return NULL;
+    char state = *task_stat_field(stat, STAT_STATE);
+    if (request.spares_fragile_calls &&
+        (subject->is_fragile |= state == 'S' && waits_in_fragile_call(subject)))
+        return refuse(REFUSAL_FRAGILE_CALL);
+    if (state != 'R' || is_elsewhere(subject, request) || is_in_queue(subject, now) ||
+        must_wait(subject, stat))
         return NULL;
     uint64_t stack_start = task_stat_stack_start(stat);
     if (stack_start && stack_start <= UINT32_MAX)

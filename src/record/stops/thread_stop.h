@@ -14,6 +14,7 @@ typedef enum Refusal {
     REFUSAL_FORBIDDEN,
     REFUSAL_32_BIT,
     REFUSAL_REAL_TIME,
+    REFUSAL_FRAGILE_CALL,
     REFUSAL_ARCHITECTURE,
     REFUSAL_UNWANTED,
 } Refusal;
@@ -27,6 +28,9 @@ typedef struct StopSubject {
     SchedulerTimes times;
     uint64_t move_time; /* when those last changed */
     uint64_t code_address;
+    uint64_t asleep_ns; /* the clock at the last stop, less the time that it had been awake */
+    uint64_t asleep_tries;
+    bool is_fragile; /* it has made a call that a stop could spoil for good */
     uint64_t faults; /* at the last sample */
     int cpu;         /* where it was last seen */
     bool seems_calm; /* by other signs, which count until it has enough samples */
@@ -42,6 +46,7 @@ typedef struct StopRequest {
     uint64_t due_time;
     size_t copy_bytes;
     bool spares_real_time;
+    bool spares_fragile_calls;
     bool is_beside; /* the caller has slept on the processor that stop_subject_cpu gave */
     WindowFinder windows;
     const bool *is_called_off; /* may be set while a stop is awaited; the finder may then be gone */

@@ -115,17 +115,6 @@ static const uint8_t causes[] = {
 #endif
 };
 
-bool blocked_call_parse(const char *text, BlockedCall *call)
-{
-    char *at;
-    *call = (BlockedCall){strtol(text, &at, 10)};
-    for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
-        call->arguments[i] = strtoull(at, &at, 16);
-    call->sp = strtoull(at, &at, 16);
-    call->pc = strtoull(at, &at, 16);
-    return call->pc;
-}
-
 static WaitState descriptor_cause(pid_t pid, pid_t tid, int fd)
 {
     g_autofree char *path = proc_path(pid, tid, "fd/%d", fd);
