@@ -5,6 +5,9 @@
 #include "record/stops/cut_call.h"
 #include "stacks/live_process.h"
 
+/* Results that only a tracer sees. They say how the kernel is to start the call again. */
+enum { RESTART_FIRST = -512, RESTART_UNLESS_HANDLED = -514, RESTART_FROM_BLOCK = -516 };
+
 enum { MOST_TRANSFER_BYTES = 0x7ffff000 };
 
 typedef enum FileKind {
