@@ -14,6 +14,9 @@
  *   queue:  main makes them in 1 ms, up to four ahead of a thread that has 4 ms of `own` for each: 300 ms.
  *   pace:   main sleeps three times for 280 ms, and a thread has 600 ms of `own`, which saves nothing.
  *   paced:  likewise, the other way round.
+ *   late:   as watch, but main then has 100 ms of `more` before the join.
+ *   lock:   two threads each take 100 turns of 1 ms of `work` and, under one lock, 2 ms of `own`: 200 ms and nothing.
+ *   child:  main sleeps for 10 ms between its polls for a child that has 600 ms of `own`: 300 ms.
  *   even:   main has 300 ms of `own`, and a thread as much `work`. Neither saves anything.
  *   nap:    main sleeps for 1.2 s, and a thread has 450 ms of `more` meanwhile. Only the sleep counts. */
 #include "case.h"
@@ -23,6 +26,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { ITEMS = 150 };
@@ -113,8 +117,39 @@ static void *napper(void *unused)
 
 static void *pacer(void *unused)
 {
-    for (int i = 0; i < 3; i++)
+    for (volatile int i = 0; i < 3; i++)
         usleep(280000);
+    return unused;
+}
+
+static void *late_watcher(void *unused)
+{
+    watcher(NULL);
+    more(100000);
+    return unused;
+}
+
+static void *locker(void *unused)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    for (int i = 0; i < 100; i++) {
+        work(1000);
+        pthread_mutex_lock(&lock);
+        own(2000);
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+static void *parent(void *unused)
+{
+    pid_t child = fork();
+    if (!child) {
+        own(600000);
+        exit(0);
+    }
+    while (!waitpid(child, NULL, WNOHANG))
+        usleep(10000);
     return unused;
 }
 
@@ -159,6 +194,9 @@ static const struct Shape {
               {"queue", slow_taker, .lead = quick_maker},
               {"pace", setter, .lead = pacer},
               {"paced", pacer, .lead = setter},
+              {"late", setter, .lead = late_watcher},
+              {"lock", locker, .second = locker},
+              {"child", parent, .lead = NULL},
               {"even", worker, .lead = half},
               {"nap", bystander, .lead = napper}};
 

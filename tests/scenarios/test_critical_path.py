@@ -348,7 +348,7 @@ def test_a_fixed_loop_of_sleeps_is_not_taken_for_polling(kymo, way, shape):
     with measured_time():
         assert rows["own"]["saving"] < 20 * MS and stacks.total("own") < 20 * MS
         assert rows["pacer"]["saving"] == pytest.approx(240 * MS, rel=0.25)
-        assert "polling a flag" in str(kymo.report("--view", "critical")["warnings"])
+        assert "If it was polling" in str(kymo.report("--view", "critical")["warnings"])
 
 
 @BOTH_WAYS
@@ -359,12 +359,36 @@ def test_neither_of_two_equal_threads_is_promised_a_saving(kymo, way):
         assert max(rows["own"]["saving"], rows["work"]["saving"]) < 40 * MS
 
 
-@pytest.mark.parametrize(
-    "shape, name, ms",
-    [("flag", "own", 300), ("beat", "own", 300), ("spin", "own", 300), ("pool", "work", 150)],
-)
-def test_a_saving_that_the_edges_leave_open_is_shown_as_a_range(kymo, shape, name, ms):
-    row = priced(kymo, "perf", shape)[name]
+@BOTH_WAYS
+def test_a_loop_that_polls_for_a_child_waits_for_it(kymo, way):
+    own = priced(kymo, way, "child")["own"]
+    with measured_time():
+        assert own["at_least"] == own["at_most"] == pytest.approx(300 * MS, rel=0.15)
+        assert path(kymo).total("own") == pytest.approx(600 * MS, rel=0.15)
+
+
+@BOTH_WAYS
+def test_without_wakeups_the_ranges_of_a_busy_lock_hold_the_savings(kymo, way):
+    rows = priced(kymo, way, "lock")
+    with measured_time():
+        assert rows["own"]["at_most"] > 160 * MS and rows["work"]["at_least"] < 20 * MS
+
+
+@BOTH_WAYS
+def test_a_pipeline_casts_no_doubt_on_the_command_before_it(kymo, way):
+    program = kymo.build("cpu_split.c")
+    shutil.copy(kymo.folder / program, kymo.folder / "second")
+    record(kymo, way, "sh", "-c", f"{program} 300; ./second 150 | cat")
+    rows = {row["function"]: row for row in kymo.rows("what-if")}
+    with measured_time():
+        assert rows["cpu_split"]["at_least"] > 0.8 * rows["cpu_split"]["at_most"] > 100 * MS
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("shape", ["flag", "beat", "spin", "late", "pool"])
+def test_a_saving_that_the_edges_leave_open_is_shown_as_a_range(kymo, way, shape):
+    name, ms = ("work", 150) if shape == "pool" else ("own", 300)
+    row = priced(kymo, way, shape)[name]
     text = kymo.run("report", "--view", "what-if").stdout
     with measured_time():
         assert row["at_most"] == pytest.approx(ms * MS, rel=0.2) and row["at_least"] < 20 * MS

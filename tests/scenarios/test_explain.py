@@ -128,6 +128,14 @@ def test_a_thread_that_is_told_to_stop_does_not_carry_the_path(kymo, way):
         assert found == [("hot_code", "own")]
 
 
+@BOTH_WAYS
+def test_the_work_that_a_loop_may_be_polling_for_comes_first(kymo, way):
+    kymo.execute(*recorder(kymo, way), kymo.build("blind_waits.c"), "late")
+    found = explain(kymo)
+    with measured_time():
+        assert found == [("hot_code", "own"), ("hot_code", "more")]
+
+
 def test_a_slow_heartbeat_costs_only_its_last_sleep(kymo):
     kymo.record(kymo.build("blind_waits.c"), "beat")
     found = explain(kymo)

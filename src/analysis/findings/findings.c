@@ -3,6 +3,7 @@
 
 #include "analysis/path/path_doubt.h"
 #include "base/clock.h"
+#include "query/path/poll_loops.h"
 #include "query/path/wake_graph.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
@@ -140,8 +141,8 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
             blind_ns += share->ns;
     }
     bool others_worked = survey->cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / 10;
-    bool slept_by = others_worked && state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 2;
-    bool may_have_polled = slept_by && wake_graph_find_poller(survey->recording);
+    GHashTable *loops = poll_loops_of(survey->recording);
+    bool may_have_polled = g_hash_table_size(loops);
     bool only_slept = !may_have_polled && others_worked &&
                       state_ns[WAIT_SLEEP] + timed_ns > survey->wall_ns / 5 * 4 &&
                       late_cpu_ns > state_ns[PATH_COMPUTING] + survey->wall_ns / LATE_DIVISOR / 10;
@@ -160,6 +161,10 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
                                                    : "of the CPU time";
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
+        const PollLoop *loop = g_hash_table_lookup(loops, GSIZE_TO_POINTER(share->stack));
+        share->may_be_poll = loop && share->state == WAIT_SLEEP;
+        if (share->may_be_poll)
+            survey->poll_round_ns = MAX(survey->poll_round_ns, poll_loop_round_ns(loop));
         share->ns =
             share->state == PATH_COMPUTING ||
                     (only_slept && (share->state == WAIT_SLEEP || share->state == WAIT_FUTEX))

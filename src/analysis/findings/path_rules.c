@@ -165,7 +165,12 @@ static bool is_on_lock(const PathShare *share)
 
 static bool is_asleep(const PathShare *share)
 {
-    return share->state == WAIT_SLEEP && !share->is_presumed;
+    return share->state == WAIT_SLEEP && !share->is_presumed && !share->may_be_poll;
+}
+
+static bool may_be_poll(const PathShare *share)
+{
+    return share->may_be_poll;
 }
 
 static bool sleeps_behind_path(const PathShare *share)
@@ -215,6 +220,8 @@ void find_waits(RunSurvey *survey)
         {is_on_lock, "lock", "waits for a lock", "hold the lock for less time, or split it",
          &lock_waits_table, "--locks would name the lock and its holder"},
         {is_asleep, "sleep", "sleeps", "wait for the event itself rather than for time to pass"},
+        {may_be_poll, "sleep", "sleeps, perhaps only to poll,",
+         "wait for the event itself rather than for time to pass"},
         {sleeps_behind_path, "sleep", "sleeps, while another thread seems to wait on it,",
          "wait for the event itself rather than for time to pass"},
         {has_timed_out, "sleep", "waits, and no thread wakes it,",
@@ -232,7 +239,8 @@ void find_waits(RunSurvey *survey)
         size_t count = MIN(top->len, MAX_CANDIDATES);
         uint64_t costs_ns[MAX_CANDIDATES] = {0};
         for (size_t i = 0; i < count; i++)
-            costs_ns[i] = g_array_index(top, SiteSum, i).ns;
+            costs_ns[i] = MIN(g_array_index(top, SiteSum, i).ns,
+                              kinds[kind].test == may_be_poll ? survey->poll_round_ns : UINT64_MAX);
         if (kinds[kind].test != is_on_lock && !is_presumed)
             limit_to_savings(survey, top, costs_ns);
         for (size_t i = 0; i < count; i++) {
@@ -240,14 +248,18 @@ void find_waits(RunSurvey *survey)
             if (cost_is_notable(costs_ns[i], survey->wall_ns) &&
                 survey_report(
                     survey,
-                    (RunFinding){kinds[kind].name, kinds[kind].remedy, costs_ns[i],
-                                 g_strdup(sum->name), site_place(&sum->site),
-                                 g_strdup_printf("%s %s for %s of the critical path", sum->name,
-                                                 kinds[kind].what, SHARE_OF_RUN(survey, sum->ns)),
-                                 options_for_function(is_presumed
-                                                          ? "--view callers --metric wall"
-                                                          : "--view callers --metric critical",
-                                                      sum->name)}) &&
+                    (RunFinding){
+                        kinds[kind].name, kinds[kind].remedy, costs_ns[i], g_strdup(sum->name),
+                        site_place(&sum->site),
+                        g_strdup_printf(
+                            "%s %s for %s of the critical path%s", sum->name, kinds[kind].what,
+                            SHARE_OF_RUN(survey, sum->ns),
+                            costs_ns[i] < sum->ns / 10 * 9
+                                ? ", and the cost is the part that other work does not fill"
+                                : ""),
+                        options_for_function(is_presumed ? "--view callers --metric wall"
+                                                         : "--view callers --metric critical",
+                                             sum->name)}) &&
                 kinds[kind].hint)
                 survey_hint(survey, kinds[kind].table, kinds[kind].hint);
         }

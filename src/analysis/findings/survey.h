@@ -24,6 +24,7 @@ typedef struct PathShare {
     uint64_t ns;
     CodeSite site;
     bool has_timed_out;
+    bool may_be_poll;
     bool is_presumed; /* it is of a thread that a blind wait on the path seems to be for */
 } PathShare;
 
@@ -37,6 +38,8 @@ typedef struct RunSurvey {
      * samples, and `scale_ns` is no more than the CPU time. */
     bool is_by_cpu;
     bool has_wakeups;
+    uint64_t
+        poll_round_ns; /* the longest of a loop that may be polling; no more is sure to hold the run up */
     uint64_t scale_ns;
     const char *basis; /* what a share of that is, in words */
     GArray *shares;

@@ -2,12 +2,15 @@
  * that the thread's edges leave over. */
 #include "analysis/path/happenings.h"
 
+#include "query/path/poll_loops.h"
 #include "query/path/wake_graph.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "tables/cpu.h"
 #include "tables/tasks.h"
 #include "util/id_table.h"
+
+#define LONGEST_TURN_NS (10 * NS_PER_MS)
 
 /* What one thread has waited in all, where another may have ended the wait. */
 typedef struct WaitTotals {
@@ -23,6 +26,7 @@ typedef struct Gatherer {
     GHashTable *totals; /* by thread */
     bool has_wakeups;
     Reading reading;
+    GHashTable *poll_loops;
     uint64_t edge_count;
 } Gatherer;
 
@@ -51,7 +55,7 @@ static void add_edge(void *context, const WakeEdge *edge)
                            .may_leave_waker = outlook == OUTLOOK_BEST && doubt.may_have_told,
                            .may_follow_waker = outlook == OUTLOOK_BEST && doubt.may_have_watched,
                            .waiter_slack_ns = edge->timeouts_ns};
-    if (outlook != OUTLOOK_WORST)
+    if (outlook != OUTLOOK_WORST || doubt.is_idle_sure)
         *(edge_is_followed(edge) ? &happening.waiter_slack_ns : &happening.waker_slack_ns) +=
             doubt.idle_ns;
     add(gatherer, MIN(edge->woken, recording_thread(gatherer->recording, edge->waker)->end_time),
@@ -102,20 +106,45 @@ static void add_waiting(Gatherer *gatherer, const uint64_t *row, Happening wait)
         add(gatherer, time + row[WAIT_DURATION], row[WAIT_THREAD], STOPS_WAITING, wait);
 }
 
+static bool may_be_poll(const Gatherer *gatherer, const uint64_t *wait)
+{
+    return gatherer->reading.outlook != OUTLOOK_USUAL && wait[WAIT_STATE] == WAIT_SLEEP &&
+           g_hash_table_contains(gatherer->poll_loops, GSIZE_TO_POINTER(wait[WAIT_STACK]));
+}
+
+/* A sum whose moments are not known comes in parts, the last of them before its thread can be joined. */
+static void add_blind_wait(Gatherer *gatherer, const uint64_t *row)
+{
+    enum { PARTS = 4 };
+    Happening wait = {.length_ns = (int64_t)row[WAIT_DURATION],
+                      .is_blind = true,
+                      .is_turn = row[WAIT_STATE] != WAIT_SLEEP &&
+                                 (row[WAIT_SUMMED] || row[WAIT_DURATION] < LONGEST_TURN_NS),
+                      .lapses_in_edge = true};
+    if (!is_spread(row)) {
+        add_waiting(gatherer, row, wait);
+        return;
+    }
+    wait.length_ns /= PARTS;
+    uint64_t last =
+        recording_thread(gatherer->recording, row[WAIT_THREAD])->end_time - THREAD_EXIT_NS;
+    for (uint64_t part = 1; row[WAIT_COUNT] && part <= PARTS; part++)
+        add(gatherer, MIN(row[WAIT_TIME] + row[WAIT_STRETCH] / PARTS * part, last),
+            row[WAIT_THREAD], GAINS, wait);
+}
+
 static void add_up_waits(Gatherer *gatherer)
 {
     g_autoptr(Scan) waits = scan_open(gatherer->recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(waits, row);) {
-        if (!wait_may_have_waker(row[WAIT_STATE]))
+        bool may_have_waker = wait_may_have_waker(row[WAIT_STATE]);
+        if (may_have_waker ? gatherer->reading.doubts_blind_waits : may_be_poll(gatherer, row))
+            add_blind_wait(gatherer, row);
+        if (!may_have_waker)
             continue;
         WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
         bool earns = is_spread(row) && may_be_shortened(gatherer, row[WAIT_STATE]);
         *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
-        if (gatherer->reading.doubts_blind_waits)
-            add_waiting(gatherer, row,
-                        (Happening){.length_ns = (int64_t)row[WAIT_DURATION],
-                                    .is_blind = true,
-                                    .lapses_in_edge = true});
     }
 }
 
@@ -127,14 +156,15 @@ static double unwoken_share(const WaitTotals *totals)
 
 static void add_wait(Gatherer *gatherer, const uint64_t *row)
 {
-    if (!may_be_shortened(gatherer, row[WAIT_STATE]))
+    if (!may_be_shortened(gatherer, row[WAIT_STATE]) ||
+        (gatherer->reading.outlook == OUTLOOK_WORST && may_be_poll(gatherer, row)))
         return;
     Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS]};
     if (wait_may_have_waker(row[WAIT_STATE]) && is_spread(row))
         wait.length_ns = (int64_t)(unwoken_share(totals_of(gatherer, row[WAIT_THREAD])) *
                                    (double)wait.length_ns);
     else
-        wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]);
+        wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]) || row[WAIT_STATE] == WAIT_SLEEP;
     add_waiting(gatherer, row, wait);
 }
 
@@ -142,9 +172,10 @@ Happenings happenings_sort(const Query *query, Recording *recording, uint32_t la
                            Reading reading)
 {
     g_autoptr(GHashTable) totals = id_table_new();
-    Happenings all = {sorter_new()};
-    Gatherer *gatherer = &(Gatherer){recording, &all, totals,
-                                     recording_setting(recording, WAKEUPS_SETTING), reading};
+    Happenings all = {sorter_new(), .has_doubts = g_hash_table_size(poll_loops_of(recording))};
+    Gatherer *gatherer = &(Gatherer){recording, &all,
+                                     totals,    recording_setting(recording, WAKEUPS_SETTING),
+                                     reading,   poll_loops_of(recording)};
     uint64_t row[MAX_COLUMNS];
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);

@@ -26,6 +26,7 @@ typedef struct Happening {
     bool may_leave_waker;     /* at best, the waiter goes on without it */
     bool may_follow_waker;    /* at best, it goes on as soon as that has come */
     bool is_blind;            /* a wait that no edge may end, and that is there only for a bound */
+    bool is_turn;             /* such a wait is as brief as a few samples */
     bool lapses_in_edge;      /* a gain, if its thread is then in a wait that has a waker */
     uint64_t waiter_slack_ns; /* by how much more it could have come sooner */
     uint64_t waker_slack_ns;
@@ -43,7 +44,7 @@ typedef struct Happenings {
     /* Of Happening. An item's `group` is its time, and its `time` is its thread times HAPPENING_KINDS, plus its kind. */
     Sorter *sorter;
     uint64_t lock_wait_ns; /* how long the threads waited for each other's locks */
-    bool has_doubts;       /* about a join, so another Outlook may give other savings */
+    bool has_doubts;       /* about a join or a loop, so another Outlook may give other savings */
 } Happenings;
 
 /* `last_thread` gets no end. */

@@ -16,6 +16,8 @@
 /* Where locks are seldom busy, a faster thread would overtake the holder, so a brief wait for one gets no longer. */
 enum { LIGHT_LOCKS_DIVISOR = 10, BRIEF_LOCK_WAIT_DIVISOR = 100 }; /* of the run */
 
+enum { FEW_THREADS = 8 };
+
 typedef unsigned __int128 CandidateSet;
 
 typedef struct OwedGains {
@@ -30,7 +32,8 @@ typedef struct ThreadLead {
     bool holds_lock;
     int blocked_count;
     double lead_ns[MAX_CANDIDATES];
-    OwedGains owed[2]; /* by holds_lock */
+    double resumed_ns[MAX_CANDIDATES]; /* the lead at its last edge */
+    OwedGains owed[2];                 /* by holds_lock */
 } ThreadLead;
 
 typedef struct WhatIfReplay {
@@ -44,6 +47,10 @@ typedef struct WhatIfReplay {
     double brief_lock_wait_ns; /* or 0 */
     Outlook outlook;
     double best_lead_ns[MAX_CANDIDATES]; /* that any thread has had */
+    double worst_lead_ns
+        [MAX_CANDIDATES]; /* of those that could wake another, as of a little earlier */
+    guint waits_to_survey;
+    double all_gains_ns[MAX_CANDIDATES];
 } WhatIfReplay;
 
 static CandidateSet *mark_stacks(const FrameStyle *style, Recording *recording,
@@ -93,7 +100,7 @@ static ThreadLead *thread_at(WhatIfReplay *replay, uint64_t id, uint64_t time)
     return thread;
 }
 
-static void add_gain(const WhatIfReplay *replay, const Happening *happening, uint64_t length_ns,
+static void add_gain(WhatIfReplay *replay, const Happening *happening, uint64_t length_ns,
                      double *sums_ns)
 {
     size_t stack_count = recording_stacks(replay->recording)->stacks->len;
@@ -101,8 +108,10 @@ static void add_gain(const WhatIfReplay *replay, const Happening *happening, uin
     const char *program = recording_process(replay->recording, happening->process)->name;
     for (guint i = 0; i < replay->candidates->len; i++, set >>= 1) {
         const WhatIf *candidate = &g_array_index(replay->candidates, WhatIf, i);
-        if (candidate->is_program ? g_str_equal(candidate->name, program) : (bool)(set & 1))
+        if (candidate->is_program ? g_str_equal(candidate->name, program) : (bool)(set & 1)) {
             sums_ns[i] += replay->share * (double)length_ns;
+            replay->all_gains_ns[i] += replay->share * (double)length_ns;
+        }
     }
 }
 
@@ -123,18 +132,43 @@ static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *ed
         tied_ns = MAX(tied_ns, edge->may_follow_waker ? waker_ns[i] : 0);
         thread->lead_ns[i] = edge->is_start ? waker_ns[i] : MAX(tied_ns, may_overtake ? own_ns : 0);
     }
+    memcpy(thread->resumed_ns, thread->lead_ns, replay->candidates->len * sizeof(double));
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
 }
 
-/* At worst its waker comes no sooner, and at best that is the thread that is furthest ahead. */
-static void pass_blind_wait(const WhatIfReplay *replay, ThreadLead *thread, uint64_t waited_ns)
+/* With many threads it is made only now and then, which keeps the replay linear. */
+static void survey_leads(WhatIfReplay *replay, const ThreadLead *waiter)
 {
+    if (replay->waits_to_survey--)
+        return;
+    replay->waits_to_survey = g_hash_table_size(replay->threads) / FEW_THREADS;
+    memcpy(replay->worst_lead_ns, waiter->lead_ns, sizeof waiter->lead_ns);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, replay->threads);
+    for (void *id, *value; g_hash_table_iter_next(&iterator, &id, &value);) {
+        const ThreadLead *thread = value;
+        const Owner *life = recording_thread(replay->recording, GPOINTER_TO_SIZE(id));
+        bool could_wake = thread->blocked_count <= 0 && life->start_time <= waiter->time &&
+                          waiter->time <= life->end_time;
+        for (guint i = 0; could_wake && i < replay->candidates->len; i++)
+            replay->worst_lead_ns[i] = MIN(replay->worst_lead_ns[i], thread->lead_ns[i]);
+    }
+}
+
+/* At worst its waker is the thread that is furthest behind, and at best the one that is furthest ahead. The order of
+ * brief turns is not known, so none of their gains may count, or all may add up. */
+static void pass_blind_wait(WhatIfReplay *replay, ThreadLead *thread, uint64_t waited_ns,
+                            bool is_turn)
+{
+    bool is_worst = replay->outlook == OUTLOOK_WORST;
+    if (is_worst)
+        survey_leads(replay, thread);
+    const double *best_ns = is_turn ? replay->all_gains_ns : replay->best_lead_ns;
     for (guint i = 0; i < replay->candidates->len; i++) {
         double own_ns = thread->lead_ns[i];
-        thread->lead_ns[i] =
-            replay->outlook == OUTLOOK_WORST
-                ? 0
-                : CLAMP(replay->best_lead_ns[i], own_ns, own_ns + (double)waited_ns);
+        double kept_ns = is_turn ? MIN(own_ns, thread->resumed_ns[i]) : own_ns;
+        thread->lead_ns[i] = is_worst ? MIN(kept_ns, replay->worst_lead_ns[i])
+                                      : CLAMP(best_ns[i], own_ns, own_ns + (double)waited_ns);
     }
 }
 
@@ -144,7 +178,7 @@ static void stop_waiting(WhatIfReplay *replay, ThreadLead *thread, const Happeni
     if (!wait->is_blind)
         add_gain(replay, wait, unwoken_ns, thread->lead_ns);
     else if (unwoken_ns > (uint64_t)wait->length_ns / 2)
-        pass_blind_wait(replay, thread, unwoken_ns);
+        pass_blind_wait(replay, thread, unwoken_ns, wait->is_turn);
     for (guint i = 0; i < replay->candidates->len; i++)
         replay->best_lead_ns[i] = MAX(replay->best_lead_ns[i], thread->lead_ns[i]);
 }
@@ -160,7 +194,7 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
         if (happening->lapses_in_edge && thread->blocked_count > 0)
             break;
         if (happening->is_blind) {
-            pass_blind_wait(replay, thread, (uint64_t)happening->length_ns);
+            pass_blind_wait(replay, thread, (uint64_t)happening->length_ns, happening->is_turn);
             break;
         }
         owed->payable_ns += (uint64_t)happening->length_ns;
@@ -188,7 +222,7 @@ static void take(WhatIfReplay *replay, const SortedItem *item)
     }
 }
 
-/* Gives each candidate's saving. Returns whether a join has left that in doubt. */
+/* Gives each candidate's saving. Returns whether a flag has left that in doubt. */
 static bool run(WhatIfReplay replay, const Query *query, Reading reading, double *savings_ns)
 {
     g_autoptr(GHashTable) threads = id_table_new();

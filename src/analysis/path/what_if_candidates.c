@@ -9,7 +9,7 @@
 #include "tables/cpu.h"
 #include "tables/wakeups.h"
 
-enum { BY_OWN_TIME = 40, BY_TOTAL = 56, BY_CPU = 16, PROGRAMS = 8 };
+enum { BY_OWN_TIME = 40, BY_TOTAL = 56, BY_CPU = 16, PROGRAMS = 8, SLIGHT_DIVISOR = 1000 };
 _Static_assert(BY_OWN_TIME + BY_TOTAL + BY_CPU + 2 * PROGRAMS <= MAX_CANDIDATES, "they must fit");
 
 typedef struct Weighed {
@@ -80,7 +80,8 @@ static void add_functions(GArray *candidates, const Query *query, const GPtrArra
         g_autoptr(GArray) weighed = g_array_new(false, false, sizeof(Weighed));
         for (uint32_t id = 0; id < count; id++) {
             const char *name = function_set_get(tree->functions, id)->name;
-            bool is_wanted = !names && !(is_total && is_wrapper[id]);
+            bool is_wanted = !names && !(is_total && is_wrapper[id]) &&
+                             sums[id].total >= tree->nodes[0].total / SLIGHT_DIVISOR;
             for (guint i = 0; names && i < names->len; i++)
                 is_wanted |= function_is_called(name, names->pdata[i]);
             if (is_wanted)

@@ -129,18 +129,17 @@ static bool is_join(const WakeEdge *edge, const Owner *waker)
                                        waker->end_time < edge->woken + THREAD_EXIT_NS);
 }
 
-/* The joiner slept in a loop, and came within one round of the thread's end. */
+/* The joiner slept in many rounds, and came within one of the thread's end. */
 static void judge_watching(const Meeting *meeting, JoinDoubt *doubt)
 {
     const WakeEdge *edge = meeting->edge;
     WaitSum sleeps = meeting->joiner->sleeps;
-    if (edge_is_binding(edge) || sleeps.count < LEAST_SLEEPS || !fills(sleeps, meeting->life_ns) ||
-        edge->start >= edge->woken + sleeps.ns / sleeps.count + THREAD_EXIT_NS)
+    if (edge_is_binding(edge) || sleeps.count < LEAST_ROUNDS || !fills(sleeps, meeting->life_ns))
         return;
-    doubt->may_have_watched = true;
-    doubt->is_reversed = sleeps.ns / sleeps.count <= meeting->life_ns / TIE_DIVISOR;
-    doubt->idle_ns = doubt->is_reversed ? sleeps.ns : 0;
-    doubt->poller = doubt->is_reversed ? 0 : edge->thread;
+    uint64_t round_ns = sleeps.ns / sleeps.count;
+    if (round_ns <= meeting->life_ns / TIE_DIVISOR &&
+        edge->start < edge->woken + round_ns + THREAD_EXIT_NS)
+        *doubt = (JoinDoubt){sleeps.ns, .may_have_watched = true, .is_reversed = true};
 }
 
 /* The thread ended within one round of the `start` at which it may have been told to. If it has just been woken, the
@@ -168,9 +167,10 @@ static void judge_telling(const Meeting *meeting, uint64_t start, bool has_wakeu
                          edge->woken <= meeting->arrival + life_ns / TIE_DIVISOR &&
                          meeting->joiner->blind.ns <= idle_ns + life_ns / 2;
     if (edge_is_binding(edge) && !doubt->is_reversed)
-        doubt->poller = rounds.count ? edge->waker : 0;
-    else
-        doubt->idle_ns = idle_ns;
+        return;
+    doubt->idle_ns = idle_ns;
+    doubt->is_idle_sure = !has_wakeups && idle_ns == own->blind.ns &&
+                          edge->woken < start + life_ns / MAX(own->blind.count, 1) / TIE_DIVISOR;
 }
 
 JoinDoubt close_joins_judge(CloseJoins *joins, const WakeEdge *edge)

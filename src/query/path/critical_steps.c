@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/search.h"
+#include "query/path/poll_loops.h"
 #include "query/scan/derived.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
@@ -206,14 +207,12 @@ void critical_path_add_caveats(Recording *recording, GPtrArray *caveats)
         if (texts[i])
             g_ptr_array_add(caveats, g_strdup(texts[i]));
     add_lost_edges(recording, caveats);
-    uint32_t poller = wake_graph_find_poller(recording);
-    if (poller)
-        g_ptr_array_add(
-            caveats,
-            g_strdup_printf("thread %" G_GUINT64_FORMAT " slept in a loop, which ended just after "
-                            "another thread's work. If it was polling a flag, which no recording "
-                            "shows, that work decides the time, and not the sleeps",
-                            recording_thread(recording, poller)->system_id));
+    if (!g_datalist_get_data(&recording->caches, ZONE_KEY) &&
+        g_hash_table_size(poll_loops_of(recording)))
+        g_ptr_array_add(caveats,
+                        g_strdup("a loop of sleeps on the path ended while another thread was at "
+                                 "work. If it was polling for that, which no recording shows, the "
+                                 "work decides the time, and not the sleeps"));
 }
 
 const DerivedTable derived_critical_steps = {

@@ -214,28 +214,6 @@ void wake_graph_visit(Recording *recording, EdgeVisitor *visit, void *context)
     close_graph(&reader);
 }
 
-typedef struct PollerSearch {
-    Recording *recording;
-    uint64_t longest_ns;
-    uint32_t thread;
-} PollerSearch;
-
-static void weigh_poller(void *context, const WakeEdge *edge)
-{
-    PollerSearch *search = context;
-    uint64_t life_ns = edge->woken - recording_thread(search->recording, edge->waker)->start_time;
-    if (edge->doubt.poller && life_ns > search->longest_ns)
-        *search = (PollerSearch){search->recording, life_ns, edge->doubt.poller};
-}
-
-uint32_t wake_graph_find_poller(Recording *recording)
-{
-    enum { NOTABLE_DIVISOR = 10 };
-    PollerSearch search = {recording, recording_recorded_ns(recording) / NOTABLE_DIVISOR};
-    wake_graph_visit(recording, weigh_poller, &search);
-    return search.thread;
-}
-
 static uint32_t busiest_at_end(Recording *recording, uint64_t end)
 {
     g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);

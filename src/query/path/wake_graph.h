@@ -11,10 +11,10 @@
 /* What the timing of a join leaves open, since a flag in memory leaves no trace. */
 typedef struct JoinDoubt {
     uint64_t idle_ns; /* that the one which the path leaves aside seems only to have marked time */
-    uint32_t poller;  /* the one that the path takes, if its sleeps may have been for the other */
     bool may_have_told;    /* the joiner may have told the thread to end */
     bool may_have_watched; /* it may have polled for that end */
     bool is_reversed;      /* the two all but tie, and the path takes the one that came first */
+    bool is_idle_sure;     /* its last such wait ended too near the join for a time limit */
 } JoinDoubt;
 
 typedef struct WakeEdge {
@@ -50,9 +50,6 @@ typedef void EdgeVisitor(void *context, const WakeEdge *edge);
 
 /* Visits those whose waker is known, in no fixed order. */
 void wake_graph_visit(Recording *recording, EdgeVisitor *visit, void *context);
-
-/* Returns a thread that sleeps through much of the run in a loop, and may have been polling a flag; or 0. */
-uint32_t wake_graph_find_poller(Recording *recording);
 
 typedef struct RunEnd {
     uint64_t start; /* of the part of the run that the recording covers */

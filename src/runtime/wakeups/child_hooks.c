@@ -8,12 +8,14 @@
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
 
 /* `pid_of` gives the child that has ended, or 0. */
-#define REAPING_HOOK(name, pid_of, parameters, arguments)                                      \
+#define REAPING_HOOK(name, pid_of, is_poll, parameters, arguments)                             \
     DECLARE_NEXT(name);                                                                        \
     RUNTIME_EXPORT int name parameters                                                         \
     {                                                                                          \
         if (!watches_ends())                                                                   \
             return NEXT(name) arguments;                                                       \
+        if (is_poll)                                                                           \
+            wake_poll_child();                                                                 \
         uint64_t start = wake_pause_begin();                                                   \
         int result = NEXT(name) arguments;                                                     \
         wake_pause_end(start);                                                                 \
@@ -42,12 +44,13 @@ static pid_t ended_by_info(const siginfo_t *info)
 #define STATUS_HOOK(name, ...) REAPING_HOOK(name, ended_by_status(result, status), __VA_ARGS__)
 
 /* clang-format off */
-STATUS_HOOK(wait, (int *status), (status))
-STATUS_HOOK(waitpid, (pid_t pid, int *status, int how), (pid, status, how))
-STATUS_HOOK(wait3, (int *status, int how, struct rusage *usage), (status, how, usage))
-STATUS_HOOK(wait4, (pid_t pid, int *status, int how, struct rusage *usage), (pid, status, how, usage))
-REAPING_HOOK(waitid, ended_by_info(info), (idtype_t type, id_t id, siginfo_t *info, int how),
-             (type, id, info, how))
+STATUS_HOOK(wait, false, (int *status), (status))
+STATUS_HOOK(waitpid, pid > 0 && how & WNOHANG, (pid_t pid, int *status, int how), (pid, status, how))
+STATUS_HOOK(wait3, false, (int *status, int how, struct rusage *usage), (status, how, usage))
+STATUS_HOOK(wait4, pid > 0 && how & WNOHANG,
+            (pid_t pid, int *status, int how, struct rusage *usage), (pid, status, how, usage))
+REAPING_HOOK(waitid, ended_by_info(info), type != P_ALL && how & WNOHANG,
+             (idtype_t type, id_t id, siginfo_t *info, int how), (type, id, info, how))
 
 PAUSING_HOOK(sigsuspend, (const sigset_t *mask), (mask))
 PAUSING_HOOK(sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))

@@ -4,12 +4,15 @@
  * start of its latest run of calls that had next to no work between them. */
 #include "runtime/wakeups/wake_watch.h"
 
+#include "base/clock.h"
 #include "base/system_call.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
 
-enum { LEAST_BLOCKING_TICKS = 4000, MOST_BUSY_DIVISOR = 10 };
+#define LONGEST_ROUND_NS NS_PER_MS /* of work between two polls, as for several children */
+
+enum { LEAST_BLOCKING_TICKS = 4000, MOST_BUSY_DIVISOR = 10, LEAST_RESTS = 3 };
 
 typedef struct IdleRun {
     uint64_t start; /* or 0 */
@@ -17,9 +20,18 @@ typedef struct IdleRun {
     uint64_t busy_ticks;
 } IdleRun;
 
+/* Calls that ask whether a child has ended. The thread may rest between them in any way. */
+typedef struct ChildPolls {
+    uint64_t start; /* of the first, or 0 */
+    uint64_t last_ns;
+    uint64_t last_cpu_ns;
+    unsigned rest_count;
+} ChildPolls;
+
 bool wake_has_children;
 
 static __thread IdleRun idle;
+static __thread ChildPolls polls;
 static __thread unsigned open_calls; /* a signal handler may make one inside another */
 static __thread uint64_t open_since;
 static __thread long known_switches;
@@ -82,6 +94,30 @@ bool wake_pause_end(uint64_t start)
     return now - start >= LEAST_BLOCKING_TICKS;
 }
 
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec time = {0};
+    system_call(SYS_clock_gettime, clock, &time);
+    return timespec_ns(time);
+}
+
+void wake_poll_child(void)
+{
+    uint64_t now = runtime_now();
+    uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC);
+    uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t busy_ns = cpu_ns - polls.last_cpu_ns;
+    bool has_rested = busy_ns < (now_ns - polls.last_ns) / MOST_BUSY_DIVISOR;
+    if (!polls.start || (!has_rested && busy_ns > LONGEST_ROUND_NS))
+        polls = (ChildPolls){now};
+    else
+        polls.rest_count += has_rested;
+    polls.last_ns = now_ns;
+    polls.last_cpu_ns = cpu_ns;
+    if (polls.rest_count >= LEAST_RESTS)
+        idle = (IdleRun){polls.start, now};
+}
+
 void wake_report(uint64_t start, const uint64_t *keys, size_t count)
 {
     RuntimeThread *thread = count ? runtime_enter() : NULL;
@@ -98,6 +134,7 @@ void wake_report(uint64_t start, const uint64_t *keys, size_t count)
         runtime_commit(thread);
     }
     known_switches++;
+    polls.start = wake_object(keys[0]) == OBJECT_PROCESS ? 0 : polls.start;
     runtime_leave();
 }
 
@@ -116,6 +153,7 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread, (void)is_fork;
     idle = (IdleRun){0};
+    polls.start = 0;
     wake_has_children = false;
 }
 
@@ -134,6 +172,7 @@ static void end_process(RuntimeThread *thread)
 static void expect_child(RuntimeThread *thread)
 {
     idle = (IdleRun){0};
+    polls.start = 0;
     open_calls = 0;
     wake_has_children = true;
     if (watches_ends())
