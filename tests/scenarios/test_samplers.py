@@ -158,7 +158,7 @@ def test_the_rest_of_a_cut_call_does_what_the_call_would_have(kymo, shape):
 @pytest.mark.parametrize("shape", ["descriptors", "parts"])
 def test_a_thread_whose_calls_have_no_rest_is_left_alone(kymo, shape):
     done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape)
-    assert done.stdout == "ok\n" and "a stop could end at the wrong time" in done.stderr
+    assert done.stdout == "ok\n" and "a stop could end one of its calls" in done.stderr
     assert kymo.stacks().total("send_late")
 
 

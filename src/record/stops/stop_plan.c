@@ -41,8 +41,8 @@ static const char *const remedies[] = {
     [REFUSAL_32_BIT] = "it is a 32-bit program, which only perf samples; see 'kymo doctor'",
     [REFUSAL_REAL_TIME] =
         "it has real-time priority, which a stop could upset; use --sampler ptrace",
-    [REFUSAL_FRAGILE_CALL] = "it makes a call that a stop could end at the wrong time; allow perf, "
-                             "or accept that with --sampler ptrace",
+    [REFUSAL_FRAGILE_CALL] =
+        "a stop could end one of its calls too soon or late; allow perf, or use --sampler ptrace",
     [REFUSAL_ARCHITECTURE] =
         "on this architecture only perf samples from outside; see 'kymo doctor'",
     [REFUSAL_UNWANTED] = "the timer was asked to run alone; leave out --sampler timer",
