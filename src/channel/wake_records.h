@@ -21,12 +21,13 @@ typedef enum WakeObject {
 } WakeObject;
 
 #define WAKE_ID_MASK ((1ULL << 52) - 1)
-#define WAKE_IS_ROOM (1ULL << 52)    /* in a stream, as against data */
-#define WAKE_IS_KILL WAKE_IS_ROOM    /* of a thread or a process, as against its end */
-#define WAKE_IS_TAKING WAKE_IS_ROOM  /* of a lock that was free, as against its release */
-#define WAKE_IS_SHARED (1ULL << 53)  /* the address means the same in other processes */
-#define WAKE_IS_CLOSE (1ULL << 54)   /* it wakes no one unless it is the last */
-#define WAKE_IS_TIMEOUT (1ULL << 55) /* the wait ran into its time limit */
+#define WAKE_IS_ROOM (1ULL << 52)     /* in a stream, as against data */
+#define WAKE_IS_KILL WAKE_IS_ROOM     /* of a thread or a process, as against its end */
+#define WAKE_IS_TAKING WAKE_IS_ROOM   /* of a lock that was free, as against its release */
+#define WAKE_IS_SHARED (1ULL << 53)   /* the address means the same in other processes */
+#define WAKE_IS_POLLED WAKE_IS_SHARED /* the child was asked for in vain since `idle_ticks` */
+#define WAKE_IS_CLOSE (1ULL << 54)    /* it wakes no one unless it is the last */
+#define WAKE_IS_TIMEOUT (1ULL << 55)  /* the wait ran into its time limit */
 
 static inline uint64_t wake_key(WakeObject object, uint64_t id)
 {

@@ -17,6 +17,7 @@
  *   late:   as watch, but main then has 100 ms of `more` before the join.
  *   lock:   two threads each take 100 turns of 1 ms of `work` and, under one lock, 2 ms of `own`: 200 ms and nothing.
  *   child:  main sleeps for 10 ms between its polls for a child that has 600 ms of `own`: 300 ms.
+ *   tend:   likewise, but for 80 rounds, however soon the child ends. `own` saves nothing.
  *   even:   main has 300 ms of `own`, and a thread as much `work`. Neither saves anything.
  *   nap:    main sleeps for 1.2 s, and a thread has 450 ms of `more` meanwhile. Only the sleep counts. */
 #include "case.h"
@@ -141,15 +142,30 @@ static void *locker(void *unused)
     return unused;
 }
 
-static void *parent(void *unused)
+static pid_t start_child(void)
 {
     pid_t child = fork();
     if (!child) {
         own(600000);
         exit(0);
     }
-    while (!waitpid(child, NULL, WNOHANG))
+    return child;
+}
+
+static void *parent(void *unused)
+{
+    for (pid_t child = start_child(); !waitpid(child, NULL, WNOHANG);)
         usleep(10000);
+    return unused;
+}
+
+static void *supervisor(void *unused)
+{
+    pid_t child = start_child();
+    for (int i = 0; i < 80; i++) {
+        waitpid(child, NULL, WNOHANG);
+        usleep(10000);
+    }
     return unused;
 }
 
@@ -197,6 +213,7 @@ static const struct Shape {
               {"late", setter, .lead = late_watcher},
               {"lock", locker, .second = locker},
               {"child", parent, .lead = NULL},
+              {"tend", supervisor, .lead = NULL},
               {"even", worker, .lead = half},
               {"nap", bystander, .lead = napper}};
 

@@ -368,6 +368,13 @@ def test_a_loop_that_polls_for_a_child_waits_for_it(kymo, way):
 
 
 @BOTH_WAYS
+def test_a_loop_that_goes_on_after_its_child_has_not_waited_for_it(kymo, way):
+    own = priced(kymo, way, "tend")["own"]
+    with measured_time():
+        assert own["at_most"] < 20 * MS and own["critical"] == 0
+
+
+@BOTH_WAYS
 def test_without_wakeups_the_ranges_of_a_busy_lock_hold_the_savings(kymo, way):
     rows = priced(kymo, way, "lock")
     with measured_time():

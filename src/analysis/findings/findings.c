@@ -162,7 +162,8 @@ static void judge_path(RunSurvey *survey, PathDoubt *doubt, uint64_t late_cpu_ns
     for (guint i = 0; i < survey->shares->len; i++) {
         PathShare *share = &g_array_index(survey->shares, PathShare, i);
         const PollLoop *loop = g_hash_table_lookup(loops, GSIZE_TO_POINTER(share->stack));
-        share->may_be_poll = loop && share->state == WAIT_SLEEP;
+        share->may_be_poll = loop && (share->state == WAIT_SLEEP || share->has_timed_out);
+        share->has_timed_out &= !share->may_be_poll;
         if (share->may_be_poll)
             survey->poll_round_ns = MAX(survey->poll_round_ns, poll_loop_round_ns(loop));
         share->ns =

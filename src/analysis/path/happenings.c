@@ -47,12 +47,13 @@ static void add_edge(void *context, const WakeEdge *edge)
     Gatherer *gatherer = context;
     Outlook outlook = gatherer->reading.outlook;
     JoinDoubt doubt = edge->doubt;
-    gatherer->all->has_doubts |= doubt.may_have_told || doubt.may_have_watched || doubt.idle_ns;
+    gatherer->all->has_doubts |= doubt.may_not_wait || doubt.may_have_watched || doubt.idle_ns ||
+                                 (doubt.has_blind_waker && !gatherer->has_wakeups);
     Happening happening = {++gatherer->edge_count,
                            (int64_t)(edge->woken - edge->start),
                            .is_start = edge_is_fresh_start(edge),
                            .is_lock = edge->kind == WAKE_LOCK,
-                           .may_leave_waker = outlook == OUTLOOK_BEST && doubt.may_have_told,
+                           .may_leave_waker = outlook == OUTLOOK_BEST && doubt.may_not_wait,
                            .may_follow_waker = outlook == OUTLOOK_BEST && doubt.may_have_watched,
                            .waiter_slack_ns = edge->timeouts_ns};
     if (outlook != OUTLOOK_WORST || doubt.is_idle_sure)
@@ -108,7 +109,8 @@ static void add_waiting(Gatherer *gatherer, const uint64_t *row, Happening wait)
 
 static bool may_be_poll(const Gatherer *gatherer, const uint64_t *wait)
 {
-    return gatherer->reading.outlook != OUTLOOK_USUAL && wait[WAIT_STATE] == WAIT_SLEEP &&
+    return gatherer->reading.outlook != OUTLOOK_USUAL &&
+           wait_may_be_sleep(wait[WAIT_STATE], gatherer->has_wakeups) &&
            g_hash_table_contains(gatherer->poll_loops, GSIZE_TO_POINTER(wait[WAIT_STACK]));
 }
 
@@ -118,7 +120,7 @@ static void add_blind_wait(Gatherer *gatherer, const uint64_t *row)
     enum { PARTS = 4 };
     Happening wait = {.length_ns = (int64_t)row[WAIT_DURATION],
                       .is_blind = true,
-                      .is_turn = row[WAIT_STATE] != WAIT_SLEEP &&
+                      .is_turn = !may_be_poll(gatherer, row) &&
                                  (row[WAIT_SUMMED] || row[WAIT_DURATION] < LONGEST_TURN_NS),
                       .lapses_in_edge = true};
     if (!is_spread(row)) {
@@ -138,7 +140,7 @@ static void add_up_waits(Gatherer *gatherer)
     g_autoptr(Scan) waits = scan_open(gatherer->recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(waits, row);) {
         bool may_have_waker = wait_may_have_waker(row[WAIT_STATE]);
-        if (may_have_waker ? gatherer->reading.doubts_blind_waits : may_be_poll(gatherer, row))
+        if ((may_have_waker && gatherer->reading.doubts_blind_waits) || may_be_poll(gatherer, row))
             add_blind_wait(gatherer, row);
         if (!may_have_waker)
             continue;
@@ -165,7 +167,13 @@ static void add_wait(Gatherer *gatherer, const uint64_t *row)
                                    (double)wait.length_ns);
     else
         wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]) || row[WAIT_STATE] == WAIT_SLEEP;
-    add_waiting(gatherer, row, wait);
+    /* What the looks have missed of longer sleeps lies among those. */
+    if (row[WAIT_STATE] == WAIT_SLEEP && is_spread(row) && !row[WAIT_COUNT])
+        add(gatherer,
+            row[WAIT_TIME] + (row[WAIT_STRETCH] - MIN(row[WAIT_STRETCH], row[WAIT_DURATION])) / 2,
+            row[WAIT_THREAD], GAINS, wait);
+    else
+        add_waiting(gatherer, row, wait);
 }
 
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,
@@ -179,7 +187,7 @@ Happenings happenings_sort(const Query *query, Recording *recording, uint32_t la
     uint64_t row[MAX_COLUMNS];
     wake_graph_visit(recording, add_edge, gatherer);
     g_autoptr(Scan) samples = query_scan(query, recording, &samples_table, ALL_COLUMNS);
-    while (scan_next_row(samples, row))
+    while (!reading.spares_computing && scan_next_row(samples, row))
         add_sample(gatherer, row);
     add_up_waits(gatherer);
     g_autoptr(Scan) waits = query_scan(query, recording, &waits_table, ALL_COLUMNS);

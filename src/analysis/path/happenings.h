@@ -38,6 +38,7 @@ typedef enum Outlook { OUTLOOK_USUAL, OUTLOOK_WORST, OUTLOOK_BEST } Outlook;
 typedef struct Reading {
     Outlook outlook;
     bool doubts_blind_waits;
+    bool spares_computing; /* only waits get shorter */
 } Reading;
 
 typedef struct Happenings {

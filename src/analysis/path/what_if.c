@@ -11,6 +11,7 @@
 #include "analysis/path/happenings.h"
 #include "query/path/critical_path.h"
 #include "query/scan/owners.h"
+#include "query/scan/run_facts.h"
 #include "util/id_table.h"
 
 /* Where locks are seldom busy, a faster thread would overtake the holder, so a brief wait for one gets no longer. */
@@ -253,7 +254,8 @@ void what_if_replay(const Query *query, Recording *recording, double share, bool
     bool has_doubts = run(replay, query, (Reading){OUTLOOK_USUAL}, usual_ns) || has_blind_path;
     if (has_doubts) {
         run(replay, query, (Reading){OUTLOOK_WORST, has_blind_path}, least_ns);
-        run(replay, query, (Reading){OUTLOOK_BEST, has_blind_path}, most_ns);
+        run(replay, query, (Reading){OUTLOOK_BEST, !recording_setting(recording, WAKEUPS_SETTING)},
+            most_ns);
     }
     for (guint i = 0; i < candidates->len; i++) {
         WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
@@ -267,6 +269,6 @@ void what_if_gone(const Query *query, Recording *recording, GArray *candidates,
                   double most_ns[MAX_CANDIDATES])
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
-    run((WhatIfReplay){recording, candidates, 1, by_stack}, query, (Reading){OUTLOOK_BEST},
-        most_ns);
+    run((WhatIfReplay){recording, candidates, 1, by_stack}, query,
+        (Reading){OUTLOOK_BEST, .spares_computing = true}, most_ns);
 }

@@ -23,6 +23,6 @@ GArray *what_if_candidates(const Query *query, const GPtrArray *names);
 void what_if_replay(const Query *query, Recording *recording, double share, bool has_blind_path,
                     GArray *candidates);
 
-/* Gives the most that the run could save if each candidate took no time at all. */
+/* Gives the most that the run could save if each candidate did not wait at all. */
 void what_if_gone(const Query *query, Recording *recording, GArray *candidates,
                   double most_ns[MAX_CANDIDATES]);

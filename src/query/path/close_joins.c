@@ -6,6 +6,7 @@
 #include "util/id_table.h"
 
 #define HABITS_KEY "thread habits"
+#define SHUTDOWN_NS (5 * NS_PER_MS)
 #define SHORTEST_LIFE_NS (20 * NS_PER_MS)
 
 /* Each is a part of the thread's life. */
@@ -151,15 +152,17 @@ static void judge_telling(const Meeting *meeting, uint64_t start, bool has_wakeu
     const ThreadHabits *own = meeting->own;
     uint64_t life_ns = meeting->life_ns;
     WaitSum rounds = find_rounds(own, life_ns);
-    uint64_t busy_round_ns = life_ns / BUSY_ROUND_DIVISOR;
+    /* A pool's idle threads are told to end a little before the first join. */
+    uint64_t shutdown_ns = fills(own->blind, life_ns) ? SHUTDOWN_NS : 0;
+    uint64_t busy_round_ns = MAX(life_ns / BUSY_ROUND_DIVISOR, shutdown_ns);
     if (edge->woken + busy_round_ns < start ||
         edge->woken > start + busy_round_ns + (rounds.count ? life_ns / rounds.count : 0) ||
         own->wake_time + life_ns / NOTABLE_DIVISOR > edge->woken)
         return;
-    doubt->may_have_watched =
-        !rounds.count && !recurs(own->blind, life_ns) && !recurs(meeting->joiner->blind, life_ns);
-    doubt->may_have_told = edge->woken + life_ns / LATE_JOIN_DIVISOR >= start;
-    if (!doubt->may_have_told)
+    doubt->may_have_watched = !rounds.count && !shutdown_ns && !recurs(own->blind, life_ns) &&
+                              !recurs(meeting->joiner->blind, life_ns);
+    doubt->may_not_wait = edge->woken + MAX(life_ns / LATE_JOIN_DIVISOR, shutdown_ns) >= start;
+    if (!doubt->may_not_wait)
         return;
     uint64_t idle_ns =
         MAX(rounds.count >= TIE_DIVISOR ? rounds.ns : 0, has_wakeups ? 0 : own->blind.ns);
@@ -196,7 +199,8 @@ JoinDoubt close_joins_judge(CloseJoins *joins, const WakeEdge *edge)
     if (!doubt.may_have_watched)
         judge_telling(&meeting, start, recording_setting(joins->recording, WAKEUPS_SETTING),
                       &doubt);
-    if (doubt.may_have_told) {
+    doubt.has_blind_waker = meeting.own->blind.ns > life_ns / NOTABLE_DIVISOR;
+    if (doubt.may_not_wait) {
         joiner->joins_start = start;
         joiner->joins_end = edge->end;
     }

@@ -23,9 +23,10 @@ static gboolean is_brief(void *stack, void *value, void *least_ns)
 
 static void read_sleeps(Recording *recording, GHashTable *loops, uint64_t least_ns)
 {
+    bool has_wakeups = recording_setting(recording, WAKEUPS_SETTING);
     g_autoptr(Scan) scan = scan_open(recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        if (row[WAIT_STATE] != WAIT_SLEEP)
+        if (!wait_may_be_sleep(row[WAIT_STATE], has_wakeups))
             continue;
         PollLoop *loop = id_table_get(loops, row[WAIT_STACK], sizeof *loop);
         loop->ns += row[WAIT_DURATION];
@@ -34,9 +35,10 @@ static void read_sleeps(Recording *recording, GHashTable *loops, uint64_t least_
         /* What the looks have missed of the other sleeps has no count. */
         if (end < loop->end || (row[WAIT_SUMMED] && !row[WAIT_COUNT]))
             continue;
-        loop->last_start = row[WAIT_TIME];
+        loop->last_start = loop->is_open ? loop->last_start : row[WAIT_TIME];
+        loop->is_open = !row[WAIT_COUNT];
         loop->end = end;
-        loop->last_ns = row[WAIT_SUMMED] ? 0 : row[WAIT_DURATION];
+        loop->last_ns = row[WAIT_SUMMED] ? 0 : end - loop->last_start;
         loop->thread = row[WAIT_THREAD];
     }
     g_hash_table_foreach_remove(loops, is_brief, &least_ns);
@@ -47,9 +49,22 @@ static void note_work(const GList *loops, uint64_t thread, uint64_t time, uint64
 {
     for (; loops && work_ns >= LEAST_WORK_NS; loops = loops->next) {
         PollLoop *loop = loops->data;
-        loop->ends_beside_work |= thread != loop->thread && time <= loop->end &&
-                                  (time + SAMPLE_GAP_NS >= loop->last_start ||
-                                   time + poll_loop_round_ns(loop) >= loop->end);
+        loop->ends_beside_work |=
+            thread != loop->thread && time <= loop->end && time + SAMPLE_GAP_NS >= loop->last_start;
+    }
+}
+
+/* A loop that ends in a kill has run to its deadline, and one that ends with a child that it polled for has its edge. */
+static void note_known_end(const GList *loops, const uint64_t *edge)
+{
+    uint64_t kind = edge[WAKEUP_KIND];
+    uint64_t thread = edge[kind == WAKE_KILL ? WAKEUP_WAKER_THREAD : WAKEUP_THREAD];
+    for (; loops && (kind == WAKE_KILL || (kind == WAKE_CHILD && edge[WAKEUP_TIMEOUTS]));
+         loops = loops->next) {
+        PollLoop *loop = loops->data;
+        if (thread == loop->thread && edge[WAKEUP_TIME] > loop->last_start &&
+            edge[WAKEUP_TIME] < loop->end + SAMPLE_GAP_NS)
+            loop->ends_beside_work = false;
     }
 }
 
@@ -74,6 +89,9 @@ static void read_work(Recording *recording, GHashTable *loops, uint64_t least_ns
     while (scan_next_row(threads, row))
         if (row[THREAD_END] > row[THREAD_START] + 2 * least_ns)
             note_work(list, row[THREAD_ID], row[THREAD_END], row[THREAD_END] - row[THREAD_START]);
+    g_autoptr(Scan) edges = scan_open(recording, &wakeups_table, ALL_COLUMNS);
+    while (scan_next_row(edges, row))
+        note_known_end(list, row);
     g_hash_table_foreach_remove(loops, ends_alone, NULL);
 }
 

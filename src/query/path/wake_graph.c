@@ -2,6 +2,7 @@
 #include "query/path/wake_graph.h"
 
 #include "base/search.h"
+#include "query/path/child_polls.h"
 #include "query/path/close_joins.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
@@ -112,7 +113,10 @@ static void read_stored(GraphReader *reader)
                          (uint32_t)row[WAKEUP_WAKER_THREAD],
                          (WakeKind)kind,
                          row[WAKEUP_TIMEOUTS]};
-        edge.doubt = close_joins_judge(joins, &edge);
+        if (kind == WAKE_CHILD && edge.timeouts_ns)
+            child_polls_judge(reader->recording, &edge);
+        else
+            edge.doubt = close_joins_judge(joins, &edge);
         reader->visit(reader->context, &edge);
     }
 }

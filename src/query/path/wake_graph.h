@@ -10,10 +10,11 @@
 
 /* What the timing of a join leaves open, since a flag in memory leaves no trace. */
 typedef struct JoinDoubt {
-    uint64_t idle_ns; /* that the one which the path leaves aside seems only to have marked time */
-    bool may_have_told;    /* the joiner may have told the thread to end */
+    uint64_t idle_ns;  /* that the one which the path leaves aside seems only to have marked time */
+    bool may_not_wait; /* the joiner may have told the thread to end, or not have waited */
     bool may_have_watched; /* it may have polled for that end */
     bool is_reversed;      /* the two all but tie, and the path takes the one that came first */
+    bool has_blind_waker;  /* that has had waits with no edge, which may have been for the joiner */
     bool is_idle_sure;     /* its last such wait ended too near the join for a time limit */
 } JoinDoubt;
 

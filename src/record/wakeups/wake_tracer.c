@@ -115,20 +115,24 @@ static void add_kill(WakeTracer *tracer, const RuntimeEvent *event, uint64_t key
 /* Without perf, the end of a child that was killed is not known until later. */
 static void take_reaping(WakeTracer *tracer, RuntimeEvent *event, const WaitRecord *wait)
 {
-    SignalSlot *slot = signal_board_slot(tracer->board, wait->keys[0], 0);
+    uint64_t key = wait->keys[0] & ~WAKE_IS_POLLED;
+    SignalSlot *slot = signal_board_slot(tracer->board, key, 0);
     WakeSignal end = slot->last;
     slot->last = (WakeSignal){0};
-    const Thread *live = tasks_find(tracer->session->tasks, (pid_t)(wait->keys[0] & WAKE_ID_MASK));
+    const Thread *live = tasks_find(tracer->session->tasks, (pid_t)(key & WAKE_ID_MASK));
     if (live && live->process->id != end.process)
         end = (WakeSignal){event->time, live->process->id, live->id};
-    add_kill(tracer, event, wait->keys[0], end);
+    add_kill(tracer, event, key, end);
     uint64_t idle_ns = runtime_ns_since(event, wait->idle_ticks);
     uint64_t own_ns = runtime_ns_since(event, wait->start_ticks);
     uint64_t latency_ns = event->time - MIN(event->time, end.time);
     bool was_awaited =
         end.thread && latency_ns <= MIN(idle_ns, MAX(own_ns, MOST_LATENCY_NS + idle_ns / 10));
-    write_edge(tracer, event, WAKE_CHILD,
-               event->time - MIN(event->time, was_awaited ? idle_ns : own_ns), end, 0);
+    /* Whether a loop that polls was there for the child shows only in what the thread does next. */
+    bool is_polled = key != wait->keys[0];
+    uint64_t waited_ns = was_awaited && !is_polled ? idle_ns : own_ns;
+    write_edge(tracer, event, WAKE_CHILD, event->time - MIN(event->time, waited_ns), end,
+               was_awaited && is_polled ? idle_ns - MIN(idle_ns, own_ns) : 0);
 }
 
 /* A signal that no other waiter took has come just as the time ran out, and the thread sees what it told. */

@@ -1,27 +1,76 @@
 /* Hooks on the calls that wait for a child, or for the signal that tells of one. */
+#include "base/clock.h"
+#include "base/system_call.h"
 #include "runtime/wakeups/wake_watch.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+enum { LEAST_VAIN_POLLS = 3, MOST_BUSY_DIVISOR = 10 };
+
+typedef struct PollMoment {
+    uint64_t ticks;
+    uint64_t ns;
+    uint64_t cpu_ns;
+} PollMoment;
+
+/* The calls in a row that have asked for one certain child without waiting. The thread may rest between them in any way. */
+typedef struct ChildPolls {
+    PollMoment idle_since;
+    unsigned vain_count;
+} ChildPolls;
+
+static __thread ChildPolls polls;
+
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec time = {0};
+    system_call(SYS_clock_gettime, clock, &time);
+    return timespec_ns(time);
+}
+
+static void report_child(uint64_t start, pid_t child, bool is_poll)
+{
+    uint64_t key = wake_key(OBJECT_PROCESS, (uint64_t)child);
+    if (is_poll && child > 0 && polls.vain_count >= LEAST_VAIN_POLLS)
+        wake_report_polled(start, polls.idle_since.ticks, key);
+    else
+        wake_report(start, &key, child > 0);
+    if (!is_poll)
+        return;
+    PollMoment now = {start, read_clock_ns(CLOCK_MONOTONIC),
+                      read_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    PollMoment since = polls.idle_since;
+    if (child > 0 || !polls.vain_count ||
+        now.cpu_ns - since.cpu_ns > (now.ns - since.ns) / MOST_BUSY_DIVISOR)
+        polls.idle_since = now;
+    polls.vain_count += child <= 0 && polls.vain_count < LEAST_VAIN_POLLS;
+}
+
+static void forget_polls(RuntimeThread *thread)
+{
+    (void)thread;
+    polls.vain_count = 0;
+}
+
+RUNTIME_SOURCE(.spawning = forget_polls);
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
 
 /* `pid_of` gives the child that has ended, or 0. */
-#define REAPING_HOOK(name, pid_of, is_poll, parameters, arguments)                             \
-    DECLARE_NEXT(name);                                                                        \
-    RUNTIME_EXPORT int name parameters                                                         \
-    {                                                                                          \
-        if (!watches_ends())                                                                   \
-            return NEXT(name) arguments;                                                       \
-        if (is_poll)                                                                           \
-            wake_poll_child();                                                                 \
-        uint64_t start = wake_pause_begin();                                                   \
-        int result = NEXT(name) arguments;                                                     \
-        wake_pause_end(start);                                                                 \
-        pid_t child = result < 0 ? 0 : pid_of;                                                 \
-        wake_report(start, &(uint64_t){wake_key(OBJECT_PROCESS, (uint64_t)child)}, child > 0); \
-        return result;                                                                         \
+#define REAPING_HOOK(name, pid_of, is_poll, parameters, arguments) \
+    DECLARE_NEXT(name);                                            \
+    RUNTIME_EXPORT int name parameters                             \
+    {                                                              \
+        if (!watches_ends())                                       \
+            return NEXT(name) arguments;                           \
+        uint64_t start = wake_pause_begin();                       \
+        int result = NEXT(name) arguments;                         \
+        wake_pause_end(start);                                     \
+        if (result >= 0)                                           \
+            report_child(start, pid_of, is_poll);                  \
+        return result;                                             \
     }
 
 #define PAUSING_HOOK(name, parameters, arguments)                                          \
@@ -64,9 +113,11 @@ DECLARE_NEXT(kill);
 RUNTIME_EXPORT int kill(pid_t pid, int number)
 {
     if (watches_ends() &&
-        (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGQUIT))
+        (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGQUIT)) {
+        forget_polls(NULL);
         wake_signal(wake_key(OBJECT_PROCESS, (uint64_t)(pid < 0 ? -(int64_t)pid : pid)) |
                     WAKE_IS_KILL);
+    }
     return NEXT(kill)(pid, number);
 }
 

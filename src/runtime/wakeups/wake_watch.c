@@ -4,15 +4,12 @@
  * start of its latest run of calls that had next to no work between them. */
 #include "runtime/wakeups/wake_watch.h"
 
-#include "base/clock.h"
 #include "base/system_call.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
 
-#define LONGEST_ROUND_NS NS_PER_MS /* of work between two polls, as for several children */
-
-enum { LEAST_BLOCKING_TICKS = 4000, MOST_BUSY_DIVISOR = 10, LEAST_RESTS = 3 };
+enum { LEAST_BLOCKING_TICKS = 4000, MOST_BUSY_DIVISOR = 10 };
 
 typedef struct IdleRun {
     uint64_t start; /* or 0 */
@@ -20,18 +17,9 @@ typedef struct IdleRun {
     uint64_t busy_ticks;
 } IdleRun;
 
-/* Calls that ask whether a child has ended. The thread may rest between them in any way. */
-typedef struct ChildPolls {
-    uint64_t start; /* of the first, or 0 */
-    uint64_t last_ns;
-    uint64_t last_cpu_ns;
-    unsigned rest_count;
-} ChildPolls;
-
 bool wake_has_children;
 
 static __thread IdleRun idle;
-static __thread ChildPolls polls;
 static __thread unsigned open_calls; /* a signal handler may make one inside another */
 static __thread uint64_t open_since;
 static __thread long known_switches;
@@ -94,31 +82,7 @@ bool wake_pause_end(uint64_t start)
     return now - start >= LEAST_BLOCKING_TICKS;
 }
 
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec time = {0};
-    system_call(SYS_clock_gettime, clock, &time);
-    return timespec_ns(time);
-}
-
-void wake_poll_child(void)
-{
-    uint64_t now = runtime_now();
-    uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC);
-    uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t busy_ns = cpu_ns - polls.last_cpu_ns;
-    bool has_rested = busy_ns < (now_ns - polls.last_ns) / MOST_BUSY_DIVISOR;
-    if (!polls.start || (!has_rested && busy_ns > LONGEST_ROUND_NS))
-        polls = (ChildPolls){now};
-    else
-        polls.rest_count += has_rested;
-    polls.last_ns = now_ns;
-    polls.last_cpu_ns = cpu_ns;
-    if (polls.rest_count >= LEAST_RESTS)
-        idle = (IdleRun){polls.start, now};
-}
-
-void wake_report(uint64_t start, const uint64_t *keys, size_t count)
+static void report(uint64_t start, uint64_t idle_start, const uint64_t *keys, size_t count)
 {
     RuntimeThread *thread = count ? runtime_enter() : NULL;
     if (!thread)
@@ -127,15 +91,27 @@ void wake_report(uint64_t start, const uint64_t *keys, size_t count)
                                          offsetof(WaitRecord, keys) + count * sizeof *keys);
     if (record) {
         record->start_ticks = start;
-        record->idle_ticks = idle.start ? idle.start : start;
+        record->idle_ticks = idle_start;
         record->depth = (uintptr_t)__builtin_frame_address(0);
         for (size_t i = 0; i < count; i++)
             record->keys[i] = keys[i];
         runtime_commit(thread);
     }
     known_switches++;
-    polls.start = wake_object(keys[0]) == OBJECT_PROCESS ? 0 : polls.start;
     runtime_leave();
+}
+
+void wake_report(uint64_t start, const uint64_t *keys, size_t count)
+{
+    report(start, idle.start ? idle.start : start, keys, count);
+}
+
+void wake_report_polled(uint64_t start, uint64_t since, uint64_t key)
+{
+    if (idle.start && idle.start <= since)
+        wake_report(start, &key, 1);
+    else
+        report(start, since, &(uint64_t){key | WAKE_IS_POLLED}, 1);
 }
 
 bool wake_has_blocked(void)
@@ -153,7 +129,6 @@ static void begin_process(RuntimeThread *thread, bool is_fork)
 {
     (void)thread, (void)is_fork;
     idle = (IdleRun){0};
-    polls.start = 0;
     wake_has_children = false;
 }
 
@@ -172,7 +147,6 @@ static void end_process(RuntimeThread *thread)
 static void expect_child(RuntimeThread *thread)
 {
     idle = (IdleRun){0};
-    polls.start = 0;
     open_calls = 0;
     wake_has_children = true;
     if (watches_ends())

@@ -36,11 +36,11 @@ bool wake_pause_end(uint64_t start);
 /* As wake_signal and then wake_pause_begin, with one reading of the clock. */
 uint64_t wake_signal_and_pause(uint64_t key);
 
-/* Call it before asking, without waiting, whether one certain child has ended. A loop of those and of rests is one pause. */
-void wake_poll_child(void);
-
 /* Says that the call which began at `start` has ended, by way of one of these objects. */
 void wake_report(uint64_t start, const uint64_t *keys, size_t count);
+
+/* The same for a child, for which the thread has polled `since` then, with rests that no hook may have seen. */
+void wake_report_polled(uint64_t start, uint64_t since, uint64_t key);
 
 /* The same for one object, or none if `key` is 0. `error` is how the call ended: 0, or an errno. */
 ALWAYS_INLINE void wake_report_outcome(uint64_t start, uint64_t key, int error)
