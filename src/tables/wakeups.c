@@ -33,7 +33,7 @@ static const Column wakeup_columns[] = {
          "How long before the wait's end the waker acted; over the duration if it was in time"},
     [WAKEUP_TIMEOUTS] =
         {"timeouts", COLUMN_U64, "ns",
-         "How long its earlier waits there took to time out, since it was last woken there"},
+         "How long it had timed out or polled there in vain, since it was last woken there"},
 };
 const Table wakeups_table = {"kymo_wakeups", "Who woke whom", WITH_COUNT(wakeup_columns),
                              .shape = {ROWS_HELPERS, .length = "duration"}};

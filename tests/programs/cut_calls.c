@@ -1,14 +1,16 @@
 /* Calls whose rest, after a stop, is more than the same call again. Each is made by threads that are always running.
- * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls SHAPE|leaver
+ * Build: cc -O2 -g -static -pthread cut_calls.c     Run: cut_calls SHAPE|leaver|urgent|rights
  * Answer: prints ok, so each call did all that it was asked, and every byte came once and in order. */
 #include "case.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <pty.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -210,6 +212,46 @@ static int write_to_leavers(void)
     return 0;
 }
 
+static bool may_borrow_files(void)
+{
+    return syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, getpid(), 0), STDOUT_FILENO, 0) >= 0;
+}
+
+/* Each read is short by nature, and a rest would wait for ever. */
+static int read_to_urgent_data(void)
+{
+    connect_by_tcp();
+    CHECK(setsockopt(ends[1], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0);
+    alarm(60);
+    while (cpu_us() < RUN_US) {
+        CHECK(write(ends[1], pattern, KEY_BYTES) == KEY_BYTES &&
+              send(ends[1], "!", 1, MSG_OOB) == 1);
+        CHECK(recv(ends[0], got, PIECE_BYTES, MSG_WAITALL) == KEY_BYTES);
+        CHECK(recv(ends[0], got, 1, MSG_OOB) == 1);
+    }
+    puts("ok");
+    return 0;
+}
+
+/* Likewise, since each piece brings a descriptor. Two are always queued. */
+static int read_to_descriptors(void)
+{
+    union {
+        struct cmsghdr head;
+        char room[CMSG_SPACE(sizeof(int))];
+    } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.head), &(int){STDOUT_FILENO}, sizeof(int));
+    struct msghdr message = {NULL,           0, &(struct iovec){pattern, KEY_BYTES}, 1, &control,
+                             sizeof control, 0};
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    for (int round = 0; cpu_us() < RUN_US; round++) {
+        CHECK(sendmsg(ends[1], &message, 0) == KEY_BYTES);
+        CHECK(round < 2 || recv(ends[0], got, PIECE_BYTES, MSG_WAITALL) == KEY_BYTES);
+    }
+    puts("ok");
+    return 0;
+}
+
 int main(int count, char **words)
 {
     CHECK(getrandom(pattern, BYTES, 0) == BYTES);
@@ -219,11 +261,15 @@ int main(int count, char **words)
     }
     if (count > 1 && strcmp(words[1], "leaver") == 0)
         return write_to_leavers();
+    if (count > 1 && strcmp(words[1], "urgent") == 0)
+        return may_borrow_files() ? read_to_urgent_data() : REFUSED_STATUS;
+    if (count > 1 && strcmp(words[1], "rights") == 0)
+        return may_borrow_files() ? read_to_descriptors() : REFUSED_STATUS;
     const Shape *shape = shapes;
     for (; count < 2 || strcmp(words[1], shape->name) != 0; shape++)
         CHECK(shape + 1 < shapes + sizeof shapes / sizeof *shapes);
     if ((shape->receive == receive_past_mark || shape->receive == receive_keys) &&
-        syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, getpid(), 0), STDOUT_FILENO, 0) < 0)
+        !may_borrow_files())
         return REFUSED_STATUS;
     sem_init(&is_warm, 0, 0);
     CHECK(pipe(spliced) == 0 && fcntl(spliced[0], F_SETPIPE_SZ, BYTES) == BYTES);

@@ -146,13 +146,14 @@ def test_stops_cut_no_call_short(kymo, way):
 
 
 @pytest.mark.parametrize(
-    "shape", "pieces message control batch datagrams splice leaver mark terminal".split()
+    "shape",
+    "pieces message control batch datagrams splice leaver mark terminal urgent rights".split(),
 )
 def test_the_rest_of_a_cut_call_does_what_the_call_would_have(kymo, shape):
     done = kymo.execute(*recorder(kymo, "no perf"), kymo.build("cut_calls.c"), shape, status=None)
     if done.returncode == 77:
         pytest.skip("pidfd_getfd is refused")
-    assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
+    assert done.stdout == "ok\n" and (shape == "rights" or by_sampler(kymo)["ptrace"])
 
 
 @pytest.mark.parametrize("shape", ["descriptors", "parts"])

@@ -209,6 +209,15 @@ static bool is_on_network(const PathShare *share)
     return share->state == WAIT_SOCKET && !strstr(share->site.call, "accept");
 }
 
+static char *describe_wait(const RunSurvey *survey, const SiteSum *sum, const char *what,
+                           uint64_t cost_ns)
+{
+    return g_strdup_printf(
+        "%s %s for %s of the critical path%s", sum->name, what, SHARE_OF_RUN(survey, sum->ns),
+        cost_ns < sum->ns / 10 * 9 ? ", and the cost is the part that other work does not fill"
+                                   : "");
+}
+
 void find_waits(RunSurvey *survey)
 {
     static const struct {
@@ -247,17 +256,11 @@ void find_waits(RunSurvey *survey)
             const SiteSum *sum = &g_array_index(top, SiteSum, i);
             if (cost_is_notable(costs_ns[i], survey->wall_ns) &&
                 survey_report(
-                    survey,
-                    (RunFinding){
-                        kinds[kind].name, kinds[kind].remedy, costs_ns[i], g_strdup(sum->name),
-                        site_place(&sum->site),
-                        g_strdup_printf(
-                            "%s %s for %s of the critical path%s", sum->name, kinds[kind].what,
-                            SHARE_OF_RUN(survey, sum->ns),
-                            costs_ns[i] < sum->ns / 10 * 9
-                                ? ", and the cost is the part that other work does not fill"
-                                : ""),
-                        options_for_function(is_presumed ? "--view callers --metric wall"
+                    survey, (RunFinding){kinds[kind].name, kinds[kind].remedy, costs_ns[i],
+                                         g_strdup(sum->name), site_place(&sum->site),
+                                         describe_wait(survey, sum, kinds[kind].what, costs_ns[i]),
+                                         options_for_function(
+                                             is_presumed ? "--view callers --metric wall"
                                                          : "--view callers --metric critical",
                                              sum->name)}) &&
                 kinds[kind].hint)

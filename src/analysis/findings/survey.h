@@ -38,8 +38,8 @@ typedef struct RunSurvey {
      * samples, and `scale_ns` is no more than the CPU time. */
     bool is_by_cpu;
     bool has_wakeups;
-    uint64_t
-        poll_round_ns; /* the longest of a loop that may be polling; no more is sure to hold the run up */
+    /* The longest round of a loop that may be polling. No more of it is sure to hold the run up. */
+    uint64_t poll_round_ns;
     uint64_t scale_ns;
     const char *basis; /* what a share of that is, in words */
     GArray *shares;

@@ -17,6 +17,8 @@ typedef struct WaitTotals {
     uint64_t edge_ns;
     uint64_t spread_ns; /* in sums that earn a gain, and whose moments are not known */
     uint64_t other_ns;
+    uint64_t sleep_ns;
+    uint64_t polled_ns; /* in loops that have waited for a child */
     bool has_lock_edges;
 } WaitTotals;
 
@@ -65,7 +67,8 @@ static void add_edge(void *context, const WakeEdge *edge)
     WaitTotals *totals = totals_of(gatherer, edge->thread);
     gatherer->all->lock_wait_ns += happening.is_lock ? (uint64_t)MAX(happening.length_ns, 0) : 0;
     totals->has_lock_edges |= happening.is_lock;
-    totals->edge_ns += edge->end - MIN(edge->end, edge->start);
+    *(edge->is_polled ? &totals->polled_ns : &totals->edge_ns) +=
+        edge->end - MIN(edge->end, edge->start);
     if (happening.has_blocked)
         add(gatherer, edge->start, edge->thread, BLOCKS, happening);
     add(gatherer, edge->end, edge->thread, RESUMES, happening);
@@ -142,9 +145,10 @@ static void add_up_waits(Gatherer *gatherer)
         bool may_have_waker = wait_may_have_waker(row[WAIT_STATE]);
         if ((may_have_waker && gatherer->reading.doubts_blind_waits) || may_be_poll(gatherer, row))
             add_blind_wait(gatherer, row);
+        WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
+        totals->sleep_ns += row[WAIT_STATE] == WAIT_SLEEP ? row[WAIT_DURATION] : 0;
         if (!may_have_waker)
             continue;
-        WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
         bool earns = is_spread(row) && may_be_shortened(gatherer, row[WAIT_STATE]);
         *(earns ? &totals->spread_ns : &totals->other_ns) += row[WAIT_DURATION];
     }
@@ -156,24 +160,27 @@ static double unwoken_share(const WaitTotals *totals)
     return woken_ns < totals->spread_ns ? 1 - (double)woken_ns / (double)totals->spread_ns : 0;
 }
 
+static double unpolled_share(const WaitTotals *totals)
+{
+    return totals->polled_ns < totals->sleep_ns
+               ? 1 - (double)totals->polled_ns / (double)totals->sleep_ns
+               : 0;
+}
+
 static void add_wait(Gatherer *gatherer, const uint64_t *row)
 {
     if (!may_be_shortened(gatherer, row[WAIT_STATE]) ||
         (gatherer->reading.outlook == OUTLOOK_WORST && may_be_poll(gatherer, row)))
         return;
     Happening wait = {row[WAIT_STACK], (int64_t)row[WAIT_DURATION], (uint32_t)row[WAIT_PROCESS]};
+    const WaitTotals *totals = totals_of(gatherer, row[WAIT_THREAD]);
     if (wait_may_have_waker(row[WAIT_STATE]) && is_spread(row))
-        wait.length_ns = (int64_t)(unwoken_share(totals_of(gatherer, row[WAIT_THREAD])) *
-                                   (double)wait.length_ns);
+        wait.length_ns = (int64_t)(unwoken_share(totals) * (double)wait.length_ns);
+    else if (row[WAIT_STATE] == WAIT_SLEEP && is_spread(row))
+        wait.length_ns = (int64_t)(unpolled_share(totals) * (double)wait.length_ns);
     else
-        wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]) || row[WAIT_STATE] == WAIT_SLEEP;
-    /* What the looks have missed of longer sleeps lies among those. */
-    if (row[WAIT_STATE] == WAIT_SLEEP && is_spread(row) && !row[WAIT_COUNT])
-        add(gatherer,
-            row[WAIT_TIME] + (row[WAIT_STRETCH] - MIN(row[WAIT_STRETCH], row[WAIT_DURATION])) / 2,
-            row[WAIT_THREAD], GAINS, wait);
-    else
-        add_waiting(gatherer, row, wait);
+        wait.lapses_in_edge = wait_may_have_waker(row[WAIT_STATE]);
+    add_waiting(gatherer, row, wait);
 }
 
 Happenings happenings_sort(const Query *query, Recording *recording, uint32_t last_thread,

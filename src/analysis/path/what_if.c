@@ -48,8 +48,8 @@ typedef struct WhatIfReplay {
     double brief_lock_wait_ns; /* or 0 */
     Outlook outlook;
     double best_lead_ns[MAX_CANDIDATES]; /* that any thread has had */
-    double worst_lead_ns
-        [MAX_CANDIDATES]; /* of those that could wake another, as of a little earlier */
+    /* Of those that could wake another, as of a little earlier. */
+    double worst_lead_ns[MAX_CANDIDATES];
     guint waits_to_survey;
     double all_gains_ns[MAX_CANDIDATES];
 } WhatIfReplay;
@@ -270,5 +270,7 @@ void what_if_gone(const Query *query, Recording *recording, GArray *candidates,
 {
     g_autofree CandidateSet *by_stack = mark_stacks(&query->style, recording, candidates);
     run((WhatIfReplay){recording, candidates, 1, by_stack}, query,
-        (Reading){OUTLOOK_BEST, .spares_computing = true}, most_ns);
+        (Reading){OUTLOOK_BEST, !recording_setting(recording, WAKEUPS_SETTING),
+                  .spares_computing = true},
+        most_ns);
 }

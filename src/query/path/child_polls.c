@@ -60,6 +60,7 @@ void child_polls_judge(Recording *recording, WakeEdge *edge)
     if (poller->goes_on)
         return;
     edge->start -= idle_ns;
+    edge->is_polled = true;
     /* What it computed between its earlier polls may have been only to pass the time. */
     edge->doubt.may_have_watched =
         idle_ns < (edge->woken - recording_thread(recording, edge->waker)->start_time) / 2;

@@ -26,6 +26,7 @@ typedef struct WakeEdge {
     uint32_t waker;
     WakeKind kind;
     uint64_t timeouts_ns; /* that the thread had waited there in vain */
+    bool is_polled;       /* the wait was a loop of rests, with no waker of their own */
     JoinDoubt doubt;
 } WakeEdge;
 

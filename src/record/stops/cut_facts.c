@@ -124,6 +124,20 @@ static int borrow_file(const CutCall *cut)
     return fd;
 }
 
+static bool is_sent_descriptors(const CutCall *cut)
+{
+    char text[TASK_FILE_BYTES];
+    return read_file_info(cut, text) && number_after(text, "\nscm_fds:", 10);
+}
+
+/* No read goes past the place of urgent data. */
+static size_t least_of_socket(int fd, size_t asked)
+{
+    int mark = 1;
+    getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &mark, &(socklen_t){sizeof mark});
+    return sockatmark(fd) == 1 ? 1 : MAX(asked, (size_t)mark);
+}
+
 /* The master of a pseudo-terminal gives the other side's settings. The kernel waits only to fill one buffer of its own. */
 static size_t least_of_terminal(CutCall *cut, int fd)
 {
@@ -134,7 +148,7 @@ static size_t least_of_terminal(CutCall *cut, int fd)
         return 1;
     long least = MIN(settings.c_cc[VMIN], KERNEL_BUFFER_BYTES);
     cut->is_fragile = least > cut->call->result && settings.c_cc[VTIME];
-    return cut->is_fragile ? 1 : (size_t)least;
+    return (size_t)least;
 }
 
 size_t cut_least_bytes(CutCall *cut, uint64_t flags)
@@ -145,17 +159,15 @@ size_t cut_least_bytes(CutCall *cut, uint64_t flags)
     if (kind == FILE_SOCKET ? !cut_waiting_stream(cut, flags)
                             : kind != FILE_TERMINAL || !cut_file_blocks(cut))
         return 1;
-    if (flags & MSG_WAITALL)
-        return SIZE_MAX;
+    size_t least = flags & MSG_WAITALL ? SIZE_MAX : 1;
     int fd = borrow_file(cut);
-    if (fd < 0)
-        return 1;
-    int mark = 1;
-    if (kind == FILE_SOCKET)
-        getsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &mark, &(socklen_t){sizeof mark});
-    size_t least = kind == FILE_SOCKET ? (size_t)mark : least_of_terminal(cut, fd);
-    close(fd);
-    return least;
+    if (fd >= 0) {
+        least = kind == FILE_SOCKET ? least_of_socket(fd, least) : least_of_terminal(cut, fd);
+        close(fd);
+    }
+    /* A read ends by nature at descriptors, and leaves no word of those that it had no room for. */
+    cut->is_fragile |= least > (size_t)cut->call->result && is_sent_descriptors(cut);
+    return cut->is_fragile ? 1 : least;
 }
 
 bool cut_has_own_filter(CutCall *cut)

@@ -56,8 +56,8 @@ StreamKind cut_waiting_stream(const CutCall *cut, uint64_t flags);
 /* Whether a call with these flags goes on until all is done. */
 bool cut_writes_all(CutCall *cut, uint64_t flags);
 
-/* Returns for how many bytes a read with these flags waits. Sets `is_fragile`, and returns 1, if a time limit
- * between those may have ended it. */
+/* Returns for how many bytes a read with these flags waits. Sets `is_fragile`, and returns 1, if something else
+ * may have ended it. */
 size_t cut_least_bytes(CutCall *cut, uint64_t flags);
 
 /* Returns how many wait to be taken from an io_uring, or 0 if the kernel does not tell. */
