@@ -68,6 +68,7 @@ def test_each_means_of_waking_has_its_edges(relay, means):
     assert len(pairs) == 2 and pairs == {pair[::-1] for pair in pairs}
     assert path(relay).whole == wall(relay)
     assert not path(relay).total("bystander")
+    assert "polling" not in str(relay.report("--view", "critical")["warnings"])
 
 
 @BOTH_WAYS
@@ -183,6 +184,7 @@ def test_a_loop_of_brief_timeouts_waits_for_its_waker(kymo, means):
     way = "perf" if len(means) % 5 else "no perf"
     record(kymo, way, "--wakeups", kymo.build("timeouts.c"), means)
     saved = savings(kymo, "--function=fetch")
+    assert "polling" not in str(kymo.report("--view", "critical")["warnings"])
     with measured_time():
         assert saved["fetch"] == pytest.approx(150 * MS, rel=0.2)
 

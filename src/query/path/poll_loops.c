@@ -21,15 +21,35 @@ static gboolean is_brief(void *stack, void *value, void *least_ns)
     return loop->count < LEAST_SLEEPS || loop->ns < *(const uint64_t *)least_ns;
 }
 
+/* Returns how long each thread has waited on futexes for a known waker. */
+static GHashTable *sum_woken_waits(Recording *recording)
+{
+    GHashTable *sums = id_table_new();
+    g_autoptr(Scan) scan = scan_open(recording, &wakeups_table, ALL_COLUMNS);
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+        if (row[WAKEUP_WAKER_THREAD] && row[WAKEUP_KIND] >= WAKE_JOIN &&
+            row[WAKEUP_KIND] <= WAKE_FUTEX)
+            *(uint64_t *)id_table_get(sums, row[WAKEUP_THREAD], sizeof(uint64_t)) +=
+                row[WAKEUP_DURATION] + row[WAKEUP_TIMEOUTS];
+    return sums;
+}
+
 static void read_sleeps(Recording *recording, GHashTable *loops, uint64_t least_ns)
 {
     bool has_wakeups = recording_setting(recording, WAKEUPS_SETTING);
+    g_autoptr(GHashTable) woken = has_wakeups ? sum_woken_waits(recording) : NULL;
     g_autoptr(Scan) scan = scan_open(recording, &waits_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         if (!wait_may_be_sleep(row[WAIT_STATE], has_wakeups))
             continue;
         PollLoop *loop = id_table_get(loops, row[WAIT_STACK], sizeof *loop);
-        loop->ns += row[WAIT_DURATION];
+        /* Which of its waits those were does not matter for the sum. */
+        uint64_t *woken_ns = row[WAIT_STATE] == WAIT_FUTEX
+                                 ? id_table_get(woken, row[WAIT_THREAD], sizeof *woken_ns)
+                                 : &(uint64_t){0};
+        uint64_t known_ns = MIN(*woken_ns, row[WAIT_DURATION]);
+        *woken_ns -= known_ns;
+        loop->ns += row[WAIT_DURATION] - known_ns;
         loop->count += row[WAIT_COUNT];
         uint64_t end = row[WAIT_TIME] + MAX(row[WAIT_DURATION], row[WAIT_STRETCH]);
         /* What the looks have missed of the other sleeps has no count. */
@@ -106,7 +126,7 @@ static void read_path(Recording *recording, GHashTable *loops, uint64_t least_ns
     g_autoptr(Scan) scan = scan_open(recording, &critical_path_table, ALL_COLUMNS);
     for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
         PollLoop *loop = g_hash_table_lookup(loops, GSIZE_TO_POINTER(row[PATH_STACK]));
-        if (loop)
+        if (loop && wait_may_be_sleep(row[PATH_STATE], true))
             loop->path_ns += row[PATH_DURATION];
     }
     g_hash_table_foreach_remove(loops, is_off_path, &least_ns);
