@@ -7,7 +7,7 @@
  *   tail:   main waits for 200 ms of work, and then has 300 ms of its own while the thread goes on. `own` saves most.
  *   beside: main waits for 300 ms of work, and has 200 ms of its own; `more` has 450 ms meanwhile, and saves nothing.
  *   flag:   main has 600 ms of its own, and then stops a thread that has been working all along. `own` saves 300 ms.
- *   beat:   likewise, but that thread sleeps for 340 ms between its looks at the flag.
+ *   beat:   likewise, but that thread sleeps for 340 ms between its looks at the flag, and so `own` saves 340 ms.
  *   watch:  main sleeps for 10 ms between its looks at a flag, which a thread sets after 600 ms of `own`: 300 ms.
  *   spin:   likewise, but main works meanwhile.
  *   serve:  main makes 150 items in 4 ms each, and a thread takes 3 ms for each. `own` saves 150 ms.
@@ -18,6 +18,7 @@
  *   lock:   two threads each take 100 turns of 1 ms of `work` and, under one lock, 2 ms of `own`: 200 ms and nothing.
  *   child:  main sleeps for 10 ms between its polls for a child that has 600 ms of `own`: 300 ms.
  *   tend:   likewise, but for 80 rounds, however soon the child ends. `own` saves nothing.
+ *   share:  main and a thread take 120 jobs of 5 ms as they become free, in `own` and in `work`. Each saves 100 ms.
  *   even:   main has 300 ms of `own`, and a thread as much `work`. Neither saves anything.
  *   nap:    main sleeps for 1.2 s, and a thread has 450 ms of `more` meanwhile. Only the sleep counts. */
 #include "case.h"
@@ -169,6 +170,22 @@ static void *supervisor(void *unused)
     return unused;
 }
 
+static atomic_int jobs_left = 120;
+
+static void *own_sharer(void *unused)
+{
+    while (jobs_left-- > 0)
+        own(5000);
+    return unused;
+}
+
+static void *work_sharer(void *unused)
+{
+    while (jobs_left-- > 0)
+        work(5000);
+    return unused;
+}
+
 static void *half(void *unused)
 {
     own(300000);
@@ -214,6 +231,7 @@ static const struct Shape {
               {"lock", locker, .second = locker},
               {"child", parent, .lead = NULL},
               {"tend", supervisor, .lead = NULL},
+              {"share", work_sharer, .lead = own_sharer},
               {"even", worker, .lead = half},
               {"nap", bystander, .lead = napper}};
 

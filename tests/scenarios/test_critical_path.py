@@ -394,10 +394,11 @@ def test_a_pipeline_casts_no_doubt_on_the_command_before_it(kymo, way):
 
 
 @BOTH_WAYS
-@pytest.mark.parametrize("shape", ["flag", "beat", "spin", "late", "pool"])
-def test_a_saving_that_the_edges_leave_open_is_shown_as_a_range(kymo, way, shape):
-    name, ms = ("work", 150) if shape == "pool" else ("own", 300)
-    row = priced(kymo, way, shape)[name]
+@pytest.mark.parametrize(
+    "shape, ms", dict(flag=300, beat=380, spin=300, late=300, pool=150, share=150).items()
+)
+def test_a_saving_that_the_edges_leave_open_is_shown_as_a_range(kymo, way, shape, ms):
+    row = priced(kymo, way, shape)["work" if shape == "pool" else "own"]
     text = kymo.run("report", "--view", "what-if").stdout
     with measured_time():
         assert row["at_most"] == pytest.approx(ms * MS, rel=0.2) and row["at_least"] < 20 * MS

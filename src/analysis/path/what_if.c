@@ -10,6 +10,7 @@
 
 #include "analysis/path/happenings.h"
 #include "query/path/critical_path.h"
+#include "query/path/poll_loops.h"
 #include "query/scan/owners.h"
 #include "query/scan/run_facts.h"
 #include "util/id_table.h"
@@ -17,7 +18,7 @@
 /* Where locks are seldom busy, a faster thread would overtake the holder, so a brief wait for one gets no longer. */
 enum { LIGHT_LOCKS_DIVISOR = 10, BRIEF_LOCK_WAIT_DIVISOR = 100 }; /* of the run */
 
-enum { FEW_THREADS = 8 };
+enum { FEW_THREADS = 8, SLIGHT_DIVISOR = 10 };
 
 typedef unsigned __int128 CandidateSet;
 
@@ -243,6 +244,18 @@ static bool run(WhatIfReplay replay, const Query *query, Reading reading, double
     return all.has_doubts;
 }
 
+/* A poll that finds its flag a round sooner may also find it more promptly. */
+static double longest_poll_delay_ns(Recording *recording)
+{
+    uint64_t delay_ns = 0;
+    g_autoptr(GList) loops = g_hash_table_get_values(poll_loops_of(recording));
+    for (const GList *link = loops; link; link = link->next) {
+        const PollLoop *loop = link->data;
+        delay_ns = MAX(delay_ns, loop->end - loop->work_end);
+    }
+    return (double)delay_ns;
+}
+
 void what_if_replay(const Query *query, Recording *recording, double share, bool has_blind_path,
                     GArray *candidates)
 {
@@ -257,11 +270,14 @@ void what_if_replay(const Query *query, Recording *recording, double share, bool
         run(replay, query, (Reading){OUTLOOK_BEST, !recording_setting(recording, WAKEUPS_SETTING)},
             most_ns);
     }
+    double delay_ns = longest_poll_delay_ns(recording);
     for (guint i = 0; i < candidates->len; i++) {
         WhatIf *candidate = &g_array_index(candidates, WhatIf, i);
         candidate->saving_ns += usual_ns[i];
         candidate->least_ns += has_doubts ? MIN(usual_ns[i], least_ns[i]) : usual_ns[i];
-        candidate->most_ns += has_doubts ? MAX(usual_ns[i], most_ns[i]) : usual_ns[i];
+        double open_ns = has_doubts ? MAX(most_ns[i] - usual_ns[i], 0) : 0;
+        candidate->most_ns +=
+            usual_ns[i] + open_ns + (open_ns > delay_ns / SLIGHT_DIVISOR ? delay_ns : 0);
     }
 }
 

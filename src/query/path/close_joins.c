@@ -159,8 +159,6 @@ static void judge_telling(const Meeting *meeting, uint64_t start, bool has_wakeu
         edge->woken > start + busy_round_ns + (rounds.count ? life_ns / rounds.count : 0) ||
         own->wake_time + life_ns / NOTABLE_DIVISOR > edge->woken)
         return;
-    doubt->may_have_watched = !rounds.count && !shutdown_ns && !recurs(own->blind, life_ns) &&
-                              !recurs(meeting->joiner->blind, life_ns);
     doubt->may_not_wait = edge->woken + MAX(life_ns / LATE_JOIN_DIVISOR, shutdown_ns) >= start;
     if (!doubt->may_not_wait)
         return;
@@ -174,6 +172,17 @@ static void judge_telling(const Meeting *meeting, uint64_t start, bool has_wakeu
     doubt->idle_ns = idle_ns;
     doubt->is_idle_sure = !has_wakeups && idle_ns == own->blind.ns &&
                           edge->woken < start + life_ns / MAX(own->blind.count, 1) / TIE_DIVISOR;
+}
+
+/* Two busy threads that end together may have polled each other, or shared out their jobs. */
+static bool is_busy_tie(const Meeting *meeting)
+{
+    const ThreadHabits *own = meeting->own;
+    uint64_t life_ns = meeting->life_ns;
+    uint64_t woken = meeting->edge->woken;
+    return MAX(woken, meeting->arrival) - MIN(woken, meeting->arrival) <= life_ns / TIE_DIVISOR &&
+           own->sleeps.ns + own->blind.ns <= life_ns / NOTABLE_DIVISOR &&
+           own->wake_time + life_ns / NOTABLE_DIVISOR <= woken;
 }
 
 JoinDoubt close_joins_judge(CloseJoins *joins, const WakeEdge *edge)
@@ -204,5 +213,7 @@ JoinDoubt close_joins_judge(CloseJoins *joins, const WakeEdge *edge)
         joiner->joins_start = start;
         joiner->joins_end = edge->end;
     }
+    if (is_busy_tie(&meeting))
+        doubt.may_not_wait = doubt.may_have_watched = true;
     return doubt;
 }

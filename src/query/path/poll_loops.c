@@ -69,8 +69,8 @@ static void note_work(const GList *loops, uint64_t thread, uint64_t time, uint64
 {
     for (; loops && work_ns >= LEAST_WORK_NS; loops = loops->next) {
         PollLoop *loop = loops->data;
-        loop->ends_beside_work |=
-            thread != loop->thread && time <= loop->end && time + SAMPLE_GAP_NS >= loop->last_start;
+        if (thread != loop->thread && time <= loop->end && time + SAMPLE_GAP_NS >= loop->last_start)
+            loop->work_end = MAX(loop->work_end, time);
     }
 }
 
@@ -84,14 +84,14 @@ static void note_known_end(const GList *loops, const uint64_t *edge)
         PollLoop *loop = loops->data;
         if (thread == loop->thread && edge[WAKEUP_TIME] > loop->last_start &&
             edge[WAKEUP_TIME] < loop->end + SAMPLE_GAP_NS)
-            loop->ends_beside_work = false;
+            loop->work_end = 0;
     }
 }
 
 static gboolean ends_alone(void *stack, void *loop, void *unused)
 {
     (void)stack, (void)unused;
-    return !((const PollLoop *)loop)->ends_beside_work;
+    return !((const PollLoop *)loop)->work_end;
 }
 
 static void read_work(Recording *recording, GHashTable *loops, uint64_t least_ns)

@@ -13,8 +13,8 @@ typedef struct PollLoop {
     uint64_t end;
     uint64_t last_ns;
     uint64_t thread;
-    bool is_open; /* it has a piece still to come */
-    bool ends_beside_work;
+    bool is_open;      /* it has a piece still to come */
+    uint64_t work_end; /* when another thread was last at work in it */
 } PollLoop;
 
 /* With every wake-up known, a wait on a futex that is left on the path was for a time limit, as Java's sleeps are. */
