@@ -169,8 +169,10 @@ def test_a_wait_with_a_time_limit_does_not_end_early(kymo, shape):
     if kymo.execute(program, shape, 0, status=None).returncode == 77:
         pytest.skip("the kernel refuses these calls")
     done = kymo.execute(*recorder(kymo, "no perf"), program, shape, 300)
-    assert done.stdout == "ok\n" and by_sampler(kymo)["ptrace"]
-    assert shape == "expiry" or "a stop could end" not in done.stderr
+    assert done.stdout == "ok\n"
+    # A thread whose time limits run out may be left alone before its first sample.
+    is_left_alone = "a stop could end" in done.stderr
+    assert shape == "expiry" if is_left_alone else by_sampler(kymo)["ptrace"]
 
 
 @pytest.mark.parametrize("by", ["path", "descriptor"])
