@@ -264,3 +264,15 @@ void recording_warn(Recording *recording, const char *format, ...)
     else
         g_ptr_array_add(recording->warnings, message);
 }
+
+GHashTable *recording_cached_table(Recording *recording, const char *name,
+                                   GHashTable *(*make)(Recording *))
+{
+    GHashTable *table = g_datalist_get_data(&recording->caches, name);
+    if (!table) {
+        table = make(recording);
+        g_datalist_set_data_full(&recording->caches, name, table,
+                                 (GDestroyNotify)g_hash_table_unref);
+    }
+    return table;
+}

@@ -65,3 +65,7 @@ const char *recording_string(const Recording *recording, uint64_t id);
 
 /* Adds to `warnings`, unless the same text is there. */
 void recording_warn(Recording *recording, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Returns the table that `make` gives, which is made once and lives as long as the recording. */
+GHashTable *recording_cached_table(Recording *recording, const char *name,
+                                   GHashTable *(*make)(Recording *));

@@ -10,6 +10,7 @@
 #include "runtime/fork_in_hook.h"
 #include "runtime/linkage.h"
 #include "runtime/memory_limits.h"
+#include "runtime/system/raw_clock.h"
 #include "runtime/threads.h"
 
 #include <errno.h>
@@ -135,9 +136,7 @@ void sources_end_thread(RuntimeThread *thread)
 
 void send_end(RuntimeThread *thread, RecordKind kind)
 {
-    struct timespec used = {0};
-    system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used);
-    EndRecord end = {timespec_ns(used)};
+    EndRecord end = {raw_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
     system_call(SYS_prctl, PR_GET_NAME, end.name);
     runtime_send(thread, kind, 0, &end, sizeof end);
 }

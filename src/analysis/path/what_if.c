@@ -34,7 +34,7 @@ typedef struct ThreadLead {
     bool holds_lock;
     int blocked_count;
     double lead_ns[MAX_CANDIDATES];
-    double resumed_ns[MAX_CANDIDATES]; /* the lead at its last edge */
+    double resumed_ns[MAX_CANDIDATES]; /* at worst, the lead at its last edge */
     OwedGains owed[2];                 /* by holds_lock */
 } ThreadLead;
 
@@ -134,7 +134,8 @@ static void resume(WhatIfReplay *replay, ThreadLead *thread, const Happening *ed
         tied_ns = MAX(tied_ns, edge->may_follow_waker ? waker_ns[i] : 0);
         thread->lead_ns[i] = edge->is_start ? waker_ns[i] : MAX(tied_ns, may_overtake ? own_ns : 0);
     }
-    memcpy(thread->resumed_ns, thread->lead_ns, replay->candidates->len * sizeof(double));
+    if (replay->outlook == OUTLOOK_WORST)
+        memcpy(thread->resumed_ns, thread->lead_ns, replay->candidates->len * sizeof(double));
     g_hash_table_remove(replay->wakers, GSIZE_TO_POINTER(edge->subject));
 }
 

@@ -90,12 +90,7 @@ static GHashTable *find_namesakes(Recording *recording)
 
 static const char *build_of(Recording *recording, const FrameName *name)
 {
-    GHashTable *namesakes = g_datalist_get_data(&recording->caches, "namesakes");
-    if (!namesakes) {
-        namesakes = find_namesakes(recording);
-        g_datalist_set_data_full(&recording->caches, "namesakes", namesakes,
-                                 (GDestroyNotify)g_hash_table_unref);
-    }
+    GHashTable *namesakes = recording_cached_table(recording, "namesakes", find_namesakes);
     const char *build = g_hash_table_lookup(namesakes, name->image_path);
     return build ? build : "";
 }

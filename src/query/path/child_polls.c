@@ -4,8 +4,6 @@
 #include "query/scan/owners.h"
 #include "util/id_table.h"
 
-#define POLLERS_KEY "child pollers"
-
 enum { LEAST_LATER_RESTS = 3 };
 
 typedef struct ChildPoller {
@@ -22,10 +20,7 @@ typedef struct RestPlace {
 
 static GHashTable *read_pollers(Recording *recording)
 {
-    GHashTable *pollers = g_datalist_get_data(&recording->caches, POLLERS_KEY);
-    if (pollers)
-        return pollers;
-    pollers = id_table_new();
+    GHashTable *pollers = id_table_new();
     uint64_t row[MAX_COLUMNS];
     g_autoptr(Scan) edges = scan_open(recording, &wakeups_table, ALL_COLUMNS);
     while (scan_next_row(edges, row))
@@ -45,14 +40,13 @@ static GHashTable *read_pollers(Recording *recording)
         place->later_count += row[WAIT_TIME] < poller->end ? 0 : row[WAIT_COUNT];
         poller->goes_on |= place->is_in_loop && place->later_count >= LEAST_LATER_RESTS;
     }
-    g_datalist_set_data_full(&recording->caches, POLLERS_KEY, pollers,
-                             (GDestroyNotify)g_hash_table_unref);
     return pollers;
 }
 
 void child_polls_judge(Recording *recording, WakeEdge *edge)
 {
-    const ChildPoller *poller = id_table_get(read_pollers(recording), edge->thread, sizeof *poller);
+    GHashTable *pollers = recording_cached_table(recording, "child pollers", read_pollers);
+    const ChildPoller *poller = id_table_get(pollers, edge->thread, sizeof *poller);
     uint64_t idle_ns = MIN(edge->timeouts_ns, edge->start);
     edge->timeouts_ns = 0;
     /* A poll holds nothing up, but a wait after the loop may. */

@@ -5,7 +5,6 @@
 #include "query/scan/run_facts.h"
 #include "util/id_table.h"
 
-#define HABITS_KEY "thread habits"
 #define SHUTDOWN_NS (5 * NS_PER_MS)
 #define SHORTEST_LIFE_NS (20 * NS_PER_MS)
 
@@ -72,10 +71,7 @@ static void add_wait(WaitSum *sum, const uint64_t *row)
 
 static GHashTable *read_habits(Recording *recording)
 {
-    GHashTable *all = g_datalist_get_data(&recording->caches, HABITS_KEY);
-    if (all)
-        return all;
-    all = id_table_new();
+    GHashTable *all = id_table_new();
     uint64_t row[MAX_COLUMNS];
     g_autoptr(Scan) waits = scan_open(recording, &waits_table, ALL_COLUMNS);
     while (scan_next_row(waits, row)) {
@@ -98,8 +94,6 @@ static GHashTable *read_habits(Recording *recording)
         if (row[WAKEUP_KIND] != WAKE_LOCK)
             habits->wake_time = MAX(habits->wake_time, row[WAKEUP_TIME] + row[WAKEUP_DURATION]);
     }
-    g_datalist_set_data_full(&recording->caches, HABITS_KEY, all,
-                             (GDestroyNotify)g_hash_table_unref);
     return all;
 }
 
@@ -192,7 +186,7 @@ JoinDoubt close_joins_judge(CloseJoins *joins, const WakeEdge *edge)
     uint64_t life_ns = edge->woken - MIN(edge->woken, thread->start_time);
     if (life_ns < SHORTEST_LIFE_NS || !is_join(edge, thread))
         return doubt;
-    GHashTable *habits = read_habits(joins->recording);
+    GHashTable *habits = recording_cached_table(joins->recording, "thread habits", read_habits);
     Meeting meeting = {edge, habits_of(habits, edge->waker), habits_of(habits, edge->thread),
                        life_ns, edge->start - MIN(edge->start, edge->timeouts_ns)};
     Joiner *joiner = id_table_get(joins->joiners, edge->thread, sizeof *joiner);

@@ -8,7 +8,6 @@
 #include "tables/tasks.h"
 #include "util/id_table.h"
 
-#define LOOPS_KEY "poll loops"
 #define SAMPLE_GAP_NS (15 * NS_PER_MS)
 #define LEAST_WORK_NS (20 * NS_PER_MS)
 
@@ -132,12 +131,9 @@ static void read_path(Recording *recording, GHashTable *loops, uint64_t least_ns
     g_hash_table_foreach_remove(loops, is_off_path, &least_ns);
 }
 
-GHashTable *poll_loops_of(Recording *recording)
+static GHashTable *find_loops(Recording *recording)
 {
-    GHashTable *loops = g_datalist_get_data(&recording->caches, LOOPS_KEY);
-    if (loops)
-        return loops;
-    loops = id_table_new();
+    GHashTable *loops = id_table_new();
     uint64_t least_ns = recording_recorded_ns(recording) / NOTABLE_DIVISOR;
     if (recording_count_rows(recording, &threads_table) > 1)
         read_sleeps(recording, loops, least_ns);
@@ -145,7 +141,10 @@ GHashTable *poll_loops_of(Recording *recording)
         read_work(recording, loops, least_ns);
     if (g_hash_table_size(loops))
         read_path(recording, loops, least_ns);
-    g_datalist_set_data_full(&recording->caches, LOOPS_KEY, loops,
-                             (GDestroyNotify)g_hash_table_unref);
     return loops;
+}
+
+GHashTable *poll_loops_of(Recording *recording)
+{
+    return recording_cached_table(recording, "poll loops", find_loops);
 }

@@ -71,22 +71,25 @@ FileKind cut_file_kind(CutCall *cut)
     return cut->kind = cut->kind ? cut->kind : find_file_kind(cut);
 }
 
-static bool read_file_info(const CutCall *cut, char text[TASK_FILE_BYTES])
+/* It is empty if it cannot be read. */
+static const char *file_info_of(CutCall *cut)
 {
-    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)cut->call->arguments[0]);
-    return task_file_read_once(cut->pid, cut->tid, name, text);
+    if (!*cut->file_info) {
+        g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)cut->call->arguments[0]);
+        task_file_read_once(cut->pid, cut->tid, name, cut->file_info);
+    }
+    return cut->file_info;
 }
 
-bool cut_file_blocks(const CutCall *cut)
+bool cut_file_blocks(CutCall *cut)
 {
-    char text[TASK_FILE_BYTES];
-    return read_file_info(cut, text) && !(number_after(text, "\nflags:", 8) & O_NONBLOCK);
+    const char *text = file_info_of(cut);
+    return *text && !(number_after(text, "\nflags:", 8) & O_NONBLOCK);
 }
 
-uint32_t cut_ring_completions(const CutCall *cut)
+uint32_t cut_ring_completions(CutCall *cut)
 {
-    char text[TASK_FILE_BYTES];
-    read_file_info(cut, text);
+    const char *text = file_info_of(cut);
     return (uint32_t)(number_after(text, "\nCqTail:", 10) - number_after(text, "\nCqHead:", 10));
 }
 
@@ -99,7 +102,7 @@ bool cut_writes_all(CutCall *cut, uint64_t flags)
 }
 
 /* A datagram is short by nature, even under MSG_WAITALL. */
-StreamKind cut_waiting_stream(const CutCall *cut, uint64_t flags)
+StreamKind cut_waiting_stream(CutCall *cut, uint64_t flags)
 {
     if ((uint32_t)flags & ~(uint32_t)(MSG_NOSIGNAL | MSG_CMSG_CLOEXEC | MSG_WAITALL) ||
         !cut_file_blocks(cut))
@@ -124,10 +127,9 @@ static int borrow_file(const CutCall *cut)
     return fd;
 }
 
-static bool is_sent_descriptors(const CutCall *cut)
+static bool is_sent_descriptors(CutCall *cut)
 {
-    char text[TASK_FILE_BYTES];
-    return read_file_info(cut, text) && number_after(text, "\nscm_fds:", 10);
+    return number_after(file_info_of(cut), "\nscm_fds:", 10);
 }
 
 /* No read goes past the place of urgent data. */

@@ -32,6 +32,7 @@ typedef struct CutCall {
     /* These are filled in when they are first needed. */
     FileKind kind;
     char status[TASK_FILE_BYTES];
+    char file_info[TASK_FILE_BYTES];
 } CutCall;
 
 static inline bool cut_read_whole(const CutCall *cut, uint64_t address, void *out, size_t size)
@@ -48,10 +49,10 @@ static inline bool cut_count_down(CutCall *cut, size_t count)
 }
 
 FileKind cut_file_kind(CutCall *cut);
-bool cut_file_blocks(const CutCall *cut);
+bool cut_file_blocks(CutCall *cut);
 
 /* Returns the kind of socket, if it is a stream on which a call with these flags waits for data. */
-StreamKind cut_waiting_stream(const CutCall *cut, uint64_t flags);
+StreamKind cut_waiting_stream(CutCall *cut, uint64_t flags);
 
 /* Whether a call with these flags goes on until all is done. */
 bool cut_writes_all(CutCall *cut, uint64_t flags);
@@ -61,7 +62,7 @@ bool cut_writes_all(CutCall *cut, uint64_t flags);
 size_t cut_least_bytes(CutCall *cut, uint64_t flags);
 
 /* Returns how many wait to be taken from an io_uring, or 0 if the kernel does not tell. */
-uint32_t cut_ring_completions(const CutCall *cut);
+uint32_t cut_ring_completions(CutCall *cut);
 
 /* Such a signal would have cut the call short without kymo too. */
 bool cut_has_own_signal(CutCall *cut, int signal);

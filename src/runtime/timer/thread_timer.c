@@ -4,6 +4,7 @@
 #include "base/system_call.h"
 #include "runtime/process.h"
 #include "runtime/system/interruption.h"
+#include "runtime/system/raw_clock.h"
 #include "runtime/timer/signal_stack.h"
 
 #include <sys/resource.h>
@@ -13,17 +14,10 @@ enum { CLOCK_OWN_TICKS = -4, CLOCK_OWN_USER_TICKS = -3 };
 
 enum { SHARE_OF_LIMIT = 8, SLOW_WALK_NS = 200000, REST_FACTOR = 10 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    system_call(SYS_clock_gettime, clock, &time);
-    return timespec_ns(time);
-}
-
 static void read_ticks(ThreadTimer *timer)
 {
-    timer->user_ticks_ns = read_clock(CLOCK_OWN_USER_TICKS);
-    timer->all_ticks_ns = read_clock(CLOCK_OWN_TICKS);
+    timer->user_ticks_ns = raw_clock_ns(CLOCK_OWN_USER_TICKS);
+    timer->all_ticks_ns = raw_clock_ns(CLOCK_OWN_TICKS);
     timer->kernel_ns = 0;
 }
 
@@ -52,7 +46,7 @@ bool thread_timer_start(ThreadHome *home, uint64_t period_ns, bool is_user_only)
     timer->thread_pointer = (uintptr_t)__builtin_thread_pointer();
     timer->period_ns = period_ns;
     timer->user_samples = 0;
-    timer->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    timer->cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     timer->all_ticks_ns = timer->user_ticks_ns = timer->kernel_ns = 0;
     if (is_user_only)
         read_ticks(timer);
@@ -109,7 +103,7 @@ TimerRecord thread_timer_weigh(ThreadHome *home, int overruns, const ucontext_t 
 {
     ThreadTimer *timer = &home->timer;
     TimerRecord record = {(1 + (uint64_t)overruns) * timer->period_ns, .call = IN_PROGRAM};
-    uint64_t clock_ns = wants_clock ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    uint64_t clock_ns = wants_clock ? raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     if (clock_ns > timer->cpu_ns) {
         record.weight_ns = clock_ns - timer->cpu_ns;
         record.clock_ns = timer->cpu_ns = clock_ns;
@@ -133,7 +127,7 @@ TimerRecord thread_timer_weigh(ThreadHome *home, int overruns, const ucontext_t 
 
 void thread_timer_note_walk(ThreadTimer *timer, uint64_t wall_ns)
 {
-    uint64_t clock_ns = wall_ns > SLOW_WALK_NS ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    uint64_t clock_ns = wall_ns > SLOW_WALK_NS ? raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     /* The thread may have waited for a processor meanwhile. */
     uint64_t cost_ns = clock_ns - timer->cpu_ns < wall_ns ? clock_ns - timer->cpu_ns : wall_ns;
     timer->rest_end_ns = clock_ns ? clock_ns + REST_FACTOR * cost_ns : 0;
@@ -141,7 +135,7 @@ void thread_timer_note_walk(ThreadTimer *timer, uint64_t wall_ns)
 
 bool thread_timer_is_resting(const ThreadTimer *timer)
 {
-    return timer->rest_end_ns && read_clock(CLOCK_THREAD_CPUTIME_ID) < timer->rest_end_ns;
+    return timer->rest_end_ns && raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) < timer->rest_end_ns;
 }
 
 bool thread_timer_has_libc_state(const ThreadHome *home)

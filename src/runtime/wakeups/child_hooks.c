@@ -1,6 +1,5 @@
 /* Hooks on the calls that wait for a child, or for the signal that tells of one. */
-#include "base/clock.h"
-#include "base/system_call.h"
+#include "runtime/system/raw_clock.h"
 #include "runtime/wakeups/wake_watch.h"
 
 #include <signal.h>
@@ -23,13 +22,6 @@ typedef struct ChildPolls {
 
 static __thread ChildPolls polls;
 
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec time = {0};
-    system_call(SYS_clock_gettime, clock, &time);
-    return timespec_ns(time);
-}
-
 static void report_child(uint64_t start, pid_t child, bool is_poll)
 {
     uint64_t key = wake_key(OBJECT_PROCESS, (uint64_t)child);
@@ -39,8 +31,7 @@ static void report_child(uint64_t start, pid_t child, bool is_poll)
         wake_report(start, &key, child > 0);
     if (!is_poll)
         return;
-    PollMoment now = {start, read_clock_ns(CLOCK_MONOTONIC),
-                      read_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    PollMoment now = {start, raw_clock_ns(CLOCK_MONOTONIC), raw_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
     PollMoment since = polls.idle_since;
     if (child > 0 || !polls.vain_count ||
         now.cpu_ns - since.cpu_ns > (now.ns - since.ns) / MOST_BUSY_DIVISOR)

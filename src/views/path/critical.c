@@ -78,20 +78,37 @@ static void add_step(Result *result, Recording *recording, const StoryStep *step
 }
 
 /* Returns the share of the path that is waits whose waker --wakeups may name, if that is notable; or else 0. */
-static double blind_share(const Query *query, Recording *recording)
+static double blind_share(Recording *recording, const uint64_t state_ns[PATH_STATE_COUNT])
+{
+    uint64_t whole_ns = 1;
+    uint64_t blind_ns = 0;
+    for (size_t state = 0; state < PATH_STATE_COUNT; state++) {
+        whole_ns += state_ns[state];
+        blind_ns += state != WAIT_UNKNOWN && wait_may_have_waker(state) ? state_ns[state] : 0;
+    }
+    double share = (double)blind_ns / (double)whole_ns;
+    return share > NOTABLE_SHARE && !recording_setting(recording, WAKEUPS_SETTING) ? share : 0;
+}
+
+static double blind_share_of_steps(Recording *recording, const GArray *steps)
+{
+    uint64_t state_ns[PATH_STATE_COUNT] = {0};
+    for (guint i = 0; i < steps->len; i++)
+        for (size_t state = 0; state < PATH_STATE_COUNT; state++)
+            state_ns[state] += g_array_index(steps, StoryStep, i).state_ns[state];
+    return blind_share(recording, state_ns);
+}
+
+static double blind_share_of_path(const Query *query, Recording *recording)
 {
     if (recording_setting(recording, WAKEUPS_SETTING))
         return 0;
-    uint64_t whole_ns = 1;
-    uint64_t blind_ns = 0;
+    uint64_t state_ns[PATH_STATE_COUNT] = {0};
     g_autoptr(Scan) scan = query_scan(query, recording, &critical_path_table, ALL_COLUMNS);
-    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);) {
-        whole_ns += row[PATH_DURATION];
-        if (row[PATH_STATE] != WAIT_UNKNOWN && wait_may_have_waker(row[PATH_STATE]))
-            blind_ns += row[PATH_DURATION];
-    }
-    double share = (double)blind_ns / (double)whole_ns;
-    return share > NOTABLE_SHARE ? share : 0;
+    for (uint64_t row[MAX_COLUMNS]; scan_next_row(scan, row);)
+        if (row[PATH_STATE] < PATH_STATE_COUNT)
+            state_ns[row[PATH_STATE]] += row[PATH_DURATION];
+    return blind_share(recording, state_ns);
 }
 
 static void warn_of_blind_waits(Result *result, Recording *recording, double share)
@@ -134,7 +151,7 @@ static Result *build_critical(const ViewRequest *request, GError **error)
         for (guint at = 0; at < steps->len; at++)
             if (g_array_index(steps, StoryStep, at).critical_ns)
                 add_step(result, recording, &g_array_index(steps, StoryStep, at));
-        warn_of_blind_waits(result, recording, blind_share(query, recording));
+        warn_of_blind_waits(result, recording, blind_share_of_steps(recording, steps));
     }
     if (request->zone)
         result_sort(result, (size_t[]){1}, 1);
@@ -224,7 +241,7 @@ static Result *build_what_if(const ViewRequest *request, GError **error)
     g_autofree double *blind_shares = g_new(double, query->recordings->len);
     for (guint i = 0; i < query->recordings->len; i++) {
         Recording *recording = query->recordings->pdata[i];
-        blind_shares[i] = blind_share(query, recording);
+        blind_shares[i] = blind_share_of_path(query, recording);
         what_if_replay(query, recording, share,
                        blind_shares[i] && recording_count_rows(recording, &threads_table) > 1,
                        candidates);
